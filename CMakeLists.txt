@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(fedreco VERSION 0.1.0 DESCRIPTION "CMS raw data reconstruction without CMSSW" LANGUAGES C CXX)
+
+option(FEDRECO_TESTS "Build the tests" ON)
+option(FEDRECO_WERROR "Treat warnings as errors" OFF)
+set(FEDRECO_ARCH native CACHE STRING "The -march to compile for; empty for the compiler's default")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(lib)
+add_subdirectory(app)
+if(FEDRECO_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

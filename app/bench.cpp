@@ -1,0 +1,66 @@
+#include "campaign/bench.hpp"
+
+#include <fmt/format.h>
+
+#include "campaign/build_info.hpp"
+#include "io/json.hpp"
+#include "task_options.hpp"
+
+namespace fedreco::app {
+namespace {
+
+io::Json to_json(const campaign::BenchResult& result, const campaign::Task& task) {
+  const auto events = static_cast<double>(result.events);
+  io::Json json{{"events_per_second", events / result.seconds},
+                {"events", result.events},
+                {"seconds", result.seconds},
+                {"events_loaded", result.events_loaded},
+                {"block_events", task.events_per_block()},
+                {"build", campaign::build_info()},
+                {"device", Backend::device()},
+                {"schedule", schedule_name(task.tuning)},
+                {"check_crc", task.job.check_crc}};
+  for (std::size_t i = 0; i < result.timers.names.size(); ++i) {
+    json["ms_per_event"][result.timers.names[i]] = 1e3 * result.timers.values[i] / events;
+  }
+  for (std::size_t i = 0; i < result.rows.names.size(); ++i) json["rows"][result.rows.names[i]] = result.rows.values[i];
+  return json;
+}
+
+class Bench : public Command {
+ public:
+  Bench() : Command("bench", "Time what run computes, without the files") {}
+
+  void declare(Arguments& arguments) override {
+    options_.declare(arguments);
+    arguments.real("--seconds", {0, 86400}, seconds_, "How long to measure");
+    arguments.flag("--json", json_, "Print JSON");
+  }
+
+  int execute(const campaign::World& world) override {
+    const campaign::Task task = options_.task();
+    if (task.inputs.size() > 1) throw InputError("bench takes one raw file");
+    const Backend backend(options_.threads(world));
+    if (!json_) print_backend(task.tuning);
+    const campaign::BenchResult result = campaign::bench(task, seconds_, warn);
+    if (json_) {
+      fmt::print("{}\n", io::to_text(to_json(result, task), 2));
+    } else {
+      print_step_times(result.timers, result.events);
+      fmt::print("{} events ({} different) in {:.2f} s: {:.0f} events/s\n", result.events, result.events_loaded,
+                 result.seconds, static_cast<double>(result.events) / result.seconds);
+    }
+    return exit_code::done;
+  }
+
+ private:
+  TaskOptions options_;
+  double seconds_ = 3;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_bench() { return std::make_unique<Bench>(); }
+
+}  // namespace fedreco::app

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+
+#include "campaign/world.hpp"
+#include "command_line.hpp"
+
+namespace fedreco::app {
+
+class Command {
+ public:
+  Command(std::string name, std::string summary) : name_(std::move(name)), summary_(std::move(summary)) {}
+  virtual ~Command() = default;
+  Command(const Command&) = delete;
+  Command& operator=(const Command&) = delete;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::string& summary() const { return summary_; }
+
+  virtual void declare(Arguments& arguments) = 0;
+  /// Returns the exit code. Under a launcher only the first rank calls it, unless the command uses all ranks.
+  virtual int execute(const campaign::World& world) = 0;
+  [[nodiscard]] virtual bool uses_all_ranks() const { return false; }
+
+ private:
+  std::string name_;
+  std::string summary_;
+};
+
+std::unique_ptr<Command> make_simulate();
+std::unique_ptr<Command> make_import();
+std::unique_ptr<Command> make_export();
+std::unique_ptr<Command> make_conditions();
+std::unique_ptr<Command> make_run();
+std::unique_ptr<Command> make_inspect();
+std::unique_ptr<Command> make_compare();
+std::unique_ptr<Command> make_bench();
+
+/// Fills in the chosen command's arguments and returns it. After --help or --version, which it prints unless `quiet`,
+/// it returns nothing. Throws InputError for bad usage.
+Command* parse_command_line(std::span<char*> words, std::span<const std::unique_ptr<Command>> commands,
+                            const std::string& version, bool quiet);
+
+void warn(const std::string& message);
+
+}  // namespace fedreco::app

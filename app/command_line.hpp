@@ -1,0 +1,70 @@
+#pragma once
+
+// The part of CLI11 that the commands use. Its header takes longer to compile than all of them together, so one file
+// includes it.
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/output_file.hpp"
+
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class App;
+}
+
+namespace fedreco::app {
+
+template <class T>
+struct Range {
+  T least;
+  T most;
+};
+
+/// Declares one command's arguments. A name without a dash is positional. Targets keep their value as the default.
+class Arguments {
+ public:
+  explicit Arguments(CLI::App& command) : command_(command) {}
+
+  void flag(const std::string& name, bool& target, const std::string& help);
+  void file(const std::string& name, std::optional<std::filesystem::path>& target, const std::string& help);
+  void required_file(const std::string& name, std::filesystem::path& target, const std::string& help);
+  void required_files(const std::string& name, std::vector<std::filesystem::path>& target, const std::string& help);
+  void text(const std::string& name, const std::string& form, std::optional<std::string>& target, const std::string& help);
+  /// May be given many times, with one value each.
+  void texts(const std::string& name, const std::string& form, std::vector<std::string>& target, const std::string& help);
+  void choice(const std::string& name, const std::vector<std::string>& choices, std::optional<std::string>& target,
+              const std::string& help);
+  void real(const std::string& name, Range<double> range, double& target, const std::string& help);
+
+  template <class Target>
+  void integer(const std::string& name, Range<std::uint64_t> range, Target& target, const std::string& help) {
+    add_integer(name, range, [&target](std::uint64_t value) { target = Target(value); }, help);
+  }
+
+  /// The argument declared last must be given.
+  void require_last();
+
+  /// -o and --force.
+  void output(io::Destination& target, const std::string& help);
+  /// --compress.
+  void compression(int& deflate_level);
+
+ private:
+  void add_integer(const std::string& name, Range<std::uint64_t> range, const std::function<void(std::uint64_t)>& set,
+                   const std::string& help);
+
+  CLI::App& command_;
+};
+
+namespace exit_code {
+inline constexpr int done = 0;
+inline constexpr int failure = 1;
+inline constexpr int bad_input = 2;
+}  // namespace exit_code
+
+}  // namespace fedreco::app

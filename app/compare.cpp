@@ -1,0 +1,37 @@
+#include "io/compare.hpp"
+
+#include <fmt/format.h>
+
+#include "command.hpp"
+
+namespace fedreco::app {
+namespace {
+
+class Compare : public Command {
+ public:
+  Compare() : Command("compare", "Exit with 0 if two files hold the same results, else with 1 and where they differ") {}
+
+  void declare(Arguments& arguments) override {
+    arguments.required_file("first", first_, "A raw, conditions or output file");
+    arguments.required_file("second", second_, "Another of the same kind");
+    arguments.real("--tolerance", {0, 1e9}, tolerance_, "How far floats may differ: relatively, or absolutely below 1");
+  }
+
+  int execute(const campaign::World& /*world*/) override {
+    const std::vector<std::string> differences = io::compare_files(first_, second_, tolerance_);
+    fmt::print("{} and {} {}\n", first_.string(), second_.string(), differences.empty() ? "hold the same data" : "differ");
+    for (const std::string& line : differences) fmt::print("  {}\n", line);
+    return differences.empty() ? exit_code::done : exit_code::failure;
+  }
+
+ private:
+  std::filesystem::path first_;
+  std::filesystem::path second_;
+  double tolerance_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_compare() { return std::make_unique<Compare>(); }
+
+}  // namespace fedreco::app

@@ -1,0 +1,40 @@
+#include "campaign/export.hpp"
+
+#include <fmt/format.h>
+
+#include "command.hpp"
+
+namespace fedreco::app {
+namespace {
+
+class Export : public Command {
+ public:
+  Export() : Command("export", "Turn a raw file into an FRD file, or the data folder of pixeltrack-standalone") {}
+
+  void declare(Arguments& arguments) override {
+    arguments.required_file("input", input_, "The raw file");
+    arguments.choice("--format", {"frd", "pixeltrack"}, format_, "What to write");
+    arguments.require_last();
+    arguments.output(output_, "The FRD file, or the folder");
+    arguments.file("-c,--conditions", conditions_, "The conditions to write into the folder");
+  }
+
+  int execute(const campaign::World& /*world*/) override {
+    const std::size_t events = format_ == "frd" ? campaign::export_frd(input_, output_, warn)
+                                                : campaign::export_pixeltrack(input_, conditions_, output_, warn);
+    fmt::print("Exported {} events to {}\n", events, output_.path.string());
+    return exit_code::done;
+  }
+
+ private:
+  std::filesystem::path input_;
+  std::optional<std::string> format_;
+  io::Destination output_;
+  std::optional<std::filesystem::path> conditions_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_export() { return std::make_unique<Export>(); }
+
+}  // namespace fedreco::app

@@ -1,0 +1,42 @@
+#include <fmt/format.h>
+
+#include <array>
+#include <csignal>
+
+#include "campaign/build_info.hpp"
+#include "command.hpp"
+#include "core/input_error.hpp"
+#include "io/format.hpp"
+
+namespace fedreco::app {
+
+void warn(const std::string& message) { fmt::print(stderr, "fedreco: warning: {}\n", message); }
+
+namespace {
+
+int dispatch(const campaign::World& world, std::span<char*> words) {
+  const std::array commands{make_simulate(), make_import(),  make_export(),  make_conditions(),
+                            make_run(),      make_inspect(), make_compare(), make_bench()};
+  const std::string version = fmt::format("fedreco {} ({})", io::fedreco_version(), campaign::build_info());
+  Command* command = parse_command_line(words, commands, version, !world.is_first());
+  if (command == nullptr || (!world.is_first() && !command->uses_all_ranks())) return exit_code::done;
+  const int code = command->execute(world);
+  if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to the standard output");
+  return code;
+}
+
+}  // namespace
+}  // namespace fedreco::app
+
+int main(int argc, char** argv) {
+  using namespace fedreco;
+  // A file size limit then gives an error and a clean-up, as a full disk does.
+  std::signal(SIGXFSZ, SIG_IGN);
+  const campaign::World world;
+  try {
+    return app::dispatch(world, {argv, static_cast<std::size_t>(argc)});
+  } catch (const std::exception& error) {
+    if (world.is_first()) std::fprintf(stderr, "fedreco: error: %s\n", error.what());
+    return dynamic_cast<const InputError*>(&error) != nullptr ? app::exit_code::bad_input : app::exit_code::failure;
+  }
+}

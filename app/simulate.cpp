@@ -1,0 +1,53 @@
+#include <fmt/format.h>
+
+#include <limits>
+
+#include "command.hpp"
+#include "io/raw_writer.hpp"
+#include "sim/simulator.hpp"
+
+namespace fedreco::app {
+namespace {
+
+class Simulate : public Command {
+ public:
+  Simulate() : Command("simulate", "Make collisions in the built-in detector, packed as its FEDs would send them") {}
+
+  void declare(Arguments& arguments) override {
+    arguments.output(output_, "The raw file to write");
+    arguments.integer("--events", {0, 1'000'000'000'000}, events_, "The number of events");
+    arguments.require_last();
+    arguments.real("--pileup", {0, 2000}, settings_.pileup, "The mean number of collisions in an event");
+    arguments.integer("--seed", {0, std::numeric_limits<std::uint64_t>::max()}, settings_.seed, "The seed (default 1)");
+    arguments.integer("--run", {0, 0xFFFFFFFF}, settings_.run, "The run number (default 1)");
+    arguments.compression(deflate_level_);
+  }
+
+  int execute(const campaign::World& /*world*/) override {
+    io::RawWriter writer(output_, {}, deflate_level_);
+    const sim::Simulator simulator(settings_);
+    std::uint64_t digis = 0;
+    for (std::uint64_t index = 0; index < events_; ++index) {
+      const sim::SimulatedEvent event = simulator.event(index);
+      writer.append(event.raw);
+      for (const CollectionView& truth : event.truth()) writer.append_truth(truth);
+      digis += event.pixels.pixels.size();
+    }
+    writer.publish("simulate", fmt::format(R"({{"pileup": {}, "seed": {}}})", settings_.pileup, settings_.seed));
+    fmt::print("Simulated {} events at pile-up {} into {}: {} pixel digis an event\n", events_, settings_.pileup,
+               output_.path.string(), digis / std::max<std::uint64_t>(events_, 1));
+    return exit_code::done;
+  }
+
+ private:
+  io::Destination output_;
+  std::uint64_t events_ = 0;
+  sim::Settings settings_;
+  int deflate_level_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_simulate() { return std::make_unique<Simulate>(); }
+
+}  // namespace fedreco::app

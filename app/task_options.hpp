@@ -1,0 +1,32 @@
+#pragma once
+
+#include "campaign/plan.hpp"
+#include "campaign/timers.hpp"
+#include "command.hpp"
+
+namespace fedreco::app {
+
+/// The arguments that `run` and `bench` share.
+class TaskOptions {
+ public:
+  void declare(Arguments& arguments);
+
+  /// The job file's settings, with those of the command line in their place.
+  [[nodiscard]] campaign::Task task() const;
+  [[nodiscard]] int threads(const campaign::World& world) const;
+
+ private:
+  campaign::Task task_;
+  std::optional<std::filesystem::path> job_file_;
+  std::vector<std::string> steps_;
+  std::vector<std::string> keep_;
+  bool no_crc_ = false;
+  std::optional<std::string> schedule_;
+  std::optional<int> threads_;
+};
+
+std::string schedule_name(const Tuning& tuning);
+void print_backend(const Tuning& tuning);
+void print_step_times(const campaign::Timers& timers, std::size_t events);
+
+}  // namespace fedreco::app

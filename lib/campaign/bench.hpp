@@ -1,0 +1,19 @@
+#pragma once
+
+#include "campaign/run.hpp"
+
+namespace fedreco::campaign {
+
+struct BenchResult {
+  std::size_t events_loaded = 0;
+  std::size_t events = 0;  ///< Processed while the clock ran.
+  double seconds = 0;
+  Timers timers;
+  Totals<std::int64_t> rows;  ///< Of one pass over the loaded events.
+};
+
+/// Times what `run` computes, copies to and from a GPU included, without the files. It loads the first events that
+/// share their conditions, up to 512 MiB, warms up, and goes through them in whole passes for at least `seconds`.
+BenchResult bench(const Task& task, double seconds, const Warn& warn);
+
+}  // namespace fedreco::campaign

@@ -1,0 +1,15 @@
+#include "campaign/build_info.hpp"
+
+#include <fmt/format.h>
+
+#include "core/backend.hpp"
+#include "core/lanes.hpp"
+
+namespace fedreco::campaign {
+
+std::string build_info() {
+  const std::string simd = Backend::is_gpu() ? "" : fmt::format(", {} {} lanes", lanes::width, lanes::instruction_set);
+  return fmt::format("{}{}, {}", Backend::name(), simd, FEDRECO_COMPILER);
+}
+
+}  // namespace fedreco::campaign

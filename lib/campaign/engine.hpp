@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "campaign/job.hpp"
+#include "campaign/timers.hpp"
+#include "core/backend.hpp"
+#include "daq/fed_block.hpp"
+#include "io/conditions_file.hpp"
+
+namespace fedreco::campaign {
+
+/// A block's fragments in pinned memory. Only the detectors that the job's steps read need be there.
+struct BlockInput {
+  std::array<daq::FedBlock, daq::detectors.size()> blocks;
+
+  daq::FedBlock& operator[](daq::Detector detector) { return blocks.at(static_cast<std::size_t>(detector)); }
+  const daq::FedBlock& operator[](daq::Detector detector) const { return blocks.at(static_cast<std::size_t>(detector)); }
+};
+
+/// Runs a job's steps on one block at a time. It is the only part of a job that touches Kokkos.
+class Engine {
+ public:
+  /// The job must be resolved.
+  Engine(const Job& job, const Tuning& tuning);
+  ~Engine();
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+
+  /// Copies the tables that hold at that point to the device, unless they are there. `conditions` must outlive this.
+  void use_conditions(const io::Conditions& conditions, io::RunLumi at);
+
+  /// The kept collections, in host memory, until the next call.
+  const std::vector<CollectionView>& process(const BlockInput& input, Timers& timers);
+
+  /// The rows made so far, of collections that are kept or not.
+  [[nodiscard]] const Totals<std::int64_t>& rows() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace fedreco::campaign

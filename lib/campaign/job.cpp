@@ -1,0 +1,71 @@
+#include "campaign/job.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/input_error.hpp"
+#include "core/text.hpp"
+#include "daq/faults.hpp"
+#include "pixel/collections.hpp"
+
+namespace fedreco::campaign {
+namespace {
+
+using Names = std::vector<std::string>;
+
+bool contains(const Names& names, std::string_view name) { return std::ranges::find(names, name) != names.end(); }
+
+/// Those of `known` that `wanted` names, in the order of `known`.
+Names select(const Names& wanted, const Names& known, const Names& defaults, std::string_view what) {
+  Names named;
+  for (const std::string& item : wanted) {
+    const std::string name = lower_case(trim(item));
+    if (name != "all" && name != "default" && !contains(known, name)) {
+      throw InputError(fmt::format("'{}' is not {}: choose from {}, or all", item, what, fmt::join(known, ", ")));
+    }
+    const Names meant = name == "all" ? known : name == "default" ? defaults : Names{name};
+    named.insert(named.end(), meant.begin(), meant.end());
+  }
+  Names chosen = known;
+  std::erase_if(chosen, [&](const std::string& name) { return !contains(named, name); });
+  return chosen;
+}
+
+}  // namespace
+
+const std::vector<Step>& all_steps() {
+  using namespace pixel;
+  static const std::vector<Step> steps{
+      {"pixel",
+       daq::Detector::pixel,
+       {Digis::name, Clusters::name, Modules::name, errors_name},
+       {std::string(Cabling::table_name), std::string(Gains::table_name), std::string(Thresholds::table_name)}},
+      {"daq", daq::Detector::other, {}, {}},
+  };
+  return steps;
+}
+
+void Job::resolve() {
+  const Names step_names = members_of<std::string>(all_steps(), &Step::name);
+  steps = select(steps, step_names, step_names, "a step of this release");
+  if (steps.empty()) throw InputError("the list of steps is empty");
+
+  // Import's records are carried over whatever the steps.
+  Names made{daq::errors_name};
+  for (const Step& step : active_steps()) made.insert(made.end(), step.collections.begin(), step.collections.end());
+  Names usual = made;
+  std::erase_if(usual, [](const std::string& name) { return name.ends_with("/digis") || name.ends_with("/samples"); });
+  keep = select(keep, made, usual, "a collection of these steps");
+}
+
+bool Job::runs(std::string_view step) const { return contains(steps, step); }
+bool Job::keeps(std::string_view collection) const { return contains(keep, collection); }
+
+std::vector<Step> Job::active_steps() const {
+  std::vector<Step> active = all_steps();
+  std::erase_if(active, [&](const Step& step) { return !runs(step.name); });
+  return active;
+}
+
+}  // namespace fedreco::campaign

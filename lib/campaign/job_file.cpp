@@ -1,0 +1,98 @@
+// A Job to and from TOML.
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <limits>
+
+#include "campaign/job.hpp"
+#include "core/input_error.hpp"
+#include "io/input_file.hpp"
+
+namespace fedreco::campaign {
+namespace {
+
+/// The one list of keys.
+template <class AnyJob, class Visit>
+void for_each_key(AnyJob& job, Visit visit) {
+  visit("steps", job.steps);
+  visit("keep", job.keep);
+  visit("check_crc", job.check_crc);
+  visit("pixel.min_electrons", job.pixel.min_electrons);
+}
+
+// Each returns what the value should have been, or nothing if it was read.
+std::string read_value(const toml::node& node, bool& value) {
+  value = node.value_or(value);
+  return node.is_boolean() ? "" : "true or false";
+}
+
+std::string read_value(const toml::node& node, std::uint16_t& value) {
+  constexpr std::int64_t most = std::numeric_limits<std::uint16_t>::max();
+  const std::int64_t given = node.value_exact<std::int64_t>().value_or(-1);
+  value = static_cast<std::uint16_t>(given);
+  return given >= 0 && given <= most ? "" : fmt::format("a whole number from 0 to {}", most);
+}
+
+std::string read_value(const toml::node& node, std::vector<std::string>& names) {
+  const toml::array* list = node.as_array();
+  if (list == nullptr || (!list->empty() && !list->is_homogeneous(toml::node_type::string))) {
+    return R"(a list of names, such as ["all"])";
+  }
+  names.clear();
+  for (const toml::node& item : *list) names.push_back(item.value_or(std::string()));
+  return "";
+}
+
+std::string toml_text(const std::vector<std::string>& names) {
+  return names.empty() ? "[]" : fmt::format("[\"{}\"]", fmt::join(names, "\", \""));
+}
+std::string toml_text(const auto& value) { return fmt::format("{}", value); }
+
+// NOLINTNEXTLINE(misc-no-recursion): it descends only into tables that hold known keys
+void read_table(const toml::table& table, const std::string& prefix, Job& job) {
+  for (const auto& entry : table) {
+    const toml::node& node = entry.second;
+    const std::string name = prefix + std::string(entry.first.str());
+    const auto line = node.source().begin.line;
+    std::vector<std::string_view> keys;
+    bool is_key = false;
+    bool is_section = false;
+    for_each_key(job, [&](std::string_view key, auto& value) {
+      keys.push_back(key);
+      is_section |= key.starts_with(name + ".") && node.is_table();
+      if (key != name) return;
+      is_key = true;
+      const std::string expected = read_value(node, value);
+      if (!expected.empty()) throw InputError(fmt::format("line {}: {} must be {}", line, name, expected));
+    });
+    if (is_section) {
+      read_table(*node.as_table(), name + ".", job);
+    } else if (!is_key) {
+      throw InputError(fmt::format("line {}: unknown key '{}'; the keys are {}", line, name, fmt::join(keys, ", ")));
+    }
+  }
+}
+
+}  // namespace
+
+Job Job::from_file(const std::filesystem::path& path) {
+  const std::vector<std::byte> text = io::read_table_file(path);
+  try {
+    return naming(path, [&] {
+      Job job;
+      read_table(toml::parse(io::as_text(text)), "", job);
+      return job;
+    });
+  } catch (const toml::parse_error& error) {
+    throw InputError(path, fmt::format("line {}: {}", error.source().begin.line, error.description()));
+  }
+}
+
+std::string Job::to_toml() const {
+  std::string text;
+  for_each_key(*this, [&](std::string_view key, const auto& value) { text += fmt::format("{} = {}\n", key, toml_text(value)); });
+  return text;
+}
+
+}  // namespace fedreco::campaign

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+
+#include "campaign/timers.hpp"
+
+namespace fedreco::campaign {
+
+/// On standard error: a bar on a terminal; in a log, a line for each tenth of the job and at least one a minute.
+class Progress {
+ public:
+  explicit Progress(std::size_t total_events);
+  /// Ends the bar's line.
+  ~Progress();
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+
+  void update(std::size_t events_done);
+
+ private:
+  std::size_t total_;
+  bool on_terminal_;
+  bool has_printed_ = false;
+  std::size_t printed_events_ = 0;
+  Stopwatch since_start_;
+  Stopwatch since_print_;
+};
+
+}  // namespace fedreco::campaign

@@ -1,0 +1,157 @@
+#pragma once
+
+// CPU SIMD. The types are the compiler's vector extensions, because Kokkos SIMD 4.7 has no bitwise operators on
+// 32-bit AVX2 lanes. Arithmetic, comparisons and `mask ? a : b` are spelt as for scalars, so that one template serves
+// a lane schedule and a GPU thread alike. Every width gives the same integers.
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+
+// A build may set FEDRECO_LANES to get that many lanes in portable code.
+#if defined(FEDRECO_LANES)
+#elif defined(__CUDACC__) || defined(__HIP__)
+#define FEDRECO_LANES 1
+#elif defined(__AVX512F__)
+#define FEDRECO_LANES 16
+#define FEDRECO_AVX512
+#elif defined(__AVX2__)
+#define FEDRECO_LANES 8
+#define FEDRECO_AVX2
+#else
+#define FEDRECO_LANES 4
+#endif
+
+#if defined(FEDRECO_AVX512) || defined(FEDRECO_AVX2)
+#include <immintrin.h>
+#endif
+
+namespace fedreco::lanes {
+
+inline constexpr int width = FEDRECO_LANES;
+inline constexpr unsigned all = (1U << width) - 1;
+
+using Ints = std::int32_t __attribute__((vector_size(4 * width)));
+using Floats = float __attribute__((vector_size(4 * width)));
+
+#if defined(FEDRECO_AVX512)
+inline constexpr const char* instruction_set = "AVX-512";
+#elif defined(FEDRECO_AVX2)
+inline constexpr const char* instruction_set = "AVX2";
+#else
+inline constexpr const char* instruction_set = "portable";
+#endif
+
+inline Ints broadcast(std::int32_t value) { return Ints{} + value; }
+
+/// first, first + 1, ...
+inline Ints count_from(std::int32_t first) {
+  Ints steps{};
+  for (int lane = 0; lane < width; ++lane) steps[lane] = lane;
+  return steps + first;
+}
+
+inline Ints load(const void* from) {
+  Ints values;
+  std::memcpy(&values, from, sizeof values);
+  return values;
+}
+
+inline void store(void* to, Ints values) { std::memcpy(to, &values, sizeof values); }
+
+/// Bit i is set where lane i of a comparison's result is true.
+inline unsigned bits(Ints mask) {
+#if defined(FEDRECO_AVX512)
+  return _mm512_test_epi32_mask(__m512i(mask), __m512i(mask));
+#elif defined(FEDRECO_AVX2)
+  return static_cast<unsigned>(_mm256_movemask_ps(__m256(mask)));
+#else
+  unsigned set = 0;
+  for (int lane = 0; lane < width; ++lane) set |= (mask[lane] != 0 ? 1U : 0U) << lane;
+  return set;
+#endif
+}
+
+/// The first `count` values, then zeros. Nothing beyond them is read.
+inline Ints load_first(const std::int32_t* from, int count) {
+#if defined(FEDRECO_AVX512)
+  return Ints(_mm512_maskz_loadu_epi32(static_cast<__mmask16>(bits(count_from(0) < count)), from));
+#elif defined(FEDRECO_AVX2)
+  return Ints(_mm256_maskload_epi32(from, __m256i(count_from(0) < count)));
+#else
+  Ints values{};
+  for (int lane = 0; lane < width && lane < count; ++lane) values[lane] = from[lane];
+  return values;
+#endif
+}
+
+/// The 32 bits that start at each table[index]; for narrower entries, the following ones come with them.
+template <class T>
+Ints gather(const T* table, Ints index) {
+#if defined(FEDRECO_AVX512)
+  return Ints(_mm512_mask_i32gather_epi32(_mm512_setzero_si512(), all, __m512i(index), table, sizeof(T)));
+#elif defined(FEDRECO_AVX2)
+  return Ints(_mm256_i32gather_epi32(reinterpret_cast<const int*>(table), __m256i(index), sizeof(T)));
+#else
+  Ints values{};
+  for (int lane = 0; lane < width; ++lane) {
+    std::int32_t value = 0;
+    std::memcpy(&value, table + index[lane], sizeof value);
+    values[lane] = value;
+  }
+  return values;
+#endif
+}
+
+/// values[index modulo width]
+inline Ints permute(Ints values, Ints index) {
+#if defined(FEDRECO_AVX512)
+  return Ints(_mm512_maskz_permutexvar_epi32(all, __m512i(index), __m512i(values)));
+#elif defined(FEDRECO_AVX2)
+  return Ints(_mm256_permutevar8x32_epi32(__m256i(values), __m256i(index)));
+#else
+  Ints picked{};
+  for (int lane = 0; lane < width; ++lane) picked[lane] = values[index[lane] & (width - 1)];
+  return picked;
+#endif
+}
+
+/// Moves the lanes named in `chosen` to the front, in order. The other lanes are unspecified.
+inline Ints compress(Ints values, unsigned chosen) {
+#if defined(FEDRECO_AVX512)
+  return Ints(_mm512_maskz_compress_epi32(static_cast<__mmask16>(chosen), __m512i(values)));
+#elif defined(FEDRECO_AVX2)
+  static constexpr auto orders = [] {
+    std::array<std::uint64_t, all + 1> table{};
+    for (unsigned set = 0; set <= all; ++set) {
+      for (int lane = width - 1; lane >= 0; --lane) {
+        if ((set >> lane & 1U) != 0) table[set] = table[set] << 8U | static_cast<unsigned>(lane);
+      }
+    }
+    return table;
+  }();
+  return permute(values, Ints(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(static_cast<long long>(orders[chosen])))));
+#else
+  Ints packed{};
+  for (int lane = 0, next = 0; lane < width; ++lane) {
+    packed[next] = values[lane];
+    next += static_cast<int>(chosen >> lane & 1U);
+  }
+  return packed;
+#endif
+}
+
+/// Stores the chosen lanes at list[size], where a whole vector must fit, and returns the new size.
+inline int append(std::int32_t* list, int size, Ints values, unsigned chosen) {
+  store(list + size, compress(values, chosen));
+  return size + std::popcount(chosen);
+}
+
+/// Conversions, for templates that take scalars or lanes. Floats are truncated and must fit.
+struct Convert {
+  static Floats to_float(Ints values) { return __builtin_convertvector(values, Floats); }
+  static Ints to_int(Floats values) { return __builtin_convertvector(values, Ints); }
+};
+
+}  // namespace fedreco::lanes

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/workspace.hpp"
+
+namespace fedreco {
+
+template <class T>
+struct Offsets {
+  std::span<const T> starts;  ///< In device memory: the sum of the counts before each index, then the total.
+  T total;
+};
+
+/// The middle of "count, scan, fill": sums `count_of(i)` for i below `size`, and waits for the total.
+/// T is an integer, or a struct of them with += that is zero when value-initialised.
+template <class T, class CountOf>
+Offsets<T> scan_counts(const char* label, const ExecSpace& exec, std::size_t size, CountOf count_of,
+                       Workspace& workspace) {
+  const std::span<T> starts = workspace.take<T>(size + 1);
+  const int last = static_cast<int>(size);
+  Kokkos::parallel_scan(
+      label, range(exec, size + 1), KOKKOS_LAMBDA(int i, T& sum, bool is_final) {
+        if (is_final) starts[i] = sum;
+        if (i < last) sum += count_of(i);
+      });
+  const std::span<const T> total = workspace.to_host<T>(exec, starts.last(1));
+  exec.fence(label);
+  return {starts, total[0]};
+}
+
+}  // namespace fedreco

@@ -1,0 +1,22 @@
+#include "core/table.hpp"
+
+#include <fmt/format.h>
+
+#include "core/input_error.hpp"
+
+namespace fedreco {
+
+const Table::Column& Table::find(std::string_view name, ValueType type) const {
+  for (const Column& column : columns_) {
+    if (column.info.name != name) continue;
+    if (column.info.type != type) throw InputError(fmt::format("column '{}' has the wrong type", name));
+    return column;
+  }
+  throw InputError(fmt::format("column '{}' is missing", name));
+}
+
+void Table::expect_count(std::string_view name, std::size_t found, std::size_t expected) {
+  if (found != expected) throw InputError(fmt::format("column '{}' has {} values, not {}", name, found, expected));
+}
+
+}  // namespace fedreco

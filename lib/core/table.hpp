@@ -1,0 +1,75 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/column.hpp"
+
+namespace fedreco {
+
+/// Named columns on the host: the form in which conditions are stored, whatever their detector.
+class Table {
+ public:
+  struct Column {
+    ColumnInfo info;
+    std::vector<std::byte> bytes;
+  };
+
+  void add(Column column) { columns_.push_back(std::move(column)); }
+
+  template <class T>
+  void add(const std::string& name, const std::vector<T>& values, const std::string& unit = "") {
+    const Bytes bytes = bytes_of(values);
+    add({{name, unit, ValueType::of<T>()}, {bytes.begin(), bytes.end()}});
+  }
+
+  template <class T>
+  void add_scalar(const std::string& name, T value, const std::string& unit = "") {
+    add(name, std::vector<T>{value}, unit);
+  }
+
+  /// Throws InputError if the column is missing or of another type.
+  template <class T>
+  [[nodiscard]] std::span<const T> get(std::string_view name) const {
+    return values_in<T>(find(name, ValueType::of<T>()).bytes);
+  }
+
+  /// The same, and also if it has another number of values.
+  template <class T>
+  [[nodiscard]] std::span<const T> get(std::string_view name, std::size_t count) const {
+    const auto values = get<T>(name);
+    expect_count(name, values.size(), count);
+    return values;
+  }
+
+  template <class T>
+  [[nodiscard]] T scalar(std::string_view name) const {
+    return get<T>(name, 1)[0];
+  }
+
+  [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
+
+ private:
+  [[nodiscard]] const Column& find(std::string_view name, ValueType type) const;
+  static void expect_count(std::string_view name, std::size_t found, std::size_t expected);
+
+  std::vector<Column> columns_;
+};
+
+/// One member of each row, as a column of the stored type.
+template <class Stored, class Rows, class Row, class Member>
+std::vector<Stored> members_of(const Rows& rows, Member Row::*member) {
+  std::vector<Stored> values;
+  values.reserve(rows.size());
+  for (const Row& row : rows) values.push_back(static_cast<Stored>(row.*member));
+  return values;
+}
+
+/// The reverse.
+template <class Row, class Member, class Values>
+void set_members(std::span<Row> rows, Member Row::*member, const Values& values) {
+  for (std::size_t i = 0; i < rows.size(); ++i) rows[i].*member = static_cast<Member>(values[i]);
+}
+
+}  // namespace fedreco

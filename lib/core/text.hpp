@@ -1,0 +1,27 @@
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace fedreco {
+
+std::string_view trim(std::string_view text, std::string_view unwanted = " \t\r");
+std::string lower_case(std::string_view text);
+
+/// The trimmed pieces between any of the separators, empty ones too: at least one.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
+/// Nothing unless the whole text is a decimal number that T holds.
+template <class T>
+std::optional<T> parse_number(std::string_view text) {
+  T value{};
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc{} || stop != end) return std::nullopt;
+  return value;
+}
+
+}  // namespace fedreco

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "core/arena.hpp"
+#include "core/backend.hpp"
+#include "core/collection.hpp"
+#include "core/execution.hpp"
+
+namespace fedreco {
+
+/// Copies on the instance, without waiting.
+template <class ToSpace, class FromSpace>
+void copy_bytes(const ExecSpace& exec, void* to, const void* from, std::size_t size) {
+  if (size == 0) return;
+  Kokkos::deep_copy(exec, as_view<ToSpace>(std::span(static_cast<std::uint8_t*>(to), size)),
+                    as_view<FromSpace>(std::span(static_cast<const std::uint8_t*>(from), size)));
+}
+
+/// A copy in the arena's device memory, complete on return.
+template <class T>
+std::span<const T> make_resident(const ExecSpace& exec, Arena& device, const std::vector<T>& values) {
+  const std::span<T> copy = device.take<T>(values.size());
+  copy_bytes<DeviceSpace, Kokkos::HostSpace>(exec, copy.data(), values.data(), copy.size_bytes());
+  exec.fence("fedreco::make_resident");
+  return copy;
+}
+
+/// What the steps of one block work in: its buffers, and the list of the collections made so far.
+class Workspace {
+ public:
+  explicit Workspace(const Tuning& tuning)
+      : tuning_(tuning),
+        device_(Memory::device, tuning.poison_buffers),
+        pinned_(Memory::pinned, tuning.poison_buffers) {}
+
+  /// Ends the life of the last block's buffers and collections.
+  void start_block() {
+    device_.reset();
+    pinned_.reset();
+    products_.clear();
+  }
+
+  template <class T>
+  [[nodiscard]] std::span<T> take(std::size_t count) {
+    return device_.take<T>(count);
+  }
+
+  template <class T>
+  [[nodiscard]] std::span<T> take_zeroed(const ExecSpace& exec, std::size_t count) {
+    const std::span<T> values = take<T>(count);
+    const std::span bytes(reinterpret_cast<std::uint8_t*>(values.data()), values.size_bytes());
+    if (count > 0) Kokkos::deep_copy(exec, as_view<DeviceSpace>(bytes), std::uint8_t{0});
+    return values;
+  }
+
+  /// A collection with unfilled offsets and columns.
+  template <class Columns>
+  [[nodiscard]] Columns produce(std::string name, std::size_t events, std::size_t rows) {
+    const auto offsets = take<std::int64_t>(events + 1);
+    CollectionBuilder builder(device_, products_.emplace_back(CollectionView{std::move(name), offsets, {}}), rows);
+    Columns columns{{&builder, offsets}};
+    columns.builder = nullptr;
+    return columns;
+  }
+
+  /// In device memory.
+  [[nodiscard]] const std::vector<CollectionView>& products() const { return products_; }
+
+  /// Starts a copy from pinned memory. A CPU back end reads in place.
+  template <class T>
+  [[nodiscard]] std::span<const T> to_device(const ExecSpace& exec, std::span<const T> pinned) {
+    if constexpr (on_gpu) {
+      const std::span<T> copy = take<T>(pinned.size());
+      copy_bytes<DeviceSpace, PinnedSpace>(exec, copy.data(), pinned.data(), pinned.size_bytes());
+      return copy;
+    } else {
+      return pinned;
+    }
+  }
+
+  /// Copies from ordinary host memory, and waits.
+  template <class T>
+  [[nodiscard]] std::span<const T> copy_in(const ExecSpace& exec, const std::vector<T>& values) {
+    return make_resident(exec, device_, values);
+  }
+
+  /// Starts a copy to pinned memory, which may be read after a fence of the instance.
+  template <class T>
+  [[nodiscard]] std::span<const T> to_host(const ExecSpace& exec, std::span<const T> device) {
+    if constexpr (on_gpu) {
+      const std::span<T> copy = pinned_.take<T>(device.size());
+      copy_bytes<PinnedSpace, DeviceSpace>(exec, copy.data(), device.data(), device.size_bytes());
+      return copy;
+    } else {
+      return device;
+    }
+  }
+
+  [[nodiscard]] CollectionView to_host(const ExecSpace& exec, CollectionView collection) {
+    collection.offsets = to_host(exec, collection.offsets);
+    for (ColumnView& column : collection.columns) column.bytes = to_host(exec, column.bytes);
+    return collection;
+  }
+
+  [[nodiscard]] Schedule schedule() const { return tuning_.schedule.value_or(Backend::default_schedule()); }
+
+  /// A team for each of `count` pieces of work: of `gpu_size` threads on a GPU and one on a CPU, unless tuned.
+  [[nodiscard]] TeamPolicy teams(const ExecSpace& exec, std::size_t count, int gpu_size) const {
+    return {exec, static_cast<int>(count), tuning_.team_size.value_or(on_gpu ? gpu_size : 1)};
+  }
+
+  /// What a team may use of the scratch memory it asks for.
+  [[nodiscard]] std::size_t scratch_limit(std::size_t wanted) const {
+    return std::min(wanted, tuning_.scratch_bytes.value_or(wanted));
+  }
+
+ private:
+  Tuning tuning_;
+  Arena device_;
+  Arena pinned_;
+  std::vector<CollectionView> products_;
+};
+
+}  // namespace fedreco

@@ -1,0 +1,40 @@
+#include "daq/raw_event.hpp"
+
+#include <algorithm>
+#include <bitset>
+
+#include "daq/crc16.hpp"
+
+namespace fedreco::daq {
+
+RawFragment make_fragment(std::uint16_t fed, const EventHeader& event, std::span<const std::uint32_t> payload) {
+  std::vector<std::uint64_t> words(2 + (payload.size() + 1) / 2);
+  words.front() = FedHeader::physics(fed, event.event, static_cast<std::uint64_t>(std::max(event.bx, 0))).word;
+  std::ranges::copy(std::as_bytes(payload), reinterpret_cast<std::byte*>(&words[1]));
+  words.back() = FedTrailer::without_crc(words.size()).word;
+  words.back() |= std::uint64_t{crc16::of_fragment(words)} << 16U;
+  const Bytes bytes = bytes_of(words);
+  return {fed, {bytes.begin(), bytes.end()}};
+}
+
+Frame RawFragment::frame() const {
+  const auto size = static_cast<std::uint32_t>(bytes.size());
+  if (!is_whole(size)) return {fed, size, {}, {}};
+  return {fed, size, {load<std::uint64_t>(bytes, 0)}, {load<std::uint64_t>(bytes, size - word_bytes)}};
+}
+
+void record_framing_faults(RawEvent& event) {
+  std::bitset<fed_id_count> seen;
+  for (const RawFragment& fragment : event.fragments) {
+    if (fragment.fed == no_fed || fragment.bytes.empty()) continue;
+    const Frame frame = fragment.frame();
+    Faults faults = framing_faults(frame);
+    faults.add_if(seen.test(fragment.fed), ErrorType::repeated_fed);
+    seen.set(fragment.fed);
+    const auto record = [&](const ErrorRecord& error) { event.errors.push_back(error); };
+    for_each_header_record(frame, faults, record);
+    for_each_trailer_record(frame, faults, record);
+  }
+}
+
+}  // namespace fedreco::daq

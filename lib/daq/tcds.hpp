@@ -1,0 +1,11 @@
+#pragma once
+
+#include "daq/raw_event.hpp"
+
+namespace fedreco::daq {
+
+/// Takes the event's ids, time, crossing and orbit from its TCDS record, if it has one. A record that is damaged,
+/// short, of an unknown version or not the only one changes nothing and gets an error record.
+void apply_tcds_record(RawEvent& event);
+
+}  // namespace fedreco::daq

@@ -1,0 +1,145 @@
+#include "io/conditions_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/text.hpp"
+#include "io/checksums.hpp"
+#include "io/format.hpp"
+
+namespace fedreco::io {
+namespace {
+
+constexpr std::size_t column_bytes_limit = std::size_t{256} << 20U;
+
+template <class AnyValidity, class Visit>
+void for_each_end(AnyValidity& validity, Visit visit) {
+  visit("first_run", validity.first.run);
+  visit("first_lumi", validity.first.lumi);
+  visit("last_run", validity.last.run);
+  visit("last_lumi", validity.last.lumi);
+}
+
+Table read_table(const h5::File& file, const std::string& group) {
+  Table table;
+  for (const std::string& name : file.members(group).datasets) {
+    const h5::Dataset dataset = file.open_dataset(group, name);
+    if (dataset.rows() > column_bytes_limit / dataset.info().row_bytes()) {
+      throw InputError(file.path(), fmt::format("{}/{} is over the limit of {} MiB", group, name, column_bytes_limit >> 20U));
+    }
+    Table::Column column{dataset.info(), std::vector<std::byte>(dataset.rows() * dataset.info().row_bytes())};
+    dataset.read(0, column.bytes);
+    table.add(std::move(column));
+  }
+  return table;
+}
+
+ConditionsEntry read_entry(const h5::File& file, const std::string& group, std::string name) {
+  const h5::Attributes attributes = file.attributes(group);
+  ConditionsEntry entry{.name = std::move(name),
+                        .validity = {},
+                        .source = h5::find_attribute<std::string>(attributes, "source").value_or(""),
+                        .builtin = h5::find_attribute<std::int64_t>(attributes, "builtin") == 1,
+                        .content_id = h5::find_attribute<std::string>(attributes, "content_id").value_or(""),
+                        .load = [file, group] { return read_table(file, group); },
+                        .place = fmt::format("{}: {}", file.path().string(), group)};
+  for_each_end(entry.validity, [&](const char* key, std::uint32_t& end) {
+    const std::int64_t value = h5::find_attribute<std::int64_t>(attributes, key).value_or(-1);
+    if (value < 0 || value > Validity::unbounded) throw InputError(entry.place, fmt::format("{} is missing or damaged", key));
+    end = static_cast<std::uint32_t>(value);
+  });
+  return entry;
+}
+
+}  // namespace
+
+std::string Validity::text() const {
+  const auto end = [](RunLumi at, std::uint32_t whole_run) {
+    return at.lumi == whole_run ? std::to_string(at.run) : fmt::format("{}:{}", at.run, at.lumi);
+  };
+  return end(first, 0) + "-" + (last == Validity{}.last ? "" : end(last, unbounded));
+}
+
+Validity Validity::parse(std::string_view text) {
+  const auto refuse = [&] {
+    return InputError(fmt::format("--runs '{}': write A, A-B or A-, where each end is RUN or RUN:LUMI and A is first", text));
+  };
+  const auto end = [&](std::string_view piece, std::uint32_t whole_run) {
+    const auto parts = split(piece, ":");
+    const auto run = parse_number<std::uint32_t>(parts.front());
+    const auto lumi = parts.size() == 1 ? whole_run : parse_number<std::uint32_t>(parts.back());
+    if (parts.size() > 2 || !run || !lumi) throw refuse();
+    return RunLumi{*run, *lumi};
+  };
+  const auto ends = split(text, "-");
+  Validity validity{end(ends.front(), 0)};
+  if (!ends.back().empty()) validity.last = end(ends.back(), unbounded);
+  if (ends.size() > 2 || validity.last < validity.first) throw refuse();
+  return validity;
+}
+
+ConditionsEntry ConditionsEntry::of_table(std::string name, Table table, std::string source, bool builtin) {
+  ContentId id;
+  for (const Table::Column& column : table.columns()) id.add(column.info.name, column.bytes);
+  std::string place = source;
+  const auto shared = std::make_shared<const Table>(std::move(table));
+  return {std::move(name), {}, std::move(source), builtin, id.text(), [shared] { return *shared; }, std::move(place)};
+}
+
+Conditions Conditions::read(const std::filesystem::path& path) {
+  const h5::File file = h5::File::open(path);
+  expect_format(file, conditions_format);
+  std::map<std::pair<std::string, std::uint32_t>, std::string> groups;
+  for (const std::string& group : file.groups_with_datasets()) {
+    const std::size_t slash = group.rfind('/');
+    const auto number = parse_number<std::uint32_t>(std::string_view(group).substr(slash + 1));
+    if (slash == std::string::npos || !number) throw InputError(path, group + " is not a numbered entry of a table");
+    groups[{group.substr(0, slash), *number}] = group;
+  }
+  Conditions conditions{{}, path.string()};
+  for (const auto& [key, group] : groups) conditions.entries.push_back(read_entry(file, group, key.first));
+  return conditions;
+}
+
+void Conditions::write(const Destination& destination, int deflate_level) const {
+  const PendingFile pending(destination);
+  h5::File file = h5::File::create(pending.temporary(), pending.final_name());
+  file.set_attributes("/", format_attributes(conditions_format));
+  std::map<std::string, int> written;
+  for (auto entry = entries.begin(); entry != entries.end(); ++entry) {
+    const auto hides = [&](const ConditionsEntry& later) {
+      return later.name == entry->name && later.validity.covers(entry->validity.first) &&
+             later.validity.covers(entry->validity.last);
+    };
+    if (std::any_of(entry + 1, entries.end(), hides)) continue;
+    const std::string group = fmt::format("{}/{}", entry->name, written[entry->name]++);
+    const Table table = entry->load();
+    for (const auto& [info, bytes] : table.columns()) {
+      file.create_dataset(group, info, bytes.size() / info.row_bytes(), {deflate_level, false}).write(0, bytes);
+    }
+    h5::Attributes attributes{
+        {"source", entry->source}, {"builtin", entry->builtin ? 1 : 0}, {"content_id", entry->content_id}};
+    for_each_end(entry->validity, [&](const char* key, std::uint32_t end) { attributes[key] = end; });
+    file.set_attributes(group, attributes);
+  }
+  file.close();
+  pending.publish();
+}
+
+const ConditionsEntry& Conditions::find(std::string_view name, RunLumi at) const {
+  const auto found = std::find_if(entries.rbegin(), entries.rend(), [&](const ConditionsEntry& entry) {
+    return entry.name == name && entry.validity.covers(at);
+  });
+  if (found != entries.rend()) return *found;
+  throw InputError(path, fmt::format("no {} table is valid for run {}, lumi section {}", name, at.run, at.lumi));
+}
+
+void Conditions::complete_from(const Conditions& defaults) {
+  for (const ConditionsEntry& entry : defaults.entries) {
+    if (std::ranges::count(entries, entry.name, &ConditionsEntry::name) == 0) entries.push_back(entry);
+  }
+}
+
+}  // namespace fedreco::io

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <compare>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/input_error.hpp"
+#include "core/table.hpp"
+#include "io/output_file.hpp"
+
+namespace fedreco::io {
+
+struct RunLumi {
+  std::uint32_t run = 0;
+  std::uint32_t lumi = 0;
+
+  auto operator<=>(const RunLumi&) const = default;
+};
+
+/// Both ends are included.
+struct Validity {
+  static constexpr std::uint32_t unbounded = 0xFFFFFFFF;
+  RunLumi first;
+  RunLumi last{unbounded, unbounded};
+
+  [[nodiscard]] bool covers(RunLumi at) const { return first <= at && at <= last; }
+  [[nodiscard]] std::string text() const;
+  /// "A", "A-B" or "A-", where an end is RUN or RUN:LUMI. Throws InputError.
+  static Validity parse(std::string_view text);
+};
+
+/// One table of one detector, for one range of validity.
+struct ConditionsEntry {
+  std::string name;
+  Validity validity;
+  std::string source;    ///< The file that it was read from.
+  bool builtin = false;  ///< Made from rules, and so not CMS's.
+  std::string content_id;
+  std::function<Table()> load;
+  std::string place;  ///< For messages.
+
+  /// Content is one of a detector's conditions types, with `table_name`, `to_table` and `from_table`.
+  template <class Content>
+  static ConditionsEntry of(const Content& content, std::string source, bool builtin = false) {
+    return of_table(std::string(Content::table_name), content.to_table(), std::move(source), builtin);
+  }
+
+  static ConditionsEntry of_table(std::string name, Table table, std::string source, bool builtin);
+};
+
+/// Where ranges of one table overlap, the later entry holds.
+struct Conditions {
+  std::vector<ConditionsEntry> entries;
+  std::string path;  ///< Empty unless it was read from a file.
+
+  /// Tables are loaded when they are asked for.
+  static Conditions read(const std::filesystem::path& path);
+  /// Leaves out an entry whose whole range lies within a later one's.
+  void write(const Destination& destination, int deflate_level) const;
+
+  /// Throws InputError if no entry covers the event.
+  [[nodiscard]] const ConditionsEntry& find(std::string_view name, RunLumi at) const;
+
+  template <class Content>
+  [[nodiscard]] Content get(RunLumi at) const {
+    const ConditionsEntry& entry = find(Content::table_name, at);
+    const Table table = entry.load();
+    return naming(entry.place, [&] { return Content::from_table(table); });
+  }
+
+  /// Adds the tables of which it has no entry at all, as when an earlier release wrote the file.
+  void complete_from(const Conditions& defaults);
+};
+
+}  // namespace fedreco::io

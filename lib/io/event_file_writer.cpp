@@ -1,0 +1,60 @@
+#include "io/event_file_writer.hpp"
+
+#include <fmt/format.h>
+
+#include "core/error_record.hpp"
+
+namespace fedreco::io {
+
+h5::Attributes collection_attributes(const std::string& name) {
+  if (!name.ends_with("/errors")) return {};
+  std::vector<std::string> pairs;
+  for (const auto& [type, text] : error_type_names) pairs.push_back(fmt::format(R"("{}": "{}")", int(type), text));
+  return {{"type_names", fmt::format("{{{}}}", fmt::join(pairs, ", "))}};
+}
+
+void EventFileWriter::append(const CollectionView& collection) {
+  const bool is_new = !groups_.contains(collection.name);
+  Group& group = groups_[collection.name];
+  if (!collection.offsets.empty()) {
+    std::vector<std::int64_t> ends(collection.offsets.begin() + (is_new ? 0 : 1), collection.offsets.end());
+    for (std::int64_t& end : ends) end += group.rows;
+    group.rows += collection.offsets.back();
+    append_rows(collection.name, {offsets_column, bytes_of(ends)});
+  }
+  for (const ColumnView& column : collection.columns) append_rows(collection.name, column);
+}
+
+void EventFileWriter::append_rows(const std::string& group, const ColumnView& rows) {
+  if (id_ != nullptr) id_->add(group + "/" + rows.info.name, rows.bytes);
+  Column& column = groups_[group].columns.try_emplace(rows.info.name, Column{rows.info, {}, {}}).first->second;
+  const std::size_t chunk = h5::chunk_rows(rows.info) * rows.info.row_bytes();
+  for (Bytes left = rows.bytes; !left.empty();) {
+    const std::size_t taken = std::min(left.size(), chunk - column.waiting.size());
+    append_bytes(column.waiting, left.first(taken));
+    left = left.subspan(taken);
+    if (column.waiting.size() < chunk) break;
+    if (!column.dataset) column.dataset = file_.create_dataset(group, column.info, 0, {deflate_level_, true});
+    column.dataset->append(column.waiting);
+    column.waiting.clear();
+  }
+}
+
+void EventFileWriter::close(const h5::Attributes& root) {
+  for (auto& [group, content] : groups_) {
+    for (auto& [name, column] : content.columns) {
+      if (column.dataset) {
+        column.dataset->append(column.waiting);
+      } else {
+        const std::size_t rows = column.waiting.size() / column.info.row_bytes();
+        file_.create_dataset(group, column.info, rows, {deflate_level_, false}).write(0, column.waiting);
+      }
+    }
+    file_.set_attributes(group, collection_attributes(group));
+  }
+  groups_.clear();
+  file_.set_attributes("/", root);
+  file_.close();
+}
+
+}  // namespace fedreco::io

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "io/checksums.hpp"
+#include "io/hdf5.hpp"
+
+namespace fedreco::io {
+
+inline const ColumnInfo offsets_column{"offsets", "", ValueType::of<std::int64_t>()};
+
+/// The attributes of a collection's group: an error collection names its types.
+h5::Attributes collection_attributes(const std::string& name);
+
+/// Appends collections to a raw or output file, range after range of events, in bounded memory.
+class EventFileWriter {
+ public:
+  EventFileWriter(h5::File file, int deflate_level) : file_(std::move(file)), deflate_level_(deflate_level) {}
+
+  /// A collection has the same columns every time. One with no events only declares them.
+  void append(const CollectionView& collection);
+  void close(const h5::Attributes& root);
+
+  /// From now on, whatever is appended also goes into `id`.
+  void identify_in(ContentId& id) { id_ = &id; }
+
+ private:
+  /// Rows wait until they fill a chunk. A column that never fills one gets a chunk of its own size.
+  struct Column {
+    ColumnInfo info;
+    std::vector<std::byte> waiting;
+    std::optional<h5::Dataset> dataset;
+  };
+  struct Group {
+    std::map<std::string, Column> columns;
+    std::int64_t rows = 0;
+  };
+
+  void append_rows(const std::string& group, const ColumnView& rows);
+
+  h5::File file_;
+  int deflate_level_;
+  ContentId* id_ = nullptr;
+  std::map<std::string, Group> groups_;
+};
+
+}  // namespace fedreco::io

@@ -1,0 +1,327 @@
+#include "io/hdf5.hpp"
+
+#include <fmt/format.h>
+#include <hdf5.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/input_error.hpp"
+#include "io/input_file.hpp"
+
+namespace fedreco::io::h5 {
+
+static_assert(std::is_same_v<hid_t, std::int64_t>);
+
+struct OpenFile {
+  std::filesystem::path path;
+  bool writing = false;
+  bool shared = false;
+  Handle handle;
+
+  [[noreturn]] void fail(const std::string& cause) const {
+    if (writing) throw std::runtime_error(fmt::format("{}: {}", path.string(), cause));
+    throw InputError(path, cause);
+  }
+
+  template <class Result>
+  Result check(Result result, std::string_view place) const {  // NOLINT(modernize-use-nodiscard)
+    if (result < 0) fail(fmt::format("cannot {} {}: {}", writing ? "write" : "read", place, deepest_cause()));
+    return result;
+  }
+
+  [[nodiscard]] Handle own(hid_t id, std::string_view place) const { return Handle(check(id, place)); }
+
+  static std::string deepest_cause() {
+    std::string cause;
+    const auto keep_first = [](unsigned depth, const H5E_error2_t* error, void* text) {
+      if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(text) = error->desc;
+      return herr_t{0};
+    };
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &cause);
+    // A failed system call comes with a dump of its arguments.
+    constexpr std::string_view label = "error message = '";
+    if (const std::size_t at = cause.find(label); at != std::string::npos) {
+      cause.erase(0, at + label.size());
+      return cause.substr(0, cause.find('\''));
+    }
+    return cause.empty() ? "no cause given" : cause;
+  }
+};
+
+namespace {
+
+hid_t native_type(ValueType type) {
+  using Kind = ValueType::Kind;
+  if (type.kind == Kind::floating_point) return type.size == 4 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+  const bool is_signed = type.kind == Kind::signed_integer;
+  if (type.size == 1) return is_signed ? H5T_NATIVE_INT8 : H5T_NATIVE_UINT8;
+  if (type.size == 2) return is_signed ? H5T_NATIVE_INT16 : H5T_NATIVE_UINT16;
+  if (type.size == 4) return is_signed ? H5T_NATIVE_INT32 : H5T_NATIVE_UINT32;
+  return is_signed ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT64;
+}
+
+std::optional<ValueType> value_type(hid_t type) {
+  using Kind = ValueType::Kind;
+  const std::size_t size = H5Tget_size(type);
+  if (H5Tget_class(type) == H5T_FLOAT && (size == 4 || size == 8)) return ValueType{Kind::floating_point, size};
+  if (H5Tget_class(type) != H5T_INTEGER || size > 8 || !std::has_single_bit(size)) return std::nullopt;
+  return ValueType{H5Tget_sign(type) == H5T_SGN_NONE ? Kind::unsigned_integer : Kind::signed_integer, size};
+}
+
+/// The first call into HDF5 for any file.
+Handle access_list() {
+  // HDF5's exit handler crashes on a file whose closing failed, as on a full disk.
+  H5dont_atexit();
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  // The 1.10 format checksums its metadata.
+  H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
+#if H5_VERSION_GE(1, 10, 7) && !(H5_VERS_MINOR == 12 && H5_VERS_RELEASE == 0)
+  // Many cluster file systems have no locks, and no file is both read and written.
+  H5Pset_file_locking(access, false, true);
+#endif
+  return access;
+}
+
+/// The given rows in the file, and as many in memory.
+struct Selection {
+  Handle in_file;
+  Handle in_memory;
+
+  Selection(const OpenFile& file, hid_t dataset, const std::string& name, const ColumnInfo& info, std::size_t first_row,
+            std::size_t bytes)
+      : in_file(file.own(H5Dget_space(dataset), name)) {
+    const std::array<hsize_t, 2> start{first_row, 0};
+    const std::array<hsize_t, 2> count{bytes / info.row_bytes(), info.width};
+    in_memory = file.own(H5Screate_simple(H5Sget_simple_extent_ndims(in_file), count.data(), nullptr), name);
+    file.check(bytes == 0 ? H5Sselect_none(in_file)
+                          : H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr),
+               name);
+  }
+};
+
+std::optional<Attribute> read_attribute(const OpenFile& file, hid_t attribute, const std::string& place) {
+  const Handle type = file.own(H5Aget_type(attribute), place);
+  if (H5Sget_simple_extent_npoints(file.own(H5Aget_space(attribute), place)) != 1) return std::nullopt;
+  if (H5Tget_class(type) == H5T_INTEGER) {
+    std::int64_t value = 0;
+    file.check(H5Aread(attribute, H5T_NATIVE_INT64, &value), place);
+    return value;
+  }
+  if (H5Tget_class(type) != H5T_STRING) return std::nullopt;
+  if (H5Tis_variable_str(type) > 0) {
+    char* text = nullptr;
+    file.check(H5Aread(attribute, type, static_cast<void*>(&text)), place);
+    const std::unique_ptr<char, decltype(&H5free_memory)> owner(text, H5free_memory);
+    return std::string(text == nullptr ? "" : text);
+  }
+  std::string text(H5Tget_size(type), '\0');
+  file.check(H5Aread(attribute, type, text.data()), place);
+  return text.substr(0, text.find('\0'));
+}
+
+void write_attribute(const OpenFile& file, const std::string& object, const std::string& name, const Attribute& value) {
+  const std::string place = fmt::format("attribute '{}'", name);
+  const auto* text = std::get_if<std::string>(&value);
+  const Handle type = file.own(H5Tcopy(text != nullptr ? H5T_C_S1 : H5T_NATIVE_INT64), place);
+  if (text != nullptr) {
+    // Of fixed length: the heap of variable-length strings has no checksum.
+    file.check(H5Tset_size(type, text->size() + 1), place);
+    file.check(H5Tset_cset(type, H5T_CSET_UTF8), place);
+  }
+  const Handle attribute =
+      file.own(H5Acreate_by_name(file.handle, object.c_str(), name.c_str(), type, Handle(H5Screate(H5S_SCALAR)),
+                                 H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
+               place);
+  const void* data = text != nullptr ? static_cast<const void*>(text->c_str()) : &std::get<std::int64_t>(value);
+  file.check(H5Awrite(attribute, type, data), place);
+}
+
+herr_t note_name(std::vector<std::string>& names, const char* name) {
+  names.emplace_back(name);
+  return 0;
+}
+
+std::shared_ptr<OpenFile> create_file(const std::filesystem::path& path, OpenFile file, hid_t access) {
+  file.handle = file.own(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access), "the file");
+  return std::make_shared<OpenFile>(std::move(file));
+}
+
+}  // namespace
+
+std::size_t chunk_rows(const ColumnInfo& column) { return std::max<std::size_t>(1, chunk_bytes / column.row_bytes()); }
+
+Handle& Handle::operator=(Handle&& other) noexcept {
+  std::swap(id_, other.id_);
+  return *this;
+}
+
+Handle::~Handle() {
+  if (id_ >= 0) H5Idec_ref(id_);
+}
+
+Dataset::Dataset(std::shared_ptr<OpenFile> file, std::string name, Handle handle, ColumnInfo info, std::size_t rows)
+    : file_(std::move(file)), name_(std::move(name)), handle_(std::move(handle)), info_(std::move(info)), rows_(rows) {}
+
+void Dataset::read(std::size_t first_row, std::span<std::byte> into) const {
+  if (into.empty()) return;
+  const Selection rows(*file_, handle_, name_, info_, first_row, into.size());
+  if (H5Dread(handle_, native_type(info_.type), rows.in_memory, rows.in_file, H5P_DEFAULT, into.data()) < 0) {
+    file_->fail(fmt::format("{} is damaged in rows {} to {}: {}", name_, first_row,
+                            first_row + into.size() / info_.row_bytes() - 1, OpenFile::deepest_cause()));
+  }
+}
+
+void Dataset::write(std::size_t first_row, Bytes rows) {
+  if (rows.empty() && !file_->shared) return;
+  const Handle transfer = file_->own(H5Pcreate(H5P_DATASET_XFER), name_);
+  if (file_->shared) file_->check(H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE), name_);
+  const Selection where(*file_, handle_, name_, info_, first_row, rows.size());
+  const std::byte nothing{};
+  const std::byte* data = rows.empty() ? &nothing : rows.data();
+  file_->check(H5Dwrite(handle_, native_type(info_.type), where.in_memory, where.in_file, transfer, data), name_);
+}
+
+void Dataset::append(Bytes rows) {
+  const std::size_t first_row = std::exchange(rows_, rows_ + rows.size() / info_.row_bytes());
+  const std::array<hsize_t, 2> extent{rows_, info_.width};
+  file_->check(H5Dset_extent(handle_, extent.data()), name_);
+  write(first_row, rows);
+}
+
+File File::open(const std::filesystem::path& path) {
+  const InputFile readable(path);
+  const Handle access = access_list();
+  H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST);
+  OpenFile file{path, false, false, Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access))};
+  if (file.handle < 0) {
+    const std::string cause = OpenFile::deepest_cause();
+    if (cause.starts_with("truncated")) file.fail(fmt::format("the file is truncated at {} bytes", readable.size()));
+    if (!readable.starts_with("\x89HDF")) file.fail("this is not an HDF5 file");
+    file.fail("the HDF5 file is damaged or truncated: " + cause);
+  }
+  return File(std::make_shared<OpenFile>(std::move(file)));
+}
+
+File File::create(const std::filesystem::path& path, const std::filesystem::path& shown_as) {
+  return File(create_file(path, {shown_as, true, false, {}}, access_list()));
+}
+
+File File::create_shared(const std::filesystem::path& path, const std::filesystem::path& shown_as, MPI_Comm ranks) {
+  const Handle access = access_list();
+  H5Pset_fapl_mpio(access, ranks, MPI_INFO_NULL);
+  return File(create_file(path, {shown_as, true, true, {}}, access));
+}
+
+const std::filesystem::path& File::path() const { return file_->path; }
+
+File::Members File::members(const std::string& group) const {
+  const std::string place = "group " + group;
+  const Handle handle = file_->own(H5Gopen2(file_->handle, group.c_str(), H5P_DEFAULT), place);
+  std::vector<std::string> names;
+  const auto note = [](hid_t, const char* name, const H5L_info_t* link, void* list) {
+    return link->type == H5L_TYPE_HARD ? note_name(*static_cast<std::vector<std::string>*>(list), name) : 0;
+  };
+  file_->check(H5Literate(handle, H5_INDEX_NAME, H5_ITER_INC, nullptr, note, &names), place);
+  Members members;
+  for (std::string& name : names) {
+    const H5I_type_t kind = H5Iget_type(file_->own(H5Oopen(handle, name.c_str(), H5P_DEFAULT), place + ", " + name));
+    if (kind == H5I_GROUP) members.groups.push_back(std::move(name));
+    else if (kind == H5I_DATASET) members.datasets.push_back(std::move(name));
+  }
+  return members;
+}
+
+std::vector<std::string> File::groups_with_datasets() const {
+  constexpr std::size_t most_groups = 100'000;  // Links can form a loop.
+  constexpr std::size_t longest_name = 1000;
+  std::vector<std::string> found;
+  std::vector<std::string> groups = members("/").groups;
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    const std::string group = groups[i];
+    if (groups.size() > most_groups || group.size() > longest_name) file_->fail("its groups are too many or too deep");
+    const Members inside = members(group);
+    if (!inside.datasets.empty()) found.push_back(group);
+    for (const std::string& name : inside.groups) groups.push_back(fmt::format("{}/{}", group, name));
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+Attributes File::attributes(const std::string& object) const {
+  const std::string place = "the attributes of " + object;
+  std::vector<std::string> names;
+  const auto note = [](hid_t, const char* name, const H5A_info_t*, void* list) {
+    return note_name(*static_cast<std::vector<std::string>*>(list), name);
+  };
+  const Handle handle = file_->own(H5Oopen(file_->handle, object.c_str(), H5P_DEFAULT), place);
+  file_->check(H5Aiterate2(handle, H5_INDEX_NAME, H5_ITER_INC, nullptr, note, &names), place);
+  Attributes attributes;
+  for (const std::string& name : names) {
+    const Handle attribute = file_->own(H5Aopen(handle, name.c_str(), H5P_DEFAULT), place);
+    if (auto value = read_attribute(*file_, attribute, place)) attributes.emplace(name, std::move(*value));
+  }
+  return attributes;
+}
+
+void File::set_attributes(const std::string& object, const Attributes& attributes) {
+  for (const auto& [name, value] : attributes) write_attribute(*file_, object, name, value);
+}
+
+Dataset File::open_dataset(const std::string& group, const std::string& name) const {
+  const std::string path = group + "/" + name;
+  if (H5Lexists(file_->handle, path.c_str(), H5P_DEFAULT) <= 0) file_->fail("column " + path + " is missing");
+  const Handle access = file_->own(H5Pcreate(H5P_DATASET_ACCESS), path);
+  // Reading runs forwards: only the chunk that a read ends in is wanted again.
+  file_->check(H5Pset_chunk_cache(access, 1, 4 * chunk_bytes, 1.0), path);
+  Handle handle = file_->own(H5Dopen2(file_->handle, path.c_str(), access), path);
+  const Handle space = file_->own(H5Dget_space(handle), path);
+  const int dimensions = H5Sget_simple_extent_ndims(space);
+  const auto type = value_type(file_->own(H5Dget_type(handle), path));
+  std::array<hsize_t, 2> extent{0, 1};
+  if (dimensions == 1 || dimensions == 2) file_->check(H5Sget_simple_extent_dims(space, extent.data(), nullptr), path);
+  if (!type || dimensions < 1 || dimensions > 2 || extent[1] == 0 || extent[1] > chunk_bytes) {
+    file_->fail(path + " is not a column of numbers");
+  }
+  ColumnInfo info{name, find_attribute<std::string>(attributes(path), "unit").value_or(""), *type, extent[1]};
+  return {file_, path, std::move(handle), std::move(info), extent[0]};
+}
+
+Dataset File::create_dataset(const std::string& group, const ColumnInfo& column, std::size_t rows, Storage storage) {
+  const std::string path = group + "/" + column.name;
+  const int dimensions = column.width == 1 ? 1 : 2;
+  const std::array<hsize_t, 2> extent{rows, column.width};
+  const std::array<hsize_t, 2> limit{storage.extendible ? H5S_UNLIMITED : rows, column.width};
+  const Handle space = file_->own(H5Screate_simple(dimensions, extent.data(), limit.data()), path);
+
+  const Handle creation = file_->own(H5Pcreate(H5P_DATASET_CREATE), path);
+  file_->check(H5Pset_obj_track_times(creation, false), path);
+  if (rows > 0 || storage.extendible) {
+    const std::size_t rows_in_chunk = storage.extendible ? chunk_rows(column) : std::min(rows, chunk_rows(column));
+    const std::array<hsize_t, 2> chunk{rows_in_chunk, column.width};
+    file_->check(H5Pset_chunk(creation, dimensions, chunk.data()), path);
+    if (storage.deflate_level > 0) {
+      file_->check(H5Pset_shuffle(creation), path);
+      file_->check(H5Pset_deflate(creation, storage.deflate_level), path);
+    }
+    file_->check(H5Pset_fletcher32(creation), path);
+  }
+  const Handle links = file_->own(H5Pcreate(H5P_LINK_CREATE), path);
+  file_->check(H5Pset_create_intermediate_group(links, 1), path);
+  // With no cache, a failed write is reported by the call that made it.
+  const Handle access = file_->own(H5Pcreate(H5P_DATASET_ACCESS), path);
+  file_->check(H5Pset_chunk_cache(access, 0, 0, 1.0), path);
+
+  Handle handle = file_->own(
+      H5Dcreate2(file_->handle, path.c_str(), native_type(column.type), space, links, creation, access), path);
+  if (!column.unit.empty()) write_attribute(*file_, path, "unit", column.unit);
+  return {file_, path, std::move(handle), column, rows};
+}
+
+void File::close() {
+  file_->check(H5Fflush(file_->handle, H5F_SCOPE_LOCAL), "the file");
+  file_->check(H5Fclose(file_->handle.release()), "the file");
+}
+
+}  // namespace fedreco::io::h5

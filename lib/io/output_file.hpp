@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <span>
+
+#include "core/bytes.hpp"
+
+namespace fedreco::io {
+
+/// Where a command's result goes. Nothing appears under the name until it is complete.
+struct Destination {
+  std::filesystem::path path;
+  bool force = false;
+
+  /// Throws InputError if the name is taken and not to be replaced, is one of the inputs, or is in no writable folder.
+  void check(std::span<const std::filesystem::path> inputs = {}) const;
+  /// Flushes a finished file to the disk and gives it the name.
+  void publish(const std::filesystem::path& finished) const;
+};
+
+/// A temporary name beside the destination. Whatever was written there is removed unless it is published.
+class PendingFile {
+ public:
+  explicit PendingFile(Destination destination);
+  ~PendingFile();
+  PendingFile(const PendingFile&) = delete;
+  PendingFile& operator=(const PendingFile&) = delete;
+
+  [[nodiscard]] const std::filesystem::path& temporary() const { return temporary_; }
+  [[nodiscard]] const std::filesystem::path& final_name() const { return destination_.path; }
+  void publish() const { destination_.publish(temporary_); }
+
+ private:
+  Destination destination_;
+  std::filesystem::path temporary_;
+};
+
+/// A file of plain bytes.
+class BinaryWriter {
+ public:
+  explicit BinaryWriter(const Destination& destination);
+
+  void write(Bytes bytes);
+  void overwrite_start(Bytes bytes);
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+  void publish();
+
+ private:
+  void check(bool succeeded) const;
+
+  PendingFile file_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_;
+  std::uint64_t size_ = 0;
+};
+
+}  // namespace fedreco::io

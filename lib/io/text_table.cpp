@@ -1,0 +1,150 @@
+#include "io/text_table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "core/input_error.hpp"
+#include "core/text.hpp"
+
+namespace fedreco::io {
+namespace {
+
+/// Quotes protect separators. With ' ' as the separator, any run of blanks is one.
+std::vector<std::string_view> fields_of(std::string_view line, char separator) {
+  std::vector<std::string_view> fields;
+  bool quoted = false;
+  for (std::size_t start = 0, i = 0; i <= line.size(); ++i) {
+    if (i < line.size()) {
+      quoted ^= line[i] == '"';
+      if (quoted || (line[i] != separator && (separator != ' ' || line[i] != '\t'))) continue;
+    }
+    if (separator != ' ' || i > start) fields.push_back(trim(line.substr(start, i - start), " \t\"'"));
+    start = i + 1;
+  }
+  while (!fields.empty() && fields.back().empty()) fields.pop_back();
+  return fields;
+}
+
+std::string plain_name(std::string_view name) {
+  std::string plain = lower_case(name);
+  std::erase_if(plain, [](char c) { return c == ' ' || c == '_' || c == '-' || c == '#'; });
+  return plain;
+}
+
+struct Header {
+  char separator = ',';
+  std::vector<std::string> names;
+  std::vector<std::string_view> missing;
+
+  [[nodiscard]] std::size_t place_of(std::string_view name) const {
+    return static_cast<std::size_t>(std::ranges::find(names, plain_name(name)) - names.begin());
+  }
+};
+
+/// The reading of a line that finds most of the columns.
+Header as_header(std::string_view line, std::span<const TextColumn> columns) {
+  std::optional<Header> best;
+  for (const char separator : {',', ';', '\t', '|', ' '}) {
+    Header header{separator, {}, {}};
+    for (const std::string_view field : fields_of(trim(line, "# "), separator)) header.names.push_back(plain_name(field));
+    for (const TextColumn& column : columns) {
+      if (header.place_of(column.name) == header.names.size()) header.missing.push_back(column.name);
+    }
+    if (!best || header.missing.size() < best->missing.size()) best = std::move(header);
+  }
+  return *best;
+}
+
+std::optional<std::int64_t> whole_number(std::string_view text, const TextColumn& column) {
+  if (column.least == 0 && column.most == 1) {
+    if (lower_case(text) == "true") return 1;
+    if (lower_case(text) == "false") return 0;
+  }
+  // Spreadsheets write 12 as 12.0 or 12.00. Three zeros could be a thousands group.
+  for (const std::string_view zeros : {".0", ".00", ",0", ",00"}) {
+    if (text.ends_with(zeros)) return parse_number<std::int64_t>(text.substr(0, text.size() - zeros.size()));
+  }
+  return parse_number<std::int64_t>(text.starts_with('+') ? text.substr(1) : text);
+}
+
+class Lines {
+ public:
+  Lines(std::filesystem::path path, std::string_view text) : path_(std::move(path)), rest_(text) {
+    if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
+    if (rest_.starts_with("\xFF\xFE") || rest_.starts_with("\xFE\xFF")) {
+      throw InputError(path_, "the text is UTF-16; save it as UTF-8");
+    }
+  }
+
+  std::optional<std::string_view> next() {
+    if (rest_.empty()) return std::nullopt;
+    ++number_;
+    const std::string_view line = rest_.substr(0, rest_.substr(0, line_length_limit + 1).find_first_of("\r\n"));
+    if (line.size() > line_length_limit) fail(fmt::format("it is over the limit of {} characters", line_length_limit));
+    rest_.remove_prefix(line.size());
+    rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, rest_.size()));
+    return line;
+  }
+
+  [[noreturn]] void fail(const std::string& cause) const {
+    throw InputError(path_, fmt::format("line {}: {}", number_, cause));
+  }
+
+ private:
+  std::filesystem::path path_;
+  std::string_view rest_;
+  std::size_t number_ = 0;
+};
+
+Header find_header(const std::filesystem::path& path, Lines& lines, std::span<const TextColumn> columns) {
+  constexpr int most_title_lines = 1000;
+  std::vector<std::string_view> missing = as_header("", columns).missing;
+  for (int i = 0; i < most_title_lines; ++i) {
+    const auto line = lines.next();
+    if (!line) break;
+    Header header = as_header(*line, columns);
+    if (header.missing.size() < missing.size()) missing = header.missing;
+    if (!header.missing.empty()) continue;
+    for (const TextColumn& column : columns) {
+      if (std::ranges::count(header.names, plain_name(column.name)) > 1) {
+        lines.fail(fmt::format("column '{}' is there twice", column.name));
+      }
+    }
+    return header;
+  }
+  throw InputError(path, fmt::format("no header line names the columns {}", fmt::join(missing, ", ")));
+}
+
+}  // namespace
+
+void read_text_table(const std::filesystem::path& path, std::string_view text, std::span<const TextColumn> columns,
+                     const std::function<void(std::span<const std::int64_t>)>& visit) {
+  Lines lines(path, text);
+  const Header header = find_header(path, lines, columns);
+  std::vector<std::size_t> places;
+  for (const TextColumn& column : columns) places.push_back(header.place_of(column.name));
+  std::vector<std::int64_t> values(columns.size());
+  while (const auto line = lines.next()) {
+    const auto fields = fields_of(line->substr(0, line->find('#')), header.separator);
+    if (fields.empty()) continue;
+    if (fields.size() > header.names.size()) {
+      lines.fail(fmt::format("it has {} fields, and the header {}", fields.size(), header.names.size()));
+    }
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      const TextColumn& column = columns[i];
+      const std::string_view field = places[i] < fields.size() ? fields[places[i]] : "";
+      if (field.empty()) lines.fail(fmt::format("{} is missing", column.name));
+      const auto value = whole_number(field, column);
+      if (!value || *value < column.least || *value > column.most) {
+        lines.fail(fmt::format("{} is {:?}, not a whole number from {} to {}", column.name, field.substr(0, 40),
+                               column.least, column.most));
+      }
+      values[i] = *value;
+    }
+    visit(values);
+  }
+}
+
+}  // namespace fedreco::io

@@ -1,0 +1,71 @@
+#pragma once
+
+// ADC counts to electrons. The templates take std::int32_t or SIMD lanes of it.
+
+#include <cstdint>
+#include <span>
+
+#include "pixel/layout.hpp"
+
+namespace fedreco::pixel {
+
+inline constexpr int module_gain_cells = 2 * module_columns;
+inline constexpr int gain_cells = module_count * module_gain_cells;
+inline constexpr std::uint8_t noisy_code = 254;
+inline constexpr std::uint8_t dead_code = 255;
+
+/// How the gain table's codes become electrons.
+struct GainScale {
+  float min_gain = 0;
+  float gain_step = 0;
+  float min_pedestal = 0;
+  float pedestal_step = 0;
+  // Electrons = VCAL * factor + offset. In the Run 3 form they are folded into the table.
+  float layer1_factor = 1;
+  float layer1_offset = 0;
+  float factor = 1;
+  float offset = 0;
+
+  bool operator==(const GainScale&) const = default;
+};
+
+struct Calibration {
+  /// The gain code in the low byte and the pedestal code in the high one, by gain_cell. One more follows the last.
+  std::span<const std::uint16_t> codes;
+  GainScale scale;
+  float min_electrons = 0;
+};
+
+/// A cell is half a column.
+template <class Int>
+constexpr Int gain_cell(Int key) {
+  const Int lower = module_of(key) * module_gain_cells + 2 * col_of(key);
+  return row_of(key) >= roc_rows ? lower + 1 : lower;
+}
+
+/// False for a dead or noisy cell, whose digis are dropped.
+template <class Int>
+constexpr auto is_alive(Int codes) {
+  return (codes >> 8 & 0xFF) < noisy_code;
+}
+
+struct ScalarConvert {
+  static constexpr float to_float(std::int32_t value) { return static_cast<float>(value); }
+  static constexpr std::int32_t to_int(float value) { return static_cast<std::int32_t>(value); }
+};
+
+/// Every operation rounds to float by itself: the build forbids fused multiply-adds, which would move some results
+/// by an electron on some processors.
+template <class Convert = ScalarConvert, class Int>
+constexpr Int to_electrons(Int key, Int adc, Int codes, const Calibration& calibration) {
+  const GainScale& scale = calibration.scale;
+  const auto gain = Convert::to_float(codes & 0xFF) * scale.gain_step + scale.min_gain;
+  const auto pedestal = Convert::to_float(codes >> 8 & 0xFF) * scale.pedestal_step + scale.min_pedestal;
+  const auto vcal = Convert::to_float(adc) * gain - pedestal * gain;
+  const auto in_layer1 = key < layer1_modules * key_module_step;
+  auto electrons = in_layer1 ? vcal * scale.layer1_factor + scale.layer1_offset : vcal * scale.factor + scale.offset;
+  electrons = electrons > calibration.min_electrons ? electrons : calibration.min_electrons;
+  return Convert::to_int(electrons < 65535.0F ? electrons : 65535.0F);
+}
+
+}  // namespace fedreco::pixel

@@ -1,0 +1,170 @@
+#include "pixel/conditions.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "core/input_error.hpp"
+#include "daq/framing.hpp"
+
+namespace fedreco::pixel {
+namespace {
+
+auto address(const CabledRoc& roc) { return std::tuple(roc.fed, roc.link, roc.roc); }
+
+[[noreturn]] void refuse(const CabledRoc& roc, const std::string& cause) {
+  throw InputError(fmt::format("FED {}, link {}, ROC {}: {}", roc.fed, roc.link, roc.roc, cause));
+}
+
+void check_ranges(const CabledRoc& roc) {
+  const auto check = [&](std::string_view what, int value, int least, int most) {
+    if (value < least || value > most) refuse(roc, fmt::format("{} {} is outside {} to {}", what, value, least, most));
+  };
+  check("FED", roc.fed, 0, daq::fed_id_count - 1);
+  check("link", roc.link, 1, fed_links);
+  check("ROC", roc.roc, 1, link_rocs);
+  check("roc_in_module", roc.roc_in_module, 0, module_rocs - 1);
+  check("module", roc.module, 0, module_count - 1);
+  const DetId detid{roc.detid};
+  if (!detid.is_barrel() && !detid.is_endcap()) refuse(roc, fmt::format("{} is not a pixel detid", roc.detid));
+}
+
+template <class Visit>
+void for_each_cabling_column(Visit visit) {
+  visit("fed", &CabledRoc::fed, std::uint16_t{});
+  visit("link", &CabledRoc::link, std::uint8_t{});
+  visit("roc", &CabledRoc::roc, std::uint8_t{});
+  visit("detid", &CabledRoc::detid, std::uint32_t{});
+  visit("roc_in_module", &CabledRoc::roc_in_module, std::uint8_t{});
+  visit("module", &CabledRoc::module, std::uint16_t{});
+  visit("bad", &CabledRoc::bad, std::uint8_t{});
+}
+
+struct ScaleField {
+  const char* name;
+  float GainScale::*value;
+  const char* unit;
+};
+
+constexpr auto scale_fields = std::to_array<ScaleField>({
+    {"min_gain", &GainScale::min_gain, "VCAL/ADC"},
+    {"gain_step", &GainScale::gain_step, "VCAL/ADC"},
+    {"min_pedestal", &GainScale::min_pedestal, "ADC"},
+    {"pedestal_step", &GainScale::pedestal_step, "ADC"},
+    {"layer1_factor", &GainScale::layer1_factor, "electrons/VCAL"},
+    {"layer1_offset", &GainScale::layer1_offset, "electrons"},
+    {"factor", &GainScale::factor, "electrons/VCAL"},
+    {"offset", &GainScale::offset, "electrons"},
+});
+
+}  // namespace
+
+void Cabling::validate() const {
+  if (rocs.empty()) throw InputError("the cabling has no ROC");
+  std::set<decltype(address(rocs.front()))> addresses;
+  std::vector<const CabledRoc*> first_of_module(module_count);
+  std::vector<bool> taken(std::size_t{module_count} * module_rocs);
+  std::map<std::uint32_t, std::uint16_t> module_of_detid;
+  for (const CabledRoc& roc : rocs) {
+    check_ranges(roc);
+    if (!addresses.insert(address(roc)).second) refuse(roc, "it is listed twice");
+    const std::size_t place = std::size_t{roc.module} * module_rocs + roc.roc_in_module;
+    if (taken[place]) refuse(roc, fmt::format("ROC {} of module {} is cabled twice", roc.roc_in_module, roc.module));
+    taken[place] = true;
+    const CabledRoc*& first = first_of_module[roc.module];
+    if (first == nullptr) first = &roc;
+    if (first->fed != roc.fed) {
+      refuse(roc, fmt::format("module {} is also on FED {}; a module must sit on one FED", roc.module, first->fed));
+    }
+    if (first->detid != roc.detid) {
+      refuse(roc, fmt::format("module {} has the detids {} and {}", roc.module, first->detid, roc.detid));
+    }
+    const std::uint16_t other = module_of_detid.emplace(roc.detid, roc.module).first->second;
+    if (other != roc.module) refuse(roc, fmt::format("detid {} is both module {} and {}", roc.detid, other, roc.module));
+  }
+  for (const CabledRoc& roc : rocs) {
+    if (!addresses.contains({roc.fed, roc.link, 1})) refuse(roc, "its link has no ROC 1");
+  }
+}
+
+std::vector<std::uint16_t> Cabling::feds() const {
+  std::set<std::uint16_t> ids;
+  for (const CabledRoc& roc : rocs) ids.insert(roc.fed);
+  return {ids.begin(), ids.end()};
+}
+
+Table Cabling::to_table() const {
+  std::vector<CabledRoc> sorted = rocs;
+  std::ranges::sort(sorted, {}, address);
+  Table table;
+  for_each_cabling_column([&](const char* name, auto member, auto stored) {
+    table.add(name, members_of<decltype(stored)>(sorted, member));
+  });
+  return table;
+}
+
+Cabling Cabling::from_table(const Table& table) {
+  Cabling cabling{std::vector<CabledRoc>(table.get<std::uint16_t>("fed").size())};
+  for_each_cabling_column([&](const char* name, auto member, auto stored) {
+    set_members(std::span(cabling.rocs), member, table.get<decltype(stored)>(name, cabling.rocs.size()));
+  });
+  cabling.validate();
+  return cabling;
+}
+
+void Gains::set_form(GainForm form) {
+  // CMSSW's VCAL-to-electron constants.
+  const bool run2 = form == GainForm::run2;
+  scale.layer1_factor = run2 ? 50 : 1;
+  scale.layer1_offset = run2 ? -670 : 0;
+  scale.factor = run2 ? 47 : 1;
+  scale.offset = run2 ? -60 : 0;
+}
+
+void Gains::validate() const {
+  if (gain_codes.size() != gain_cells || pedestal_codes.size() != gain_cells) {
+    throw InputError(fmt::format("the gain table needs {} cells: two for each column of each module", gain_cells));
+  }
+  constexpr float largest = 1e6F;  // Keeps every product finite.
+  for (const ScaleField& field : scale_fields) {
+    const float value = scale.*field.value;
+    if (std::isnan(value) || std::abs(value) > largest) {
+      throw InputError(fmt::format("{} is {}, outside -{} to {}", field.name, value, largest, largest));
+    }
+  }
+}
+
+Table Gains::to_table() const {
+  Table table;
+  table.add("gain_code", gain_codes);
+  table.add("pedestal_code", pedestal_codes);
+  for (const ScaleField& field : scale_fields) table.add_scalar(field.name, scale.*field.value, field.unit);
+  return table;
+}
+
+Gains Gains::from_table(const Table& table) {
+  const auto gain = table.get<std::uint8_t>("gain_code");
+  const auto pedestal = table.get<std::uint8_t>("pedestal_code");
+  Gains gains{{gain.begin(), gain.end()}, {pedestal.begin(), pedestal.end()}, {}};
+  for (const ScaleField& field : scale_fields) gains.scale.*field.value = table.scalar<float>(field.name);
+  gains.validate();
+  return gains;
+}
+
+Table Thresholds::to_table() const {
+  Table table;
+  table.add_scalar("layer1", layer1, "electrons");
+  table.add_scalar("other", other, "electrons");
+  return table;
+}
+
+Thresholds Thresholds::from_table(const Table& table) {
+  return {table.scalar<std::uint32_t>("layer1"), table.scalar<std::uint32_t>("other")};
+}
+
+}  // namespace fedreco::pixel

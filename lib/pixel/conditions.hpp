@@ -1,0 +1,73 @@
+#pragma once
+
+// The pixel conditions on the host. Each `validate` and `from_table` throws InputError.
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "core/table.hpp"
+#include "pixel/calibration.hpp"
+
+namespace fedreco::pixel {
+
+struct CabledRoc {
+  std::uint16_t fed = 0;
+  std::uint8_t link = 0;  ///< From 1.
+  std::uint8_t roc = 0;   ///< On the link, from 1.
+  std::uint32_t detid = 0;
+  std::uint8_t roc_in_module = 0;
+  std::uint16_t module = 0;
+  bool bad = false;
+
+  bool operator==(const CabledRoc&) const = default;
+};
+
+struct Cabling {
+  static constexpr std::string_view table_name = "pixel/cabling";
+  std::vector<CabledRoc> rocs;
+
+  /// Also checks the two things that unpacking relies on: a module sits on one FED, and a link in use has a ROC 1.
+  void validate() const;
+  /// In rising order.
+  [[nodiscard]] std::vector<std::uint16_t> feds() const;
+  /// With the rows by FED, link and ROC, so that the same map is the same table whatever its source.
+  [[nodiscard]] Table to_table() const;
+  static Cabling from_table(const Table& table);
+};
+
+enum class GainForm : std::uint8_t { run2, run3 };
+
+struct Gains {
+  static constexpr std::string_view table_name = "pixel/gains";
+  std::vector<std::uint8_t> gain_codes;  ///< By gain_cell.
+  std::vector<std::uint8_t> pedestal_codes;
+  GainScale scale;
+
+  void set_form(GainForm form);
+  void validate() const;
+  [[nodiscard]] Table to_table() const;
+  static Gains from_table(const Table& table);
+};
+
+/// The least charge of a cluster, in electrons.
+struct Thresholds {
+  static constexpr std::string_view table_name = "pixel/thresholds";
+  std::uint32_t layer1 = 2000;
+  std::uint32_t other = 4000;
+
+  [[nodiscard]] constexpr bool pass(std::int32_t module, std::uint64_t charge) const {
+    return charge >= (module < layer1_modules ? layer1 : other);
+  }
+
+  static Thresholds usual_with(GainForm form) { return form == GainForm::run2 ? Thresholds{} : Thresholds{4000, 4000}; }
+  [[nodiscard]] Table to_table() const;
+  static Thresholds from_table(const Table& table);
+};
+
+/// The keys of the job file's [pixel] table.
+struct Config {
+  std::uint16_t min_electrons = 100;
+};
+
+}  // namespace fedreco::pixel

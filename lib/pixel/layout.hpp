@@ -1,0 +1,74 @@
+#pragma once
+
+// The Phase-1 pixel detector's numbers, and how a pixel is named in one integer.
+
+#include <cstdint>
+
+namespace fedreco::pixel {
+
+inline constexpr int roc_rows = 80;
+inline constexpr int roc_columns = 52;
+inline constexpr int module_rocs = 16;
+inline constexpr int module_rows = 160;
+inline constexpr int module_columns = 416;
+inline constexpr int module_count = 1856;
+inline constexpr int layer1_modules = 96;
+inline constexpr int fed_links = 48;
+inline constexpr int link_rocs = 8;
+
+struct DetId {
+  std::uint32_t value;
+
+  [[nodiscard]] constexpr bool is_barrel() const { return value >> 25U == 0b1001U; }
+  [[nodiscard]] constexpr bool is_endcap() const { return value >> 25U == 0b1010U; }
+  [[nodiscard]] constexpr bool is_layer1() const { return is_barrel() && (value >> 20U & 0xFU) == 1; }
+  /// Whether ROCs 0 to 7 cover the upper rows.
+  [[nodiscard]] constexpr bool first_rocs_are_upper() const {
+    return is_layer1() || (is_barrel() && (value >> 2U & 0x3FFU) >= 5);
+  }
+
+  /// All count from 1. Positions 1 to 4 are at -z; side 1 is -z.
+  static constexpr DetId barrel(std::uint32_t layer, std::uint32_t ladder, std::uint32_t position) {
+    return {0b1001U << 25U | layer << 20U | ladder << 12U | position << 2U};
+  }
+  static constexpr DetId endcap(std::uint32_t side, std::uint32_t disk, std::uint32_t blade, std::uint32_t panel) {
+    return {0b1010U << 25U | side << 23U | disk << 18U | blade << 12U | panel << 10U | 1U << 2U};
+  }
+};
+
+// A key holds module, column and row, so that keys sort as the output does and neighbours differ by constants.
+// The templates take std::int32_t or SIMD lanes of it.
+inline constexpr int key_column_step = 1 << 8;
+inline constexpr int key_module_step = 1 << 17;
+
+template <class Int>
+constexpr Int make_key(Int module, Int row, Int col) {
+  return module << 17 | col << 8 | row;
+}
+template <class Int>
+constexpr Int module_of(Int key) {
+  return key >> 17;
+}
+template <class Int>
+constexpr Int col_of(Int key) {
+  return key >> 8 & 0x1FF;
+}
+template <class Int>
+constexpr Int row_of(Int key) {
+  return key & 0xFF;
+}
+
+// A signal holds a digi's ADC count and its electrons.
+template <class Int>
+constexpr Int make_signal(Int adc, Int electrons) {
+  return adc << 16 | electrons;
+}
+constexpr std::int32_t adc_of(std::int32_t signal) { return signal >> 16; }
+constexpr std::int32_t electrons_of(std::int32_t signal) { return signal & 0xFFFF; }
+
+struct Digi {
+  std::int32_t key;
+  std::int32_t signal;
+};
+
+}  // namespace fedreco::pixel

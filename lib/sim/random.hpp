@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <random>
+
+namespace fedreco::sim {
+
+/// The standard fixes an engine's numbers but not a distribution's, so these are spelt out: a seed gives the same
+/// events with any C++ library.
+class Random {
+ public:
+  Random(std::uint64_t seed, std::uint64_t stream) : engine_(seeded(seed, stream)) {}
+
+  /// Above 0 and below 1.
+  double uniform() { return (static_cast<double>(engine_() >> 12U) + 0.5) * 0x1p-52; }
+  double uniform(double low, double high) { return low + (high - low) * uniform(); }
+  int below(int end) { return static_cast<int>(uniform() * end); }
+  double exponential() { return -std::log(uniform()); }
+
+  int poisson(double mean) {
+    int count = 0;
+    for (double sum = exponential(); sum < mean; sum += exponential()) ++count;
+    return count;
+  }
+
+ private:
+  static std::mt19937_64 seeded(std::uint64_t seed, std::uint64_t stream) {
+    std::seed_seq sequence{seed, seed >> 32U, stream, stream >> 32U};
+    return std::mt19937_64(sequence);
+  }
+
+  std::mt19937_64 engine_;
+};
+
+}  // namespace fedreco::sim

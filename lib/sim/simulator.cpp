@@ -1,0 +1,48 @@
+#include "sim/simulator.hpp"
+
+#include "sim/pixel_detector.hpp"
+
+namespace fedreco::sim {
+namespace {
+
+constexpr std::uint64_t events_per_lumi = 1000;
+constexpr std::uint64_t orbits_per_lumi = 1U << 18U;
+constexpr double orbit_microseconds = 88.924;
+constexpr int orbit_crossings = 3564;
+constexpr std::uint64_t start_time = 1'717'200'000;  // 1 June 2024
+
+daq::EventHeader make_header(std::uint32_t run, std::uint64_t index, Random& random) {
+  const std::uint64_t orbit = index * orbits_per_lumi / events_per_lumi;
+  const auto microseconds = static_cast<std::uint64_t>(static_cast<double>(orbit) * orbit_microseconds);
+  return {.run = run,
+          .lumi = static_cast<std::uint32_t>(index / events_per_lumi + 1),
+          .event = index + 1,
+          .time = (start_time + microseconds / 1'000'000) << 32U | microseconds % 1'000'000,
+          .bx = 1 + random.below(orbit_crossings),
+          .orbit = static_cast<std::int64_t>(orbit),
+          .simulated = true};
+}
+
+}  // namespace
+
+std::vector<CollectionView> SimulatedEvent::truth() const {
+  const PixelTruth& truth = pixels.truth;
+  return {{"truth/pixel_crossings",
+           crossing_offsets,
+           {column_view("module", truth.module), column_view("row", truth.row), column_view("col", truth.col),
+            column_view("charge", truth.charge, "electrons")}}};
+}
+
+Simulator::Simulator(const Settings& settings) : settings_(settings), gains_(pixel_gains()), packer_(pixel_cabling()) {}
+
+SimulatedEvent Simulator::event(std::uint64_t index) const {
+  Random random(settings_.seed, index);
+  SimulatedEvent event;
+  event.raw.header = make_header(settings_.run, index, random);
+  event.pixels = simulate_pixels(random.poisson(settings_.pileup), gains_, random);
+  event.crossing_offsets[1] = static_cast<std::int64_t>(event.pixels.truth.module.size());
+  event.raw.fragments = packer_.pack(event.raw.header, event.pixels.pixels);
+  return event;
+}
+
+}  // namespace fedreco::sim

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+
+#include "core/column.hpp"
+#include "daq/raw_event.hpp"
+#include "sim/pixel_hits.hpp"
+
+namespace fedreco::sim {
+
+struct Settings {
+  double pileup = 60;  ///< The mean number of collisions in an event.
+  std::uint64_t seed = 1;
+  std::uint32_t run = 1;
+};
+
+struct SimulatedEvent {
+  daq::RawEvent raw;
+  PixelResponse pixels;
+  std::array<std::int64_t, 2> crossing_offsets{};
+
+  /// The collections of the raw file's truth group. They point into this object.
+  [[nodiscard]] std::vector<CollectionView> truth() const;
+};
+
+/// Collisions in the built-in detector, packed as its FEDs would send them.
+class Simulator {
+ public:
+  explicit Simulator(const Settings& settings);
+
+  /// Depends on the settings and the index alone.
+  [[nodiscard]] SimulatedEvent event(std::uint64_t index) const;
+
+ private:
+  Settings settings_;
+  pixel::Gains gains_;
+  pixel::Packer packer_;
+};
+
+}  // namespace fedreco::sim

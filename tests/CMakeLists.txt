@@ -1,0 +1,67 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH beside_checkout)
+
+add_library(fedreco_test_support INTERFACE)
+target_include_directories(fedreco_test_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(fedreco_test_support INTERFACE FEDRECO_DEFAULT_TEST_DATA="${beside_checkout}/shared/data")
+target_link_libraries(fedreco_test_support INTERFACE fedreco_campaign GTest::gtest)
+
+function(fedreco_test_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  target_link_libraries(${name} PUBLIC fedreco_test_support)
+  target_compile_options(${name} PRIVATE -O1)
+endfunction()
+
+fedreco_test_objects(pixel_tests
+  support/main.cpp pixel/clusterizer_test.cpp pixel/model.cpp pixel/raw_to_clusters_test.cpp pixel/reference_test.cpp)
+fedreco_test_objects(other_tests
+  daq/crc16_test.cpp io/checksums_test.cpp io/text_table_test.cpp pixel/conditions_test.cpp sim/simulator_test.cpp)
+fedreco_test_objects(pixel_kernel_tests pixel/run_kernels.cpp)
+fedreco_test_objects(other_kernel_tests campaign/steady_state_test.cpp core/collection_test.cpp daq/check_test.cpp)
+target_link_libraries(pixel_kernel_tests PRIVATE fedreco_kokkos)
+target_link_libraries(other_kernel_tests PRIVATE fedreco_kokkos)
+
+add_executable(fedreco_tests)
+target_link_libraries(fedreco_tests PRIVATE pixel_tests pixel_kernel_tests other_tests other_kernel_tests)
+gtest_discover_tests(fedreco_tests TEST_FILTER -Reference* DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+gtest_discover_tests(fedreco_tests TEST_FILTER Reference* DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS reference)
+
+# The pixel tests again for each instruction set: a copy of the lane schedule takes the place of the library's.
+function(fedreco_simd_tests name cpu_flag)
+  add_executable(fedreco_tests_${name} ${PROJECT_SOURCE_DIR}/lib/pixel/cluster_lanes.cpp)
+  target_compile_options(fedreco_tests_${name} PRIVATE ${ARGN})
+  target_link_libraries(fedreco_tests_${name} PRIVATE pixel_tests pixel_kernel_tests fedreco_kokkos)
+  set(command ${CMAKE_CURRENT_SOURCE_DIR}/support/if-cpu-has.sh ${cpu_flag} $<TARGET_FILE:fedreco_tests_${name}>)
+  add_test(NAME simd.${name} COMMAND ${command} --gtest_filter=*/lanes-Reference*)
+  add_test(NAME simd.${name}.reference COMMAND ${command} --gtest_filter=Reference*/lanes)
+  set_tests_properties(simd.${name} simd.${name}.reference PROPERTIES SKIP_REGULAR_EXPRESSION "^SKIPPED|PASSED  . 0 tests")
+  set_tests_properties(simd.${name}.reference PROPERTIES LABELS reference)
+endfunction()
+
+if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
+  fedreco_simd_tests(no_simd any -DFEDRECO_LANES=1 -fno-tree-vectorize)
+  fedreco_simd_tests(portable_16_lanes any -DFEDRECO_LANES=16 -Wno-psabi)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    fedreco_simd_tests(avx2 avx2 -mavx2 -mfma -mno-avx512f)
+    fedreco_simd_tests(avx512 avx512vl -mavx512f -mavx512dq -mavx512bw -mavx512vl)
+  endif()
+endif()
+
+# The commands as users run them, with h5py as an independent reader.
+function(has_test_modules result python)
+  execute_process(COMMAND ${python} -c "import h5py, pytest" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  if(NOT status EQUAL 0)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(FEDRECO_PYTHON NAMES python3 VALIDATOR has_test_modules DOC "A Python with h5py and pytest")
+
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/cli cli/test_*.py)
+foreach(script IN LISTS scripts)
+  string(REGEX REPLACE "^test_(.*)\\.py$" "\\1" name ${script})
+  add_test(NAME cli.${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli
+    COMMAND ${FEDRECO_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${script} --fedreco $<TARGET_FILE:fedreco>)
+  set_tests_properties(cli.${name} PROPERTIES LABELS "cli;${name}" SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
+endforeach()

@@ -1,0 +1,67 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--fedreco", default=str(ROOT / "build/bin/fedreco"))
+
+
+class Program:
+    def __init__(self, path):
+        self.path = path
+
+    def command(self, *arguments, ranks=None):
+        launcher = [ROOT / "scripts/mpirun-local.sh", ranks] if ranks else []
+        return [str(word) for word in (*launcher, self.path, *arguments)]
+
+    def __call__(self, *arguments, ranks=None, code=0, **options):
+        result = subprocess.run(self.command(*arguments, ranks=ranks), capture_output=True, text=True, timeout=600,
+                                stdin=subprocess.DEVNULL, **options)
+        assert result.returncode == code, result.stdout + result.stderr
+        return result
+
+    def refuses(self, *arguments, saying, ranks=None):
+        """Exit code 2, one message with all those words, and nothing left behind."""
+        before = set(Path().iterdir())
+        message = self(*arguments, ranks=ranks, code=2).stderr
+        assert message.count("fedreco: error:") == 1, message
+        for words in saying:
+            assert str(words) in message
+        assert set(Path().iterdir()) == before
+
+    def inspect(self, path):
+        return json.loads(self("inspect", path, "--json").stdout)
+
+
+@pytest.fixture(scope="session")
+def fedreco(request):
+    return Program(request.config.getoption("--fedreco"))
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def simulated(fedreco, tmp_path_factory):
+    """A raw file of 70 events, large enough for columns of several chunks."""
+    path = tmp_path_factory.mktemp("simulated") / "raw.h5"
+    fedreco("simulate", "--events", 70, "--pileup", 8, "--seed", 3, "-o", path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("FEDRECO_TEST_DATA", ROOT.parent / "shared/data"))
+    if not folder.is_absolute():
+        folder = ROOT / folder
+    if not folder.is_dir():
+        pytest.skip(f"no reference data in {folder}")
+    return folder

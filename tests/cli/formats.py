@@ -1,0 +1,89 @@
+"""The foreign formats and fedreco's files, written and read without fedreco."""
+import struct
+import zlib
+
+import h5py
+import numpy as np
+
+
+def crc16(fragment):
+    words = list(struct.unpack(f"<{len(fragment) // 8}Q", fragment))
+    words[-1] &= ~0xFFFFC004
+    crc = 0xFFFF
+    for byte in struct.pack(f">{len(words)}Q", *words):
+        crc ^= byte << 8
+        for _ in range(8):
+            crc = (crc << 1 ^ (0x8005 if crc & 0x8000 else 0)) & 0xFFFF
+    return crc
+
+
+def crc32c(payload):
+    crc = 0xFFFFFFFF
+    for byte in payload:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ (0x82F63B78 if crc & 1 else 0)
+    return crc ^ 0xFFFFFFFF
+
+
+def fragment(fed, payload=b"\1" * 16):
+    start = struct.pack("<Q", 0x51 << 56 | 1 << 32 | fed << 8) + payload
+    trailer = 0xA << 60 | (len(payload) // 8 + 2) << 32
+    return start + struct.pack("<Q", trailer | crc16(start + struct.pack("<Q", trailer)) << 16)
+
+
+def frd_event(payload, version=6, run=7, lumi=2, event=1, flags=0, checksum_error=0):
+    checksum = (zlib.adler32(payload) if version < 5 else crc32c(payload)) ^ checksum_error
+    if version >= 5:
+        return struct.pack("<2H5I", version, flags, run, lumi, event, len(payload), checksum) + payload
+    number = struct.pack("<Q" if version == 4 else "<I", event)
+    return struct.pack("<3I", version, run, lumi) + number + struct.pack("<3I", len(payload), 4, checksum) + payload + b"pad!"
+
+
+def frd_file(events, version=2):
+    body = b"".join(events)
+    if version == 1:
+        return b"RAW_0001" + struct.pack("<2HIQ", 24, len(events), 2, 24 + len(body)) + body
+    if version == 2:
+        return b"RAW_0002" + struct.pack("<2H3IQ", 40, 0, len(events), 7, 2, 40 + len(body)) + bytes(8) + body
+    return body
+
+
+def raw_bin(events):
+    """Each event is a list of (FED id, bytes)."""
+    return b"".join(struct.pack("<I", len(event)) + b"".join(struct.pack("<2I", fed, len(data)) + data for fed, data in event)
+                    for event in events)
+
+
+def datasets(path):
+    found = {}
+    with h5py.File(path) as file:
+        file.visititems(lambda name, item: found.update({name: item[()]}) if isinstance(item, h5py.Dataset) else None)
+    return found
+
+
+def assert_same_bits(found, expected):
+    assert found.keys() == expected.keys()
+    for name, values in expected.items():
+        assert found[name].dtype == values.dtype and np.array_equal(found[name], values), name
+
+
+def stored_fragments(path, detector, event):
+    """A list of (FED id, bytes), by the rule in docs/formats.md."""
+    with h5py.File(path) as file:
+        group = file[detector]
+        rows = slice(*group["fragments/offsets"][event:event + 2])
+        start = int(group["data/offsets"][event])
+        found = []
+        for fed, size in zip(group["fragments/fed"][rows].tolist(), group["fragments/size"][rows].tolist()):
+            found.append((fed, group["data/bytes"][start:start + size].tobytes()))
+            start += -(-size // 8) * 8
+    return found
+
+
+def errors(path, collection):
+    """A list of (event index, FED id, type)."""
+    with h5py.File(path) as file:
+        group = file[collection]
+        counts = np.diff(group["offsets"])
+        return list(zip(np.repeat(np.arange(len(counts)), counts).tolist(), group["fed"][:].tolist(), group["type"][:].tolist()))

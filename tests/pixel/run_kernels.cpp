@@ -1,0 +1,62 @@
+#include "pixel/collections.hpp"
+#include "pixel/reconstruct.hpp"
+#include "pixel/results.hpp"
+
+namespace fedreco::pixel {
+namespace {
+
+std::int64_t value_at(const ColumnView& column, std::size_t row) {
+  if (column.info.type == ValueType::of<std::uint16_t>()) return values_in<std::uint16_t>(column.bytes)[row];
+  if (column.info.type == ValueType::of<std::int32_t>()) return values_in<std::int32_t>(column.bytes)[row];
+  return values_in<std::uint32_t>(column.bytes)[row];
+}
+
+template <class Row>
+void unpack(const CollectionView& collection, std::vector<Row> EventResult::*rows, std::vector<EventResult>& events) {
+  if (collection.offsets.front() != 0 || collection.offsets.back() != static_cast<std::int64_t>(collection.rows())) {
+    throw std::logic_error(collection.name + " has offsets that do not span its rows");
+  }
+  for (std::size_t event = 0; event < events.size(); ++event) {
+    for (std::int64_t index = collection.offsets[event]; index < collection.offsets[event + 1]; ++index) {
+      Row& row = (events[event].*rows).emplace_back();
+      for (std::size_t column = 0; column < row.size(); ++column) row[column] = value_at(collection.columns.at(column), index);
+    }
+  }
+}
+
+std::vector<EventResult> results_of(const ExecSpace& exec, Workspace& workspace, std::size_t count) {
+  std::vector<EventResult> events(count);
+  for (const CollectionView& product : workspace.products()) {
+    const CollectionView collection = workspace.to_host(exec, product);
+    exec.fence();
+    if (collection.name == Digis::name) unpack(collection, &EventResult::digis, events);
+    if (collection.name == Clusters::name) unpack(collection, &EventResult::clusters, events);
+    if (collection.name == Modules::name) unpack(collection, &EventResult::modules, events);
+    if (collection.name == errors_name) unpack(collection, &EventResult::errors, events);
+  }
+  return events;
+}
+
+}  // namespace
+
+std::vector<EventResult> reconstruct_events(const std::vector<Fragments>& events, const Detector& detector,
+                                            const Tuning& tuning, bool check_crc) {
+  const ExecSpace exec;
+  Arena pinned(Memory::pinned, tuning.poison_buffers);
+  Arena resident(Memory::device, tuning.poison_buffers);
+  Workspace workspace(tuning);
+  const DeviceConditions conditions = upload(exec, detector.cabling, detector.gains, detector.thresholds, {}, resident);
+  const auto block = daq::upload_and_check(exec, make_block(events, pinned), {.crc = check_crc}, workspace);
+  reconstruct(exec, block, conditions, true, workspace);
+  return results_of(exec, workspace, events.size());
+}
+
+std::vector<EventResult> cluster_events(const std::vector<std::vector<CalibratedDigi>>& events, Thresholds thresholds,
+                                        const Tuning& tuning) {
+  const ExecSpace exec;
+  Workspace workspace(tuning);
+  find_clusters(exec, events, thresholds, workspace);
+  return results_of(exec, workspace, events.size());
+}
+
+}  // namespace fedreco::pixel
