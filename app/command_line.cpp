@@ -26,24 +26,31 @@ T number_in(const std::string& name, const std::string& text, Range<T> range, st
 
 }  // namespace
 
-void Arguments::flag(const std::string& name, bool& target, const std::string& help) { command_.add_flag(name, target, help); }
+void Arguments::flag(const std::string& name, bool& target, const std::string& help) {
+  command_.add_flag(name, target, help);
+}
 
 void Arguments::file(const std::string& name, std::optional<std::filesystem::path>& target, const std::string& help) {
-  add_value(command_, name, "FILE", [&target](const std::string& text) { target = text; }, help);
+  add_value(
+      command_, name, "FILE", [&target](const std::string& text) { target = text; }, help);
 }
 
 void Arguments::required_file(const std::string& name, std::filesystem::path& target, const std::string& help) {
-  add_value(command_, name, "FILE", [&target](const std::string& text) { target = text; }, help)->required();
+  add_value(
+      command_, name, "FILE", [&target](const std::string& text) { target = text; }, help)
+      ->required();
 }
 
-void Arguments::required_files(const std::string& name, std::vector<std::filesystem::path>& target, const std::string& help) {
+void Arguments::required_files(const std::string& name, std::vector<std::filesystem::path>& target,
+                               const std::string& help) {
   const auto set = [&target](const std::vector<std::string>& texts) { target.assign(texts.begin(), texts.end()); };
   command_.add_option_function<std::vector<std::string>>(name, set, help)->type_name("FILE")->required();
 }
 
 void Arguments::text(const std::string& name, const std::string& form, std::optional<std::string>& target,
                      const std::string& help) {
-  add_value(command_, name, form, [&target](const std::string& text) { target = text; }, help);
+  add_value(
+      command_, name, form, [&target](const std::string& text) { target = text; }, help);
 }
 
 void Arguments::texts(const std::string& name, const std::string& form, std::vector<std::string>& target,
@@ -51,8 +58,8 @@ void Arguments::texts(const std::string& name, const std::string& form, std::vec
   command_.add_option(name, target, help)->type_name(form)->allow_extra_args(false);
 }
 
-void Arguments::choice(const std::string& name, const std::vector<std::string>& choices, std::optional<std::string>& target,
-                       const std::string& help) {
+void Arguments::choice(const std::string& name, const std::vector<std::string>& choices,
+                       std::optional<std::string>& target, const std::string& help) {
   const auto set = [&target, name, choices](const std::string& text) {
     target = lower_case(text);
     if (std::ranges::count(choices, *target) > 0) return;
@@ -68,7 +75,8 @@ void Arguments::real(const std::string& name, Range<double> range, double& targe
 
 void Arguments::add_integer(const std::string& name, Range<std::uint64_t> range,
                             const std::function<void(std::uint64_t)>& set, const std::string& help) {
-  add_value(command_, name, "N", [=](const std::string& text) { set(number_in(name, text, range, "whole number")); }, help);
+  add_value(
+      command_, name, "N", [=](const std::string& text) { set(number_in(name, text, range, "whole number")); }, help);
 }
 
 void Arguments::require_last() { command_.get_options().back()->required(); }

@@ -34,16 +34,19 @@ class Arguments {
   void file(const std::string& name, std::optional<std::filesystem::path>& target, const std::string& help);
   void required_file(const std::string& name, std::filesystem::path& target, const std::string& help);
   void required_files(const std::string& name, std::vector<std::filesystem::path>& target, const std::string& help);
-  void text(const std::string& name, const std::string& form, std::optional<std::string>& target, const std::string& help);
+  void text(const std::string& name, const std::string& form, std::optional<std::string>& target,
+            const std::string& help);
   /// May be given many times, with one value each.
-  void texts(const std::string& name, const std::string& form, std::vector<std::string>& target, const std::string& help);
+  void texts(const std::string& name, const std::string& form, std::vector<std::string>& target,
+             const std::string& help);
   void choice(const std::string& name, const std::vector<std::string>& choices, std::optional<std::string>& target,
               const std::string& help);
   void real(const std::string& name, Range<double> range, double& target, const std::string& help);
 
   template <class Target>
   void integer(const std::string& name, Range<std::uint64_t> range, Target& target, const std::string& help) {
-    add_integer(name, range, [&target](std::uint64_t value) { target = Target(value); }, help);
+    add_integer(
+        name, range, [&target](std::uint64_t value) { target = Target(value); }, help);
   }
 
   /// The argument declared last must be given.

@@ -19,7 +19,8 @@ class Compare : public Command {
 
   int execute(const campaign::World& /*world*/) override {
     const std::vector<std::string> differences = io::compare_files(first_, second_, tolerance_);
-    fmt::print("{} and {} {}\n", first_.string(), second_.string(), differences.empty() ? "hold the same data" : "differ");
+    fmt::print("{} and {} {}\n", first_.string(), second_.string(),
+               differences.empty() ? "hold the same data" : "differ");
     for (const std::string& line : differences) fmt::print("  {}\n", line);
     return differences.empty() ? exit_code::done : exit_code::failure;
   }

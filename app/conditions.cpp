@@ -13,17 +13,20 @@ pixel::Thresholds parse_thresholds(const std::string& text) {
   const auto layer1 = parse_number<std::uint32_t>(parts.front());
   const auto other = parse_number<std::uint32_t>(parts.back());
   if (parts.size() == 2 && layer1 && other) return {*layer1, *other};
-  throw InputError(fmt::format("--pixel-thresholds '{}': give two whole numbers of electrons, such as 2000,4000", text));
+  throw InputError(
+      fmt::format("--pixel-thresholds '{}': give two whole numbers of electrons, such as 2000,4000", text));
 }
 
 class Conditions : public Command {
  public:
-  Conditions() : Command("conditions", "Make a conditions file: the built-in tables, with the given ones in their place") {}
+  Conditions()
+      : Command("conditions", "Make a conditions file: the built-in tables, with the given ones in their place") {}
 
   void declare(Arguments& arguments) override {
     arguments.output(output_, "The conditions file to write");
     arguments.file("--base", base_, "Start from this conditions file instead");
-    arguments.text("--runs", "A-B", runs_, "Where the new tables hold (default: everywhere); an end is RUN or RUN:LUMI");
+    arguments.text("--runs", "A-B", runs_,
+                   "Where the new tables hold (default: everywhere); an end is RUN or RUN:LUMI");
     arguments.file("--pixel-cabling", cabling_, "The pixel cabling: CSV or cablingMap.bin");
     arguments.file("--pixel-gains", gains_, "The pixel gains: gain.bin");
     arguments.choice("--pixel-gain-form", {"run2", "run3"}, gain_form_, "The form of --pixel-gains (default run2)");
@@ -69,7 +72,8 @@ class Conditions : public Command {
     if (gains_) {
       const auto form = gain_form_ == "run3" ? pixel::GainForm::run3 : pixel::GainForm::run2;
       entries.push_back(ConditionsEntry::of(io::read_pixel_gains(*gains_, form), gains_->string()));
-      entries.push_back(ConditionsEntry::of(pixel::Thresholds::usual_with(form), "usual with " + gain_form_.value_or("run2") + " gains"));
+      entries.push_back(ConditionsEntry::of(pixel::Thresholds::usual_with(form),
+                                            "usual with " + gain_form_.value_or("run2") + " gains"));
     }
     if (thresholds_) entries.push_back(ConditionsEntry::of(parse_thresholds(*thresholds_), *thresholds_));
   }

@@ -15,7 +15,8 @@ class Import : public Command {
     arguments.required_files("inputs", options_.inputs, "The files, told apart by their content");
     arguments.output(options_.output, "The raw file to write");
     arguments.texts("--assign", "DETECTOR=IDS", rules_, "Give FED ids to pixel, ecal, hcal or other: hcal=928,932");
-    arguments.integer("--run", {0, 0xFFFFFFFF}, options_.run, "The run number for a raw.bin, which has none (default 1)");
+    arguments.integer("--run", {0, 0xFFFFFFFF}, options_.run,
+                      "The run number for a raw.bin, which has none (default 1)");
     arguments.compression(options_.deflate_level);
   }
 
@@ -25,9 +26,11 @@ class Import : public Command {
     const std::string output = options_.output.path.string();
     for (const auto& input : totals.inputs_without_events) warn(input.string() + " has no events");
     if (totals.error_records > 0) {
-      warn(fmt::format("damaged data were kept, with {} error records; 'fedreco inspect' lists them", totals.error_records));
+      warn(fmt::format("damaged data were kept, with {} error records; 'fedreco inspect' lists them",
+                       totals.error_records));
     }
-    fmt::print("Imported {} events with {} fragments ({} bytes) into {}\n", totals.events, totals.fragments, totals.bytes, output);
+    fmt::print("Imported {} events with {} fragments ({} bytes) into {}\n", totals.events, totals.fragments,
+               totals.bytes, output);
     return exit_code::done;
   }
 

@@ -37,13 +37,14 @@ void print_events(const io::Json& summary) {
   }
   fmt::print("Errors{}\n", summary["errors"].empty() ? ": none" : "");
   for (const io::Json& error : summary["errors"]) {
-    fmt::print("  {:<14}{:>3} {:<26}{:>9}  FED {}\n", plain(error["collection"]), plain(error["type"]), plain(error["name"]),
-               plain(error["count"]), worst_feds(error["by_fed"]));
+    fmt::print("  {:<14}{:>3} {:<26}{:>9}  FED {}\n", plain(error["collection"]), plain(error["type"]),
+               plain(error["name"]), plain(error["count"]), worst_feds(error["by_fed"]));
   }
 }
 
 void print(const io::Json& summary) {
-  fmt::print("{}: {}, version {}\n", plain(summary["file"]), plain(summary["format"]), plain(summary["format_version"]));
+  fmt::print("{}: {}, version {}\n", plain(summary["file"]), plain(summary["format"]),
+             plain(summary["format_version"]));
   if (summary.contains("events")) print_events(summary);
   for (const io::Json& table : summary.value("tables", io::Json::array())) {
     fmt::print("  {:<18} runs {:<16} {}  {}\n", plain(table["table"]), plain(table["runs"]), plain(table["content_id"]),

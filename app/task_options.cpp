@@ -27,13 +27,18 @@ void TaskOptions::declare(Arguments& arguments) {
   arguments.texts("--keep", "LIST", keep_, "The collections to write, or all (default: all but digis)");
   arguments.file("--config", job_file_, "A TOML job file; flags override it");
   arguments.flag("--no-crc", no_crc_, "Do not check the FEDs' CRCs");
-  arguments.flag("--allow-builtin", task_.allow_builtin, "Use built-in conditions on events that simulate did not make");
-  arguments.integer("--block-events", {1, 1'000'000}, task_.block_events, "Events in a block (default 16; on a GPU 512)");
-  arguments.integer("--threads", {1, 4096}, threads_, "Threads in a rank (default OMP_NUM_THREADS, else its share of the node)");
+  arguments.flag("--allow-builtin", task_.allow_builtin,
+                 "Use built-in conditions on events that simulate did not make");
+  arguments.integer("--block-events", {1, 1'000'000}, task_.block_events,
+                    "Events in a block (default 16; on a GPU 512)");
+  arguments.integer("--threads", {1, 4096}, threads_,
+                    "Threads in a rank (default OMP_NUM_THREADS, else its share of the node)");
   arguments.choice("--schedule", {"lanes", "teams"}, schedule_, "How work is laid out (default lanes; on a GPU teams)");
   arguments.integer("--team-size", {1, 1024}, task_.tuning.team_size, "Threads in a team of the teams schedule");
-  arguments.integer("--scratch-bytes", {0, 1U << 30U}, task_.tuning.scratch_bytes, "The most scratch memory a team may use");
-  arguments.flag("--poison-buffers", task_.tuning.poison_buffers, "Fill buffers with rubbish before each block, to find bugs");
+  arguments.integer("--scratch-bytes", {0, 1U << 30U}, task_.tuning.scratch_bytes,
+                    "The most scratch memory a team may use");
+  arguments.flag("--poison-buffers", task_.tuning.poison_buffers,
+                 "Fill buffers with rubbish before each block, to find bugs");
 }
 
 campaign::Task TaskOptions::task() const {
@@ -65,7 +70,8 @@ std::string schedule_name(const Tuning& tuning) {
 }
 
 void print_backend(const Tuning& tuning) {
-  fmt::print("Back end: {}\nDevice:   {}\nSchedule: {}\n", campaign::build_info(), Backend::device(), schedule_name(tuning));
+  fmt::print("Back end: {}\nDevice:   {}\nSchedule: {}\n", campaign::build_info(), Backend::device(),
+             schedule_name(tuning));
   std::fflush(stdout);
 }
 

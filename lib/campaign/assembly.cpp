@@ -41,7 +41,8 @@ class Assembler {
     for (const Piece& piece : own_pieces_) {
       const auto row_of = [&](std::size_t event) { return static_cast<std::size_t>(own.offsets({event, 0}).front()); };
       const std::size_t first = row_of(piece.first_part_event);
-      own_rows.push_back({piece.first_output_event, piece.rank, first, row_of(piece.first_part_event + piece.events) - first});
+      own_rows.push_back(
+          {piece.first_output_event, piece.rank, first, row_of(piece.first_part_event + piece.events) - first});
       own_ends.push_back({piece.first_output_event, piece.rank, piece.first_part_event + 1, piece.events});
     }
     std::vector<Extent> extents = world_.gather(own_rows);
@@ -67,7 +68,8 @@ class Assembler {
   }
 
   // Shares are whole chunks, so that no rank has to pass another's rows on.
-  void copy_column(const std::string& group, const ColumnInfo& column, const std::vector<Extent>& extents, std::size_t rows) {
+  void copy_column(const std::string& group, const ColumnInfo& column, const std::vector<Extent>& extents,
+                   std::size_t rows) {
     constexpr std::size_t chunks_per_write = 16;
     io::h5::Dataset target = output_.create_dataset(group, column, rows, {deflate_level_, false});
     const std::size_t chunk = io::h5::chunk_rows(column);
@@ -84,14 +86,16 @@ class Assembler {
     sources_.clear();
   }
 
-  void read_rows(const std::string& group, const ColumnInfo& column, const std::vector<Extent>& extents, std::size_t row) {
+  void read_rows(const std::string& group, const ColumnInfo& column, const std::vector<Extent>& extents,
+                 std::size_t row) {
     for (std::span<std::byte> left = buffer_; !left.empty();) {
       const Extent& extent = *(std::ranges::upper_bound(extents, row, {}, &Extent::first_output_row) - 1);
       const std::size_t skipped = row - extent.first_output_row;
       const std::span<std::byte> into = left.first(std::min(left.size(), (extent.rows - skipped) * column.row_bytes()));
       source(extent.rank, group, column.name).read(extent.first_part_row + skipped, into);
       if (extent.shift != 0) {
-        for (std::int64_t& end : std::span(reinterpret_cast<std::int64_t*>(into.data()), into.size() / 8)) end += extent.shift;
+        for (std::int64_t& end : std::span(reinterpret_cast<std::int64_t*>(into.data()), into.size() / 8))
+          end += extent.shift;
       }
       row += into.size() / column.row_bytes();
       left = left.subspan(into.size());

@@ -22,7 +22,8 @@ BenchResult bench(const Task& task, double seconds, const Warn& warn) {
   for (std::size_t index = 0; index < plan.blocks(); ++index) {
     for (const Stretch& launch : reader.split(plan.block(index))) {
       if (bytes >= most_bytes || result.events_loaded >= most_events) break;
-      for (const daq::FedBlock& block : inputs.emplace_back(reader.read(launch, pinned)).blocks) bytes += block.bytes.size();
+      for (const daq::FedBlock& block : inputs.emplace_back(reader.read(launch, pinned)).blocks)
+        bytes += block.bytes.size();
       result.events_loaded += launch.events.count;
     }
   }

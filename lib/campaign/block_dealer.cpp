@@ -22,7 +22,10 @@ std::int64_t receive(int rank, int tag) {
 }  // namespace
 
 BlockDealer::BlockDealer(const World& world, std::size_t blocks)
-    : is_server_(world.is_first()), blocks_(static_cast<std::int64_t>(blocks)), first_block_(world.rank()), undealt_(world.size()) {
+    : is_server_(world.is_first()),
+      blocks_(static_cast<std::int64_t>(blocks)),
+      first_block_(world.rank()),
+      undealt_(world.size()) {
   const std::int64_t clients = std::min<std::int64_t>(world.size(), blocks_) - 1;
   if (is_server_ && clients > 0) server_ = std::thread(&BlockDealer::serve, this, clients);
 }

@@ -38,9 +38,11 @@ std::optional<std::string> judge_builtin(const io::ConditionsEntry& entry, const
   for (const auto& [name, flag, is_map] : made_from_rules) {
     if (!entry.builtin || entry.name != name) continue;
     const std::string advice = fmt::format("give -c a file from 'fedreco conditions {} FILE'", flag);
-    if (!is_map) return fmt::format("the built-in {} are not CMS's, and simulate did not make these events; {}", name, advice);
+    if (!is_map)
+      return fmt::format("the built-in {} are not CMS's, and simulate did not make these events; {}", name, advice);
     throw InputError(input, fmt::format("simulate did not make these events, and the built-in {} is not CMS's: {}, or "
-                                        "--allow-builtin to use it anyway", name, advice));
+                                        "--allow-builtin to use it anyway",
+                                        name, advice));
   }
   return std::nullopt;
 }

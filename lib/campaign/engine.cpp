@@ -44,7 +44,8 @@ struct Engine::State {
     }
     if (job.runs("daq")) {
       check(daq::Detector::other);
-      timed("daq", timers, [&] { daq::collect_errors(exec, daq::errors_name, block, daq::NoPayloadErrors{}, workspace); });
+      timed("daq", timers,
+            [&] { daq::collect_errors(exec, daq::errors_name, block, daq::NoPayloadErrors{}, workspace); });
     }
   }
 };

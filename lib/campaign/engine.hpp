@@ -16,7 +16,9 @@ struct BlockInput {
   std::array<daq::FedBlock, daq::detectors.size()> blocks;
 
   daq::FedBlock& operator[](daq::Detector detector) { return blocks.at(static_cast<std::size_t>(detector)); }
-  const daq::FedBlock& operator[](daq::Detector detector) const { return blocks.at(static_cast<std::size_t>(detector)); }
+  const daq::FedBlock& operator[](daq::Detector detector) const {
+    return blocks.at(static_cast<std::size_t>(detector));
+  }
 };
 
 /// Runs a job's steps on one block at a time. It is the only part of a job that touches Kokkos.

@@ -22,10 +22,12 @@ void export_events(const io::RawReader& reader, const Warn& warn, Append append)
   for (std::size_t index = 0; index < reader.events(); ++index) {
     for (const std::uint16_t fed : append(reader.read_event(index))) {
       if (left_out++ > 0) continue;
-      first = fmt::format("{} in the event at index {}", fed == no_fed ? "bytes of no FED" : fmt::format("FED {}", fed), index);
+      first = fmt::format("{} in the event at index {}", fed == no_fed ? "bytes of no FED" : fmt::format("FED {}", fed),
+                          index);
     }
   }
-  if (left_out > 0) warn(fmt::format("left out {} damaged fragments that this format cannot carry, first {}", left_out, first));
+  if (left_out > 0)
+    warn(fmt::format("left out {} damaged fragments that this format cannot carry, first {}", left_out, first));
 }
 
 std::map<std::string, std::vector<std::byte>> table_files(const fs::path& input, const std::optional<fs::path>& path,
@@ -34,15 +36,19 @@ std::map<std::string, std::vector<std::byte>> table_files(const fs::path& input,
   task.job.steps = {"pixel"};
   const io::Conditions conditions = load_conditions(path);
   const std::vector<Stretch> stretches = survey(task, conditions).stretches;
-  if (stretches.size() > 1) throw InputError(input, "its events have different conditions, and the folder holds one set");
-  const io::RunLumi at = stretches.empty() ? conditions.entries.front().validity.first : stretches.front().conditions_at;
+  if (stretches.size() > 1)
+    throw InputError(input, "its events have different conditions, and the folder holds one set");
+  const io::RunLumi at =
+      stretches.empty() ? conditions.entries.front().validity.first : stretches.front().conditions_at;
 
   const auto cabling = conditions.get<pixel::Cabling>(at);
   const auto gains = conditions.get<pixel::Gains>(at);
   pixel::Gains run2 = gains;
   run2.set_form(pixel::GainForm::run2);
   if (gains.scale != run2.scale) warn("the gains are not in the Run 2 form, which pixeltrack-standalone assumes");
-  return {{"cablingMap.bin", io::cabling_map_bin(cabling)}, {"fedIds.bin", io::fed_ids_bin(cabling)}, {"gain.bin", io::gain_bin(gains)}};
+  return {{"cablingMap.bin", io::cabling_map_bin(cabling)},
+          {"fedIds.bin", io::fed_ids_bin(cabling)},
+          {"gain.bin", io::gain_bin(gains)}};
 }
 
 }  // namespace

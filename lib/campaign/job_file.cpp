@@ -91,7 +91,8 @@ Job Job::from_file(const std::filesystem::path& path) {
 
 std::string Job::to_toml() const {
   std::string text;
-  for_each_key(*this, [&](std::string_view key, const auto& value) { text += fmt::format("{} = {}\n", key, toml_text(value)); });
+  for_each_key(
+      *this, [&](std::string_view key, const auto& value) { text += fmt::format("{} = {}\n", key, toml_text(value)); });
   return text;
 }
 

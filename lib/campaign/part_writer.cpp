@@ -25,7 +25,8 @@ std::int64_t merge(std::vector<ErrorRecord>& records, const std::vector<ErrorRec
 
 }  // namespace
 
-PartWriter::PartWriter(const Task& task, const io::Conditions& conditions, const PartNames& names, int rank, int deflate_level)
+PartWriter::PartWriter(const Task& task, const io::Conditions& conditions, const PartNames& names, int rank,
+                       int deflate_level)
     : task_(task),
       conditions_(conditions),
       names_(names),
@@ -61,7 +62,8 @@ void PartWriter::add(const Stretch& block) {
   }
 }
 
-void PartWriter::process(const BlockInput& input, std::span<const daq::EventHeader> headers, io::EventErrors import_errors) {
+void PartWriter::process(const BlockInput& input, std::span<const daq::EventHeader> headers,
+                         io::EventErrors import_errors) {
   const std::vector<CollectionView>& kept = engine_.process(input, timers_);
   const Stopwatch watch;
   io::HostCollection events = io::events_collection(headers);
@@ -85,7 +87,8 @@ void PartWriter::process(const BlockInput& input, std::span<const daq::EventHead
 
 void PartWriter::append(const CollectionView& collection) {
   if (std::ranges::count(schema_, collection.name, &GroupSchema::name) == 0) {
-    schema_.push_back({collection.name, !collection.offsets.empty(), members_of<ColumnInfo>(collection.columns, &ColumnView::info)});
+    schema_.push_back(
+        {collection.name, !collection.offsets.empty(), members_of<ColumnInfo>(collection.columns, &ColumnView::info)});
   }
   writer_.append(collection);
 }

@@ -10,7 +10,9 @@ struct PartNames {
 
   explicit PartNames(const std::filesystem::path& output) : folder(output.string() + ".parts") {}
 
-  [[nodiscard]] std::filesystem::path committed(int rank) const { return folder / ("part-" + std::to_string(rank) + ".h5"); }
+  [[nodiscard]] std::filesystem::path committed(int rank) const {
+    return folder / ("part-" + std::to_string(rank) + ".h5");
+  }
   [[nodiscard]] std::filesystem::path in_progress(int rank) const { return committed(rank).string() + ".tmp"; }
   [[nodiscard]] std::filesystem::path assembled() const { return folder / "part-all.h5.tmp"; }
 };

@@ -54,13 +54,15 @@ Survey survey(const Task& task, const io::Conditions& conditions) {
   std::size_t events = 0;
   for (std::size_t input = 0; input < task.inputs.size(); ++input) {
     const io::RawReader reader(task.inputs[input]);
-    inputs.push_back({{"path", task.inputs[input].string()}, {"events", reader.events()}, {"content_id", reader.content_id()}});
+    inputs.push_back(
+        {{"path", task.inputs[input].string()}, {"events", reader.events()}, {"content_id", reader.content_id()}});
     for (Stretch stretch : cut_where_conditions_change(reader, steps, conditions)) {
       stretch.input = input;
       stretch.first_output_event = events + stretch.events.first;
       found.stretches.push_back(stretch);
       for (const Step& step : steps) {
-        const bool judged = !task.allow_builtin && !reader.made_by_simulate() && has_bytes(reader, step.detector, stretch.events);
+        const bool judged =
+            !task.allow_builtin && !reader.made_by_simulate() && has_bytes(reader, step.detector, stretch.events);
         for (const io::ConditionsEntry* entry : entries_at({step}, conditions, stretch.conditions_at)) {
           used.insert(entry);
           if (!judged) continue;
@@ -89,7 +91,8 @@ std::size_t Plan::events() const {
 }
 
 Stretch Plan::block(std::size_t index) const {
-  const auto which = static_cast<std::size_t>(std::ranges::upper_bound(first_blocks_, index) - first_blocks_.begin() - 1);
+  const auto which =
+      static_cast<std::size_t>(std::ranges::upper_bound(first_blocks_, index) - first_blocks_.begin() - 1);
   Stretch block = stretches_.at(which);
   const std::size_t skipped = (index - first_blocks_[which]) * block_events_;
   block.events = {block.events.first + skipped, std::min(block_events_, block.events.count - skipped)};

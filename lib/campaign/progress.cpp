@@ -31,8 +31,9 @@ void Progress::update(std::size_t events_done) {
   const bool new_tenth = 10 * events_done / total_ != 10 * printed_events_ / total_;
   if (!new_tenth && since_print_.seconds() < (on_terminal_ ? 0.1 : 60)) return;
   const double rate = static_cast<double>(events_done) / since_start_.seconds();
-  const std::string state = fmt::format("{:3}% {} of {} events, {:.0f} events/s, {:.0f} s left", 100 * events_done / total_,
-                                        events_done, total_, rate, static_cast<double>(total_ - events_done) / rate);
+  const std::string state =
+      fmt::format("{:3}% {} of {} events, {:.0f} events/s, {:.0f} s left", 100 * events_done / total_, events_done,
+                  total_, rate, static_cast<double>(total_ - events_done) / rate);
   constexpr std::size_t bar_width = 20;
   if (on_terminal_) {
     fmt::print(stderr, "\r[{:<{}}] {}\x1B[K", std::string(bar_width * events_done / total_, '#'), bar_width, state);

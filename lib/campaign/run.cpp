@@ -33,7 +33,8 @@ void work_through_blocks(const World& world, const Plan& plan, PartWriter& part,
 
 }  // namespace
 
-RunSummary run(const World& world, const Task& task, const io::Destination& output, int deflate_level, const Warn& warn) {
+RunSummary run(const World& world, const Task& task, const io::Destination& output, int deflate_level,
+               const Warn& warn) {
   const Stopwatch whole_job;
   io::Conditions conditions;
   Survey found;  // Only the first rank's has content, so gathering it is a broadcast.

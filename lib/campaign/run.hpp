@@ -18,6 +18,7 @@ struct RunSummary {
 using Warn = std::function<void(const std::string&)>;
 
 /// The main job. All ranks call it; all return the same summary, or throw the same error.
-RunSummary run(const World& world, const Task& task, const io::Destination& output, int deflate_level, const Warn& warn);
+RunSummary run(const World& world, const Task& task, const io::Destination& output, int deflate_level,
+               const Warn& warn);
 
 }  // namespace fedreco::campaign

@@ -18,7 +18,7 @@ namespace {
 
 /// Starting MPI alone takes a good part of a second, and fails where the launcher's services are missing.
 bool started_by_launcher() {
-  constexpr std::array rank_variables{"OMPI_COMM_WORLD_RANK", "PMIX_RANK",    "PMI_RANK",     "PMI_ID",
+  constexpr std::array rank_variables{"OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",    "PMI_ID",
                                       "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "ALPS_APP_PE", "FLUX_TASK_RANK"};
   const char* slurm_tasks = std::getenv("SLURM_STEP_NUM_TASKS");
   return std::ranges::any_of(rank_variables, [](const char* name) { return std::getenv(name) != nullptr; }) ||
@@ -88,7 +88,8 @@ std::vector<std::byte> World::gather_bytes(Bytes own) const {
   std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
   std::vector<std::byte> all(total);
   if (total > 0) {
-    MPI_Allgatherv(own.data(), counts[rank_], MPI_BYTE, all.data(), counts.data(), starts.data(), MPI_BYTE, MPI_COMM_WORLD);
+    MPI_Allgatherv(own.data(), counts[rank_], MPI_BYTE, all.data(), counts.data(), starts.data(), MPI_BYTE,
+                   MPI_COMM_WORLD);
   }
   return all;
 }

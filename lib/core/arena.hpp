@@ -48,8 +48,8 @@ class Arena {
   bool poison_;
   std::uint8_t rubbish_ = 0xA5;
   std::vector<std::shared_ptr<std::byte>> slabs_;
-  std::span<std::byte> unused_;  ///< The rest of the newest slab.
-  std::size_t slab_size_ = 0;    ///< Of the newest slab.
+  std::span<std::byte> newest_;  ///< The newest slab.
+  std::span<std::byte> unused_;  ///< Its rest.
   std::size_t taken_ = 0;        ///< Since the last reset.
 };
 

@@ -8,6 +8,8 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <span>
+#include <utility>
 
 // A build may set FEDRECO_LANES to get that many lanes in portable code.
 #if defined(FEDRECO_LANES)
@@ -52,11 +54,14 @@ inline Ints count_from(std::int32_t first) {
   return steps + first;
 }
 
-inline Ints load(const void* from) {
-  Ints values;
-  std::memcpy(&values, from, sizeof values);
-  return values;
+template <class T>
+T read(const void* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
 }
+
+inline Ints load(const void* from) { return read<Ints>(from); }
 
 inline void store(void* to, Ints values) { std::memcpy(to, &values, sizeof values); }
 
@@ -95,11 +100,7 @@ Ints gather(const T* table, Ints index) {
   return Ints(_mm256_i32gather_epi32(reinterpret_cast<const int*>(table), __m256i(index), sizeof(T)));
 #else
   Ints values{};
-  for (int lane = 0; lane < width; ++lane) {
-    std::int32_t value = 0;
-    std::memcpy(&value, table + index[lane], sizeof value);
-    values[lane] = value;
-  }
+  for (int lane = 0; lane < width; ++lane) values[lane] = read<std::int32_t>(table + index[lane]);
   return values;
 #endif
 }
@@ -115,6 +116,75 @@ inline Ints permute(Ints values, Ints index) {
   for (int lane = 0; lane < width; ++lane) picked[lane] = values[index[lane] & (width - 1)];
   return picked;
 #endif
+}
+
+/// Lane i of the result is lane Pick(i) of `first` and `second` end to end. The compiler finds the instructions.
+template <auto Pick>
+Ints shuffle(Ints first, Ints second) {
+  return [&]<int... Lane>(std::integer_sequence<int, Lane...>)->Ints {
+    return __builtin_shufflevector(first, second, Pick(Lane)...);
+  }
+  (std::make_integer_sequence<int, width>());
+}
+
+/// A gather by indices in memory. Plain loads beat AVX2's gather, which is microcoded on many processors.
+template <class T>
+Ints fetch(const T* table, const std::int32_t* indices) {
+#if defined(FEDRECO_AVX512)
+  return gather(table, load(indices));
+#else
+  return [&]<int... Lane>(std::integer_sequence<int, Lane...>) {
+    return Ints{read<std::int32_t>(table + indices[Lane])...};
+  }
+  (std::make_integer_sequence<int, width>());
+#endif
+}
+
+/// The same for 64 bits: their low halves, and their high ones.
+template <class T>
+std::array<Ints, 2> fetch_pairs(const T* table, const std::int32_t* indices) {
+#if defined(FEDRECO_AVX2)
+  const auto pair = [&](int lane) { return read<long long>(table + indices[lane]); };
+  const auto first = __m256(_mm256_setr_epi64x(pair(0), pair(1), pair(4), pair(5)));
+  const auto second = __m256(_mm256_setr_epi64x(pair(2), pair(3), pair(6), pair(7)));
+  return {Ints(_mm256_shuffle_ps(first, second, 0x88)), Ints(_mm256_shuffle_ps(first, second, 0xDD))};
+#else
+  return {fetch(table, indices), fetch(table + 4 / sizeof(T), indices)};
+#endif
+}
+
+/// Lane i of the result is lane i XOR Flip.
+template <int Flip>
+Ints swap_lanes(Ints values) {
+  return shuffle<[](int lane) { return lane ^ Flip; }>(values, values);
+}
+
+/// The sum of each lane and those before it.
+template <int Step = 1>
+Ints running_sum(Ints values) {
+  if constexpr (Step < width) {
+    return running_sum<2 * Step>(values + shuffle<[](int lane) { return width + lane - Step; }>(Ints{}, values));
+  } else {
+    return values;
+  }
+}
+
+/// a >= b, as unsigned numbers.
+inline Ints at_least_unsigned(Ints a, Ints b) {
+  using Unsigned = std::uint32_t __attribute__((vector_size(sizeof(Ints))));
+  return Unsigned(a) >= Unsigned(b);
+}
+
+/// The larger of each pair of unsigned bytes.
+inline Ints max_bytes(Ints a, Ints b) {
+  using Parts = std::uint8_t __attribute__((vector_size(sizeof(Ints))));
+  return Ints(Parts(a) > Parts(b) ? Parts(a) : Parts(b));
+}
+
+inline std::int32_t max_bytes(std::int32_t a, std::int32_t b) {
+  using Words = std::int32_t __attribute__((vector_size(16)));
+  using Parts = std::uint8_t __attribute__((vector_size(16)));
+  return Words(Parts(Words{a}) > Parts(Words{b}) ? Parts(Words{a}) : Parts(Words{b}))[0];
 }
 
 /// Moves the lanes named in `chosen` to the front, in order. The other lanes are unspecified.
@@ -146,6 +216,15 @@ inline Ints compress(Ints values, unsigned chosen) {
 inline int append(std::int32_t* list, int size, Ints values, unsigned chosen) {
   store(list + size, compress(values, chosen));
   return size + std::popcount(chosen);
+}
+
+/// Asks for memory that will be wanted soon.
+template <class T>
+void prefetch(std::span<T> values) {
+  constexpr std::size_t cache_line = 64;
+  const std::span<const std::byte> bytes = std::as_bytes(values);
+  for (std::size_t at = 0; at < bytes.size(); at += cache_line) __builtin_prefetch(&bytes[at], 0, 2);
+  asm volatile("");  // Or GCC finds the function pure, and drops the call.
 }
 
 /// Conversions, for templates that take scalars or lanes. Floats are truncated and must fit.

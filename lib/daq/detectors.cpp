@@ -37,8 +37,8 @@ void FedAssignment::assign(std::string_view rule) {
     const auto first = parse_number<std::uint32_t>(ends.front());
     const auto last = parse_number<std::uint32_t>(ends.back());
     if (ends.size() > 2 || !first || !last || *first > *last || *last >= fed_id_count) {
-      throw InputError(fmt::format("--assign '{}': '{}' is no FED id or range of ids from 0 to {}", rule, item,
-                                   fed_id_count - 1));
+      throw InputError(
+          fmt::format("--assign '{}': '{}' is no FED id or range of ids from 0 to {}", rule, item, fed_id_count - 1));
     }
     assign(*detector, *first, *last);
   }

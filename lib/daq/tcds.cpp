@@ -27,7 +27,9 @@ bool can_be_trusted(Bytes record) {
 }  // namespace
 
 void apply_tcds_record(RawEvent& event) {
-  const auto is_record = [](const RawFragment& fragment) { return fragment.fed == tcds_fed && !fragment.bytes.empty(); };
+  const auto is_record = [](const RawFragment& fragment) {
+    return fragment.fed == tcds_fed && !fragment.bytes.empty();
+  };
   const auto found = std::ranges::find_if(event.fragments, is_record);
   if (found == event.fragments.end()) return;
   const Bytes record = found->bytes;

@@ -88,7 +88,9 @@ class Comparison {
   }
 
   static std::string place_of(const EventFileReader& file, const CollectionReader& collection, std::size_t row) {
-    const auto first_row = [&](std::size_t event) { return static_cast<std::size_t>(collection.offsets({event, 0})[0]); };
+    const auto first_row = [&](std::size_t event) {
+      return static_cast<std::size_t>(collection.offsets({event, 0})[0]);
+    };
     std::size_t event = 0;
     for (std::size_t end = file.events(); end - event > 1;) {
       const std::size_t middle = (event + end) / 2;
@@ -135,7 +137,8 @@ class Comparison {
       for (std::size_t at = 0; at < in_a.size(); at += info.type.size) {
         const Bytes x = Bytes(in_a).subspan(at, info.type.size);
         const Bytes y = Bytes(in_b).subspan(at, info.type.size);
-        if (!same_value(x, y, info.type)) mismatch.note(first + at / info.row_bytes(), show(x, info.type), show(y, info.type));
+        if (!same_value(x, y, info.type))
+          mismatch.note(first + at / info.row_bytes(), show(x, info.type), show(y, info.type));
       }
     }
     return mismatch;

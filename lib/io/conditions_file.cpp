@@ -27,7 +27,8 @@ Table read_table(const h5::File& file, const std::string& group) {
   for (const std::string& name : file.members(group).datasets) {
     const h5::Dataset dataset = file.open_dataset(group, name);
     if (dataset.rows() > column_bytes_limit / dataset.info().row_bytes()) {
-      throw InputError(file.path(), fmt::format("{}/{} is over the limit of {} MiB", group, name, column_bytes_limit >> 20U));
+      throw InputError(file.path(),
+                       fmt::format("{}/{} is over the limit of {} MiB", group, name, column_bytes_limit >> 20U));
     }
     Table::Column column{dataset.info(), std::vector<std::byte>(dataset.rows() * dataset.info().row_bytes())};
     dataset.read(0, column.bytes);
@@ -47,7 +48,8 @@ ConditionsEntry read_entry(const h5::File& file, const std::string& group, std::
                         .place = fmt::format("{}: {}", file.path().string(), group)};
   for_each_end(entry.validity, [&](const char* key, std::uint32_t& end) {
     const std::int64_t value = h5::find_attribute<std::int64_t>(attributes, key).value_or(-1);
-    if (value < 0 || value > Validity::unbounded) throw InputError(entry.place, fmt::format("{} is missing or damaged", key));
+    if (value < 0 || value > Validity::unbounded)
+      throw InputError(entry.place, fmt::format("{} is missing or damaged", key));
     end = static_cast<std::uint32_t>(value);
   });
   return entry;
@@ -64,7 +66,8 @@ std::string Validity::text() const {
 
 Validity Validity::parse(std::string_view text) {
   const auto refuse = [&] {
-    return InputError(fmt::format("--runs '{}': write A, A-B or A-, where each end is RUN or RUN:LUMI and A is first", text));
+    return InputError(
+        fmt::format("--runs '{}': write A, A-B or A-, where each end is RUN or RUN:LUMI and A is first", text));
   };
   const auto end = [&](std::string_view piece, std::uint32_t whole_run) {
     const auto parts = split(piece, ":");

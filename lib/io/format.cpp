@@ -23,7 +23,8 @@ Format format_of(const h5::File& file) {
     if (!version || *version < 1) throw InputError(file.path(), "its format_version is missing or damaged");
     if (*version > format.version) {
       throw InputError(file.path(), fmt::format("it has {} version {}, and this release reads up to version {}: use a "
-                                                "newer fedreco", format.name, *version, format.version));
+                                                "newer fedreco",
+                                                format.name, *version, format.version));
     }
     return format;
   }

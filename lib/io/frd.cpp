@@ -33,7 +33,8 @@ FileHeader read_file_header(const InputFile& file) {
   // A writer fills in the totals when it closes the file.
   if (file_size == 0) return {size};
   if (file_size > file.size()) {
-    file.fail(fmt::format("the file is truncated: its header promises {} bytes, and it has {}", file_size, file.size()));
+    file.fail(
+        fmt::format("the file is truncated: its header promises {} bytes, and it has {}", file_size, file.size()));
   }
   if (file_size < file.size()) {
     file.fail(fmt::format("bad file header: it gives the file's length as {} bytes, not {}", file_size, file.size()));
@@ -54,7 +55,9 @@ struct Record {
 };
 
 std::size_t header_size(std::uint16_t version) { return version == 3 ? 28 : version == 4 ? 32 : 24; }
-std::uint32_t checksum(std::uint16_t version, Bytes payload) { return version < 5 ? adler32(payload) : crc32c(payload); }
+std::uint32_t checksum(std::uint16_t version, Bytes payload) {
+  return version < 5 ? adler32(payload) : crc32c(payload);
+}
 
 Record read_record(const InputFile& file, std::uint64_t offset, const std::string& event) {
   Record record;

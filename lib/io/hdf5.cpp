@@ -227,8 +227,10 @@ File::Members File::members(const std::string& group) const {
   Members members;
   for (std::string& name : names) {
     const H5I_type_t kind = H5Iget_type(file_->own(H5Oopen(handle, name.c_str(), H5P_DEFAULT), place + ", " + name));
-    if (kind == H5I_GROUP) members.groups.push_back(std::move(name));
-    else if (kind == H5I_DATASET) members.datasets.push_back(std::move(name));
+    if (kind == H5I_GROUP)
+      members.groups.push_back(std::move(name));
+    else if (kind == H5I_DATASET)
+      members.datasets.push_back(std::move(name));
   }
   return members;
 }

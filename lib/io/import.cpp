@@ -20,7 +20,8 @@ Container identify(const InputFile& file) {
   const Fit frd = fit_as_frd(file);
   const Fit raw_bin = fit_as_raw_bin(file);
   if (frd == Fit::no && raw_bin == Fit::no) {
-    file.fail("this is neither an FRD file (event versions 3 to 6) nor a raw.bin, or it is truncated at its very start");
+    file.fail(
+        "this is neither an FRD file (event versions 3 to 6) nor a raw.bin, or it is truncated at its very start");
   }
   return frd > raw_bin ? Container::frd : Container::raw_bin;
 }

@@ -26,8 +26,12 @@ constexpr auto cabling_columns = std::to_array<TextColumn>({
 });
 
 CabledRoc roc_from(std::span<const std::int64_t> row) {
-  return {static_cast<std::uint16_t>(row[0]), static_cast<std::uint8_t>(row[1]),  static_cast<std::uint8_t>(row[2]),
-          static_cast<std::uint32_t>(row[3]), static_cast<std::uint8_t>(row[4]), static_cast<std::uint16_t>(row[5]),
+  return {static_cast<std::uint16_t>(row[0]),
+          static_cast<std::uint8_t>(row[1]),
+          static_cast<std::uint8_t>(row[2]),
+          static_cast<std::uint32_t>(row[3]),
+          static_cast<std::uint8_t>(row[4]),
+          static_cast<std::uint16_t>(row[5]),
           row[6] != 0};
 }
 
@@ -96,9 +100,12 @@ Gains parse_gain_bin(Bytes bytes) {
   const std::size_t table_size = load<std::uint32_t>(bytes, table_size_at);
   require_size(bytes, table_at + table_size, "gain.bin");
 
-  Gains gains{{}, {}, {.min_gain = scale(2), .gain_step = scale(5), .min_pedestal = scale(0), .pedestal_step = scale(4)}};
+  Gains gains{
+      {}, {}, {.min_gain = scale(2), .gain_step = scale(5), .min_pedestal = scale(0), .pedestal_step = scale(4)}};
   for (std::size_t module = 0; module < module_count; ++module) {
-    const auto range = [&](std::size_t index) { return load<std::uint32_t>(bytes, ranges_at + 12 * module + 4 * index); };
+    const auto range = [&](std::size_t index) {
+      return load<std::uint32_t>(bytes, ranges_at + 12 * module + 4 * index);
+    };
     const std::size_t begin = range(0);
     const std::size_t end = range(1);
     if (range(2) != module_columns || end > table_size || end < begin + 2 * std::size_t{module_gain_cells}) {
@@ -191,7 +198,8 @@ std::vector<std::byte> gain_bin(const Gains& gains) {
   constexpr std::uint32_t module_bytes = 2 * module_gain_cells;
   std::vector<std::byte> bytes(ranges_at);
   for (std::uint32_t module = 0; module < module_count; ++module) {
-    for (const std::uint32_t value : {module * module_bytes, (module + 1) * module_bytes, std::uint32_t{module_columns}}) {
+    for (const std::uint32_t value :
+         {module * module_bytes, (module + 1) * module_bytes, std::uint32_t{module_columns}}) {
       append_value(bytes, value);
     }
   }

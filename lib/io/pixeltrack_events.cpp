@@ -42,7 +42,9 @@ void read_raw_bin(const InputFile& file, const EventSink& sink) {
   for (std::size_t index = 0; offset < file.size(); ++index) {
     const std::string name = fmt::format("the event at index {}", index);
     const auto next = [&] { return file.read_value<std::uint32_t>(std::exchange(offset, offset + 4), name); };
-    const auto refuse = [&](const std::string& cause) { file.fail(fmt::format("{}, near byte {}: {}", name, offset, cause)); };
+    const auto refuse = [&](const std::string& cause) {
+      file.fail(fmt::format("{}, near byte {}: {}", name, offset, cause));
+    };
     const std::uint32_t feds = next();
     if (feds > daq::event_fragments_limit) {
       refuse(fmt::format("it claims {} FEDs, over the limit of {}", feds, daq::event_fragments_limit));

@@ -94,8 +94,9 @@ daq::RawEvent RawReader::read_event(std::size_t index) const {
   std::multimap<std::uint16_t, daq::RawFragment> by_position;
   for (const daq::Detector detector : daq::detectors) {
     const Index list = read_index(detector, range);
-    const auto positions = file_.collection(fragments_group(detector))
-                               .read<std::uint16_t>("position", list.first_fragment, list.first_fragment + list.fragments.size());
+    const auto positions =
+        file_.collection(fragments_group(detector))
+            .read<std::uint16_t>("position", list.first_fragment, list.first_fragment + list.fragments.size());
     std::vector<std::byte> bytes(list.bytes);
     read_bytes(detector, list.first_byte, bytes);
     for (std::size_t i = 0; i < positions.size(); ++i) {

@@ -37,7 +37,8 @@ Json count_runs(const EventFileReader& file) {
   });
   Json list = Json::array();
   for (const auto& [number, run] : runs) {
-    list.push_back({{"run", number}, {"events", run.events}, {"first_lumi", run.first_lumi}, {"last_lumi", run.last_lumi}});
+    list.push_back(
+        {{"run", number}, {"events", run.events}, {"first_lumi", run.first_lumi}, {"last_lumi", run.last_lumi}});
   }
   return list;
 }

@@ -48,7 +48,8 @@ Header as_header(std::string_view line, std::span<const TextColumn> columns) {
   std::optional<Header> best;
   for (const char separator : {',', ';', '\t', '|', ' '}) {
     Header header{separator, {}, {}};
-    for (const std::string_view field : fields_of(trim(line, "# "), separator)) header.names.push_back(plain_name(field));
+    for (const std::string_view field : fields_of(trim(line, "# "), separator))
+      header.names.push_back(plain_name(field));
     for (const TextColumn& column : columns) {
       if (header.place_of(column.name) == header.names.size()) header.missing.push_back(column.name);
     }

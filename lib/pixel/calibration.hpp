@@ -30,7 +30,7 @@ struct GainScale {
 };
 
 struct Calibration {
-  /// The gain code in the low byte and the pedestal code in the high one, by gain_cell. One more follows the last.
+  /// The gain code in the low byte and the pedestal code in the high one, by gain_cell.
   std::span<const std::uint16_t> codes;
   GainScale scale;
   float min_electrons = 0;
@@ -39,14 +39,13 @@ struct Calibration {
 /// A cell is half a column.
 template <class Int>
 constexpr Int gain_cell(Int key) {
-  const Int lower = module_of(key) * module_gain_cells + 2 * col_of(key);
-  return row_of(key) >= roc_rows ? lower + 1 : lower;
+  return module_of(key) * module_gain_cells + 2 * col_of(key) + ((row_of(key) + 256 - roc_rows) >> 8);
 }
 
 /// False for a dead or noisy cell, whose digis are dropped.
 template <class Int>
 constexpr auto is_alive(Int codes) {
-  return (codes >> 8 & 0xFF) < noisy_code;
+  return (codes >> 8) < noisy_code;
 }
 
 struct ScalarConvert {
@@ -60,10 +59,11 @@ template <class Convert = ScalarConvert, class Int>
 constexpr Int to_electrons(Int key, Int adc, Int codes, const Calibration& calibration) {
   const GainScale& scale = calibration.scale;
   const auto gain = Convert::to_float(codes & 0xFF) * scale.gain_step + scale.min_gain;
-  const auto pedestal = Convert::to_float(codes >> 8 & 0xFF) * scale.pedestal_step + scale.min_pedestal;
+  const auto pedestal = Convert::to_float(codes >> 8) * scale.pedestal_step + scale.min_pedestal;
   const auto vcal = Convert::to_float(adc) * gain - pedestal * gain;
   const auto in_layer1 = key < layer1_modules * key_module_step;
-  auto electrons = in_layer1 ? vcal * scale.layer1_factor + scale.layer1_offset : vcal * scale.factor + scale.offset;
+  auto electrons =
+      vcal * (in_layer1 ? scale.layer1_factor : scale.factor) + (in_layer1 ? scale.layer1_offset : scale.offset);
   electrons = electrons > calibration.min_electrons ? electrons : calibration.min_electrons;
   return Convert::to_int(electrons < 65535.0F ? electrons : 65535.0F);
 }

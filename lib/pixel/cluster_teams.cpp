@@ -15,19 +15,12 @@ constexpr int gpu_team = 128;
 // Holds a FED of 2,000 words, three times the mean at pile-up 60. More would leave fewer teams on a multiprocessor.
 constexpr std::size_t most_scratch_bytes = 32 << 10;
 
-/// A digi as one sortable number: key, then signal.
+/// A sortable digi, or one of the two values below.
 using Item = std::uint64_t;
 // Words that give no digi sort last. Until then, the second kind marks those that get an error record.
 constexpr Item no_digi = ~Item{0};
 constexpr Item error_word = no_digi - 1;
 constexpr std::int32_t duplicate = -1;  // In place of a parent.
-
-KOKKOS_INLINE_FUNCTION Item make_item(Digi digi) {
-  return static_cast<Item>(digi.key) << 32U | static_cast<std::uint32_t>(digi.signal);
-}
-KOKKOS_INLINE_FUNCTION Digi digi_of(Item item) {
-  return {static_cast<std::int32_t>(item >> 32U), static_cast<std::int32_t>(item)};
-}
 
 /// A team's working memory, an element for each word of its segment: scratch if it fits, else global memory.
 struct Lists {
@@ -70,7 +63,7 @@ KOKKOS_INLINE_FUNCTION Item unpack_word(const RawSource& source, int index, cons
   const Calibration& calibration = source.conditions.calibration;
   const std::int32_t codes = calibration.codes[gain_cell(key)];
   if (!is_alive(codes)) return no_digi;
-  return make_item({key, make_signal(adc_field(word), to_electrons(key, adc_field(word), codes, calibration))});
+  return sortable({key, make_signal(adc_field(word), to_electrons(key, adc_field(word), codes, calibration))});
 }
 
 KOKKOS_FORCEINLINE_FUNCTION void load(const Team& team, const RawSource& source, const Segment& segment,
@@ -100,7 +93,7 @@ KOKKOS_FORCEINLINE_FUNCTION void load(const Team& team, const RawSource& source,
 KOKKOS_FORCEINLINE_FUNCTION void load(const Team& team, const DigiSource& source, const Segment& segment,
                                       std::span<Item> items) {
   for_each(team, static_cast<int>(segment.size),
-           [&](int i) { items[i] = make_item(source.digis[segment.first_slot + i]); });
+           [&](int i) { items[i] = sortable(source.digis[segment.first_slot + i]); });
 }
 
 /// The passes over a segment's sorted digis.
@@ -135,7 +128,7 @@ struct SortedSegment {
 
   /// A cluster's digis follow its root, in adjacent columns: no atomics, and no memory for sums.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION StagedCluster measure(int root) const {
-    std::uint64_t charge = 0;
+    std::uint32_t charge = 0;
     std::uint32_t pixels = 0;
     std::int32_t min_row = module_rows;
     std::int32_t max_row = 0;
@@ -143,25 +136,20 @@ struct SortedSegment {
     for (int i = root; i < size && key_at(i) <= (last_key | (key_column_step - 1)) + key_column_step; ++i) {
       if (lists.parents[i] != root) continue;
       const Digi digi = digi_of(lists.items[i]);
-      charge += electrons_of(digi.signal);
+      charge = add_charge(charge, electrons_of(digi.signal));
       ++pixels;
       min_row = Kokkos::min(min_row, row_of(digi.key));
       max_row = Kokkos::max(max_row, row_of(digi.key));
       last_key = digi.key;
     }
-    return {stored_charge(charge),
-            pixels,
-            static_cast<std::uint16_t>(min_row),
-            static_cast<std::uint16_t>(max_row),
-            static_cast<std::uint16_t>(col_of(key_at(root))),
-            static_cast<std::uint16_t>(col_of(last_key))};
+    return {charge, pixels, make_box(min_row, max_row, col_of(last_key)), key_at(root)};
   }
 
   /// Leaves in `work`, at each root, the slot of its cluster or no_cluster.
   KOKKOS_FORCEINLINE_FUNCTION void stage_clusters(Thresholds thresholds, std::span<StagedCluster> staged) const {
-    // A saturated charge passes every threshold, as the true one does.
     for_each(team, size, [&](int i) {
-      const bool kept = lists.parents[i] == i && thresholds.pass(module_of(key_at(i)), measure(i).charge);
+      const bool kept =
+          lists.parents[i] == i && measure(i).charge >= static_cast<std::uint32_t>(thresholds.of_key(key_at(i)));
       lists.work[i] = kept ? 0 : no_cluster;
     });
     enumerate(
@@ -191,7 +179,9 @@ struct SortedSegment {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool starts_module(int i) const {
     return i == 0 || module_of(key_at(i - 1)) != module_of(key_at(i));
   }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool ends_module(int i) const { return i + 1 == size || starts_module(i + 1); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool ends_module(int i) const {
+    return i + 1 == size || starts_module(i + 1);
+  }
 };
 
 /// The number of sorted items that are digis.
@@ -235,7 +225,8 @@ struct Kernel {
     if (segment.size == 0) return;
     Kokkos::Experimental::sort_team(team, as_view<Kokkos::AnonymousSpace>(lists.items));
     team.team_barrier();
-    const SortedSegment sorted{team, lists, count_digis(lists.items), segment.first_slot, staging.tallies_of(segment)};
+    const SortedSegment sorted{team, lists, count_digis(lists.items), segment.first_slot,
+                               staging.tallies_of(segment.event)};
     if (sorted.size > 0) {
       sorted.label();
       sorted.stage_clusters(thresholds, staging.clusters);

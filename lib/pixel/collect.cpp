@@ -1,5 +1,9 @@
 #include "pixel/collect.hpp"
 
+#include <array>
+#include <cstring>
+#include <utility>
+
 #include "core/scan.hpp"
 #include "pixel/collections.hpp"
 
@@ -24,35 +28,87 @@ KOKKOS_INLINE_FUNCTION Rows rows_of(const ModuleTally& tally) {
   return {digis + tally.duplicates != 0 ? 1U : 0U, tally.end_cluster - tally.first_cluster, digis};
 }
 
-void fill_clusters(const ExecSpace& exec, const Staging& staging, std::span<const Rows> starts, const Modules& modules,
-                   const Clusters& clusters) {
+KOKKOS_INLINE_FUNCTION void set_row(const Clusters& clusters, std::size_t row, const StagedCluster& cluster) {
+  clusters.module[row] = static_cast<std::uint16_t>(module_of(cluster.key));
+  clusters.size[row] = cluster.size;
+  clusters.charge[row] = cluster.charge;
+  clusters.min_row[row] = cluster.min_row();
+  clusters.max_row[row] = cluster.max_row();
+  clusters.min_col[row] = cluster.min_col();
+  clusters.max_col[row] = cluster.max_col();
+}
+
+void fill_modules(const ExecSpace& exec, const Staging& staging, std::span<const Rows> starts, const Modules& modules,
+                  std::span<std::int64_t> cluster_offsets) {
   Kokkos::parallel_for(
-      "fedreco::pixel::fill_clusters", range(exec, starts.size()), KOKKOS_LAMBDA(int i) {
+      "fedreco::pixel::fill_modules", range(exec, starts.size()), KOKKOS_LAMBDA(int i) {
         const auto module = static_cast<std::uint16_t>(i % module_count);
         const Rows at = starts[i];
         if (module == 0) {
           modules.offsets[i / module_count] = at.modules;
-          clusters.offsets[i / module_count] = at.clusters;
+          cluster_offsets[i / module_count] = at.clusters;
         }
         if (i + 1 == static_cast<int>(starts.size()) || starts[i + 1].modules == at.modules) return;
-        const ModuleTally tally = staging.tallies[i];
-        const std::uint32_t count = tally.end_cluster - tally.first_cluster;
+        const std::uint32_t count = starts[i + 1].clusters - at.clusters;
         modules.module[at.modules] = module;
         modules.first_cluster[at.modules] =
             count == 0 ? no_cluster : static_cast<std::int32_t>(at.clusters - starts[i - module].clusters);
         modules.n_clusters[at.modules] = count;
-        modules.n_duplicates[at.modules] = tally.duplicates;
-        for (std::uint32_t k = 0; k < count; ++k) {
-          const StagedCluster cluster = staging.clusters[tally.first_cluster + k];
-          const std::size_t row = at.clusters + k;
-          clusters.module[row] = module;
-          clusters.size[row] = cluster.size;
-          clusters.charge[row] = cluster.charge;
-          clusters.min_row[row] = cluster.min_row;
-          clusters.max_row[row] = cluster.max_row;
-          clusters.min_col[row] = cluster.min_col;
-          clusters.max_col[row] = cluster.max_col;
+        modules.n_duplicates[at.modules] = staging.tallies[i].duplicates;
+      });
+}
+
+/// A few threads for each module, so that neighbours write neighbouring rows.
+void fill_clusters_in_threads(const ExecSpace& exec, const Staging& staging, std::span<const Rows> starts,
+                              const Clusters& clusters) {
+  constexpr int threads = 8;
+  Kokkos::parallel_for(
+      "fedreco::pixel::fill_clusters::threads", range(exec, staging.tallies.size() * threads), KOKKOS_LAMBDA(int i) {
+        const ModuleTally tally = staging.tallies[i / threads];
+        for (std::uint32_t k = i % threads; k < tally.end_cluster - tally.first_cluster; k += threads) {
+          set_row(clusters, starts[i / threads].clusters + k, staging.clusters[tally.first_cluster + k]);
         }
+      });
+}
+
+/// Lines the clusters of many modules up in a buffer, from which SIMD can split them into columns.
+void copy_in_lanes(std::span<const ModuleTally> tallies, const StagedCluster* staged, const Clusters clusters,
+                   std::size_t row) {
+  constexpr std::size_t step = Staging::spare_clusters;
+  constexpr std::size_t flush_at = 256;
+  constexpr std::size_t look_ahead = 16;
+  std::array<StagedCluster, flush_at + step> buffer;
+  std::size_t waiting = 0;
+  const auto flush = [&] {
+#if !defined(__clang__) && !defined(__CUDACC__)
+#pragma GCC ivdep
+#endif
+    for (std::size_t k = 0; k < waiting; ++k) set_row(clusters, row + k, buffer[k]);
+    row += std::exchange(waiting, 0);
+  };
+  for (std::size_t module = 0; module < tallies.size(); ++module) {
+    // Modules were staged by FED, an order that the CPU's prefetcher cannot follow.
+    const ModuleTally& coming = tallies[std::min(module + look_ahead, tallies.size() - 1)];
+    __builtin_prefetch(staged + coming.first_cluster);
+    __builtin_prefetch(staged + coming.first_cluster + step / 2);
+    __builtin_prefetch(staged + coming.first_cluster + step);
+    std::size_t slot = tallies[module].first_cluster;
+    const std::size_t end = tallies[module].end_cluster;
+    do {
+      std::memcpy(&buffer[waiting], staged + slot, step * sizeof *staged);
+      waiting += std::min(step, end - slot);
+      if (waiting >= flush_at) flush();
+    } while ((slot += step) < end);
+  }
+  flush();
+}
+
+void fill_clusters_in_lanes(const ExecSpace& exec, const Staging& staging, const Clusters& clusters) {
+  Kokkos::parallel_for(
+      "fedreco::pixel::fill_clusters::lanes", range(exec, clusters.offsets.size() - 1),
+      KOKKOS_LAMBDA([[maybe_unused]] int event) {
+        KOKKOS_IF_ON_HOST(
+            (copy_in_lanes(staging.tallies_of(event), staging.clusters.data(), clusters, clusters.offsets[event]);))
       });
 }
 
@@ -87,7 +143,12 @@ void collect(const ExecSpace& exec, const Staging& staging, bool with_digis, Wor
       workspace);
   const auto modules = workspace.produce<Modules>(Modules::name, events, total.modules);
   const auto clusters = workspace.produce<Clusters>(Clusters::name, events, total.clusters);
-  fill_clusters(exec, staging, starts, modules, clusters);
+  fill_modules(exec, staging, starts, modules, clusters.offsets);
+  if (workspace.schedule() == Schedule::lanes) {
+    fill_clusters_in_lanes(exec, staging, clusters);
+  } else {
+    fill_clusters_in_threads(exec, staging, starts, clusters);
+  }
   if (with_digis) fill_digis(exec, staging, starts, workspace.produce<Digis>(Digis::name, events, total.digis));
 }
 

@@ -85,7 +85,8 @@ void Cabling::validate() const {
       refuse(roc, fmt::format("module {} has the detids {} and {}", roc.module, first->detid, roc.detid));
     }
     const std::uint16_t other = module_of_detid.emplace(roc.detid, roc.module).first->second;
-    if (other != roc.module) refuse(roc, fmt::format("detid {} is both module {} and {}", roc.detid, other, roc.module));
+    if (other != roc.module)
+      refuse(roc, fmt::format("detid {} is both module {} and {}", roc.detid, other, roc.module));
   }
   for (const CabledRoc& roc : rocs) {
     if (!addresses.contains({roc.fed, roc.link, 1})) refuse(roc, "its link has no ROC 1");

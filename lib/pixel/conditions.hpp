@@ -56,8 +56,11 @@ struct Thresholds {
   std::uint32_t layer1 = 2000;
   std::uint32_t other = 4000;
 
-  [[nodiscard]] constexpr bool pass(std::int32_t module, std::uint64_t charge) const {
-    return charge >= (module < layer1_modules ? layer1 : other);
+  /// For a cluster with that pixel. Int is std::int32_t or SIMD lanes of it; the result is to be read as unsigned.
+  template <class Int>
+  [[nodiscard]] constexpr Int of_key(Int key) const {
+    return key < layer1_modules * key_module_step ? static_cast<std::int32_t>(layer1)
+                                                  : static_cast<std::int32_t>(other);
   }
 
   static Thresholds usual_with(GainForm form) { return form == GainForm::run2 ? Thresholds{} : Thresholds{4000, 4000}; }

@@ -18,7 +18,7 @@ DeviceConditions upload(const ExecSpace& exec, const Cabling& cabling, const Gai
     detids[slot] = roc.detid;
   }
 
-  std::vector<std::uint16_t> codes(gain_cells + 1);
+  std::vector<std::uint16_t> codes(gain_cells);
   for (int cell = 0; cell < gain_cells; ++cell) {
     codes[cell] = static_cast<std::uint16_t>(gains.gain_codes[cell] | gains.pedestal_codes[cell] << 8U);
   }

@@ -1,11 +1,10 @@
 #pragma once
 
-// Connected components for the lane schedule. A digi's label is the index of its cluster's lowest pixel.
+// Connected components for the lane schedule: a forest over a segment's digis, each tree rooted at its lowest pixel.
 
 #include <algorithm>
 #include <cstring>
 #include <span>
-#include <utility>
 
 #include "core/lanes.hpp"
 #include "pixel/neighbours.hpp"
@@ -19,150 +18,130 @@ class LaneLabeller {
   static constexpr int image_cells = image_margin + (module_columns + 1) * key_column_step;
   /// What the image's 16-bit cells can number.
   static constexpr int most_image_digis = 0xFF00;
+  /// Loops over a module's digis go in steps of this many, for a branch that predicts well.
+  static constexpr int step = 8;
 
-  /// Each list has room for a segment and a vector more.
+  /// Each list has room for a segment, a vector and a step. Only the first three keep anything between calls.
   struct Buffers {
     std::uint16_t* image;
     const std::int32_t* keys;
-    std::int32_t* labels;
-    std::int32_t* work;
+    std::int32_t* parents;
+    std::int32_t* cells;
+    std::int32_t* bridges;
   };
 
-  explicit LaneLabeller(const Buffers& buffers)
-      : image_(buffers.image), keys_(buffers.keys), parents_(buffers.labels), work_(buffers.work) {}
+  explicit LaneLabeller(const Buffers& buffers) : lists_(buffers) {}
 
   /// For digis in any order within each module. `runs` has the first digi of each module, then the number of digis.
-  /// Returns false, with no labels, if a pixel occurs twice.
-  [[nodiscard]] bool label_unsorted(std::span<const std::int32_t> runs) {
+  /// Returns false, with no result, if a pixel occurs twice.
+  [[nodiscard]] bool link_unsorted(std::span<const std::int32_t> runs) {
+    using namespace lanes;
     const int size = runs.back();
-    if (next_stamp_ + size + lanes::width > 0xFFFF) {
-      std::memset(image_, 0, image_cells * sizeof *image_);
+    if (next_stamp_ + size + step > 0xFFFF) {
+      std::memset(lists_.image, 0, image_cells * sizeof *lists_.image);
       next_stamp_ = 1;
     }
     const int stamp = next_stamp_;
-    next_stamp_ += size + lanes::width;
+    next_stamp_ += size + step;
 
-    lanes::Ints duplicates{};
+    const Buffers lists = lists_;
+    for (int i = 0; i < size; i += width) store(lists.cells + i, load(lists.keys + i) & (key_module_step - 1));
+    std::fill_n(lists.cells + size, std::max(step, width), 0);
+    Ints duplicates{};
     for (std::size_t run = 0; run + 1 < runs.size(); ++run) {
-      draw(runs[run], runs[run + 1], stamp);
-      duplicates |= choose_parents(runs[run], runs[run + 1], stamp);
+      draw(lists, runs[run], runs[run + 1], stamp);
+      duplicates |= choose_parents(lists, runs[run], runs[run + 1], stamp);
     }
-    if (lanes::bits(duplicates) != 0) return false;
+    if (bits(duplicates != 0) != 0) return false;
+    shorten_paths(lists.parents, size);
     join_bridges(size);
-    flatten(size);
     return true;
   }
 
   /// For any number of digis with rising keys.
-  void label_sorted(int size) {
+  void link_sorted(int size) {
     for (int i = 0; i < size; ++i) {
-      parents_[i] = i;
+      lists_.parents[i] = i;
       for_each_earlier_neighbour(
-          i, [&](int k) { return keys_[k]; }, [&](int other) { unite(i, other); });
+          i, [&](int k) { return lists_.keys[k]; }, [&](int other) { unite(i, other); });
     }
-    for (int i = 0; i < size; ++i) parents_[i] = parents_[parents_[i]];
+  }
+
+  /// Nearly every root is within two steps, so those are taken without a test.
+  [[nodiscard]] int root_of(int index) const {
+    std::int32_t* parents = lists_.parents;
+    index = parents[parents[index]];
+    while (__builtin_expect(parents[index] != index, 0)) index = parents[index] = parents[parents[index]];
+    return index;
   }
 
  private:
   static constexpr std::int32_t no_bridge = -1;
 
-  template <class Int>
-  static Int cell_of(Int key) {
-    return key & (key_module_step - 1);
-  }
-
-  // The image is not cleared between modules: a cell counts only if its stamp is one of the current module's.
-  void draw(int begin, int end, int stamp) {
-    std::uint16_t* cells = image_ + image_margin;
-    const std::int32_t* keys = keys_;
-    // Whole vectors, for a branch that predicts well. Going backwards, the module's own digis overwrite the surplus.
-    for (int i = begin + (end - 1 - begin) / lanes::width * lanes::width; i >= begin; i -= lanes::width) {
-      for (int k = i + lanes::width - 1; k >= i; --k) cells[cell_of(keys[k])] = static_cast<std::uint16_t>(stamp + k);
+  // An image is not cleared between modules: a cell counts only if its stamp is one of the current module's.
+  static void draw(const Buffers& lists, int begin, int end, int stamp) {
+    std::uint16_t* image = lists.image + image_margin;
+    // Going backwards, the module's own digis overwrite the last step's surplus.
+    for (int i = begin + ((end - 1 - begin) & -step); i >= begin; i -= step) {
+      const std::int32_t* cells = lists.cells + i;
+      for (int k = step - 1; k >= 0; --k) image[cells[k]] = static_cast<std::uint16_t>(stamp + i + k);
     }
   }
 
   // Each digi takes a lower neighbour as its parent. Those neighbours touch each other, except that the one at
-  // (row + 1, col - 1) may be apart from the rest: a bridge, to be joined later. Returns the lanes with duplicates.
-  lanes::Ints choose_parents(int begin, int end, int stamp) {
+  // (row + 1, col - 1) may be apart from the rest: a bridge, to be joined later. Returns non-zero for a duplicate.
+  static lanes::Ints choose_parents(const Buffers& lists, int begin, int end, int stamp) {
     using namespace lanes;
-    const std::uint16_t* cells = image_ + image_margin;
-    std::int32_t* parents = parents_;
-    std::int32_t* bridges = work_;
+    const std::uint16_t* image = lists.image + image_margin;
     const auto low = [&](Ints pair) { return (pair & 0xFFFF) - stamp; };
     const auto high = [&](Ints pair) { return (pair >> 16 & 0xFFFF) - stamp; };
-    const auto hit = [&](Ints index) { return (index >= begin) & (index < end); };
+    const auto misses = [&](Ints index) { return (begin > index) | (index > end - 1); };
     Ints duplicates{};
     for (int i = begin; i < end; i += width) {
-      const Ints cell = cell_of(load(keys_ + i));
-      const Ints own_column = gather(cells - 1, cell);
-      const Ints last_column = gather(cells - key_column_step - 1, cell);
-      const Ints above = low(gather(cells - key_column_step + 1, cell));
-      const Ints beside = high(last_column);
-      const Ints corner = low(last_column);
-      const Ints under = low(own_column);
+      const Ints own_column = fetch(image - 1, lists.cells + i);
+      const auto [two_lower, one_higher] = fetch_pairs(image - key_column_step - 1, lists.cells + i);
+      const Ints above = low(one_higher);
+      const Ints beside = high(two_lower);
+      const Ints corner = low(two_lower);
       const Ints self = count_from(i);
-      duplicates |= (high(own_column) != self) & (self < end);
-      const Ints lower = hit(corner) ? corner : under;
-      store(parents + i, hit(beside) ? beside : hit(lower) ? lower : hit(above) ? above : self);
-      store(bridges + i, (hit(above) & hit(lower) & ~hit(beside)) != 0 ? above : broadcast(no_bridge));
+      duplicates |= (high(own_column) ^ self) & (self < end);
+      const Ints lower = misses(corner) ? low(own_column) : corner;
+      store(lists.parents + i, misses(beside) ? (misses(lower) ? (misses(above) ? self : above) : lower) : beside);
+      store(lists.bridges + i, above | misses(above) | misses(lower) | ~misses(beside));
     }
     return duplicates;
   }
 
-  int find_root(int index) {
-    while (parents_[index] != index) index = parents_[index] = parents_[parents_[index]];
-    return index;
-  }
-
-  void unite(int a, int b) {
-    a = find_root(a);
-    b = find_root(b);
-    parents_[a] = parents_[b] = keys_[a] < keys_[b] ? a : b;
-  }
-
-  void join_bridges(int size) {
+  // Most parents are in the same vector, where going up the tree is one permutation.
+  static void shorten_paths(std::int32_t* parents, int size) {
     using namespace lanes;
-    store(work_ + size, broadcast(no_bridge));
     for (int i = 0; i < size; i += width) {
-      for (unsigned found = bits(load(work_ + i) != no_bridge); found != 0; found &= found - 1) {
+      const Ints parent = load(parents + i);
+      Ints top = (parent & -width) == i ? parent : count_from(i);
+      for (int reach = 1; reach < width / 2; reach *= 2) top = permute(top, top);
+      store(parents + i, permute(parent, top));
+    }
+  }
+
+  void unite(int a, int b) const {
+    a = root_of(a);
+    b = root_of(b);
+    lists_.parents[a] = lists_.parents[b] = lists_.keys[a] < lists_.keys[b] ? a : b;
+  }
+
+  void join_bridges(int size) const {
+    using namespace lanes;
+    std::int32_t* bridges = lists_.bridges;
+    store(bridges + size, broadcast(no_bridge));
+    for (int i = 0; i < size; i += width) {
+      for (unsigned found = bits(load(bridges + i) != no_bridge); found != 0; found &= found - 1) {
         const int index = i + std::countr_zero(found);
-        unite(index, work_[index]);
+        unite(index, bridges[index]);
       }
     }
   }
 
-  // Pointer jumping, until every parent is a root.
-  void flatten(int size) {
-    using namespace lanes;
-    std::int32_t* parents = parents_;
-    std::int32_t* unsettled = work_;
-    store(parents + size, count_from(size));
-    int count = 0;
-    // Most parents are in the same vector, where a jump is one permutation.
-    for (int i = 0; i < size; i += width) {
-      Ints parent = load(parents + i);
-      for (int reach = 1; reach < width; reach *= 2) parent = (parent & -width) == i ? permute(parent, parent) : parent;
-      store(parents + i, parent);
-      unsettled[count] = i;
-      count += static_cast<int>(bits((parent & -width) != i) != 0);
-    }
-    while (count > 0) {
-      const int pending = std::exchange(count, 0);
-      for (int k = 0; k < pending; ++k) {
-        const int i = unsettled[k];
-        const Ints parent = load(parents + i);
-        const Ints grandparent = gather(parents, parent);
-        store(parents + i, grandparent);
-        unsettled[count] = i;
-        count += static_cast<int>(bits(grandparent != parent) != 0);
-      }
-    }
-  }
-
-  std::uint16_t* image_;
-  const std::int32_t* keys_;
-  std::int32_t* parents_;
-  std::int32_t* work_;
+  Buffers lists_;
   int next_stamp_ = 0xFFFF;  // So that the first use clears the image.
 };
 

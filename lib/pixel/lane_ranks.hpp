@@ -8,20 +8,15 @@
 
 namespace fedreco::pixel {
 
-/// For distinct keys that are grouped by module: the place of each once every group is sorted where it stands.
-/// It overwrites the keys and `starts`. Each list has room for a vector past `size`.
-inline void rank_within_modules(std::int32_t* keys, int size, std::int32_t* starts, std::int32_t* ranks) {
-  using namespace lanes;
-  // With each module renumbered by its place, a key's rank is the number of smaller keys.
-  int group = -1;
-  for (int i = 0, last_module = -1; i < size; ++i) {
-    starts[group + 1] = i;
-    group += static_cast<int>(module_of(keys[i]) != last_module);
-    last_module = module_of(keys[i]);
-    keys[i] += (group - last_module) * key_module_step;
-  }
-  starts[group + 1] = size;
+/// A key with the place of its module in a segment instead of the module's index.
+inline lanes::Ints key_in_run(lanes::Ints key, lanes::Ints run) {
+  return run * key_module_step + (key & (key_module_step - 1));
+}
 
+/// The rank of each of some distinct keys from key_in_run, which are grouped by run already. `starts` has the first
+/// key of each run, then the end. It may be overwritten. Each list has room for `size` values and a vector.
+inline void rank_within_runs(const std::int32_t* keys, int size, std::int32_t* starts, std::int32_t* ranks) {
+  using namespace lanes;
   constexpr int longest_counted = 1024;  // Counting is quadratic, and beats sorting up to about here.
   for (int i = 0; i < size; i += width) {
     const int begin = starts[module_of(keys[i])];

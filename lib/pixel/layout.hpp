@@ -64,11 +64,22 @@ constexpr Int make_signal(Int adc, Int electrons) {
   return adc << 16 | electrons;
 }
 constexpr std::int32_t adc_of(std::int32_t signal) { return signal >> 16; }
-constexpr std::int32_t electrons_of(std::int32_t signal) { return signal & 0xFFFF; }
+template <class Int>
+constexpr Int electrons_of(Int signal) {
+  return signal & 0xFFFF;
+}
 
 struct Digi {
   std::int32_t key;
   std::int32_t signal;
 };
+
+/// A digi as one number that sorts by key.
+constexpr std::uint64_t sortable(Digi digi) {
+  return static_cast<std::uint64_t>(digi.key) << 32U | static_cast<std::uint32_t>(digi.signal);
+}
+constexpr Digi digi_of(std::uint64_t number) {
+  return {static_cast<std::int32_t>(number >> 32U), static_cast<std::int32_t>(number)};
+}
 
 }  // namespace fedreco::pixel

@@ -22,9 +22,10 @@ struct PayloadErrors {
 namespace {
 
 template <class Source>
-void cluster(const ExecSpace& exec, const Source& source, Thresholds thresholds, bool with_digis, Workspace& workspace) {
+void cluster(const ExecSpace& exec, const Source& source, Thresholds thresholds, bool with_digis,
+             Workspace& workspace) {
   const Staging staging{workspace.take_zeroed<ModuleTally>(exec, source.events() * module_count),
-                        workspace.take<StagedCluster>(source.slots()),
+                        workspace.take<StagedCluster>(source.slots() + Staging::spare_clusters),
                         workspace.take<StagedDigi>(with_digis ? source.slots() : 0)};
   if (source.segments() > 0) {
     const auto schedule = workspace.schedule() == Schedule::lanes ? cluster_in_lanes<Source> : cluster_in_teams<Source>;
@@ -58,6 +59,7 @@ void find_clusters(const ExecSpace& exec, std::span<const std::vector<Calibrated
                    Workspace& workspace) {
   std::vector<Digi> digis;
   std::vector<Segment> segments;
+  std::vector<std::uint32_t> offsets{0};
   std::size_t largest = 0;
   for (std::uint32_t event = 0; event < events.size(); ++event) {
     std::array<std::vector<Digi>, module_count / segment_modules> groups;
@@ -72,8 +74,10 @@ void find_clusters(const ExecSpace& exec, std::span<const std::vector<Calibrated
       digis.insert(digis.end(), group.begin(), group.end());
       largest = std::max(largest, group.size());
     }
+    offsets.push_back(static_cast<std::uint32_t>(segments.size()));
   }
-  const DigiSource source{workspace.copy_in(exec, digis), workspace.copy_in(exec, segments), events.size(), largest};
+  const DigiSource source{workspace.copy_in(exec, digis), workspace.copy_in(exec, segments),
+                          workspace.copy_in(exec, offsets), largest};
   cluster(exec, source, thresholds, true, workspace);
 }
 

@@ -17,6 +17,7 @@ struct RawSource {
 
   [[nodiscard]] constexpr std::size_t events() const { return block.events(); }
   [[nodiscard]] constexpr std::size_t segments() const { return block.fragments.size(); }
+  [[nodiscard]] constexpr std::size_t first_segment(std::size_t event) const { return block.offsets[event]; }
   [[nodiscard]] constexpr std::size_t slots() const { return block.bytes.size() / sizeof(std::int32_t); }
   [[nodiscard]] constexpr std::size_t largest_segment() const { return block.largest_fragment / sizeof(std::int32_t); }
 
@@ -32,7 +33,9 @@ struct RawSource {
     return all.subspan(segment.first_slot, segment.size);
   }
 
-  [[nodiscard]] constexpr FedCabling cabling(int index) const { return conditions.cabling_of(block.fragments[index].fed); }
+  [[nodiscard]] constexpr FedCabling cabling(int index) const {
+    return conditions.cabling_of(block.fragments[index].fed);
+  }
 
   [[nodiscard]] constexpr ErrorRecord explain_word(int index, std::int32_t word) const {
     return explain(word, static_cast<std::uint16_t>(block.fragments[index].fed), cabling(index));
@@ -43,10 +46,11 @@ struct RawSource {
 struct DigiSource {
   std::span<const Digi> digis;  ///< By slot.
   std::span<const Segment> segment_list;
-  std::size_t event_count;
+  std::span<const std::uint32_t> offsets;  ///< The first segment of each event, then their number.
   std::size_t largest;
 
-  [[nodiscard]] constexpr std::size_t events() const { return event_count; }
+  [[nodiscard]] constexpr std::size_t events() const { return offsets.size() - 1; }
+  [[nodiscard]] constexpr std::size_t first_segment(std::size_t event) const { return offsets[event]; }
   [[nodiscard]] constexpr std::size_t segments() const { return segment_list.size(); }
   [[nodiscard]] constexpr std::size_t slots() const { return digis.size(); }
   [[nodiscard]] constexpr std::size_t largest_segment() const { return largest; }

@@ -16,18 +16,29 @@ struct Segment {
   std::uint32_t event;
 };
 
+/// A cluster's bounds, in four bytes that each only grow as pixels join, so that one SIMD maximum merges two. The
+/// column takes two of them. Int is std::int32_t or SIMD lanes of it.
+template <class Int>
+constexpr Int make_box(Int min_row, Int max_row, Int max_col) {
+  const Int capped = max_col < 255 ? max_col : 255;
+  return max_row | (255 - min_row) << 8 | capped << 16 | (max_col - capped) << 24;
+}
+
 struct StagedCluster {
   std::uint32_t charge;
   std::uint32_t size;
-  std::uint16_t min_row;
-  std::uint16_t max_row;
-  std::uint16_t min_col;
-  std::uint16_t max_col;
+  std::int32_t box;
+  std::int32_t key;  ///< Of its lowest pixel.
+
+  [[nodiscard]] constexpr std::uint16_t min_row() const { return 255 - (box >> 8 & 0xFF); }
+  [[nodiscard]] constexpr std::uint16_t max_row() const { return box & 0xFF; }
+  [[nodiscard]] constexpr std::uint16_t min_col() const { return col_of(key); }
+  [[nodiscard]] constexpr std::uint16_t max_col() const { return (box >> 16 & 0xFF) + (box >> 24 & 0xFF); }
 };
 
-/// A full module's charge can pass 32 bits.
-constexpr std::uint32_t stored_charge(std::uint64_t electrons) {
-  return electrons < 0xFFFFFFFFU ? static_cast<std::uint32_t>(electrons) : 0xFFFFFFFFU;
+/// A full module's charge can pass 32 bits: it stops at the largest value, which passes any threshold.
+constexpr std::uint32_t add_charge(std::uint32_t charge, std::uint32_t more) {
+  return charge + more < more ? 0xFFFFFFFFU : charge + more;
 }
 
 inline constexpr std::int32_t no_cluster = -1;
@@ -47,12 +58,14 @@ struct ModuleTally {
 };
 
 struct Staging {
+  static constexpr std::size_t spare_clusters = 8;  ///< After the last slot, so that copies can go in whole steps.
+
   std::span<ModuleTally> tallies;  ///< By event, then module.
   std::span<StagedCluster> clusters;
   std::span<StagedDigi> digis;  ///< Empty unless digis are kept.
 
-  [[nodiscard]] constexpr std::span<ModuleTally> tallies_of(const Segment& segment) const {
-    return tallies.subspan(std::size_t{segment.event} * module_count, module_count);
+  [[nodiscard]] constexpr std::span<ModuleTally> tallies_of(std::size_t event) const {
+    return tallies.subspan(event * module_count, module_count);
   }
 };
 

@@ -77,7 +77,8 @@ constexpr std::uint32_t encode(std::uint32_t link, std::uint32_t roc, std::int32
   const int sign = (entry & roc_entry::upper) != 0 ? 1 : -1;
   const int row = sign * (row_of(origin) - row_of(key));
   const int col = sign * (col_of(key) - col_of(origin));
-  const int address = (entry & roc_entry::layer1) != 0 ? col << 7 | row : col / 2 << 8 | (2 * (roc_rows - row) + col % 2);
+  const int address =
+      (entry & roc_entry::layer1) != 0 ? col << 7 | row : col / 2 << 8 | (2 * (roc_rows - row) + col % 2);
   return link << 26U | roc << 21U | static_cast<std::uint32_t>(address) << 8U | adc;
 }
 

@@ -68,7 +68,8 @@ Cabling pixel_cabling() {
 Gains pixel_gains() {
   // Gains near 3.2 VCAL a count and pedestals near 16 counts, as in CMS's simulation. Neighbouring cells differ, so
   // that a wrong index shows.
-  Gains gains{std::vector<std::uint8_t>(gain_cells), std::vector<std::uint8_t>(gain_cells),
+  Gains gains{std::vector<std::uint8_t>(gain_cells),
+              std::vector<std::uint8_t>(gain_cells),
               {.min_gain = 2.0F, .gain_step = 0.01F, .min_pedestal = 0.0F, .pedestal_step = 0.15F}};
   for (std::uint32_t cell = 0; cell < gain_cells; ++cell) {
     const std::uint32_t hash = cell * 0x9E3779B1U;

@@ -83,8 +83,8 @@ double deposit(const Crossing& crossing, Random& random, std::vector<Deposit>& d
   double total = 0;
   for (double from = 0; from < 1 - nudge;) {
     const double inside = from + nudge;
-    const double to = std::max(inside, std::min({next_border(row, crossing.rows, inside),
-                                                 next_border(col, crossing.columns, inside), 1.0}));
+    const double to = std::max(
+        inside, std::min({next_border(row, crossing.rows, inside), next_border(col, crossing.columns, inside), 1.0}));
     // A floor and a long tail stand in for Landau's distribution.
     const double tail = random.exponential();
     const double electrons = likeliest_electrons_per_cm * length * (to - from) * (0.85 + 0.15 * tail * (1 + tail / 2));
@@ -103,7 +103,8 @@ double deposit(const Crossing& crossing, Random& random, std::vector<Deposit>& d
 std::uint8_t digitise(std::int32_t key, double electrons, const Gains& gains) {
   const GainScale& scale = gains.scale;
   const bool layer1 = module_of(key) < layer1_modules;
-  const double vcal = layer1 ? (electrons - scale.layer1_offset) / scale.layer1_factor : (electrons - scale.offset) / scale.factor;
+  const double vcal =
+      layer1 ? (electrons - scale.layer1_offset) / scale.layer1_factor : (electrons - scale.offset) / scale.factor;
   const double gain = gains.gain_codes[gain_cell(key)] * double{scale.gain_step} + scale.min_gain;
   const double pedestal = gains.pedestal_codes[gain_cell(key)] * double{scale.pedestal_step} + scale.min_pedestal;
   return static_cast<std::uint8_t>(std::lround(std::clamp(vcal / gain + pedestal, 0.0, 255.0)));

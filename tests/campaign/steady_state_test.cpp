@@ -29,15 +29,15 @@ struct Activity {
     };
     const tools::EventSet before = tools::get_callbacks();
     // Or Kokkos would itself fence around every hook.
-    tools::set_request_tool_settings_callback([](std::uint32_t, tools::ToolSettings* settings) { settings->requires_global_fencing = false; });
+    tools::set_request_tool_settings_callback(
+        [](std::uint32_t, tools::ToolSettings* settings) { settings->requires_global_fencing = false; });
     tools::set_begin_parallel_for_callback(kernel);
     tools::set_begin_parallel_reduce_callback(kernel);
     tools::set_begin_parallel_scan_callback(kernel);
     tools::set_allocate_data_callback(memory);
     tools::set_deallocate_data_callback(memory);
-    tools::set_begin_deep_copy_callback([](auto, const char*, const void*, auto, const char*, const void*, std::uint64_t) {
-      ++seen.copies;
-    });
+    tools::set_begin_deep_copy_callback(
+        [](auto, const char*, const void*, auto, const char*, const void*, std::uint64_t) { ++seen.copies; });
     tools::set_begin_fence_callback([](const char* label, std::uint32_t device, std::uint64_t*) {
       // The instance is in the low bits; 0 stands for the whole device.
       if (tools::identifier_from_devid(device).instance_id == 0) seen.global_fences.emplace_back(label);
@@ -72,7 +72,8 @@ class SteadyState : public ScheduleTest {
       fragments.push_back(daq::make_fragment(50, {}, {}));
       for (std::size_t i = 0; i < fragments.size(); ++i) {
         const bool damaged = i % 10 == 0 || i + 1 == fragments.size();
-        shares[assignment.detector_of(fragments[i].fed)][event].push_back(flipped(fragments[i], -1, damaged ? 1U << 16U : 0));
+        shares[assignment.detector_of(fragments[i].fed)][event].push_back(
+            flipped(fragments[i], -1, damaged ? 1U << 16U : 0));
       }
     }
     BlockInput input;

@@ -37,7 +37,8 @@ class FedChecks : public ScheduleTest {
 
 TEST_P(FedChecks, PassSoundFragmentsOfAnyLength) {
   Fragments event{{0, {}}};
-  for (std::uint16_t fed = 1; fed < 70; ++fed) event.push_back(sound(fed, 5, std::size_t{fed - 1U} * (fed < 60 ? 2 : 100)));
+  for (std::uint16_t fed = 1; fed < 70; ++fed)
+    event.push_back(sound(fed, 5, std::size_t{fed - 1U} * (fed < 60 ? 2 : 100)));
   EXPECT_EQ(faults(event), Found{});
 }
 
@@ -53,18 +54,33 @@ TEST_P(FedChecks, SeeAFlippedBitInAnyWordUnlessToldNotTo) {
 }
 
 TEST_P(FedChecks, NameEachFaultOfHeaderAndTrailer) {
-  const Fragments event{flipped(sound(1), 0, 1ULL << 60U), flipped(sound(2), 0, 1U << 19U), flipped(sound(3), -1, 1ULL << 63U),
-                        flipped(sound(4), -1, 1ULL << 55U), flipped(sound(5), -1, 1U << 2U), flipped(sound(6), -1, 1U << 14U),
-                        flipped(sound(7), -1, 1U << 15U), {8, std::vector<std::byte>(8)}, {9, std::vector<std::byte>(21)},
-                        sound(10), sound(10)};
+  const Fragments event{flipped(sound(1), 0, 1ULL << 60U),
+                        flipped(sound(2), 0, 1U << 19U),
+                        flipped(sound(3), -1, 1ULL << 63U),
+                        flipped(sound(4), -1, 1ULL << 55U),
+                        flipped(sound(5), -1, 1U << 2U),
+                        flipped(sound(6), -1, 1U << 14U),
+                        flipped(sound(7), -1, 1U << 15U),
+                        {8, std::vector<std::byte>(8)},
+                        {9, std::vector<std::byte>(21)},
+                        sound(10),
+                        sound(10)};
   using E = ErrorType;
-  EXPECT_EQ(faults(event, {.crc = false}),
-            (Found{{1, E::header_marker}, {2, E::header_fed_id}, {3, E::trailer_marker}, {4, E::trailer_length}, {5, E::upstream_crc},
-                   {6, E::link_damage}, {7, E::link_damage}, {8, E::malformed_fragment}, {9, E::malformed_fragment}, {10, E::repeated_fed}}));
+  EXPECT_EQ(faults(event, {.crc = false}), (Found{{1, E::header_marker},
+                                                  {2, E::header_fed_id},
+                                                  {3, E::trailer_marker},
+                                                  {4, E::trailer_length},
+                                                  {5, E::upstream_crc},
+                                                  {6, E::link_damage},
+                                                  {7, E::link_damage},
+                                                  {8, E::malformed_fragment},
+                                                  {9, E::malformed_fragment},
+                                                  {10, E::repeated_fed}}));
 }
 
 TEST_P(FedChecks, LeaveFlagsSetDownstreamOutOfTheCrc) {
-  EXPECT_EQ(faults({flipped(sound(1), -1, 0xC004)}), (Found{{1, ErrorType::upstream_crc}, {1, ErrorType::link_damage}}));
+  EXPECT_EQ(faults({flipped(sound(1), -1, 0xC004)}),
+            (Found{{1, ErrorType::upstream_crc}, {1, ErrorType::link_damage}}));
 }
 
 TEST_P(FedChecks, BlameTriggerCountersWithoutAMajority) {

@@ -52,7 +52,8 @@ TEST_F(ReferenceCrc16, FailsOnExactlyTheFedsThatRealFilesList) {
     std::set<int> failed;
     io::read_frd(io::InputFile(entry.path()), [&](const RawEvent& event) {
       for (const RawFragment& fragment : event.fragments) {
-        if (crc16::of_fragment(values_in<std::uint64_t>(fragment.bytes)) != fragment.frame().trailer.crc()) failed.insert(fragment.fed);
+        if (crc16::of_fragment(values_in<std::uint64_t>(fragment.bytes)) != fragment.frame().trailer.crc())
+          failed.insert(fragment.fed);
       }
     });
     const auto expected = io::Json::parse(std::ifstream(entry.path().parent_path() / "expected.json"));

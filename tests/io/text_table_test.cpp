@@ -26,7 +26,8 @@ std::string parse(const std::string& text) {
 TEST(TextTable, ReadsWhatProgramsAndSpreadsheetsSave) {
   for (const char* text : {
            "fed,roc_in_module,bad\n1200,3,0\n1201,4,1\n",
-           "\xEF\xBB\xBF" "fed,roc_in_module,bad\r\n1200,3,0\r\n1201,4,1",
+           "\xEF\xBB\xBF"
+           "fed,roc_in_module,bad\r\n1200,3,0\r\n1201,4,1",
            "fed,roc_in_module,bad\r1200,3,0\r1201,4,1\r",
            "Cabling, 2024;;\n\nFED;ROC in module;Bad\n1200;3,0;FALSE\n;;\n1201;4,0;TRUE\n",
            "bad\tnote\tfed\troc_in_module\n0\t\t1200\t3\n1\ta b\t1201\t4\n",
@@ -46,7 +47,9 @@ TEST(TextTable, NamesTheLineAndTheCauseOfWhatItCannotRead) {
   EXPECT_EQ(parse(header + std::string(70000, '1')), "map.csv: line 3: it is over the limit of 65536 characters");
   EXPECT_EQ(parse("fed,roc,bad\n1200,3,0\n"), "map.csv: no header line names the columns roc_in_module");
   EXPECT_EQ(parse("fed,roc_in_module,bad,FED\n"), "map.csv: line 1: column 'fed' is there twice");
-  EXPECT_EQ(parse("\xFF\xFE" "f"), "map.csv: the text is UTF-16; save it as UTF-8");
+  EXPECT_EQ(parse("\xFF\xFE"
+                  "f"),
+            "map.csv: the text is UTF-16; save it as UTF-8");
 }
 
 }  // namespace

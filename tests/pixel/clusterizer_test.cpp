@@ -66,8 +66,11 @@ TEST_P(Clusterizer, GivesTheCountsOfCmsswsFiveScenarios) {
   struct Counts {
     std::size_t slots, modules, found, kept;
   };
-  const std::vector<Counts> expected{{175031, 897, 8960, 8959}, {176031, 898, 9960, 8960}, {175031, 897, 8960, 4510},
-                                     {176031, 898, 9960, 8960}, {175031, 897, 8960, 8960}};
+  const std::vector<Counts> expected{{175031, 897, 8960, 8959},
+                                     {176031, 898, 9960, 8960},
+                                     {175031, 897, 8960, 4510},
+                                     {176031, 898, 9960, 8960},
+                                     {175031, 897, 8960, 8960}};
   for (int scenario = 0; scenario < 5; ++scenario) {
     SCOPED_TRACE(scenario);
     const DigiList digis = cmssw_scenario(scenario);
@@ -104,7 +107,8 @@ DigiList random_patches(std::mt19937& random, bool with_duplicates) {
     for (int i = 0; i < rows * columns; ++i) {
       if (below(100) >= percent) continue;
       const int copies = with_duplicates && below(20) == 0 ? 2 + below(3) : 1;
-      for (int copy = 0; copy < copies; ++copy) digis.push_back(digi(module, top + i % rows, left + i / rows, 500 * below(9)));
+      for (int copy = 0; copy < copies; ++copy)
+        digis.push_back(digi(module, top + i % rows, left + i / rows, 500 * below(9)));
     }
     if (below(4) != 0) std::shuffle(digis.begin() + first, digis.end(), random);
   }

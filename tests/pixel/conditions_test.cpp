@@ -27,7 +27,8 @@ TEST(PixelConditions, CablingIsRefusedWithTheRocAndTheCause) {
   EXPECT_EQ(refusal([](auto& rocs) { rocs[1].roc = 1; }), "FED 1200, link 1, ROC 1: it is listed twice");
   EXPECT_EQ(refusal([](auto& rocs) { rocs[0].roc = 3; }), "FED 1200, link 1, ROC 3: its link has no ROC 1");
   EXPECT_EQ(refusal([](auto& rocs) { rocs[0].detid = 5; }), "FED 1200, link 1, ROC 1: 5 is not a pixel detid");
-  EXPECT_EQ(refusal([](auto& rocs) { rocs[1].roc_in_module = 0; }), "FED 1200, link 1, ROC 2: ROC 0 of module 0 is cabled twice");
+  EXPECT_EQ(refusal([](auto& rocs) { rocs[1].roc_in_module = 0; }),
+            "FED 1200, link 1, ROC 2: ROC 0 of module 0 is cabled twice");
   EXPECT_EQ(refusal([](auto& rocs) { rocs[1].fed = 1349; }),
             "FED 1349, link 1, ROC 2: module 0 is also on FED 1200; a module must sit on one FED");
 }

@@ -17,7 +17,8 @@ namespace {
 template <class Row>
 void expect_same_rows(const char* what, const std::vector<Row>& found, const std::vector<Row>& expected) {
   EXPECT_EQ(found.size(), expected.size()) << what;
-  for (std::size_t i = 0; i < std::min(found.size(), expected.size()); ++i) ASSERT_EQ(found[i], expected[i]) << what << ", row " << i;
+  for (std::size_t i = 0; i < std::min(found.size(), expected.size()); ++i)
+    ASSERT_EQ(found[i], expected[i]) << what << ", row " << i;
 }
 
 using Place = std::tuple<int, int, int>;  // module, col, row
@@ -46,7 +47,8 @@ int electrons(const Gains& gains, int module, int cell, int adc) {
   const float gain = rounded(static_cast<float>(gains.gain_codes[cell]) * s.gain_step) + s.min_gain;
   const float pedestal = rounded(static_cast<float>(gains.pedestal_codes[cell]) * s.pedestal_step) + s.min_pedestal;
   const float vcal = rounded(static_cast<float>(adc) * gain) - rounded(pedestal * gain);
-  const float charge = module < 96 ? rounded(vcal * s.layer1_factor) + s.layer1_offset : rounded(vcal * s.factor) + s.offset;
+  const float charge =
+      module < 96 ? rounded(vcal * s.layer1_factor) + s.layer1_offset : rounded(vcal * s.factor) + s.offset;
   return static_cast<int>(std::clamp(std::trunc(charge), 100.0F, 65535.0F));
 }
 
@@ -149,8 +151,13 @@ EventResult model::cluster(const std::vector<CalibratedDigi>& digis, Thresholds 
     ClusterRow cluster{module, std::ssize(members), 0, 999, 0, 999, 0};
     for (const Place& place : members) {
       const DigiRow& digi = rows[place];
-      cluster = {module, cluster[1], std::min<std::int64_t>(cluster[2] + digi[4], 0xFFFFFFFF), std::min(cluster[3], digi[1]),
-                 std::max(cluster[4], digi[1]), std::min(cluster[5], digi[2]), std::max(cluster[6], digi[2])};
+      cluster = {module,
+                 cluster[1],
+                 std::min<std::int64_t>(cluster[2] + digi[4], 0xFFFFFFFF),
+                 std::min(cluster[3], digi[1]),
+                 std::max(cluster[4], digi[1]),
+                 std::min(cluster[5], digi[2]),
+                 std::max(cluster[6], digi[2])};
     }
     if (cluster[2] < (module < 96 ? thresholds.layer1 : thresholds.other)) continue;
     for (const Place& place : members) rows[place][5] = std::ssize(result.clusters);
@@ -165,7 +172,8 @@ EventResult model::cluster(const std::vector<CalibratedDigi>& digis, Thresholds 
 EventResult model::reconstruct(const Fragments& event, const Detector& detector) {
   Unpacker unpacker(detector);
   for (const daq::RawFragment& fragment : event) {
-    for (std::size_t at = 8; at + 8 < fragment.bytes.size(); at += 4) unpacker.add(fragment.fed, load<std::uint32_t>(fragment.bytes, at));
+    for (std::size_t at = 8; at + 8 < fragment.bytes.size(); at += 4)
+      unpacker.add(fragment.fed, load<std::uint32_t>(fragment.bytes, at));
   }
   EventResult result = cluster(unpacker.digis, detector.thresholds);
   result.errors = unpacker.errors;

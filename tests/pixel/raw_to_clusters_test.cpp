@@ -13,9 +13,13 @@ constexpr std::int64_t none = 0xFFFFFFFF;
 
 daq::RawFragment fragment(std::uint16_t fed, const Words& words) { return daq::make_fragment(fed, {}, words); }
 
-constexpr std::uint32_t word(std::uint32_t link, std::uint32_t roc, std::uint32_t rest) { return link << 26U | roc << 21U | rest; }
+constexpr std::uint32_t word(std::uint32_t link, std::uint32_t roc, std::uint32_t rest) {
+  return link << 26U | roc << 21U | rest;
+}
 
-Fragments simulated(std::uint64_t index, double pileup = 8) { return sim::Simulator({pileup, 5}).event(index).raw.fragments; }
+Fragments simulated(std::uint64_t index, double pileup = 8) {
+  return sim::Simulator({pileup, 5}).event(index).raw.fragments;
+}
 
 Fragments packed(const std::vector<HitPixel>& pixels) { return Packer(Detector::builtin().cabling).pack({}, pixels); }
 
@@ -30,8 +34,10 @@ struct SmallDetector : Detector {
   static constexpr std::uint32_t outer = DetId::barrel(2, 1, 1).value;
 
   SmallDetector() : Detector(builtin()) {
-    cabling.rocs = {{1200, 1, 1, inner, 0, 0, false}, {1200, 1, 2, inner, 1, 0, false},
-                    {1200, 2, 1, outer, 0, 96, false}, {1200, 2, 2, outer, 1, 96, true}};
+    cabling.rocs = {{1200, 1, 1, inner, 0, 0, false},
+                    {1200, 1, 2, inner, 1, 0, false},
+                    {1200, 2, 1, outer, 0, 96, false},
+                    {1200, 2, 2, outer, 1, 96, true}};
   }
 };
 
@@ -48,7 +54,9 @@ class RawToClusters : public ScheduleTest {
     return result;
   }
 
-  static std::vector<ErrorRow> errors_of(const Words& words) { return checked({fragment(1200, words)}, SmallDetector()).errors; }
+  static std::vector<ErrorRow> errors_of(const Words& words) {
+    return checked({fragment(1200, words)}, SmallDetector()).errors;
+  }
 };
 
 TEST_P(RawToClusters, DecodesFourWordsOfCmssEvent) {
@@ -67,9 +75,12 @@ TEST_P(RawToClusters, DecodesFourWordsOfCmssEvent) {
     detector.gains.gain_codes[cell] = 66 + (module + 3 * col + 5 * (cell % 2)) % 7;
     detector.gains.pedestal_codes[cell] = 60 + (2 * module + col + 3 * (cell % 2)) % 11;
   }
-  const Fragments event{fragment(1200, {0x6C231940, 0x3C5029FF}), fragment(1248, {0xBC392A28}), fragment(1296, {0x650D8025})};
-  EXPECT_EQ(run(event, detector).digis, (std::vector<DigiRow>{{22, 134, 6, 64, 6352, 0}, {144, 100, 50, 40, 3722, -1},
-                                                              {148, 99, 85, 255, 34455, 1}, {1244, 16, 25, 37, 2832, -1}}));
+  const Fragments event{fragment(1200, {0x6C231940, 0x3C5029FF}), fragment(1248, {0xBC392A28}),
+                        fragment(1296, {0x650D8025})};
+  EXPECT_EQ(run(event, detector).digis, (std::vector<DigiRow>{{22, 134, 6, 64, 6352, 0},
+                                                              {144, 100, 50, 40, 3722, -1},
+                                                              {148, 99, 85, 255, 34455, 1},
+                                                              {1244, 16, 25, 37, 2832, -1}}));
 }
 
 TEST_P(RawToClusters, TakesNoEvents) { EXPECT_TRUE(reconstruct_events({}, Detector::builtin(), GetParam()).empty()); }
@@ -120,13 +131,17 @@ TEST_P(RawToClusters, CountsAModuleOfDuplicatesOnly) {
 }
 
 TEST_P(RawToClusters, RecordsEachStatusWordByItsRule) {
-  const Words recorded{word(2, 25, 7), word(2, 28, 0), word(2, 29, 1U << 20U), word(2, 30, 0x800), word(2, 30, 0x100), word(2, 31, 3)};
+  const Words recorded{word(2, 25, 7),     word(2, 28, 0),     word(2, 29, 1U << 20U),
+                       word(2, 30, 0x800), word(2, 30, 0x100), word(2, 31, 3)};
   const std::vector<int> types{25, 28, 29, 30, 40, 31};
   std::vector<ErrorRow> expected;
   expected.reserve(types.size());
-  for (std::size_t i = 0; i < types.size(); ++i) expected.push_back({1200, types[i], SmallDetector::outer, recorded[i]});
+  for (std::size_t i = 0; i < types.size(); ++i)
+    expected.push_back({1200, types[i], SmallDetector::outer, recorded[i]});
   EXPECT_EQ(errors_of(recorded), expected);
-  EXPECT_TRUE(errors_of({word(2, 26, 1), word(2, 27, 1), word(2, 29, 5), word(2, 30, 0x900), word(2, 30, 0), word(9, 25, 0), 0}).empty());
+  EXPECT_TRUE(
+      errors_of({word(2, 26, 1), word(2, 27, 1), word(2, 29, 5), word(2, 30, 0x900), word(2, 30, 0), word(9, 25, 0), 0})
+          .empty());
   EXPECT_EQ(errors_of({word(9, 31, 0)}), (std::vector<ErrorRow>{{1200, 31, none, word(9, 31, 0)}}));
 }
 
@@ -158,7 +173,8 @@ TEST_P(RawToClusters, DropsWordsOfABadRocWithoutARecord) {
 }
 
 TEST_P(RawToClusters, CallsEveryLinkOfAnUncabledFedBad) {
-  EXPECT_EQ(checked({fragment(1349, {word(1, 1, 0x0280)})}).errors, (std::vector<ErrorRow>{{1349, 35, none, word(1, 1, 0x0280)}}));
+  EXPECT_EQ(checked({fragment(1349, {word(1, 1, 0x0280)})}).errors,
+            (std::vector<ErrorRow>{{1349, 35, none, word(1, 1, 0x0280)}}));
 }
 
 TEST_P(RawToClusters, DecodesAFedWithFramingFaultsAndPutsRecordsInOrder) {
@@ -166,8 +182,10 @@ TEST_P(RawToClusters, DecodesAFedWithFramingFaultsAndPutsRecordsInOrder) {
   const daq::RawFragment damaged = flipped(flipped(sound, 0, 1U << 8U), -1, 0x1000000100000000);
   const EventResult result = run({damaged}, SmallDetector(), false);
   const std::int64_t trailer = load<std::uint32_t>(damaged.bytes, 16);
-  EXPECT_EQ(result.errors, (std::vector<ErrorRow>{{1200, 32, none, 1201 << 8}, {1200, 28, SmallDetector::inner, word(1, 28, 0)},
-                                                  {1200, 33, none, trailer}, {1200, 34, none, trailer}}));
+  EXPECT_EQ(result.errors, (std::vector<ErrorRow>{{1200, 32, none, 1201 << 8},
+                                                  {1200, 28, SmallDetector::inner, word(1, 28, 0)},
+                                                  {1200, 33, none, trailer},
+                                                  {1200, 34, none, trailer}}));
   EXPECT_EQ(result.clusters.size(), 1);
 }
 
@@ -176,7 +194,8 @@ TEST_P(RawToClusters, DecodesAFedWithABadCrcOrTriggerCounter) {
   EventResult expected = run(event);
   event[7] = flipped(event[7], -1, 1U << 16U);
   event[9] = daq::make_fragment(event[9].fed, {.event = 77}, payload(event[9]));
-  expected.errors = {{event[7].fed, 1, none, daq::bit_field(event[7].frame().trailer.word, 0, 32)}, {event[9].fed, 2, none, 0x51000000 + 77}};
+  expected.errors = {{event[7].fed, 1, none, daq::bit_field(event[7].frame().trailer.word, 0, 32)},
+                     {event[9].fed, 2, none, 0x51000000 + 77}};
   expect_same(run(event), expected);
 }
 
@@ -184,7 +203,8 @@ TEST_P(RawToClusters, SkipsAFedWhoseCrcWasBadUpstreamOrThatComesAgain) {
   const daq::RawFragment sound = fragment(1200, {word(1, 1, 0x0280), word(1, 28, 0)});
   const EventResult upstream = run({flipped(sound, -1, 4)}, SmallDetector());
   EXPECT_TRUE(upstream.modules.empty());
-  EXPECT_EQ(upstream.errors, (std::vector<ErrorRow>{{1200, 39, none, daq::bit_field(sound.frame().trailer.word, 0, 32) | 4}}));
+  EXPECT_EQ(upstream.errors,
+            (std::vector<ErrorRow>{{1200, 39, none, daq::bit_field(sound.frame().trailer.word, 0, 32) | 4}}));
 
   EventResult expected = run({sound}, SmallDetector());
   expected.errors.push_back({1200, 5, none, 1200 << 8});
@@ -207,7 +227,8 @@ TEST_P(RawToClusters, GivesTheSameElectronsAsPlainFloatsWithInexactGains) {
     // Dead and noisy cells, the floor and saturation have all been met.
     EXPECT_LT(digis.size(), model::reconstruct(event, Detector::builtin()).digis.size());
     for (const std::int64_t limit : {100, 65535}) {
-      EXPECT_TRUE(std::any_of(digis.begin(), digis.end(), [&](const DigiRow& row) { return row[4] == limit; })) << limit;
+      EXPECT_TRUE(std::any_of(digis.begin(), digis.end(), [&](const DigiRow& row) { return row[4] == limit; }))
+          << limit;
     }
   }
 }

@@ -27,7 +27,8 @@ class ReferencePixels : public WithReferenceData<ScheduleTest> {
   static std::vector<EventResult> run(const char* name, const Tuning& tuning) {
     std::vector<Fragments> events;
     io::read_raw_bin(io::InputFile(data(name)), [&](const daq::RawEvent& event) { events.push_back(event.fragments); });
-    const Detector detector{io::read_pixel_cabling(data("cabling.csv")), io::read_pixel_gains(data("gain.bin"), GainForm::run2), {}};
+    const Detector detector{
+        io::read_pixel_cabling(data("cabling.csv")), io::read_pixel_gains(data("gain.bin"), GainForm::run2), {}};
     return reconstruct_events(events, detector, tuning);
   }
 };
@@ -43,7 +44,8 @@ TEST_P(ReferencePixels, CmsEventMatchesRowForRow) {
   EXPECT_EQ(result.modules.size(), 1699);
   EXPECT_TRUE(result.errors.empty());
   EXPECT_TRUE(digis == csv("expected_digis.csv.gz", {"module", "row", "col", "adc", "electrons"}));
-  EXPECT_TRUE(clusters == csv("expected_clusters.csv.gz", {"module", "size", "charge", "min_row", "max_row", "min_col", "max_col"}));
+  EXPECT_TRUE(clusters == csv("expected_clusters.csv.gz",
+                              {"module", "size", "charge", "min_row", "max_row", "min_col", "max_col"}));
 }
 
 TEST_P(ReferencePixels, TimingSetHasItsTotalsAndTheBitsOfTheDefaultSchedule) {

@@ -19,7 +19,8 @@ void unpack(const CollectionView& collection, std::vector<Row> EventResult::*row
   for (std::size_t event = 0; event < events.size(); ++event) {
     for (std::int64_t index = collection.offsets[event]; index < collection.offsets[event + 1]; ++index) {
       Row& row = (events[event].*rows).emplace_back();
-      for (std::size_t column = 0; column < row.size(); ++column) row[column] = value_at(collection.columns.at(column), index);
+      for (std::size_t column = 0; column < row.size(); ++column)
+        row[column] = value_at(collection.columns.at(column), index);
     }
   }
 }

@@ -18,7 +18,8 @@ inline daq::FedBlock make_block(std::vector<Fragments> events, Arena& pinned) {
   std::vector<std::uint32_t> offsets{0};
   std::uint32_t largest = 0;
   for (std::uint32_t event = 0; event < events.size(); ++event) {
-    std::stable_sort(events[event].begin(), events[event].end(), [](const auto& a, const auto& b) { return a.fed < b.fed; });
+    std::stable_sort(events[event].begin(), events[event].end(),
+                     [](const auto& a, const auto& b) { return a.fed < b.fed; });
     for (const daq::RawFragment& fragment : events[event]) {
       const auto size = static_cast<std::uint32_t>(fragment.bytes.size());
       fragments.push_back({static_cast<std::uint32_t>(bytes.size() / daq::word_bytes), size, event, fragment.fed});
