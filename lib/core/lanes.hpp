@@ -184,7 +184,9 @@ inline Ints max_bytes(Ints a, Ints b) {
 inline std::int32_t max_bytes(std::int32_t a, std::int32_t b) {
   using Words = std::int32_t __attribute__((vector_size(16)));
   using Parts = std::uint8_t __attribute__((vector_size(16)));
-  return Words(Parts(Words{a}) > Parts(Words{b}) ? Parts(Words{a}) : Parts(Words{b}))[0];
+  const Words first = {a, 0, 0, 0};
+  const Words second = {b, 0, 0, 0};
+  return Words(Parts(first) > Parts(second) ? Parts(first) : Parts(second))[0];
 }
 
 /// Moves the lanes named in `chosen` to the front, in order. The other lanes are unspecified.

@@ -48,14 +48,6 @@ class Workspace {
     return device_.take<T>(count);
   }
 
-  template <class T>
-  [[nodiscard]] std::span<T> take_zeroed(const ExecSpace& exec, std::size_t count) {
-    const std::span<T> values = take<T>(count);
-    const std::span bytes(reinterpret_cast<std::uint8_t*>(values.data()), values.size_bytes());
-    if (count > 0) Kokkos::deep_copy(exec, as_view<DeviceSpace>(bytes), std::uint8_t{0});
-    return values;
-  }
-
   /// A collection with unfilled offsets and columns.
   template <class Columns>
   [[nodiscard]] Columns produce(std::string name, std::size_t events, std::size_t rows) {
@@ -123,5 +115,13 @@ class Workspace {
   Arena pinned_;
   std::vector<CollectionView> products_;
 };
+
+template <class T>
+std::span<T> take_zeroed(const char* label, const ExecSpace& exec, std::size_t count, Workspace& workspace) {
+  const std::span<T> values = workspace.take<T>(count);
+  Kokkos::parallel_for(
+      label, range(exec, count), KOKKOS_LAMBDA(int i) { values[i] = T{}; });
+  return values;
+}
 
 }  // namespace fedreco

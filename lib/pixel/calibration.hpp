@@ -61,9 +61,8 @@ constexpr Int to_electrons(Int key, Int adc, Int codes, const Calibration& calib
   const auto gain = Convert::to_float(codes & 0xFF) * scale.gain_step + scale.min_gain;
   const auto pedestal = Convert::to_float(codes >> 8) * scale.pedestal_step + scale.min_pedestal;
   const auto vcal = Convert::to_float(adc) * gain - pedestal * gain;
-  const auto in_layer1 = key < layer1_modules * key_module_step;
-  auto electrons =
-      vcal * (in_layer1 ? scale.layer1_factor : scale.factor) + (in_layer1 ? scale.layer1_offset : scale.offset);
+  const auto inner = in_layer1(key);
+  auto electrons = vcal * (inner ? scale.layer1_factor : scale.factor) + (inner ? scale.layer1_offset : scale.offset);
   electrons = electrons > calibration.min_electrons ? electrons : calibration.min_electrons;
   return Convert::to_int(electrons < 65535.0F ? electrons : 65535.0F);
 }

@@ -13,7 +13,7 @@ namespace teams {
 
 constexpr int gpu_team = 128;
 // Holds a FED of 2,000 words, three times the mean at pile-up 60. More would leave fewer teams on a multiprocessor.
-constexpr std::size_t most_scratch_bytes = 32 << 10;
+constexpr std::size_t most_scratch_bytes = 32'000;
 
 /// A sortable digi, or one of the two values below.
 using Item = std::uint64_t;

@@ -59,8 +59,7 @@ struct Thresholds {
   /// For a cluster with that pixel. Int is std::int32_t or SIMD lanes of it; the result is to be read as unsigned.
   template <class Int>
   [[nodiscard]] constexpr Int of_key(Int key) const {
-    return key < layer1_modules * key_module_step ? static_cast<std::int32_t>(layer1)
-                                                  : static_cast<std::int32_t>(other);
+    return in_layer1(key) ? Int{} + static_cast<std::int32_t>(layer1) : Int{} + static_cast<std::int32_t>(other);
   }
 
   static Thresholds usual_with(GainForm form) { return form == GainForm::run2 ? Thresholds{} : Thresholds{4000, 4000}; }

@@ -9,9 +9,7 @@
 namespace fedreco::pixel {
 
 /// A key with the place of its module in a segment instead of the module's index.
-inline lanes::Ints key_in_run(lanes::Ints key, lanes::Ints run) {
-  return run * key_module_step + (key & (key_module_step - 1));
-}
+inline lanes::Ints key_in_run(lanes::Ints key, lanes::Ints run) { return make_key(run, row_of(key), col_of(key)); }
 
 /// The rank of each of some distinct keys from key_in_run, which are grouped by run already. `starts` has the first
 /// key of each run, then the end. It may be overwritten. Each list has room for `size` values and a vector.

@@ -58,6 +58,11 @@ constexpr Int row_of(Int key) {
   return key & 0xFF;
 }
 
+template <class Int>
+constexpr auto in_layer1(Int key) {
+  return key < layer1_modules * key_module_step;
+}
+
 // A signal holds a digi's ADC count and its electrons.
 template <class Int>
 constexpr Int make_signal(Int adc, Int electrons) {

@@ -24,9 +24,10 @@ namespace {
 template <class Source>
 void cluster(const ExecSpace& exec, const Source& source, Thresholds thresholds, bool with_digis,
              Workspace& workspace) {
-  const Staging staging{workspace.take_zeroed<ModuleTally>(exec, source.events() * module_count),
-                        workspace.take<StagedCluster>(source.slots() + Staging::spare_clusters),
-                        workspace.take<StagedDigi>(with_digis ? source.slots() : 0)};
+  const Staging staging{
+      take_zeroed<ModuleTally>("fedreco::pixel::clear_tallies", exec, source.events() * module_count, workspace),
+      workspace.take<StagedCluster>(source.slots() + Staging::spare_clusters),
+      workspace.take<StagedDigi>(with_digis ? source.slots() : 0)};
   if (source.segments() > 0) {
     const auto schedule = workspace.schedule() == Schedule::lanes ? cluster_in_lanes<Source> : cluster_in_teams<Source>;
     schedule(exec, source, thresholds, staging, workspace);

@@ -102,7 +102,7 @@ double deposit(const Crossing& crossing, Random& random, std::vector<Deposit>& d
 /// The inverse of the gain calibration.
 std::uint8_t digitise(std::int32_t key, double electrons, const Gains& gains) {
   const GainScale& scale = gains.scale;
-  const bool layer1 = module_of(key) < layer1_modules;
+  const bool layer1 = in_layer1(key);
   const double vcal =
       layer1 ? (electrons - scale.layer1_offset) / scale.layer1_factor : (electrons - scale.offset) / scale.factor;
   const double gain = gains.gain_codes[gain_cell(key)] * double{scale.gain_step} + scale.min_gain;

@@ -28,9 +28,6 @@ struct Activity {
       seen.allocations.emplace_back(label);
     };
     const tools::EventSet before = tools::get_callbacks();
-    // Or Kokkos would itself fence around every hook.
-    tools::set_request_tool_settings_callback(
-        [](std::uint32_t, tools::ToolSettings* settings) { settings->requires_global_fencing = false; });
     tools::set_begin_parallel_for_callback(kernel);
     tools::set_begin_parallel_reduce_callback(kernel);
     tools::set_begin_parallel_scan_callback(kernel);
@@ -39,6 +36,8 @@ struct Activity {
     tools::set_begin_deep_copy_callback(
         [](auto, const char*, const void*, auto, const char*, const void*, std::uint64_t) { ++seen.copies; });
     tools::set_begin_fence_callback([](const char* label, std::uint32_t device, std::uint64_t*) {
+      // Kokkos fences around each hook, which it would not do without them.
+      if (std::string_view(label).starts_with("Kokkos::Tools::")) return;
       // The instance is in the low bits; 0 stands for the whole device.
       if (tools::identifier_from_devid(device).instance_id == 0) seen.global_fences.emplace_back(label);
     });

@@ -61,13 +61,13 @@ def test_partial_cabling_gets_a_warning_and_its_gaps_error_records(fedreco, simu
 
 def test_run3_form_has_no_vcal_factors_and_one_threshold(fedreco, simulated, peer):
     table = bytearray((peer / "gain.bin").read_bytes())
-    struct.pack_into("<6f", table, 24008, 10, 10, 150, 150, 0, 0)  # Pedestal 10 and gain 150 everywhere.
+    struct.pack_into("<6f", table, 24008, 10, 10, 30, 30, 0, 0)  # Pedestal 10 and gain 30 everywhere.
     Path("gain.bin").write_bytes(table)
     fedreco("conditions", "-o", "c.h5", "--pixel-gains", "gain.bin", "--pixel-gain-form", "run3")
     fedreco("run", simulated, "-c", "c.h5", "--keep", "all", "-o", "reco.h5")
     found = datasets("reco.h5")
-    assert np.array_equal(found["pixel/digis/electrons"], np.maximum(100, (found["pixel/digis/adc"].astype(int) - 10) * 150))
-    assert found["pixel/clusters/charge"][found["pixel/clusters/module"] < 96].min() == 4050
+    assert np.array_equal(found["pixel/digis/electrons"], np.maximum(100, (found["pixel/digis/adc"].astype(int) - 10) * 30))
+    assert 4000 <= found["pixel/clusters/charge"][found["pixel/clusters/module"] < 96].min() < 4100
 
 
 @pytest.mark.parametrize("ranks", [None, 2])

@@ -36,7 +36,7 @@ void add_module_42(int scenario, DigiList& digis) {
   for (int i = 45; i >= 41; --i) add(i, i, 1000);
   for (const int i : {21, 25, 23, 24, 22}) add(i, 20 + i, 1000);
   for (const int row : {21, 25, 23, 24, 22}) add(row, 100, scenario == 2 ? 100 : 1000);
-  for (const int row : {22, 24}) add(row, 101, scenario == 2 ? 100 : 1000);
+  for (const int row : {22, 24}) add(row, 101, 1000);
 }
 
 void add_odd_module(int scenario, int module, DigiList& digis) {

@@ -1,0 +1,26 @@
+#!/bin/bash
+# The linters, and the CUDA and HIP compile checks. All but "format" need a configured build/.
+# usage: lint.sh [format|tidy|cuda|hip]...      The default is all four.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+cd "$FEDRECO_ROOT"
+
+install_packages git clang-format-14 clang-tidy-19 clang-19 shellcheck flake8 mypy
+PATH=$PATH:/usr/local/cuda/bin
+
+files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
+
+(($#)) || set -- format tidy cuda hip
+for check in "$@"; do
+  if [[ $check == format ]]; then
+    files '*.cpp' '*.hpp' | xargs -0 clang-format-14 --dry-run --Werror
+    files '*.sh' .ci/run | xargs -0 shellcheck -x
+    files '*.py' | xargs -0 flake8 --max-line-length 120
+    files 'scripts/*.py' | xargs -0 mypy --strict --cache-dir "$FEDRECO_CACHE/mypy"
+  else
+    [[ $check != cuda ]] || command -v nvcc > /dev/null || die "the CUDA check needs nvcc on the PATH"
+    headers=$(scripts/check-headers.sh)
+    scripts/check-sources.py "$check" --headers "$headers" --cache "$FEDRECO_CACHE/checks"
+  fi
+done
