@@ -16,8 +16,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
-RESOURCES = re.compile(r"Compiling entry function '(\S+)'.*?(\d+) bytes stack frame, (\d+) bytes spill stores, "
-                       r"(\d+) bytes spill loads.*?Used (\d+) registers", re.DOTALL)
+RESOURCES = re.compile(
+    r"Compiling entry function '(\S+)'.*?(\d+) bytes stack frame, (\d+) bytes spill stores, "
+    r"(\d+) bytes spill loads.*?Used (\d+) registers",
+    re.DOTALL,
+)
 
 
 @dataclass
@@ -46,7 +49,7 @@ def sources_of(build: Path) -> list[Source]:
     sources: dict[str, Source] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
-        sources.setdefault(entry["file"], Source(Path(entry["file"]), words[1:words.index("-o")]))
+        sources.setdefault(entry["file"], Source(Path(entry["file"]), words[1 : words.index("-o")]))
     return list(sources.values())
 
 
@@ -55,12 +58,43 @@ def command_for(check: str, source: Source, headers: Path) -> list[str]:
         return ["clang-tidy-19", "--quiet", str(source.path), "--", *source.flags, "-isystem", str(headers / "openmp")]
     flags = ["-std=c++20", "-isystem", str(headers / check), *source.preprocessor_flags()]
     if check == "cuda":
-        return ["nvcc", "-x", "cu", "-O3", "-arch=sm_90", "--extended-lambda", "--expt-relaxed-constexpr",
-                "--fmad=false", "-Werror", "all-warnings", "-Xptxas", "-v", "-Xcompiler", "-fopenmp,-Wall,-Werror",
-                *flags, "-c", str(source.path), "-o", os.devnull]
-    return ["clang++-19", "-x", "hip", "--offload-arch=gfx90a", f"--rocm-path={headers}/rocm/usr", "-nogpulib",
-            "-fopenmp", "-isystem", str(headers / "openmp"), "-fsyntax-only", "-Wall", "-Werror", *flags,
-            str(source.path)]
+        return [
+            "nvcc",
+            "-x",
+            "cu",
+            "-O3",
+            "-arch=sm_90",
+            "--extended-lambda",
+            "--expt-relaxed-constexpr",
+            "--fmad=false",
+            "-Werror",
+            "all-warnings",
+            "-Xptxas",
+            "-v",
+            "-Xcompiler",
+            "-fopenmp,-Wall,-Werror",
+            *flags,
+            "-c",
+            str(source.path),
+            "-o",
+            os.devnull,
+        ]
+    return [
+        "clang++-19",
+        "-x",
+        "hip",
+        "--offload-arch=gfx90a",
+        f"--rocm-path={headers}/rocm/usr",
+        "-nogpulib",
+        "-fopenmp",
+        "-isystem",
+        str(headers / "openmp"),
+        "-fsyntax-only",
+        "-Wall",
+        "-Werror",
+        *flags,
+        str(source.path),
+    ]
 
 
 def run_once(command: list[str], content: str, cache: Path) -> tuple[bool, str]:
@@ -97,8 +131,11 @@ def main() -> int:
     options = parser.parse_args()
     options.cache.mkdir(parents=True, exist_ok=True)
 
-    sources = [source for source in sources_of(options.build)
-               if options.check == "tidy" or "-DFEDRECO_KERNEL_FILE" in source.flags]
+    sources = [
+        source
+        for source in sources_of(options.build)
+        if options.check == "tidy" or "-DFEDRECO_KERNEL_FILE" in source.flags
+    ]
     if not sources:
         sys.exit(f"{options.build} lists no file to check")
     tool = command_for(options.check, sources[0], options.headers)[0]

@@ -38,12 +38,23 @@ class Contest:
     def prepare(self, events: Path, cabling: Path, gains: Path) -> None:
         output_of(self.fedreco, "import", events, "-o", self.raw)
         output_of(self.fedreco, "conditions", "-o", self.conditions, "--pixel-cabling", cabling, "--pixel-gains", gains)
-        output_of(self.fedreco, "export", self.raw, "-c", self.conditions, "--format", "pixeltrack",
-                  "-o", self.peer_data)
+        output_of(
+            self.fedreco, "export", self.raw, "-c", self.conditions, "--format", "pixeltrack", "-o", self.peer_data
+        )
 
     def peer_ms(self, events: int) -> float:
-        text = output_of(self.peer, "--data", self.peer_data, "--numberOfThreads", 1, "--warmupEvents", 32,
-                         "--maxEvents", events, environment=TUNED_MALLOC)
+        text = output_of(
+            self.peer,
+            "--data",
+            self.peer_data,
+            "--numberOfThreads",
+            1,
+            "--warmupEvents",
+            32,
+            "--maxEvents",
+            events,
+            environment=TUNED_MALLOC,
+        )
         found = re.search(r"throughput (\S+) events/s", text)
         if not found:
             sys.exit(f"{self.peer} printed no throughput:\n{text}")
@@ -51,8 +62,23 @@ class Contest:
 
     def our_ms(self, seconds: float, *options: str) -> tuple[float, float]:
         """The time for an event, and the share of it that went into checking the fragments."""
-        result = json.loads(output_of(self.fedreco, "bench", self.raw, "-c", self.conditions, "--steps", "pixel",
-                                      "--threads", 1, "--seconds", seconds, "--json", *options))
+        result = json.loads(
+            output_of(
+                self.fedreco,
+                "bench",
+                self.raw,
+                "-c",
+                self.conditions,
+                "--steps",
+                "pixel",
+                "--threads",
+                1,
+                "--seconds",
+                seconds,
+                "--json",
+                *options,
+            )
+        )
         total = 1000 / result["events_per_second"]
         return total, result["ms_per_event"]["check"] / total
 
@@ -73,8 +99,11 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         contest = Contest(options.fedreco.resolve(), options.peer.resolve(), Path(folder))
-        contest.prepare(options.events, options.cabling or options.events.parent / "cablingMap.bin",
-                        options.gains or options.events.parent / "gain.bin")
+        contest.prepare(
+            options.events,
+            options.cabling or options.events.parent / "cablingMap.bin",
+            options.gains or options.events.parent / "gain.bin",
+        )
         print(output_of(contest.fedreco, "--version"), end="")
         peer_events = max(16, round(1000 * options.seconds / contest.peer_ms(32)))
         print("ms an event:   peer  fedreco  with CRC   ratio  CRC cost")

@@ -16,7 +16,7 @@ for check in "$@"; do
   if [[ $check == format ]]; then
     files '*.cpp' '*.hpp' | xargs -0 clang-format-14 --dry-run --Werror
     files '*.sh' .ci/run | xargs -0 shellcheck -x
-    files '*.py' | xargs -0 flake8 --max-line-length 120
+    files '*.py' | xargs -0 flake8
     files 'scripts/*.py' | xargs -0 mypy --strict --cache-dir "$FEDRECO_CACHE/mypy"
   else
     [[ $check != cuda ]] || command -v nvcc > /dev/null || die "the CUDA check needs nvcc on the PATH"

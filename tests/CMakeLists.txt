@@ -25,19 +25,18 @@ target_link_libraries(other_kernel_tests PRIVATE fedreco_kokkos)
 
 add_executable(fedreco_tests)
 target_link_libraries(fedreco_tests PRIVATE pixel_tests pixel_kernel_tests other_tests other_kernel_tests)
-gtest_discover_tests(fedreco_tests TEST_FILTER -Reference* DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
-gtest_discover_tests(fedreco_tests TEST_FILTER Reference* DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS reference)
+set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+gtest_discover_tests(fedreco_tests ${discovery} TEST_FILTER -Reference*)
+gtest_discover_tests(fedreco_tests ${discovery} TEST_FILTER Reference* PROPERTIES LABELS reference)
 
 # The pixel tests again for each instruction set: a copy of the lane schedule takes the place of the library's.
 function(fedreco_simd_tests name cpu_flag)
   add_executable(fedreco_tests_${name} ${PROJECT_SOURCE_DIR}/lib/pixel/cluster_lanes.cpp)
   target_compile_options(fedreco_tests_${name} PRIVATE ${ARGN})
   target_link_libraries(fedreco_tests_${name} PRIVATE pixel_tests pixel_kernel_tests fedreco_kokkos)
-  set(command ${CMAKE_CURRENT_SOURCE_DIR}/support/if-cpu-has.sh ${cpu_flag} $<TARGET_FILE:fedreco_tests_${name}>)
-  add_test(NAME simd.${name} COMMAND ${command} --gtest_filter=*/lanes-Reference*)
-  add_test(NAME simd.${name}.reference COMMAND ${command} --gtest_filter=Reference*/lanes)
-  set_tests_properties(simd.${name} simd.${name}.reference PROPERTIES SKIP_REGULAR_EXPRESSION "^SKIPPED|PASSED  . 0 tests")
-  set_tests_properties(simd.${name}.reference PROPERTIES LABELS reference)
+  add_test(NAME simd.${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/if-cpu-has.sh ${cpu_flag} $<TARGET_FILE:fedreco_tests_${name}> --gtest_filter=*/lanes)
+  set_tests_properties(simd.${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
 if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")

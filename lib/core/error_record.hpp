@@ -9,7 +9,7 @@
 namespace fedreco {
 
 /// Stored in files: a number never changes its meaning. 25 to 40 are CMSSW's pixel types, the rest are ours.
-enum class ErrorType : std::uint16_t {
+enum class ErrorType : std::uint16_t {  // NOLINT(performance-enum-size): as wide as its column
   none = 0,
   crc_mismatch = 1,
   trigger_counter_mismatch = 2,

@@ -11,7 +11,7 @@ using PinnedSpace = Kokkos::SharedHostPinnedSpace;
 using TeamPolicy = Kokkos::TeamPolicy<ExecSpace>;
 using Team = TeamPolicy::member_type;
 
-inline constexpr bool on_gpu = !Kokkos::SpaceAccessibility<Kokkos::HostSpace, DeviceSpace>::accessible;
+inline constexpr bool on_gpu = !std::is_same_v<DeviceSpace, Kokkos::HostSpace>;
 
 /// Keeps a functor of 512 bytes or more out of CUDA's constant memory, whose use makes launches wait for each other.
 template <class Policy>

@@ -130,13 +130,11 @@ Ints shuffle(Ints first, Ints second) {
 /// A gather by indices in memory. Plain loads beat AVX2's gather, which is microcoded on many processors.
 template <class T>
 Ints fetch(const T* table, const std::int32_t* indices) {
-#if defined(FEDRECO_AVX512)
-  return gather(table, load(indices));
+#if defined(FEDRECO_AVX2)
+  const auto at = [&](int lane) { return read<std::int32_t>(table + indices[lane]); };
+  return Ints(_mm256_setr_epi32(at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)));
 #else
-  return [&]<int... Lane>(std::integer_sequence<int, Lane...>) {
-    return Ints{read<std::int32_t>(table + indices[Lane])...};
-  }
-  (std::make_integer_sequence<int, width>());
+  return gather(table, load(indices));
 #endif
 }
 

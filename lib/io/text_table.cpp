@@ -27,6 +27,16 @@ std::vector<std::string_view> fields_of(std::string_view line, char separator) {
   return fields;
 }
 
+std::string_view without_comment(std::string_view line) {
+  const std::size_t mark = line.find('#');
+  if (mark == std::string_view::npos) return line;
+  // A spreadsheet's failed cell must not make its row vanish.
+  for (const std::string_view error : {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}) {
+    if (line.substr(mark).starts_with(error)) return line;
+  }
+  return line.substr(0, mark);
+}
+
 std::string plain_name(std::string_view name) {
   std::string plain = lower_case(name);
   std::erase_if(plain, [](char c) { return c == ' ' || c == '_' || c == '-' || c == '#'; });
@@ -128,7 +138,7 @@ void read_text_table(const std::filesystem::path& path, std::string_view text, s
   for (const TextColumn& column : columns) places.push_back(header.place_of(column.name));
   std::vector<std::int64_t> values(columns.size());
   while (const auto line = lines.next()) {
-    const auto fields = fields_of(line->substr(0, line->find('#')), header.separator);
+    const auto fields = fields_of(without_comment(*line), header.separator);
     if (fields.empty()) continue;
     if (fields.size() > header.names.size()) {
       lines.fail(fmt::format("it has {} fields, and the header {}", fields.size(), header.names.size()));

@@ -17,12 +17,19 @@ class Program:
         self.path = path
 
     def command(self, *arguments, ranks=None):
-        launcher = [ROOT / "scripts/mpirun-local.sh", ranks] if ranks else []
+        # Open MPI leaks.
+        launcher = ["env", "ASAN_OPTIONS=detect_leaks=0", ROOT / "scripts/mpirun-local.sh", ranks] if ranks else []
         return [str(word) for word in (*launcher, self.path, *arguments)]
 
     def __call__(self, *arguments, ranks=None, code=0, **options):
-        result = subprocess.run(self.command(*arguments, ranks=ranks), capture_output=True, text=True, timeout=600,
-                                stdin=subprocess.DEVNULL, **options)
+        result = subprocess.run(
+            self.command(*arguments, ranks=ranks),
+            capture_output=True,
+            text=True,
+            timeout=600,
+            stdin=subprocess.DEVNULL,
+            **options,
+        )
         assert result.returncode == code, result.stdout + result.stderr
         return result
 

@@ -37,7 +37,13 @@ def frd_event(payload, version=6, run=7, lumi=2, event=1, flags=0, checksum_erro
     if version >= 5:
         return struct.pack("<2H5I", version, flags, run, lumi, event, len(payload), checksum) + payload
     number = struct.pack("<Q" if version == 4 else "<I", event)
-    return struct.pack("<3I", version, run, lumi) + number + struct.pack("<3I", len(payload), 4, checksum) + payload + b"pad!"
+    return (
+        struct.pack("<3I", version, run, lumi)
+        + number
+        + struct.pack("<3I", len(payload), 4, checksum)
+        + payload
+        + b"pad!"
+    )
 
 
 def frd_file(events, version=2):
@@ -51,8 +57,10 @@ def frd_file(events, version=2):
 
 def raw_bin(events):
     """Each event is a list of (FED id, bytes)."""
-    return b"".join(struct.pack("<I", len(event)) + b"".join(struct.pack("<2I", fed, len(data)) + data for fed, data in event)
-                    for event in events)
+    return b"".join(
+        struct.pack("<I", len(event)) + b"".join(struct.pack("<2I", fed, len(data)) + data for fed, data in event)
+        for event in events
+    )
 
 
 def datasets(path):
@@ -72,11 +80,11 @@ def stored_fragments(path, detector, event):
     """A list of (FED id, bytes), by the rule in docs/formats.md."""
     with h5py.File(path) as file:
         group = file[detector]
-        rows = slice(*group["fragments/offsets"][event:event + 2])
+        rows = slice(*group["fragments/offsets"][event : event + 2])
         start = int(group["data/offsets"][event])
         found = []
         for fed, size in zip(group["fragments/fed"][rows].tolist(), group["fragments/size"][rows].tolist()):
-            found.append((fed, group["data/bytes"][start:start + size].tobytes()))
+            found.append((fed, group["data/bytes"][start : start + size].tobytes()))
             start += -(-size // 8) * 8
     return found
 
@@ -86,4 +94,6 @@ def errors(path, collection):
     with h5py.File(path) as file:
         group = file[collection]
         counts = np.diff(group["offsets"])
-        return list(zip(np.repeat(np.arange(len(counts)), counts).tolist(), group["fed"][:].tolist(), group["type"][:].tolist()))
+        return list(
+            zip(np.repeat(np.arange(len(counts)), counts).tolist(), group["fed"][:].tolist(), group["type"][:].tolist())
+        )

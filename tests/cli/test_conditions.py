@@ -44,7 +44,11 @@ def test_gzipped_tables(fedreco, peer):
 @pytest.mark.parametrize("flag,name", [("--pixel-cabling", "cablingMap.bin"), ("--pixel-gains", "gain.bin")])
 def test_truncated_foreign_and_missing_tables(fedreco, peer, flag, name):
     whole = (peer / name).read_bytes()
-    for content, cause in (whole[:-1], "truncated"), (gzip.compress(whole, 1)[:-30], "truncated"), (b"hello" * 9000, "no "):
+    for content, cause in (
+        (whole[:-1], "truncated"),
+        (gzip.compress(whole, 1)[:-30], "truncated"),
+        (b"hello" * 9000, "no "),
+    ):
         Path("table").write_bytes(content)
         fedreco.refuses("conditions", "-o", "c.h5", flag, "table", saying=["table: ", cause])
     fedreco.refuses("conditions", "-o", "c.h5", flag, "absent", saying=["absent", "No such file"])
@@ -66,7 +70,9 @@ def test_run3_form_has_no_vcal_factors_and_one_threshold(fedreco, simulated, pee
     fedreco("conditions", "-o", "c.h5", "--pixel-gains", "gain.bin", "--pixel-gain-form", "run3")
     fedreco("run", simulated, "-c", "c.h5", "--keep", "all", "-o", "reco.h5")
     found = datasets("reco.h5")
-    assert np.array_equal(found["pixel/digis/electrons"], np.maximum(100, (found["pixel/digis/adc"].astype(int) - 10) * 30))
+    assert np.array_equal(
+        found["pixel/digis/electrons"], np.maximum(100, (found["pixel/digis/adc"].astype(int) - 10) * 30)
+    )
     assert 4000 <= found["pixel/clusters/charge"][found["pixel/clusters/module"] < 96].min() < 4100
 
 
@@ -80,7 +86,18 @@ def test_each_event_gets_the_tables_of_its_run_and_lumi_section(fedreco, simulat
     fedreco.refuses("run", "mixed.h5", "-c", "c.h5", "-o", "reco.h5", saying=["c.h5", "run 7"], ranks=ranks)
 
     fedreco("conditions", "-o", "all.h5")
-    fedreco("conditions", "-o", "c.h5", "--force", "--base", "all.h5", "--runs", "6:3-7:1", "--pixel-thresholds", "50000,50000")
+    fedreco(
+        "conditions",
+        "-o",
+        "c.h5",
+        "--force",
+        "--base",
+        "all.h5",
+        "--runs",
+        "6:3-7:1",
+        "--pixel-thresholds",
+        "50000,50000",
+    )
     assert [table["runs"] for table in fedreco.inspect("c.h5")["tables"]] == ["0-", "0-", "0-", "6:3-7:1"]
     fedreco("run", "mixed.h5", "-c", "c.h5", "-o", "reco.h5", ranks=ranks)
     found = datasets("reco.h5")
@@ -88,7 +105,9 @@ def test_each_event_gets_the_tables_of_its_run_and_lumi_section(fedreco, simulat
     assert np.array_equal(least >= 50000, (runs == 6) & (lumis >= 3) | (runs == 7) & (lumis == 1))
 
 
-@pytest.mark.parametrize("options", [["--runs", "9-1"], ["--runs", "x"], ["--pixel-thresholds", "5"], ["--pixel-gain-form", "run3"]])
+@pytest.mark.parametrize(
+    "options", [["--runs", "9-1"], ["--runs", "x"], ["--pixel-thresholds", "5"], ["--pixel-gain-form", "run3"]]
+)
 def test_bad_usage(fedreco, options):
     fedreco.refuses("conditions", "-o", "c.h5", *options, saying=[options[0]])
 

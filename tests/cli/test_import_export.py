@@ -19,11 +19,18 @@ def imported(fedreco, content, *options):
 @pytest.mark.parametrize("version", [3, 4, 5, 6])
 def test_every_frd_header_version(fedreco, file_version, version):
     number = 2**40 + 5 if version == 4 else 5
-    events = [frd_event(PAYLOAD, version, event=number), frd_event(b"", version, event=6),
-              frd_event(PAYLOAD, version, event=7, checksum_error=1)]
+    events = [
+        frd_event(PAYLOAD, version, event=number),
+        frd_event(b"", version, event=6),
+        frd_event(PAYLOAD, version, event=7, checksum_error=1),
+    ]
     found = imported(fedreco, frd_file(events, file_version))
     assert [found[f"events/{name}"].tolist() for name in ("run", "lumi", "event", "bx")] == [
-        [7] * 3, [2] * 3, [number, 6, 7], [-1] * 3]
+        [7] * 3,
+        [2] * 3,
+        [number, 6, 7],
+        [-1] * 3,
+    ]
     assert errors("raw.h5", "daq/errors") == [(2, NO_FED, 7)]
     for event in 0, 2:
         assert stored_fragments("raw.h5", "pixel", event) == [(1200, fragment(1200, b"")), (1201, fragment(1201))]
@@ -86,20 +93,30 @@ def test_malformed_fragments_are_kept_and_recorded_once(fedreco):
 
 def test_only_a_sound_tcds_record_names_the_event(fedreco):
     record = bytearray(936)
-    for offset, layout, values in (36, "<2I", (1, 99)), (68, "<I", (4,)), (80, "<2HI", (12, 1, 2)), (96, "<Q", (2**33,)):
+    for offset, layout, values in (
+        (36, "<2I", (1, 99)),
+        (68, "<I", (4,)),
+        (80, "<2HI", (12, 1, 2)),
+        (96, "<Q", (2**33,)),
+    ):
         struct.pack_into(layout, record, offset - 8, *values)
     sound = fragment(1024, bytes(record))
     payloads = [sound, sound[:40] + b"\0" + sound[41:], fragment(1024)]
     found = imported(fedreco, frd_file([frd_event(payload) for payload in payloads]))
     assert [found[f"events/{name}"].tolist() for name in ("run", "lumi", "event", "bx", "orbit")] == [
-        [99, 7, 7], [4, 2, 2], [2**33, 1, 1], [12, -1, -1], [0x20001, -1, -1]]
+        [99, 7, 7],
+        [4, 2, 2],
+        [2**33, 1, 1],
+        [12, -1, -1],
+        [0x20001, -1, -1],
+    ]
     assert errors("raw.h5", "daq/errors") == [(1, 1024, 9), (2, 1024, 9)]
 
 
 WHOLE = [frd_event(PAYLOAD), frd_event(PAYLOAD)]
 BAD_INPUTS = {
     "frd cut in an event": (frd_file(WHOLE)[:-9], "truncated"),
-    "frd cut between events": (frd_file(WHOLE)[:-len(WHOLE[1])], "truncated"),
+    "frd cut between events": (frd_file(WHOLE)[: -len(WHOLE[1])], "truncated"),
     "frd cut in its header": (frd_file(WHOLE)[:20], "truncated"),
     "bare frd cut": (frd_file(WHOLE, None)[:-9], "truncated"),
     "bare frd cut in its first event": (WHOLE[0][:-9], "truncated"),
@@ -141,7 +158,9 @@ def test_exported_folder_gives_the_same_results_again(fedreco, simulated):
     fedreco("conditions", "-o", "c.h5", "--pixel-cabling", "peer/cablingMap.bin", "--pixel-gains", "peer/gain.bin")
     fedreco("run", "raw.h5", "-c", "c.h5", "-o", "again.h5")
     fedreco("run", simulated, "-o", "reco.h5")
-    found, expected = ({name: values for name, values in datasets(path).items() if name.startswith("pixel")}
-                       for path in ("again.h5", "reco.h5"))
+    found, expected = (
+        {name: values for name, values in datasets(path).items() if name.startswith("pixel")}
+        for path in ("again.h5", "reco.h5")
+    )
     assert_same_bits(found, expected)
     fedreco.refuses("export", simulated, "--format", "pixeltrack", "-o", "peer", saying=["--force"])

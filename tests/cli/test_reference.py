@@ -8,7 +8,15 @@ from formats import assert_same_bits, datasets, errors
 
 @pytest.fixture
 def conditions(fedreco, data):
-    fedreco("conditions", "-o", "cond.h5", "--pixel-cabling", data / "pixel/cabling.csv", "--pixel-gains", data / "pixel/gain.bin")
+    fedreco(
+        "conditions",
+        "-o",
+        "cond.h5",
+        "--pixel-cabling",
+        data / "pixel/cabling.csv",
+        "--pixel-gains",
+        data / "pixel/gain.bin",
+    )
     return "cond.h5"
 
 
@@ -19,7 +27,9 @@ def table(path):
 @pytest.mark.parametrize("ranks", [None, 2])
 def test_cms_event_gives_the_expected_rows(fedreco, data, conditions, ranks):
     fedreco("import", data / "pixel/raw.bin", "-o", "raw.h5")
-    result = fedreco("run", "raw.h5", "-c", conditions, "--steps", "pixel", "--keep", "all", "-o", "reco.h5", ranks=ranks)
+    result = fedreco(
+        "run", "raw.h5", "-c", conditions, "--steps", "pixel", "--keep", "all", "-o", "reco.h5", ranks=ranks
+    )
     assert "warning" not in result.stderr
     found = datasets("reco.h5")
     digis, clusters = table(data / "pixel/expected_digis.csv.gz"), table(data / "pixel/expected_clusters.csv.gz")
@@ -66,7 +76,13 @@ def test_tcds_record_names_the_event(fedreco, data):
     fedreco("import", *data.glob("real/tcds2017/*.raw"), "-o", "raw.h5")
     found = datasets("raw.h5")
     assert [int(found[f"events/{name}"][0]) for name in "run lumi event bx orbit time".split()] == [
-        302403, 6, 112245, 3490, 1403708, 1504693699 << 32 | 951296]
+        302403,
+        6,
+        112245,
+        3490,
+        1403708,
+        1504693699 << 32 | 951296,
+    ]
 
 
 def test_event_of_2011_has_no_phase1_pixels_and_one_bad_crc(fedreco, data):
@@ -77,7 +93,15 @@ def test_event_of_2011_has_no_phase1_pixels_and_one_bad_crc(fedreco, data):
 
 
 def test_binary_and_csv_cabling_are_the_same_table(fedreco, data, conditions):
-    fedreco("conditions", "-o", "bin.h5", "--pixel-cabling", data / "pixel/cablingMap.bin", "--pixel-gains", data / "pixel/gain.bin")
+    fedreco(
+        "conditions",
+        "-o",
+        "bin.h5",
+        "--pixel-cabling",
+        data / "pixel/cablingMap.bin",
+        "--pixel-gains",
+        data / "pixel/gain.bin",
+    )
     assert_same_bits(datasets("bin.h5"), datasets(conditions))
 
 

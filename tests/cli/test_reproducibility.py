@@ -38,6 +38,7 @@ def job(fedreco, simulated, tmp_path_factory):
                 assert dict(found[name].attrs) == dict(reference[name].attrs)
             assert found["pixel/clusters/charge"].fletcher32
         assert [path.name for path in Path().iterdir()] == ["reco.h5"]
+
     return check
 
 
@@ -71,4 +72,6 @@ def test_same_bits_compressed(job, ranks):
 def test_keeping_digis_changes_nothing_else(fedreco, simulated):
     fedreco("run", simulated, "-o", "usual.h5")
     fedreco("run", simulated, "-o", "all.h5", "--keep", "all")
-    assert_same_bits(datasets("usual.h5"), {name: values for name, values in datasets("all.h5").items() if "digis" not in name})
+    assert_same_bits(
+        datasets("usual.h5"), {name: values for name, values in datasets("all.h5").items() if "digis" not in name}
+    )

@@ -20,8 +20,10 @@ def test_no_events_give_every_collection_with_no_rows(fedreco, simulated, ranks)
     fedreco("simulate", "--events", 0, "-o", "raw.h5")
     fedreco("run", "raw.h5", "--keep", "all", "-o", "empty.h5", ranks=ranks)
     fedreco("run", simulated, "--keep", "all", "-o", "full.h5")
-    assert_same_bits(datasets("empty.h5"), {name: values[:1 if name.endswith("offsets") else 0]
-                                            for name, values in datasets("full.h5").items()})
+    assert_same_bits(
+        datasets("empty.h5"),
+        {name: values[: 1 if name.endswith("offsets") else 0] for name, values in datasets("full.h5").items()},
+    )
 
 
 def test_status_tells_an_empty_detector_from_an_absent_one(fedreco):
@@ -53,22 +55,34 @@ def test_example_job_file_holds_the_defaults(fedreco, simulated):
     assert fedreco.inspect("a.h5")["provenance"] == fedreco.inspect("b.h5")["provenance"]
 
 
-@pytest.mark.parametrize("text,cause", [
-    ("\n[pixel]\nmin_electron = 1", "line 3: unknown key 'pixel.min_electron'"),
-    ("[ecal]", "line 1: unknown key 'ecal'"),
-    ("check_crc = 1", "true or false"),
-    ("pixel.min_electrons = 70000", "0 to 65535"),
-    ("steps = 'pixel'", "a list"),
-    ("steps = ['muon']", "'muon' is not a step"),
-    ("steps = ", "line 1"),
-])
+@pytest.mark.parametrize(
+    "text,cause",
+    [
+        ("\n[pixel]\nmin_electron = 1", "line 3: unknown key 'pixel.min_electron'"),
+        ("[ecal]", "line 1: unknown key 'ecal'"),
+        ("check_crc = 1", "true or false"),
+        ("pixel.min_electrons = 70000", "0 to 65535"),
+        ("steps = 'pixel'", "a list"),
+        ("steps = ['muon']", "'muon' is not a step"),
+        ("steps = ", "line 1"),
+    ],
+)
 def test_bad_job_file(fedreco, simulated, text, cause):
     Path("job.toml").write_text(text)
     fedreco.refuses("run", simulated, "--config", "job.toml", "-o", "reco.h5", saying=["job.toml", cause])
 
 
-@pytest.mark.parametrize("options", [["--steps", "muon"], ["--keep", "pixel/hit"], ["--block-events", "0"],
-                                     ["--threads", "-1"], ["--schedule", "fast"], ["--frobnicate"]])
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--steps", "muon"],
+        ["--keep", "pixel/hit"],
+        ["--block-events", "0"],
+        ["--threads", "-1"],
+        ["--schedule", "fast"],
+        ["--frobnicate"],
+    ],
+)
 def test_bad_usage(fedreco, simulated, options):
     fedreco.refuses("run", simulated, "-o", "reco.h5", *options, saying=[options[-1]])
 
@@ -85,15 +99,25 @@ def test_log_has_plain_progress_and_ends_with_the_rate(fedreco, simulated):
 @pytest.mark.parametrize("ranks", [None, 2])
 def test_terminal_gets_a_bar(fedreco, simulated, ranks):
     screen, terminal = pty.openpty()
-    subprocess.run(fedreco.command("run", simulated, "-o", "reco.h5", ranks=ranks), stdin=subprocess.DEVNULL,
-                   stdout=subprocess.DEVNULL, stderr=terminal, check=True)
+    subprocess.run(
+        fedreco.command("run", simulated, "-o", "reco.h5", ranks=ranks),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=terminal,
+        check=True,
+    )
     os.close(terminal)
     assert b"\r[####################] 100%" in os.read(screen, 65536)
 
 
 def test_outputs_are_replaced_only_with_force_and_inputs_never(fedreco, simulated):
     Path("reco.h5").write_text("precious")
-    for command in (["run", simulated], ["simulate", "--events", 1], ["conditions"], ["export", simulated, "--format", "frd"]):
+    for command in (
+        ["run", simulated],
+        ["simulate", "--events", 1],
+        ["conditions"],
+        ["export", simulated, "--format", "frd"],
+    ):
         fedreco.refuses(*command, "-o", "reco.h5", saying=["reco.h5", "--force"])
         fedreco.refuses(*command, "-o", "absent/reco.h5", saying=["absent/reco.h5", "folder"])
     assert Path("reco.h5").read_text() == "precious"
@@ -122,8 +146,14 @@ def test_second_job_on_an_output_is_refused_and_leftovers_are_cleared(fedreco, s
 @pytest.mark.parametrize("command", ["run", "simulate", "export"])
 def test_failed_write_leaves_nothing(fedreco, simulated, command):
     arguments = {"run": [simulated], "simulate": ["--events", 10], "export": [simulated, "--format", "frd"]}[command]
-    result = fedreco(command, *arguments, "-o", "out", code=1,
-                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000)))
+    result = fedreco(
+        command,
+        *arguments,
+        "-o",
+        "out",
+        code=1,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000)),
+    )
     assert re.search("error: out.*File too large", result.stderr)
     assert os.listdir() == []
 
@@ -142,6 +172,7 @@ def edit(change):
     def apply(path):
         with h5py.File(path, "r+") as file:
             change(file)
+
     return apply
 
 

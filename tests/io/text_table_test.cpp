@@ -43,6 +43,7 @@ TEST(TextTable, NamesTheLineAndTheCauseOfWhatItCannotRead) {
   EXPECT_EQ(parse(header + "1200,3"), "map.csv: line 3: bad is missing");
   EXPECT_EQ(parse(header + "1,200,3,0"), "map.csv: line 3: it has 4 fields, and the header 3");
   EXPECT_EQ(parse(header + "1.000,3,0"), "map.csv: line 3: fed is \"1.000\", not a whole number from 0 to 4095");
+  EXPECT_EQ(parse(header + "#N/A,3,0"), "map.csv: line 3: fed is \"#N/A\", not a whole number from 0 to 4095");
   EXPECT_EQ(parse(header + "1200,16,0"), "map.csv: line 3: roc_in_module is \"16\", not a whole number from 0 to 15");
   EXPECT_EQ(parse(header + std::string(70000, '1')), "map.csv: line 3: it is over the limit of 65536 characters");
   EXPECT_EQ(parse("fed,roc,bad\n1200,3,0\n"), "map.csv: no header line names the columns roc_in_module");
