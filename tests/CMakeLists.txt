@@ -11,7 +11,9 @@ target_link_libraries(fedreco_test_support INTERFACE fedreco_campaign GTest::gte
 function(fedreco_test_objects name)
   add_library(${name} OBJECT ${ARGN})
   target_link_libraries(${name} PUBLIC fedreco_test_support)
-  target_compile_options(${name} PRIVATE -O1)
+  if(NOT name MATCHES kernel)
+    target_compile_options(${name} PRIVATE -O1)  # Quicker to build.
+  endif()
 endfunction()
 
 fedreco_test_objects(pixel_tests

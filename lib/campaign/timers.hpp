@@ -31,7 +31,7 @@ struct Totals {
   std::vector<T> values;
 
   void add(std::string_view name, T value) {
-    const auto index = static_cast<std::size_t>(std::find(names.begin(), names.end(), name) - names.begin());
+    const auto index = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
     if (index == names.size()) {
       names.emplace_back(name);
       values.emplace_back();

@@ -118,13 +118,21 @@ inline Ints permute(Ints values, Ints index) {
 #endif
 }
 
+template <auto Pick, int... Lane>
+Ints shuffle(Ints first, Ints second, std::integer_sequence<int, Lane...> /*lanes*/) {
+#if defined(FEDRECO_AVX512) || defined(FEDRECO_AVX2)
+  return __builtin_shufflevector(first, second, Pick(Lane)...);
+#else
+  Ints picked{};
+  for (const int lane : {Lane...}) picked[lane] = (Pick(lane) < width ? first : second)[Pick(lane) & (width - 1)];
+  return picked;
+#endif
+}
+
 /// Lane i of the result is lane Pick(i) of `first` and `second` end to end. The compiler finds the instructions.
 template <auto Pick>
 Ints shuffle(Ints first, Ints second) {
-  return [&]<int... Lane>(std::integer_sequence<int, Lane...>)->Ints {
-    return __builtin_shufflevector(first, second, Pick(Lane)...);
-  }
-  (std::make_integer_sequence<int, width>());
+  return shuffle<Pick>(first, second, std::make_integer_sequence<int, width>());
 }
 
 /// A gather by indices in memory. Plain loads beat AVX2's gather, which is microcoded on many processors.

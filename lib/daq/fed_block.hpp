@@ -27,7 +27,8 @@ struct FedBlock {
 
   /// With header and trailer; empty unless the fragment is whole.
   [[nodiscard]] FEDRECO_DEVICE std::span<const std::uint64_t> words(const Fragment& fragment) const {
-    const std::span all(reinterpret_cast<const std::uint64_t*>(bytes.data()), bytes.size() / word_bytes);
+    const std::span<const std::uint64_t> all(reinterpret_cast<const std::uint64_t*>(bytes.data()),
+                                             bytes.size() / word_bytes);
     return all.subspan(fragment.first_word, is_whole(fragment.size) ? fragment.size / word_bytes : 0);
   }
 

@@ -132,7 +132,7 @@ void Conditions::write(const Destination& destination, int deflate_level) const 
 }
 
 const ConditionsEntry& Conditions::find(std::string_view name, RunLumi at) const {
-  const auto found = std::find_if(entries.rbegin(), entries.rend(), [&](const ConditionsEntry& entry) {
+  const auto found = std::ranges::find_if(entries.rbegin(), entries.rend(), [&](const ConditionsEntry& entry) {
     return entry.name == name && entry.validity.covers(at);
   });
   if (found != entries.rend()) return *found;

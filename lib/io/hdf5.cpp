@@ -226,7 +226,8 @@ File::Members File::members(const std::string& group) const {
   file_->check(H5Literate(handle, H5_INDEX_NAME, H5_ITER_INC, nullptr, note, &names), place);
   Members members;
   for (std::string& name : names) {
-    const H5I_type_t kind = H5Iget_type(file_->own(H5Oopen(handle, name.c_str(), H5P_DEFAULT), place + ", " + name));
+    const H5I_type_t kind =
+        H5Iget_type(file_->own(H5Oopen(handle, name.c_str(), H5P_DEFAULT), fmt::format("{} in {}", name, place)));
     if (kind == H5I_GROUP)
       members.groups.push_back(std::move(name));
     else if (kind == H5I_DATASET)
@@ -271,8 +272,8 @@ void File::set_attributes(const std::string& object, const Attributes& attribute
   for (const auto& [name, value] : attributes) write_attribute(*file_, object, name, value);
 }
 
-Dataset File::open_dataset(const std::string& group, const std::string& name) const {
-  const std::string path = group + "/" + name;
+Dataset File::open_dataset(const std::string& group, const std::string& column) const {
+  const std::string path = group + "/" + column;
   if (H5Lexists(file_->handle, path.c_str(), H5P_DEFAULT) <= 0) file_->fail("column " + path + " is missing");
   const Handle access = file_->own(H5Pcreate(H5P_DATASET_ACCESS), path);
   // Reading runs forwards: only the chunk that a read ends in is wanted again.
@@ -286,7 +287,7 @@ Dataset File::open_dataset(const std::string& group, const std::string& name) co
   if (!type || dimensions < 1 || dimensions > 2 || extent[1] == 0 || extent[1] > chunk_bytes) {
     file_->fail(path + " is not a column of numbers");
   }
-  ColumnInfo info{name, find_attribute<std::string>(attributes(path), "unit").value_or(""), *type, extent[1]};
+  ColumnInfo info{column, find_attribute<std::string>(attributes(path), "unit").value_or(""), *type, extent[1]};
   return {file_, path, std::move(handle), std::move(info), extent[0]};
 }
 

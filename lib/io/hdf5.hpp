@@ -93,7 +93,7 @@ class File {
   [[nodiscard]] Attributes attributes(const std::string& object) const;
   void set_attributes(const std::string& object, const Attributes& attributes);
 
-  [[nodiscard]] Dataset open_dataset(const std::string& group, const std::string& name) const;
+  [[nodiscard]] Dataset open_dataset(const std::string& group, const std::string& column) const;
   /// Also makes the group.
   Dataset create_dataset(const std::string& group, const ColumnInfo& column, std::size_t rows, Storage storage);
 

@@ -15,7 +15,7 @@ Fit fit_as_raw_bin(const InputFile& file) {
   const auto broken = [&] { return has_header ? Fit::truncated : Fit::no; };
   std::uint64_t offset = 0;
   int event = 0;
-  for (; event < events_probed && offset < file.size() && !(has_header && event > 1); ++event) {
+  for (; event < events_probed && offset < file.size() && (!has_header || event < 2); ++event) {
     if (!file.holds(offset, 4)) return broken();
     const auto feds = file.read_value<std::uint32_t>(offset, "an event");
     offset += 4;

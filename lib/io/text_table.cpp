@@ -17,7 +17,7 @@ std::vector<std::string_view> fields_of(std::string_view line, char separator) {
   bool quoted = false;
   for (std::size_t start = 0, i = 0; i <= line.size(); ++i) {
     if (i < line.size()) {
-      quoted ^= line[i] == '"';
+      if (line[i] == '"') quoted = !quoted;
       if (quoted || (line[i] != separator && (separator != ' ' || line[i] != '\t'))) continue;
     }
     if (separator != ' ' || i > start) fields.push_back(trim(line.substr(start, i - start), " \t\"'"));
@@ -55,7 +55,7 @@ struct Header {
 
 /// The reading of a line that finds most of the columns.
 Header as_header(std::string_view line, std::span<const TextColumn> columns) {
-  std::optional<Header> best;
+  Header best;
   for (const char separator : {',', ';', '\t', '|', ' '}) {
     Header header{separator, {}, {}};
     for (const std::string_view field : fields_of(trim(line, "# "), separator))
@@ -63,9 +63,9 @@ Header as_header(std::string_view line, std::span<const TextColumn> columns) {
     for (const TextColumn& column : columns) {
       if (header.place_of(column.name) == header.names.size()) header.missing.push_back(column.name);
     }
-    if (!best || header.missing.size() < best->missing.size()) best = std::move(header);
+    if (separator == ',' || header.missing.size() < best.missing.size()) best = std::move(header);
   }
-  return *best;
+  return best;
 }
 
 std::optional<std::int64_t> whole_number(std::string_view text, const TextColumn& column) {

@@ -69,7 +69,7 @@ void cluster_in_lanes(const ExecSpace& exec, const Source& source, Thresholds th
     const TaskGrid<Source> tasks(source);
     const std::size_t workers = std::min<std::size_t>(exec.concurrency(), tasks.size());
     // A vector's room before each list and two after it, in whole cache lines.
-    const std::size_t length =
+    const auto length =
         round_up<std::size_t>(source.largest_segment() + 3 * std::size_t{lanes::width} + LaneLabeller::step, 16);
     const auto ints = workspace.take<std::int32_t>(workers * LaneMemory::int_lists * length);
     const auto pairs = workspace.take<std::uint64_t>(workers * length);

@@ -9,7 +9,7 @@
 #include "pixel/sources.hpp"
 
 namespace fedreco::pixel {
-namespace teams {
+namespace {
 
 constexpr int gpu_team = 128;
 // Holds a FED of 2,000 words, three times the mean at pile-up 60. More would leave fewer teams on a multiprocessor.
@@ -237,12 +237,11 @@ struct Kernel {
   }
 };
 
-}  // namespace teams
+}  // namespace
 
 template <class Source>
 void cluster_in_teams(const ExecSpace& exec, const Source& source, Thresholds thresholds, const Staging& staging,
                       Workspace& workspace) {
-  using namespace teams;
   const std::size_t room = workspace.scratch_limit(most_scratch_bytes) / Lists::bytes_per_word;
   const auto scratch_words = static_cast<std::uint32_t>(std::min(room, source.largest_segment()));
   TeamPolicy policy = workspace.teams(exec, source.segments(), gpu_team);

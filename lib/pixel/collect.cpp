@@ -72,8 +72,8 @@ void fill_clusters_in_threads(const ExecSpace& exec, const Staging& staging, std
 }
 
 /// Lines the clusters of many modules up in a buffer, from which SIMD can split them into columns.
-void copy_in_lanes(std::span<const ModuleTally> tallies, const StagedCluster* staged, const Clusters clusters,
-                   std::size_t row) {
+[[maybe_unused]] void copy_in_lanes(std::span<const ModuleTally> tallies, const StagedCluster* staged,
+                                    const Clusters clusters, std::size_t row) {
   constexpr std::size_t step = Staging::spare_clusters;
   constexpr std::size_t flush_at = 256;
   constexpr std::size_t look_ahead = 16;

@@ -71,7 +71,9 @@ class LaneLabeller {
   [[nodiscard]] int root_of(int index) const {
     std::int32_t* parents = lists_.parents;
     index = parents[parents[index]];
-    while (__builtin_expect(parents[index] != index, 0)) index = parents[index] = parents[parents[index]];
+    while (parents[index] != index) [[unlikely]] {
+        index = parents[index] = parents[parents[index]];
+      }
     return index;
   }
 

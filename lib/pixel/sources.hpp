@@ -29,7 +29,7 @@ struct RawSource {
   }
 
   [[nodiscard]] KOKKOS_FUNCTION std::span<const std::int32_t> words(const Segment& segment) const {
-    const std::span all(reinterpret_cast<const std::int32_t*>(block.bytes.data()), slots());
+    const std::span<const std::int32_t> all(reinterpret_cast<const std::int32_t*>(block.bytes.data()), slots());
     return all.subspan(segment.first_slot, segment.size);
   }
 
