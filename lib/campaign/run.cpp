@@ -53,10 +53,11 @@ RunSummary run(const World& world, const Task& task, const io::Destination& outp
   const io::h5::Attributes root = provenance(world, task, found);
 
   const PartNames names(output.path);
-  std::optional<PartWriter> part;
+  std::unique_ptr<PartWriter> part;
   // Among several ranks, only the assembled file is worth compressing, unless one block is the whole job.
   const int part_deflate_level = world.size() == 1 || plan.blocks() <= 1 ? deflate_level : 0;
-  world.together([&] { part.emplace(task, conditions, names, world.rank(), part_deflate_level); });
+  world.together(
+      [&] { part = std::make_unique<PartWriter>(task, conditions, names, world.rank(), part_deflate_level); });
   {
     std::optional<Progress> progress;
     if (world.is_first()) progress.emplace(plan.events());

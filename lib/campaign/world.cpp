@@ -53,7 +53,10 @@ int World::cpu_share() const {
 }
 
 void World::together(const std::function<void()>& work) const {
-  if (size_ == 1) return work();
+  if (size_ == 1) {
+    work();
+    return;
+  }
   // A report is a letter for the kind of error, the message and a zero.
   std::string report;
   try {

@@ -105,8 +105,8 @@ void fill_clusters_in_threads(const ExecSpace& exec, const Staging& staging, std
 
 void fill_clusters_in_lanes(const ExecSpace& exec, const Staging& staging, const Clusters& clusters) {
   Kokkos::parallel_for(
-      "fedreco::pixel::fill_clusters::lanes", range(exec, clusters.offsets.size() - 1),
-      KOKKOS_LAMBDA([[maybe_unused]] int event) {
+      "fedreco::pixel::fill_clusters::lanes", range(exec, clusters.offsets.size() - 1), KOKKOS_LAMBDA(int event) {
+        KOKKOS_IF_ON_DEVICE((static_cast<void>(event);))
         KOKKOS_IF_ON_HOST(
             (copy_in_lanes(staging.tallies_of(event), staging.clusters.data(), clusters, clusters.offsets[event]);))
       });

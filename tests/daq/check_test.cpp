@@ -12,7 +12,8 @@ using Found = std::vector<std::pair<int, ErrorType>>;
 
 RawFragment sound(std::uint16_t fed, std::uint64_t counter = 5, std::size_t words = 6) {
   std::vector<std::uint32_t> payload(words);
-  std::generate(payload.begin(), payload.end(), std::mt19937(fed));
+  std::mt19937 random(fed);
+  for (std::uint32_t& word : payload) word = random();
   return make_fragment(fed, {.event = counter}, payload);
 }
 

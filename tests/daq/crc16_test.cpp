@@ -32,7 +32,7 @@ TEST(Crc16, MatchesTheDefinitionWholeAndInShares) {
   std::mt19937_64 random(1);
   for (std::size_t size = 2; size < 40000; size += size < 100 ? 1 : size) {
     std::vector<std::uint64_t> words(size);
-    std::generate(words.begin(), words.end(), std::ref(random));
+    std::ranges::generate(words, std::ref(random));
     const std::uint32_t expected = bit_by_bit(words);
     ASSERT_EQ(crc16::of_fragment(words), expected) << size;
     for (const std::uint32_t threads : {1, 3, 32, 1024}) {

@@ -26,8 +26,7 @@ std::string parse(const std::string& text) {
 TEST(TextTable, ReadsWhatProgramsAndSpreadsheetsSave) {
   for (const char* text : {
            "fed,roc_in_module,bad\n1200,3,0\n1201,4,1\n",
-           "\xEF\xBB\xBF"
-           "fed,roc_in_module,bad\r\n1200,3,0\r\n1201,4,1",
+           "\uFEFFfed,roc_in_module,bad\r\n1200,3,0\r\n1201,4,1",
            "fed,roc_in_module,bad\r1200,3,0\r1201,4,1\r",
            "Cabling, 2024;;\n\nFED;ROC in module;Bad\n1200;3,0;FALSE\n;;\n1201;4,0;TRUE\n",
            "bad\tnote\tfed\troc_in_module\n0\t\t1200\t3\n1\ta b\t1201\t4\n",

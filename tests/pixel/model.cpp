@@ -77,10 +77,15 @@ class Unpacker {
       if (type != 0) errors.push_back({fed, type, blamed != nullptr ? blamed->detid : 0xFFFFFFFF, word});
     };
     if (word == 0) return;
-    if (number >= 25) return record(status_type(word, first != nullptr), first);
-    if (first == nullptr) return record(35, nullptr);
-    if (roc == nullptr) return record(36, first);
-    if (!roc->bad && !add_pixel(*roc, static_cast<int>(word & 0x1FFFFFU))) record(37, roc);
+    if (number >= 25) {
+      record(status_type(word, first != nullptr), first);
+    } else if (first == nullptr) {
+      record(35, nullptr);
+    } else if (roc == nullptr) {
+      record(36, first);
+    } else if (!roc->bad && !add_pixel(*roc, static_cast<int>(word & 0x1FFFFFU))) {
+      record(37, roc);
+    }
   }
 
   std::vector<CalibratedDigi> digis;

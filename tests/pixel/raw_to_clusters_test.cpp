@@ -215,7 +215,7 @@ TEST_P(RawToClusters, GivesTheSameElectronsAsPlainFloatsWithInexactGains) {
   std::mt19937 random(11);
   Detector detector = Detector::builtin();
   for (auto* codes : {&detector.gains.gain_codes, &detector.gains.pedestal_codes}) {
-    std::generate(codes->begin(), codes->end(), [&] { return static_cast<std::uint8_t>(random()); });
+    std::ranges::generate(*codes, [&] { return static_cast<std::uint8_t>(random()); });
   }
   const Fragments event = simulated(4, 40);
   for (const GainForm form : {GainForm::run2, GainForm::run3}) {
@@ -227,8 +227,7 @@ TEST_P(RawToClusters, GivesTheSameElectronsAsPlainFloatsWithInexactGains) {
     // Dead and noisy cells, the floor and saturation have all been met.
     EXPECT_LT(digis.size(), model::reconstruct(event, Detector::builtin()).digis.size());
     for (const std::int64_t limit : {100, 65535}) {
-      EXPECT_TRUE(std::any_of(digis.begin(), digis.end(), [&](const DigiRow& row) { return row[4] == limit; }))
-          << limit;
+      EXPECT_TRUE(std::ranges::any_of(digis, [&](const DigiRow& row) { return row[4] == limit; })) << limit;
     }
   }
 }

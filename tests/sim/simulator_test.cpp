@@ -32,7 +32,7 @@ TEST(Simulator, PacksItsPixelsInReadoutOrder) {
     for (std::size_t at = 8; at + 8 < fragment.bytes.size(); at += 4) {
       if (const auto word = load<std::uint32_t>(fragment.bytes, at); word != 0) double_columns.push_back(word >> 16U);
     }
-    EXPECT_TRUE(std::is_sorted(double_columns.begin(), double_columns.end()));
+    EXPECT_TRUE(std::ranges::is_sorted(double_columns));
   }
   const pixel::EventResult unpacked = pixel::model::reconstruct(event.raw.fragments, pixel::Detector::builtin());
   ASSERT_EQ(unpacked.digis.size(), event.pixels.pixels.size());
