@@ -34,6 +34,8 @@ pack_program() {
   cp -L "$(dirname "$(realpath "$loader")")"/lib{dl.so.2,pthread.so.0,rt.so.1,util.so.1} "$bundle/lib"
   while read -r library; do
     cp -L "$library" "$bundle/lib"
+    # A library's own search path would hide the program's.
+    [[ -z $(patchelf --print-rpath "$library") ]] || patchelf --remove-rpath "$bundle/lib/${library##*/}"
   done < <(LD_TRACE_LOADED_OBJECTS=1 "$1" | awk '$1 !~ /^\/|^libcuda\.so/ && $3 ~ /^\// {print $3}')
   strip -o "$copy" "$1"
   patchelf --set-interpreter lib/loader "$copy"

@@ -1,7 +1,7 @@
 #!/bin/sh
 # The "run" of a bundle that gpu-bundle.sh made: tests, a comparison with CPU results, compute-sanitizer and the
 # benchmarks. It prints a table, leaves the logs in results/, and exits with 0 if all passed. It needs nothing outside
-# the bundle but the GPU's driver, and its time limits add up to less than 8 minutes.
+# the bundle but the GPU's driver, and on a GPU its time limits add up to less than 8 minutes.
 set -u
 case $0 in */*) cd "${0%/*}" || exit 1 ;; esac
 tool() { bin/busybox "$@"; }
@@ -16,6 +16,8 @@ row() { printf '%-24s %-8s %5s  %s\n' "$@"; }
 check() {
   name=$1 limit=$2 pattern=$3
   shift 3
+  # A CPU is slow at playing teams, and only rehearses.
+  [ -n "$on_gpu" ] || limit=$((10 * limit))
   start=$(tool date +%s)
   tool timeout -s KILL "$limit" "$@" > "results/$name.log" 2>&1
   code=$?
