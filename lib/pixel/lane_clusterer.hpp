@@ -166,11 +166,10 @@ class LaneClusterer {
   std::int32_t* parents_;
   std::int32_t* runs_;
   std::int32_t* run_keys_;
-  // These four also lend their room to passes that come before their own.
-  std::int32_t* roots_;
+  std::int32_t* roots_;  // Before the roots are known, the labeller keeps its bridges here.
   std::int32_t* sort_keys_;
   std::int32_t* ranks_;
-  std::int32_t* work_;
+  std::int32_t* work_;  // Each pass uses it in its own way.
   ClusterSums sums_;
   std::uint64_t* pairs_;
   std::array<bool, module_count> seen_{};
