@@ -1,5 +1,5 @@
 add_executable(fedreco
-  bench.cpp command_line.cpp compare.cpp conditions.cpp export.cpp import.cpp inspect.cpp main.cpp run.cpp
+  bench.cpp command_line.cpp compare.cpp conditions.cpp export.cpp import.cpp inspect.cpp main.cpp pixel_table_options.cpp run.cpp
   simulate.cpp task_options.cpp)
 target_link_libraries(fedreco PRIVATE fedreco_campaign CLI11::CLI11 fmt::fmt)
 # It only parses, and takes a minute to optimise.

@@ -19,14 +19,33 @@ endfunction()
 fedreco_test_objects(pixel_tests
   support/main.cpp pixel/clusterizer_test.cpp pixel/model.cpp pixel/raw_to_clusters_test.cpp pixel/reference_test.cpp)
 fedreco_test_objects(other_tests
-  daq/crc16_test.cpp io/checksums_test.cpp io/text_table_test.cpp pixel/conditions_test.cpp sim/simulator_test.cpp)
+  daq/crc16_test.cpp io/checksums_test.cpp io/text_table_test.cpp pixel/conditions_test.cpp)
 fedreco_test_objects(pixel_kernel_tests pixel/run_kernels.cpp)
-fedreco_test_objects(other_kernel_tests campaign/steady_state_test.cpp core/collection_test.cpp daq/check_test.cpp)
+fedreco_test_objects(other_kernel_tests daq/check_test.cpp)
 target_link_libraries(pixel_kernel_tests PRIVATE fedreco_kokkos)
 target_link_libraries(other_kernel_tests PRIVATE fedreco_kokkos)
 
 add_executable(fedreco_tests)
 target_link_libraries(fedreco_tests PRIVATE pixel_tests pixel_kernel_tests other_tests other_kernel_tests)
+
+# fedreco_tests(NAME [SOURCES file...] [KERNELS file...]) adds a folder's files to the test program.
+function(fedreco_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;KERNELS")
+  if(arg_SOURCES)
+    fedreco_test_objects(${name}_tests ${arg_SOURCES})
+    target_link_libraries(fedreco_tests PRIVATE ${name}_tests)
+  endif()
+  if(arg_KERNELS)
+    fedreco_test_objects(${name}_kernel_tests ${arg_KERNELS})
+    target_link_libraries(${name}_kernel_tests PRIVATE fedreco_kokkos)
+    target_link_libraries(fedreco_tests PRIVATE ${name}_kernel_tests)
+  endif()
+endfunction()
+
+foreach(folder campaign core sim tracking)
+  add_subdirectory(${folder})
+endforeach()
+
 set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 gtest_discover_tests(fedreco_tests ${discovery} TEST_FILTER -Reference*)
 gtest_discover_tests(fedreco_tests ${discovery} TEST_FILTER Reference* PROPERTIES LABELS reference)

@@ -8,7 +8,7 @@ namespace fedreco::campaign {
 BenchResult bench(const Task& task, double seconds, const Warn& warn) {
   constexpr std::size_t most_bytes = std::size_t{512} << 20U;
   constexpr std::size_t most_events = 100'000;
-  const io::Conditions conditions = load_conditions(task.conditions);
+  const io::Conditions conditions = load_conditions(task.conditions, task.job.active_steps());
   const Survey found = survey(task, conditions);
   for (const std::string& warning : found.warnings) warn(warning);
   if (found.stretches.empty()) throw InputError(task.inputs.front(), "it has no events to time");

@@ -2,6 +2,10 @@
 
 namespace fedreco::campaign {
 
+BlockReader::BlockReader(const Task& task) : inputs_(task.inputs), allow_builtin_(task.allow_builtin) {
+  for (const Step& step : task.job.active_steps()) detectors_.insert(step.detector);
+}
+
 const io::RawReader& BlockReader::file_of(const Stretch& block) {
   if (!file_ || open_input_ != block.input) file_ = std::make_unique<io::RawReader>(inputs_.at(block.input));
   open_input_ = block.input;
@@ -13,8 +17,8 @@ std::vector<Stretch> BlockReader::split(const Stretch& block) {
   constexpr std::int64_t event_overhead = 4 << 10;
   const std::int64_t most_bytes = Backend::is_gpu() ? 256 << 20 : 24 << 20;
   std::vector<std::int64_t> weights(block.events.count, event_overhead);
-  for (const Step& step : steps_) {
-    const std::vector<std::int64_t> offsets = file_of(block).byte_offsets(step.detector, block.events);
+  for (const daq::Detector detector : detectors_) {
+    const std::vector<std::int64_t> offsets = file_of(block).byte_offsets(detector, block.events);
     for (std::size_t i = 0; i < weights.size(); ++i) weights[i] += offsets[i + 1] - offsets[i];
   }
   std::vector<Stretch> pieces;
@@ -32,10 +36,11 @@ std::vector<Stretch> BlockReader::split(const Stretch& block) {
 
 BlockInput BlockReader::read(const Stretch& block, Arena& pinned) {
   BlockInput input;
-  for (const Step& step : steps_) {
-    daq::FedBlock& own = input[step.detector];
-    if (own.offsets.empty()) own = file_of(block).read_block(step.detector, block.events, pinned);
-  }
+  for (const daq::Detector detector : detectors_)
+    input[detector] = file_of(block).read_block(detector, block.events, pinned);
+  input.times =
+      pinned.copy_of(members_of<std::uint64_t>(file_of(block).headers(block.events), &daq::EventHeader::time));
+  input.is_simulated = allow_builtin_ || file_of(block).made_by_simulate();
   return input;
 }
 

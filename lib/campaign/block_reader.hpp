@@ -9,7 +9,7 @@ namespace fedreco::campaign {
 /// Reads the fragments that a task's steps need, with one input open at a time.
 class BlockReader {
  public:
-  explicit BlockReader(const Task& task) : inputs_(task.inputs), steps_(task.job.active_steps()) {}
+  explicit BlockReader(const Task& task);
 
   /// The block itself, or pieces of it if it has more raw data than one launch should take. That bounds the memory.
   std::vector<Stretch> split(const Stretch& block);
@@ -18,7 +18,8 @@ class BlockReader {
 
  private:
   std::vector<std::filesystem::path> inputs_;
-  std::vector<Step> steps_;
+  std::set<daq::Detector> detectors_;
+  bool allow_builtin_;
   std::size_t open_input_ = 0;
   std::unique_ptr<io::RawReader> file_;
 };

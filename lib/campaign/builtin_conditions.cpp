@@ -2,47 +2,59 @@
 
 #include <fmt/format.h>
 
-#include <array>
-
-#include "sim/pixel_detector.hpp"
+#include <algorithm>
 
 namespace fedreco::campaign {
 namespace {
 
-struct BuiltinTable {
-  std::string_view name;
-  std::string_view flag;  ///< Of `fedreco conditions`, to supply the real one.
-  bool is_map;
-};
+void add_missing_tables(io::Conditions& conditions, const std::vector<Step>& steps) {
+  for (const DetectorEntry& detector : catalogue()) {
+    for (const BuiltinTable& table : detector.tables) {
+      const auto needs_it = [&](const Step& step) { return std::ranges::count(step.tables, table.name) > 0; };
+      if (std::ranges::none_of(steps, needs_it)) continue;
+      if (std::ranges::count(conditions.entries, table.name, &io::ConditionsEntry::name) > 0) continue;
+      conditions.entries.push_back(io::ConditionsEntry::of_table(table.name, table.make(), "built-in", true));
+    }
+  }
+}
 
-// Tables that hold CMS's own defaults, such as the cluster thresholds, need no entry.
-constexpr auto made_from_rules = std::to_array<BuiltinTable>({
-    {pixel::Cabling::table_name, "--pixel-cabling", true},
-    {pixel::Gains::table_name, "--pixel-gains", false},
-});
+std::optional<std::string> judge(const BuiltinTable& table, const std::filesystem::path& input) {
+  using Kind = BuiltinTable::Kind;
+  if (table.kind == Kind::cms_default) return std::nullopt;
+  const std::string advice = fmt::format("give -c a file from 'fedreco conditions {} FILE'", table.flag);
+  if (table.kind == Kind::calibration) {
+    return fmt::format("the built-in {} are not CMS's, and simulate did not make these events; {}", table.name, advice);
+  }
+  const std::string cause =
+      fmt::format("simulate did not make these events, and the built-in {} is not CMS's", table.name);
+  if (table.kind == Kind::optional_map) return fmt::format("{}, so their digis get detid 0; {}", cause, advice);
+  throw InputError(input, fmt::format("{}: {}, or --allow-builtin to use it anyway", cause, advice));
+}
 
 }  // namespace
 
-io::Conditions builtin_conditions() {
-  const auto entry = [](const auto& content) { return io::ConditionsEntry::of(content, "built-in", true); };
-  return {{entry(sim::pixel_cabling()), entry(sim::pixel_gains()), entry(pixel::Thresholds{})}, ""};
-}
+io::Conditions builtin_conditions() { return load_conditions(std::nullopt); }
 
-io::Conditions load_conditions(const std::optional<std::filesystem::path>& path) {
+io::Conditions load_conditions(const std::optional<std::filesystem::path>& path, const std::vector<Step>& steps) {
   io::Conditions conditions = path ? io::Conditions::read(*path) : io::Conditions{};
-  conditions.complete_from(builtin_conditions());
+  add_missing_tables(conditions, steps);
   return conditions;
 }
 
+std::vector<const io::ConditionsEntry*> entries_at(const std::vector<Step>& steps, const io::Conditions& conditions,
+                                                   io::RunLumi at) {
+  std::vector<const io::ConditionsEntry*> entries;
+  for (const Step& step : steps) {
+    for (const std::string& table : step.tables) entries.push_back(&conditions.find(table, at));
+  }
+  return entries;
+}
+
 std::optional<std::string> judge_builtin(const io::ConditionsEntry& entry, const std::filesystem::path& input) {
-  for (const auto& [name, flag, is_map] : made_from_rules) {
-    if (!entry.builtin || entry.name != name) continue;
-    const std::string advice = fmt::format("give -c a file from 'fedreco conditions {} FILE'", flag);
-    if (!is_map)
-      return fmt::format("the built-in {} are not CMS's, and simulate did not make these events; {}", name, advice);
-    throw InputError(input, fmt::format("simulate did not make these events, and the built-in {} is not CMS's: {}, or "
-                                        "--allow-builtin to use it anyway",
-                                        name, advice));
+  for (const DetectorEntry& detector : catalogue()) {
+    for (const BuiltinTable& table : detector.tables) {
+      if (entry.builtin && entry.name == table.name) return judge(table, input);
+    }
   }
   return std::nullopt;
 }

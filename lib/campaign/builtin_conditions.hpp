@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "campaign/catalogue.hpp"
 #include "io/conditions_file.hpp"
 
 namespace fedreco::campaign {
@@ -9,8 +10,13 @@ namespace fedreco::campaign {
 /// Every table of the built-in detector, valid for all runs.
 io::Conditions builtin_conditions();
 
-/// The file's, with built-in tables for any that it lacks altogether; with no file, the built-in ones.
-io::Conditions load_conditions(const std::optional<std::filesystem::path>& path);
+/// The file's, if there is one, with built-in tables for those that the steps need and it lacks altogether.
+io::Conditions load_conditions(const std::optional<std::filesystem::path>& path,
+                               const std::vector<Step>& steps = all_steps());
+
+/// The entries that the steps use at that point. Throws InputError if one is missing.
+std::vector<const io::ConditionsEntry*> entries_at(const std::vector<Step>& steps, const io::Conditions& conditions,
+                                                   io::RunLumi at);
 
 /// For a built-in table about to be used on events that `simulate` did not make. A map would make nonsense of them,
 /// so it is refused with an InputError; a calibration gives a warning, which is returned.

@@ -1,10 +1,7 @@
 #include "campaign/engine.hpp"
 
-#include <Kokkos_Profiling_ScopedRegion.hpp>
-
-#include "daq/collect_errors.hpp"
-#include "pixel/collections.hpp"
-#include "pixel/reconstruct.hpp"
+#include "campaign/builtin_conditions.hpp"
+#include "campaign/chain.hpp"
 
 namespace fedreco::campaign {
 
@@ -14,38 +11,16 @@ struct Engine::State {
   ExecSpace exec;
   Workspace workspace;
   std::vector<CollectionView> kept;
+  std::map<std::string, std::span<const std::uint8_t>> failed_events;
   Totals<std::int64_t> rows;
 
-  std::vector<const io::ConditionsEntry*> entries_in_use;
+  std::vector<std::pair<daq::Detector, std::unique_ptr<Chain>>> chains;
+  std::optional<std::vector<const io::ConditionsEntry*>> entries_in_use;
   Arena conditions_memory{Memory::device};
-  pixel::DeviceConditions pixel;
 
-  State(const Job& resolved, const Tuning& tuning) : job(resolved), steps(resolved.active_steps()), workspace(tuning) {}
-
-  template <class Function>
-  void timed(const char* name, Timers& timers, Function function) {
-    const Kokkos::Profiling::ScopedRegion region(std::string("fedreco::") + name);
-    const Stopwatch watch;
-    function();
-    exec.fence("fedreco::end_of_step");
-    timers.add(name, watch.seconds());
-  }
-
-  /// The whole chain.
-  void run_steps(const BlockInput& input, Timers& timers) {
-    daq::CheckedBlock block;
-    const auto check = [&](daq::Detector detector) {
-      const daq::Checks checks{.crc = job.check_crc, .trigger_counters = detector != daq::Detector::other};
-      timed("check", timers, [&] { block = daq::upload_and_check(exec, input[detector], checks, workspace); });
-    };
-    if (job.runs("pixel")) {
-      check(daq::Detector::pixel);
-      timed("pixel", timers, [&] { pixel::reconstruct(exec, block, pixel, job.keeps(pixel::Digis::name), workspace); });
-    }
-    if (job.runs("daq")) {
-      check(daq::Detector::other);
-      timed("daq", timers,
-            [&] { daq::collect_errors(exec, daq::errors_name, block, daq::NoPayloadErrors{}, workspace); });
+  State(const Job& resolved, const Tuning& tuning) : job(resolved), steps(resolved.active_steps()), workspace(tuning) {
+    for (const DetectorEntry& entry : catalogue()) {
+      if (job.runs(entry.steps.front().name)) chains.emplace_back(entry.detector, entry.make_chain());
     }
   }
 };
@@ -58,16 +33,12 @@ Engine::~Engine() = default;
 
 void Engine::use_conditions(const io::Conditions& conditions, io::RunLumi at) {
   State& state = *state_;
-  std::vector<const io::ConditionsEntry*> entries;
-  for (const Step& step : state.steps) {
-    for (const std::string& table : step.tables) entries.push_back(&conditions.find(table, at));
-  }
+  const std::vector<const io::ConditionsEntry*> entries = entries_at(state.steps, conditions, at);
   if (entries == state.entries_in_use) return;
-  state.entries_in_use.clear();
+  state.entries_in_use.reset();
   state.conditions_memory.reset();
-  if (state.job.runs("pixel")) {
-    state.pixel = pixel::upload(state.exec, conditions.get<pixel::Cabling>(at), conditions.get<pixel::Gains>(at),
-                                conditions.get<pixel::Thresholds>(at), state.job.pixel, state.conditions_memory);
+  for (const auto& [detector, chain] : state.chains) {
+    chain->use_conditions(state.exec, state.job, conditions, at, state.conditions_memory);
   }
   state.entries_in_use = entries;
 }
@@ -76,14 +47,28 @@ const std::vector<CollectionView>& Engine::process(const BlockInput& input, Time
   State& state = *state_;
   state.workspace.start_block();
   state.kept.clear();
-  state.run_steps(input, timers);
-  state.timed("copy", timers, [&] {
+  BlockContext context{state.exec, state.job, state.workspace, timers, input.times, input.is_simulated, {}};
+  for (const auto& link : state.chains) {
+    const daq::Checks checks{.crc = state.job.check_crc, .trigger_counters = link.first != daq::Detector::other};
+    daq::CheckedBlock block;
+    context.timed("check",
+                  [&] { block = daq::upload_and_check(state.exec, input[link.first], checks, state.workspace); });
+    link.second->run(context, block);
+  }
+  context.timed("copy", [&] {
     for (const CollectionView& product : state.workspace.products()) {
       state.rows.add(product.name, static_cast<std::int64_t>(product.rows()));
       if (state.job.keeps(product.name)) state.kept.push_back(state.workspace.to_host(state.exec, product));
     }
+    for (auto& [step, flags] : context.failed_events) flags = state.workspace.to_host(state.exec, flags);
   });
+  state.failed_events = std::move(context.failed_events);
   return state.kept;
+}
+
+std::span<const std::uint8_t> Engine::failed_events(const std::string& step) const {
+  const auto found = state_->failed_events.find(step);
+  return found == state_->failed_events.end() ? std::span<const std::uint8_t>() : found->second;
 }
 
 const Totals<std::int64_t>& Engine::rows() const { return state_->rows; }

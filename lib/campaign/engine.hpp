@@ -14,6 +14,8 @@ namespace fedreco::campaign {
 /// A block's fragments in pinned memory. Only the detectors that the job's steps read need be there.
 struct BlockInput {
   std::array<daq::FedBlock, daq::detectors.size()> blocks;
+  std::span<const std::uint64_t> times;  ///< Of the events. Empty if none is known.
+  bool is_simulated = true;              ///< Or to be taken as such: the built-in maps fit it.
 
   daq::FedBlock& operator[](daq::Detector detector) { return blocks.at(static_cast<std::size_t>(detector)); }
   const daq::FedBlock& operator[](daq::Detector detector) const {
@@ -35,6 +37,9 @@ class Engine {
 
   /// The kept collections, in host memory, until the next call.
   const std::vector<CollectionView>& process(const BlockInput& input, Timers& timers);
+
+  /// For the last block: not 0 for each event that the step gave up. Empty for a step that never does.
+  [[nodiscard]] std::span<const std::uint8_t> failed_events(const std::string& step) const;
 
   /// The rows made so far, of collections that are kept or not.
   [[nodiscard]] const Totals<std::int64_t>& rows() const;

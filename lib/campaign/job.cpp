@@ -7,7 +7,6 @@
 #include "core/input_error.hpp"
 #include "core/text.hpp"
 #include "daq/faults.hpp"
-#include "pixel/collections.hpp"
 
 namespace fedreco::campaign {
 namespace {
@@ -34,22 +33,14 @@ Names select(const Names& wanted, const Names& known, const Names& defaults, std
 
 }  // namespace
 
-const std::vector<Step>& all_steps() {
-  using namespace pixel;
-  static const std::vector<Step> steps{
-      {"pixel",
-       daq::Detector::pixel,
-       {Digis::name, Clusters::name, Modules::name, errors_name},
-       {std::string(Cabling::table_name), std::string(Gains::table_name), std::string(Thresholds::table_name)}},
-      {"daq", daq::Detector::other, {}, {}},
-  };
-  return steps;
-}
-
 void Job::resolve() {
   const Names step_names = members_of<std::string>(all_steps(), &Step::name);
   steps = select(steps, step_names, step_names, "a step of this release");
   if (steps.empty()) throw InputError("the list of steps is empty");
+  for (auto step = all_steps().rbegin(); step != all_steps().rend(); ++step) {
+    if (runs(step->name)) steps.insert(steps.end(), step->needs.begin(), step->needs.end());
+  }
+  steps = select(steps, step_names, {}, "a step");
 
   // Import's records are carried over whatever the steps.
   Names made{daq::errors_name};

@@ -5,20 +5,11 @@
 #include <string_view>
 #include <vector>
 
-#include "daq/detectors.hpp"
+#include "campaign/catalogue.hpp"
 #include "pixel/conditions.hpp"
+#include "tracking/config.hpp"
 
 namespace fedreco::campaign {
-
-struct Step {
-  std::string name;
-  daq::Detector detector;  ///< Whose fragments it reads.
-  std::vector<std::string> collections;
-  std::vector<std::string> tables;  ///< The conditions it needs.
-};
-
-/// In the order in which they run.
-const std::vector<Step>& all_steps();
 
 /// Everything but the conditions that decides what a job writes.
 struct Job {
@@ -26,6 +17,7 @@ struct Job {
   std::vector<std::string> keep{"default"};
   bool check_crc = true;
   pixel::Config pixel;
+  tracking::Config tracking;
 
   /// Throws InputError for an unknown key or a value of the wrong type or range.
   static Job from_file(const std::filesystem::path& path);

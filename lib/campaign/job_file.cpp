@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
-#include <limits>
+#include <algorithm>
 
 #include "campaign/job.hpp"
 #include "core/input_error.hpp"
+#include "core/keys.hpp"
+#include "core/text.hpp"
 #include "io/input_file.hpp"
 
 namespace fedreco::campaign {
@@ -18,7 +20,8 @@ void for_each_key(AnyJob& job, Visit visit) {
   visit("steps", job.steps);
   visit("keep", job.keep);
   visit("check_crc", job.check_crc);
-  visit("pixel.min_electrons", job.pixel.min_electrons);
+  visit("pixel.min_electrons", within(job.pixel.min_electrons, 0, 0xFFFF));
+  tracking::Config::for_each_key(job.tracking, visit);
 }
 
 // Each returns what the value should have been, or nothing if it was read.
@@ -27,11 +30,33 @@ std::string read_value(const toml::node& node, bool& value) {
   return node.is_boolean() ? "" : "true or false";
 }
 
-std::string read_value(const toml::node& node, std::uint16_t& value) {
-  constexpr std::int64_t most = std::numeric_limits<std::uint16_t>::max();
-  const std::int64_t given = node.value_exact<std::int64_t>().value_or(-1);
-  value = static_cast<std::uint16_t>(given);
-  return given >= 0 && given <= most ? "" : fmt::format("a whole number from 0 to {}", most);
+template <class T>
+std::string read_value(const toml::node& node, Within<T> key) {
+  const auto given = std::is_integral_v<T> && !node.is_integer() ? std::nullopt : node.value<double>();
+  if (given && *given >= static_cast<double>(key.least) && *given <= static_cast<double>(key.most)) {
+    key.value = static_cast<T>(*given);
+    return "";
+  }
+  return fmt::format("a {}number from {} to {}", std::is_integral_v<T> ? "whole " : "", key.least, key.most);
+}
+
+template <class List>
+std::string read_value(const toml::node& node, EachWithin<List> key) {
+  const toml::array* list = node.as_array();
+  if constexpr (requires { key.values.resize(0); }) key.values.resize(list == nullptr ? 0 : list->size());
+  if (list == nullptr) return "a list of numbers";
+  if (list->size() != key.values.size()) return fmt::format("a list of {} numbers", key.values.size());
+  for (std::size_t i = 0; i < list->size(); ++i) {
+    const std::string expected = read_value((*list)[i], within(key.values[i], key.least, key.most));
+    if (!expected.empty()) return "a list, each item " + expected;
+  }
+  return "";
+}
+
+std::string read_value(const toml::node& node, OneOf<std::string> key) {
+  key.value = lower_case(node.value_or(std::string()));
+  return std::ranges::count(key.choices, key.value) > 0 ? ""
+                                                        : fmt::format("\"{}\"", fmt::join(key.choices, "\" or \""));
 }
 
 std::string read_value(const toml::node& node, std::vector<std::string>& names) {
@@ -47,7 +72,16 @@ std::string read_value(const toml::node& node, std::vector<std::string>& names) 
 std::string toml_text(const std::vector<std::string>& names) {
   return names.empty() ? "[]" : fmt::format("[\"{}\"]", fmt::join(names, "\", \""));
 }
-std::string toml_text(const auto& value) { return fmt::format("{}", value); }
+std::string toml_text(bool value) { return value ? "true" : "false"; }
+std::string toml_text(const OneOf<const std::string>& key) { return fmt::format("\"{}\"", key.value); }
+template <class T>
+std::string toml_text(Within<T> key) {
+  return fmt::format("{}", key.value);
+}
+template <class List>
+std::string toml_text(EachWithin<List> key) {
+  return fmt::format("[{}]", fmt::join(key.values, ", "));
+}
 
 // NOLINTNEXTLINE(misc-no-recursion): it descends only into tables that hold known keys
 void read_table(const toml::table& table, const std::string& prefix, Job& job) {
@@ -58,7 +92,7 @@ void read_table(const toml::table& table, const std::string& prefix, Job& job) {
     std::vector<std::string_view> keys;
     bool is_key = false;
     bool is_section = false;
-    for_each_key(job, [&](std::string_view key, auto& value) {
+    for_each_key(job, [&](std::string_view key, auto&& value) {
       keys.push_back(key);
       is_section |= key.starts_with(name + ".") && node.is_table();
       if (key != name) return;

@@ -5,10 +5,13 @@
 namespace fedreco::campaign {
 namespace {
 
-std::vector<std::uint8_t> statuses(const daq::FedBlock& block) {
+std::vector<std::uint8_t> statuses(const daq::FedBlock& block, std::span<const std::uint8_t> failed) {
   std::vector<std::uint8_t> status(block.events(), static_cast<std::uint8_t>(StepStatus::absent));
   for (const daq::Fragment& fragment : block.fragments) {
     if (fragment.size > 0) status[fragment.event] = static_cast<std::uint8_t>(StepStatus::done);
+  }
+  for (std::size_t event = 0; event < failed.size(); ++event) {
+    if (failed[event] != 0) status[event] = static_cast<std::uint8_t>(StepStatus::failed);
   }
   return status;
 }
@@ -68,7 +71,8 @@ void PartWriter::process(const BlockInput& input, std::span<const daq::EventHead
   const Stopwatch watch;
   io::HostCollection events = io::events_collection(headers);
   for (const Step& step : task_.job.active_steps()) {
-    events.table.add("status_" + step.name, statuses(input[step.detector]), "0 done, 1 absent, 2 failed");
+    events.table.add("status_" + step.name, statuses(input[step.detector], engine_.failed_events(step.name)),
+                     "0 done, 1 absent, 2 failed");
   }
   append(events.view());
 

@@ -11,14 +11,6 @@ namespace {
 
 using Entries = std::vector<const io::ConditionsEntry*>;
 
-Entries entries_at(const std::vector<Step>& steps, const io::Conditions& conditions, io::RunLumi at) {
-  Entries entries;
-  for (const Step& step : steps) {
-    for (const std::string& table : step.tables) entries.push_back(&conditions.find(table, at));
-  }
-  return entries;
-}
-
 std::vector<Stretch> cut_where_conditions_change(const io::RawReader& reader, const std::vector<Step>& steps,
                                                  const io::Conditions& conditions) {
   std::vector<Stretch> stretches;
@@ -42,6 +34,14 @@ std::vector<Stretch> cut_where_conditions_change(const io::RawReader& reader, co
 
 bool has_bytes(const io::RawReader& reader, daq::Detector detector, io::EventRange range) {
   return reader.byte_offsets(detector, {range.first, 0}) != reader.byte_offsets(detector, {range.end(), 0});
+}
+
+bool lacks_times(const io::RawReader& reader) {
+  bool lacks = false;
+  io::for_each_piece(reader.events(), [&](io::EventRange range) {
+    lacks = lacks || std::ranges::count(reader.headers(range), std::uint64_t{0}, &daq::EventHeader::time) > 0;
+  });
+  return lacks;
 }
 
 }  // namespace
@@ -68,6 +68,11 @@ Survey survey(const Task& task, const io::Conditions& conditions) {
           if (!judged) continue;
           if (auto warning = judge_builtin(*entry, task.inputs[input])) found.warnings.insert(*warning);
         }
+      }
+    }
+    for (const Step& step : steps) {
+      if (!step.without_time.empty() && has_bytes(reader, step.detector, {0, reader.events()}) && lacks_times(reader)) {
+        found.warnings.insert(step.without_time);
       }
     }
     events += reader.events();

@@ -40,7 +40,7 @@ RunSummary run(const World& world, const Task& task, const io::Destination& outp
   Survey found;  // Only the first rank's has content, so gathering it is a broadcast.
   std::optional<PartsFolder> folder;
   world.together([&] {
-    conditions = load_conditions(task.conditions);
+    conditions = load_conditions(task.conditions, task.job.active_steps());
     if (!world.is_first()) return;
     std::vector<std::filesystem::path> inputs = task.inputs;
     if (task.conditions) inputs.push_back(*task.conditions);

@@ -29,7 +29,16 @@
 #include <immintrin.h>
 #endif
 
-namespace fedreco::lanes {
+// The tests link files of several widths into one program: the tag keeps their inline functions apart.
+#define FEDRECO_PASTE(first, second) first##second
+#define FEDRECO_TAG(kind, lanes) FEDRECO_PASTE(kind, lanes)
+#if defined(FEDRECO_AVX512) || defined(FEDRECO_AVX2)
+#define FEDRECO_LANES_TAG FEDRECO_TAG(avx_, FEDRECO_LANES)
+#else
+#define FEDRECO_LANES_TAG FEDRECO_TAG(portable_, FEDRECO_LANES)
+#endif
+
+namespace fedreco::lanes::inline FEDRECO_LANES_TAG {
 
 inline constexpr int width = FEDRECO_LANES;
 inline constexpr unsigned all = (1U << width) - 1;
@@ -241,4 +250,4 @@ struct Convert {
   static Ints to_int(Floats values) { return __builtin_convertvector(values, Ints); }
 };
 
-}  // namespace fedreco::lanes
+}  // namespace fedreco::lanes::inline FEDRECO_LANES_TAG

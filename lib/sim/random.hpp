@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <numbers>
 #include <random>
 
 namespace fedreco::sim {
@@ -17,6 +18,15 @@ class Random {
   double uniform(double low, double high) { return low + (high - low) * uniform(); }
   int below(int end) { return static_cast<int>(uniform() * end); }
   double exponential() { return -std::log(uniform()); }
+
+  /// Of mean 0 and width 1.
+  double normal() {
+    const double radius = std::sqrt(2 * exponential());
+    return radius * std::cos(2 * std::numbers::pi * uniform());
+  }
+
+  /// 64 random bits.
+  std::uint64_t bits() { return engine_(); }
 
   int poisson(double mean) {
     int count = 0;

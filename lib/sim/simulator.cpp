@@ -27,10 +27,13 @@ daq::EventHeader make_header(std::uint32_t run, std::uint64_t index, Random& ran
 
 std::vector<CollectionView> SimulatedEvent::truth() const {
   const PixelTruth& truth = pixels.truth;
-  return {{"truth/pixel_crossings",
-           crossing_offsets,
-           {column_view("module", truth.module), column_view("row", truth.row), column_view("col", truth.col),
-            column_view("charge", truth.charge, "electrons")}}};
+  std::vector<CollectionView> views{
+      {"truth/pixel_crossings",
+       crossing_offsets,
+       {column_view("module", truth.module), column_view("row", truth.row), column_view("col", truth.col),
+        column_view("charge", truth.charge, "electrons")}}};
+  calorimeters.add_views(views);
+  return views;
 }
 
 Simulator::Simulator(const Settings& settings) : settings_(settings), gains_(pixel_gains()), packer_(pixel_cabling()) {}
@@ -39,9 +42,13 @@ SimulatedEvent Simulator::event(std::uint64_t index) const {
   Random random(settings_.seed, index);
   SimulatedEvent event;
   event.raw.header = make_header(settings_.run, index, random);
-  event.pixels = simulate_pixels(random.poisson(settings_.pileup), gains_, random);
+  const int collisions = random.poisson(settings_.pileup);
+  event.pixels = simulate_pixels(collisions, gains_, random);
   event.crossing_offsets[1] = static_cast<std::int64_t>(event.pixels.truth.module.size());
   event.raw.fragments = packer_.pack(event.raw.header, event.pixels.pixels);
+  if (settings_.with_calorimeters) {
+    event.calorimeters = calorimeters_.add_fragments(event.raw, {collisions, settings_.pileup}, random);
+  }
   return event;
 }
 

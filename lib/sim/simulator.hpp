@@ -4,6 +4,7 @@
 
 #include "core/column.hpp"
 #include "daq/raw_event.hpp"
+#include "sim/calorimeters.hpp"
 #include "sim/pixel_hits.hpp"
 
 namespace fedreco::sim {
@@ -12,11 +13,13 @@ struct Settings {
   double pileup = 60;  ///< The mean number of collisions in an event.
   std::uint64_t seed = 1;
   std::uint32_t run = 1;
+  bool with_calorimeters = true;
 };
 
 struct SimulatedEvent {
   daq::RawEvent raw;
   PixelResponse pixels;
+  CalorimeterTruth calorimeters;
   std::array<std::int64_t, 2> crossing_offsets{};
 
   /// The collections of the raw file's truth group. They point into this object.
@@ -35,6 +38,7 @@ class Simulator {
   Settings settings_;
   pixel::Gains gains_;
   pixel::Packer packer_;
+  Calorimeters calorimeters_;
 };
 
 }  // namespace fedreco::sim

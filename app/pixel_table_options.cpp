@@ -1,0 +1,64 @@
+#include <fmt/format.h>
+
+#include "core/text.hpp"
+#include "io/pixel_tables.hpp"
+#include "table_options.hpp"
+
+namespace fedreco::app {
+namespace {
+
+pixel::Thresholds parse_thresholds(const std::string& text) {
+  const auto parts = split(text, ",");
+  const auto layer1 = parse_number<std::uint32_t>(parts.front());
+  const auto other = parse_number<std::uint32_t>(parts.back());
+  if (parts.size() == 2 && layer1 && other) return {*layer1, *other};
+  throw InputError(
+      fmt::format("--pixel-thresholds '{}': give two whole numbers of electrons, such as 2000,4000", text));
+}
+
+class PixelTableOptions : public TableOptions {
+ public:
+  void declare(Arguments& arguments) override {
+    arguments.file("--pixel-cabling", cabling_, "The pixel cabling: CSV or cablingMap.bin");
+    arguments.file("--pixel-gains", gains_, "The pixel gains: gain.bin");
+    arguments.choice("--pixel-gain-form", {"run2", "run3"}, gain_form_, "The form of --pixel-gains (default run2)");
+    arguments.text("--pixel-thresholds", "LAYER1,OTHER", thresholds_,
+                   "The least cluster charge in electrons (default 2000,4000; with run3 gains 4000,4000)");
+  }
+
+  [[nodiscard]] std::vector<std::filesystem::path> files() const override { return given({cabling_, gains_}); }
+
+  void add_tables(io::Conditions& conditions, io::RunLumi /*at*/) const override {
+    if (gain_form_ && !gains_) throw InputError("--pixel-gain-form needs --pixel-gains");
+    std::vector<io::ConditionsEntry>& entries = conditions.entries;
+    using io::ConditionsEntry;
+    if (cabling_) {
+      const pixel::Cabling cabling = io::read_pixel_cabling(*cabling_);
+      constexpr std::size_t all_rocs = std::size_t{pixel::module_count} * pixel::module_rocs;
+      if (cabling.rocs.size() < all_rocs) {
+        warn(fmt::format("{} has {} of the {} ROCs; words from the others will be errors", cabling_->string(),
+                         cabling.rocs.size(), all_rocs));
+      }
+      entries.push_back(ConditionsEntry::of(cabling, cabling_->string()));
+    }
+    if (gains_) {
+      const auto form = gain_form_ == "run3" ? pixel::GainForm::run3 : pixel::GainForm::run2;
+      entries.push_back(ConditionsEntry::of(io::read_pixel_gains(*gains_, form), gains_->string()));
+      entries.push_back(ConditionsEntry::of(pixel::Thresholds::usual_with(form),
+                                            "usual with " + gain_form_.value_or("run2") + " gains"));
+    }
+    if (thresholds_) entries.push_back(ConditionsEntry::of(parse_thresholds(*thresholds_), *thresholds_));
+  }
+
+ private:
+  std::optional<std::filesystem::path> cabling_;
+  std::optional<std::filesystem::path> gains_;
+  std::optional<std::string> gain_form_;
+  std::optional<std::string> thresholds_;
+};
+
+}  // namespace
+
+std::unique_ptr<TableOptions> make_pixel_table_options() { return std::make_unique<PixelTableOptions>(); }
+
+}  // namespace fedreco::app

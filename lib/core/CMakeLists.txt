@@ -1,0 +1,1 @@
+fedreco_library(core SOURCES table.cpp text.cpp KERNELS arena.cpp backend.cpp)

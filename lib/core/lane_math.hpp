@@ -1,0 +1,79 @@
+#pragma once
+
+// Floating-point functions that take a scalar or SIMD lanes, and round alike for both on every back end.
+
+#include <cmath>
+
+#include "core/device.hpp"
+#include "core/lanes.hpp"
+
+namespace fedreco::lanes::inline FEDRECO_LANES_TAG {
+
+/// The value in every lane, or just the value.
+template <class T, class Scalar>
+FEDRECO_DEVICE T splat(Scalar value) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return static_cast<T>(value);
+  } else {
+    return value - T{};
+  }
+}
+
+/// a * b + c, rounded once.
+template <class T>
+FEDRECO_DEVICE T fma(T a, T b, T c) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return std::fma(a, b, c);
+  } else {
+#if defined(FEDRECO_AVX512)
+    return _mm512_fmadd_ps(a, b, c);
+#elif defined(FEDRECO_AVX2) && defined(__FMA__)
+    return _mm256_fmadd_ps(a, b, c);
+#else
+    for (int lane = 0; lane < width; ++lane) c[lane] = std::fma(a[lane], b[lane], c[lane]);
+    return c;
+#endif
+  }
+}
+
+template <class T>
+FEDRECO_DEVICE T sqrt(T value) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return std::sqrt(value);
+  } else {
+#if defined(FEDRECO_AVX512)
+    return _mm512_maskz_sqrt_ps(all, value);
+#elif defined(FEDRECO_AVX2)
+    return _mm256_sqrt_ps(value);
+#else
+    for (int lane = 0; lane < width; ++lane) value[lane] = std::sqrt(value[lane]);
+    return value;
+#endif
+  }
+}
+
+template <class T>
+FEDRECO_DEVICE T abs(T value) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return std::abs(value);
+  } else {
+    return Floats(Ints(value) & 0x7FFFFFFF);
+  }
+}
+
+/// These two give `b` if either is NaN.
+template <class T>
+FEDRECO_DEVICE T min(T a, T b) {
+  return a < b ? a : b;
+}
+
+template <class T>
+FEDRECO_DEVICE T max(T a, T b) {
+  return a > b ? a : b;
+}
+
+/// Whether a comparison is true in any lane.
+FEDRECO_DEVICE inline bool any(bool mask) { return mask; }
+inline bool any(Ints mask) { return bits(mask) != 0; }
+
+}  // namespace fedreco::lanes::inline FEDRECO_LANES_TAG

@@ -1,0 +1,1 @@
+fedreco_library(tracking USES pixel SOURCES config.cpp)

@@ -1,0 +1,1 @@
+fedreco_tests(campaign KERNELS steady_state_test.cpp)

@@ -1,0 +1,1 @@
+fedreco_tests(core KERNELS collection_test.cpp)

@@ -1,0 +1,1 @@
+fedreco_tests(sim SOURCES simulator_test.cpp)

@@ -1,0 +1,1 @@
+fedreco_tests(tracking)
