@@ -7,7 +7,7 @@
 namespace fedreco::campaign {
 
 /// The status of a step in an event, in the column events/status_STEP. 2 is reserved for a step that gave up.
-enum class StepStatus : std::uint8_t { done = 0, absent = 1 };
+enum class StepStatus : std::uint8_t { done = 0, absent = 1, failed = 2 };
 
 /// Consecutive events of the output that stand together in one rank's part.
 struct Piece {
