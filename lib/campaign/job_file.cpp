@@ -53,7 +53,7 @@ std::string read_value(const toml::node& node, EachWithin<List> key) {
   return "";
 }
 
-std::string read_value(const toml::node& node, OneOf<std::string> key) {
+[[maybe_unused]] std::string read_value(const toml::node& node, OneOf<std::string> key) {
   key.value = lower_case(node.value_or(std::string()));
   return std::ranges::count(key.choices, key.value) > 0 ? ""
                                                         : fmt::format("\"{}\"", fmt::join(key.choices, "\" or \""));
@@ -73,7 +73,7 @@ std::string toml_text(const std::vector<std::string>& names) {
   return names.empty() ? "[]" : fmt::format("[\"{}\"]", fmt::join(names, "\", \""));
 }
 std::string toml_text(bool value) { return value ? "true" : "false"; }
-std::string toml_text(const OneOf<const std::string>& key) { return fmt::format("\"{}\"", key.value); }
+[[maybe_unused]] std::string toml_text(const OneOf<const std::string>& key) { return fmt::format("\"{}\"", key.value); }
 template <class T>
 std::string toml_text(Within<T> key) {
   return fmt::format("{}", key.value);
