@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
+#include "io/pixel_geometry.hpp"
 #include "io/pixel_tables.hpp"
 #include "table_options.hpp"
 
@@ -16,6 +17,30 @@ pixel::Thresholds parse_thresholds(const std::string& text) {
       fmt::format("--pixel-thresholds '{}': give two whole numbers of electrons, such as 2000,4000", text));
 }
 
+tracking::BeamSpot parse_beam_spot(const std::string& text) {
+  return naming(fmt::format("--beam-spot '{}'", text), [&] {
+    const auto parts = split(text, ",");
+    tracking::BeamSpot spot;
+    for (std::size_t axis = 0; axis < spot.position.size(); ++axis) {
+      const auto value = parts.size() == spot.position.size() ? parse_number<float>(parts[axis]) : std::nullopt;
+      if (!value) throw InputError("give three numbers in cm, such as 0.01,0.04,-0.3");
+      spot.position[axis] = *value;
+    }
+    spot.validate();
+    return spot;
+  });
+}
+
+tracking::Field parse_field(const std::string& text) {
+  return naming(fmt::format("--field '{}'", text), [&] {
+    const auto tesla = parse_number<double>(trim(text));
+    if (!tesla) throw InputError("give a number in tesla, such as 3.8");
+    const tracking::Field field{*tesla};
+    field.validate();
+    return field;
+  });
+}
+
 class PixelTableOptions : public TableOptions {
  public:
   void declare(Arguments& arguments) override {
@@ -24,9 +49,14 @@ class PixelTableOptions : public TableOptions {
     arguments.choice("--pixel-gain-form", {"run2", "run3"}, gain_form_, "The form of --pixel-gains (default run2)");
     arguments.text("--pixel-thresholds", "LAYER1,OTHER", thresholds_,
                    "The least cluster charge in electrons (default 2000,4000; with run3 gains 4000,4000)");
+    arguments.file("--pixel-geometry", geometry_, "The pixel modules' places and errors: CSV or cpefast.bin");
+    arguments.text("--beam-spot", "X,Y,Z", beam_spot_, "The beam spot in cm (default 0,0,0)");
+    arguments.text("--field", "TESLA", field_, "The field along +z in the pixel detector (default 3.8112024)");
   }
 
-  [[nodiscard]] std::vector<std::filesystem::path> files() const override { return given({cabling_, gains_}); }
+  [[nodiscard]] std::vector<std::filesystem::path> files() const override {
+    return given({cabling_, gains_, geometry_});
+  }
 
   void add_tables(io::Conditions& conditions, io::RunLumi /*at*/) const override {
     if (gain_form_ && !gains_) throw InputError("--pixel-gain-form needs --pixel-gains");
@@ -48,6 +78,9 @@ class PixelTableOptions : public TableOptions {
                                             "usual with " + gain_form_.value_or("run2") + " gains"));
     }
     if (thresholds_) entries.push_back(ConditionsEntry::of(parse_thresholds(*thresholds_), *thresholds_));
+    if (geometry_) entries.push_back(ConditionsEntry::of(io::read_pixel_geometry(*geometry_), geometry_->string()));
+    if (beam_spot_) entries.push_back(ConditionsEntry::of(parse_beam_spot(*beam_spot_), *beam_spot_));
+    if (field_) entries.push_back(ConditionsEntry::of(parse_field(*field_), *field_));
   }
 
  private:
@@ -55,6 +88,9 @@ class PixelTableOptions : public TableOptions {
   std::optional<std::filesystem::path> gains_;
   std::optional<std::string> gain_form_;
   std::optional<std::string> thresholds_;
+  std::optional<std::filesystem::path> geometry_;
+  std::optional<std::string> beam_spot_;
+  std::optional<std::string> field_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "campaign/builtin_conditions.hpp"
+#include "io/pixel_geometry.hpp"
 #include "io/pixel_tables.hpp"
 #include "io/pixeltrack_events.hpp"
 #include "io/raw_reader.hpp"
@@ -31,10 +32,10 @@ void export_events(const io::RawReader& reader, const Warn& warn, Append append)
 }
 
 std::map<std::string, std::vector<std::byte>> table_files(const fs::path& input, const std::optional<fs::path>& path,
-                                                          const Warn& warn) {
+                                                          bool is_simulated, const Warn& warn) {
   Task task{.inputs = {input}, .conditions = path, .job = {}, .tuning = {}, .block_events = {}, .allow_builtin = true};
-  task.job.steps = {"pixel"};
-  const io::Conditions conditions = load_conditions(path);
+  task.job.steps = {"pixel", "hits"};
+  const io::Conditions conditions = load_conditions(path, task.job.active_steps());
   const std::vector<Stretch> stretches = survey(task, conditions).stretches;
   if (stretches.size() > 1)
     throw InputError(input, "its events have different conditions, and the folder holds one set");
@@ -46,9 +47,16 @@ std::map<std::string, std::vector<std::byte>> table_files(const fs::path& input,
   pixel::Gains run2 = gains;
   run2.set_form(pixel::GainForm::run2);
   if (gains.scale != run2.scale) warn("the gains are not in the Run 2 form, which pixeltrack-standalone assumes");
-  return {{"cablingMap.bin", io::cabling_map_bin(cabling)},
-          {"fedIds.bin", io::fed_ids_bin(cabling)},
-          {"gain.bin", io::gain_bin(gains)}};
+  std::map<std::string, std::vector<std::byte>> files{{"cablingMap.bin", io::cabling_map_bin(cabling)},
+                                                      {"fedIds.bin", io::fed_ids_bin(cabling)},
+                                                      {"gain.bin", io::gain_bin(gains)}};
+  if (conditions.find(tracking::Geometry::table_name, at).builtin && !is_simulated) {
+    warn("writing no cpefast.bin and beamspot.bin: give -c a file from 'fedreco conditions --pixel-geometry FILE'");
+  } else {
+    files["cpefast.bin"] = io::cpefast_bin(conditions.get<tracking::Geometry>(at));
+    files["beamspot.bin"] = io::beam_spot_bin(conditions.get<tracking::BeamSpot>(at));
+  }
+  return files;
 }
 
 }  // namespace
@@ -67,9 +75,9 @@ std::size_t export_pixeltrack(const fs::path& input, const std::optional<fs::pat
   const io::RawReader reader(input);
   std::map<std::string, std::vector<std::byte>> tables;
   if (conditions || reader.made_by_simulate()) {
-    tables = table_files(input, conditions, warn);
+    tables = table_files(input, conditions, reader.made_by_simulate(), warn);
   } else {
-    warn("writing only raw.bin: give -c for the cabling and gains of events that simulate did not make");
+    warn("writing only raw.bin: give -c for the cabling, gains and geometry of events that simulate did not make");
   }
   std::error_code error;
   fs::create_directory(folder.path, error);

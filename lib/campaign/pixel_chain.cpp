@@ -1,12 +1,21 @@
 #include "campaign/chain.hpp"
-#include "pixel/collections.hpp"
 #include "pixel/reconstruct.hpp"
 #include "sim/pixel_detector.hpp"
+#include "sim/pixel_geometry.hpp"
+#include "tracking/reconstruct.hpp"
 
 namespace fedreco::campaign {
 namespace {
 
 using namespace pixel;
+using namespace tracking;
+
+template <class Function>
+auto timed(const BlockContext& context, const char* step, Function function) {
+  std::optional<decltype(function())> result;
+  context.timed(step, [&] { result.emplace(function()); });
+  return *result;  // NOLINT(bugprone-unchecked-optional-access): the line above fills it or throws
+}
 
 class PixelChain : public Chain {
  public:
@@ -14,16 +23,37 @@ class PixelChain : public Chain {
                       Arena& memory) override {
     conditions_ = upload(exec, conditions.get<Cabling>(at), conditions.get<Gains>(at), conditions.get<Thresholds>(at),
                          job.pixel, memory);
+    if (!job.runs("hits")) return;
+    const Field field = job.runs("tracks") ? conditions.get<Field>(at) : Field{};
+    const auto setup = make_setup(conditions.get<Geometry>(at), conditions.get<BeamSpot>(at), field, job.tracking);
+    setup_ = make_resident(exec, memory, setup).data();
   }
 
   void run(BlockContext& context, const daq::CheckedBlock& block) const override {
-    context.timed("pixel", [&] {
-      reconstruct(context.exec, block, conditions_, context.job.keeps(Digis::name), context.workspace);
-    });
+    const ExecSpace& exec = context.exec;
+    Workspace& workspace = context.workspace;
+    const Extras extras{.digis = context.job.keeps(Digis::name), .edges = context.job.runs("hits")};
+    const Unpacked unpacked =
+        timed(context, "pixel", [&] { return unpack_and_cluster(exec, block, conditions_, extras, workspace); });
+    const GivenUp given_up = extras.edges ? track(context, unpacked.found) : GivenUp();
+    context.timed("pixel", [&] { collect_errors(exec, unpacked, given_up, workspace); });
   }
 
  private:
+  GivenUp track(BlockContext& context, const FoundClusters& clusters) const {
+    const ExecSpace& exec = context.exec;
+    Workspace& workspace = context.workspace;
+    const Hits hits = timed(context, "hits", [&] { return make_hits(exec, clusters, setup_, workspace); });
+    if (!context.job.runs("tracks")) return {};
+    const FoundTracks found = timed(context, "tracks", [&] { return find_tracks(exec, hits, setup_, workspace); });
+    context.failed_events["tracks"] = found.given_up;
+    if (!context.job.runs("vertices")) return found.given_up;
+    return context.failed_events["vertices"] =
+               timed(context, "vertices", [&] { return find_vertices(exec, found, setup_, workspace); });
+  }
+
   DeviceConditions conditions_;
+  const Setup* setup_ = nullptr;  ///< In device memory.
 };
 
 }  // namespace
@@ -35,10 +65,16 @@ DetectorEntry pixel_entry() {
           {{"pixel",
             detector,
             {Digis::name, Clusters::name, Modules::name, errors_name},
-            table_names<Cabling, Gains, Thresholds>()}},
+            table_names<Cabling, Gains, Thresholds>()},
+           {"hits", detector, {Hits::name}, table_names<Geometry, BeamSpot>(), {"pixel"}},
+           {"tracks", detector, {Tracks::name}, table_names<Field>(), {"hits"}},
+           {"vertices", detector, {Vertices::name}, {}, {"tracks"}}},
           {BuiltinTable::of(Kind::map, "--pixel-cabling", sim::pixel_cabling),
            BuiltinTable::of(Kind::calibration, "--pixel-gains", sim::pixel_gains),
-           BuiltinTable::of<Thresholds>(Kind::cms_default, "--pixel-thresholds", [] { return Thresholds{}; })},
+           BuiltinTable::of<Thresholds>(Kind::cms_default, "--pixel-thresholds", [] { return Thresholds{}; }),
+           BuiltinTable::of(Kind::map, "--pixel-geometry", sim::pixel_geometry),
+           BuiltinTable::of<BeamSpot>(Kind::calibration, "--beam-spot", [] { return BeamSpot{}; }),
+           BuiltinTable::of<Field>(Kind::cms_default, "--field", [] { return Field{}; })},
           [] { return std::make_unique<PixelChain>(); }};
 }
 

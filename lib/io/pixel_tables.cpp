@@ -131,8 +131,7 @@ Gains parse_gain_bin(Bytes bytes) {
 
 Cabling read_pixel_cabling(const std::filesystem::path& path) {
   const std::vector<std::byte> bytes = read_table_file(path);
-  // The binary map starts with its unused slot, which is zero, and text has no two zero bytes in a row.
-  const bool binary = as_text(bytes).substr(0, 64).find(std::string_view("\0\0", 2)) != std::string_view::npos;
+  const bool binary = looks_binary(as_text(bytes));
   Cabling cabling;
   if (!binary) {
     read_text_table(path, as_text(bytes), cabling_columns, [&](auto row) { cabling.rocs.push_back(roc_from(row)); });

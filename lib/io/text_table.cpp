@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "core/input_error.hpp"
+#include "core/table.hpp"
 #include "core/text.hpp"
 
 namespace fedreco::io {
@@ -54,14 +55,14 @@ struct Header {
 };
 
 /// The reading of a line that finds most of the columns.
-Header as_header(std::string_view line, std::span<const TextColumn> columns) {
+Header as_header(std::string_view line, std::span<const std::string_view> columns) {
   Header best;
   for (const char separator : {',', ';', '\t', '|', ' '}) {
     Header header{separator, {}, {}};
     for (const std::string_view field : fields_of(trim(line, "# "), separator))
       header.names.push_back(plain_name(field));
-    for (const TextColumn& column : columns) {
-      if (header.place_of(column.name) == header.names.size()) header.missing.push_back(column.name);
+    for (const std::string_view column : columns) {
+      if (header.place_of(column) == header.names.size()) header.missing.push_back(column);
     }
     if (separator == ',' || header.missing.size() < best.missing.size()) best = std::move(header);
   }
@@ -109,7 +110,7 @@ class Lines {
   std::size_t number_ = 0;
 };
 
-Header find_header(const std::filesystem::path& path, Lines& lines, std::span<const TextColumn> columns) {
+Header find_header(const std::filesystem::path& path, Lines& lines, std::span<const std::string_view> columns) {
   constexpr int most_title_lines = 1000;
   std::vector<std::string_view> missing = as_header("", columns).missing;
   for (int i = 0; i < most_title_lines; ++i) {
@@ -118,9 +119,9 @@ Header find_header(const std::filesystem::path& path, Lines& lines, std::span<co
     Header header = as_header(*line, columns);
     if (header.missing.size() < missing.size()) missing = header.missing;
     if (!header.missing.empty()) continue;
-    for (const TextColumn& column : columns) {
-      if (std::ranges::count(header.names, plain_name(column.name)) > 1) {
-        lines.fail(fmt::format("column '{}' is there twice", column.name));
+    for (const std::string_view column : columns) {
+      if (std::ranges::count(header.names, plain_name(column)) > 1) {
+        lines.fail(fmt::format("column '{}' is there twice", column));
       }
     }
     return header;
@@ -128,15 +129,35 @@ Header find_header(const std::filesystem::path& path, Lines& lines, std::span<co
   throw InputError(path, fmt::format("no header line names the columns {}", fmt::join(missing, ", ")));
 }
 
-}  // namespace
+std::int64_t value_of(std::string_view field, const TextColumn& column, const Lines& lines) {
+  const auto value = whole_number(field, column);
+  if (value && *value >= column.least && *value <= column.most) return *value;
+  lines.fail(fmt::format("{} is {:?}, not a whole number from {} to {}", column.name, field.substr(0, 40), column.least,
+                         column.most));
+}
 
-void read_text_table(const std::filesystem::path& path, std::string_view text, std::span<const TextColumn> columns,
-                     const std::function<void(std::span<const std::int64_t>)>& visit) {
+double value_of(std::string_view field, const RealColumn& column, const Lines& lines) {
+  if (column.is_whole) {
+    const TextColumn whole{column.name, static_cast<std::int64_t>(column.least),
+                           static_cast<std::int64_t>(column.most)};
+    return static_cast<double>(value_of(field, whole, lines));
+  }
+  std::string text(field.starts_with('+') ? field.substr(1) : field);
+  std::ranges::replace(text, ',', '.');
+  const auto value = parse_number<double>(text);
+  if (value && *value >= column.least && *value <= column.most) return *value;
+  lines.fail(fmt::format("{} is {:?}, not a number from {:g} to {:g}", column.name, field.substr(0, 40), column.least,
+                         column.most));
+}
+
+template <class Column, class Visit>
+void read_rows(const std::filesystem::path& path, std::string_view text, std::span<const Column> columns, Visit visit) {
+  const auto names = members_of<std::string_view>(columns, &Column::name);
   Lines lines(path, text);
-  const Header header = find_header(path, lines, columns);
+  const Header header = find_header(path, lines, names);
   std::vector<std::size_t> places;
-  for (const TextColumn& column : columns) places.push_back(header.place_of(column.name));
-  std::vector<std::int64_t> values(columns.size());
+  for (const std::string_view name : names) places.push_back(header.place_of(name));
+  std::vector<decltype(Column::least)> values(columns.size());
   while (const auto line = lines.next()) {
     const auto fields = fields_of(without_comment(*line), header.separator);
     if (fields.empty()) continue;
@@ -144,18 +165,30 @@ void read_text_table(const std::filesystem::path& path, std::string_view text, s
       lines.fail(fmt::format("it has {} fields, and the header {}", fields.size(), header.names.size()));
     }
     for (std::size_t i = 0; i < columns.size(); ++i) {
-      const TextColumn& column = columns[i];
       const std::string_view field = places[i] < fields.size() ? fields[places[i]] : "";
-      if (field.empty()) lines.fail(fmt::format("{} is missing", column.name));
-      const auto value = whole_number(field, column);
-      if (!value || *value < column.least || *value > column.most) {
-        lines.fail(fmt::format("{} is {:?}, not a whole number from {} to {}", column.name, field.substr(0, 40),
-                               column.least, column.most));
-      }
-      values[i] = *value;
+      if (field.empty()) lines.fail(fmt::format("{} is missing", names[i]));
+      values[i] = value_of(field, columns[i], lines);
     }
-    visit(values);
+    visit(values, lines);
   }
+}
+
+}  // namespace
+
+void read_text_table(const std::filesystem::path& path, std::string_view text, std::span<const TextColumn> columns,
+                     const std::function<void(std::span<const std::int64_t>)>& visit) {
+  read_rows(path, text, columns, [&](std::span<const std::int64_t> row, const Lines&) { visit(row); });
+}
+
+void read_real_table(const std::filesystem::path& path, std::string_view text, std::span<const RealColumn> columns,
+                     const std::function<void(std::span<const double>)>& visit) {
+  read_rows(path, text, columns, [&](std::span<const double> row, const Lines& lines) {
+    try {
+      visit(row);
+    } catch (const InputError& error) {
+      lines.fail(error.what());
+    }
+  });
 }
 
 }  // namespace fedreco::io

@@ -145,8 +145,18 @@ struct SortedSegment {
     return {charge, pixels, make_box(min_row, max_row, col_of(last_key)), key_at(root)};
   }
 
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION EdgeCharges measure_edges(int root, const StagedCluster& cluster) const {
+    EdgeCharges edges{};
+    for (std::uint32_t i = root, left = cluster.size; left > 0; ++i) {
+      if (lists.parents[i] != root) continue;
+      cluster.add_to_edges(digi_of(lists.items[i]), edges);
+      --left;
+    }
+    return edges;
+  }
+
   /// Leaves in `work`, at each root, the slot of its cluster or no_cluster.
-  KOKKOS_FORCEINLINE_FUNCTION void stage_clusters(Thresholds thresholds, std::span<StagedCluster> staged) const {
+  KOKKOS_FORCEINLINE_FUNCTION void stage_clusters(Thresholds thresholds, const Staging& staging) const {
     for_each(team, size, [&](int i) {
       const bool kept =
           lists.parents[i] == i && measure(i).charge >= static_cast<std::uint32_t>(thresholds.of_key(key_at(i)));
@@ -157,7 +167,8 @@ struct SortedSegment {
         [&](int i, int before, bool kept) {
           const std::uint32_t slot = first_slot + before;
           if (kept) lists.work[i] = static_cast<std::int32_t>(slot);
-          if (kept) staged[slot] = measure(i);
+          if (kept) staging.clusters[slot] = measure(i);
+          if (kept && !staging.edges.empty()) staging.edges[slot] = measure_edges(i, staging.clusters[slot]);
           if (starts_module(i)) tally_of(i).first_cluster = slot;
           if (ends_module(i)) tally_of(i).end_cluster = slot + (kept ? 1 : 0);
         });
@@ -229,7 +240,7 @@ struct Kernel {
                                staging.tallies_of(segment.event)};
     if (sorted.size > 0) {
       sorted.label();
-      sorted.stage_clusters(thresholds, staging.clusters);
+      sorted.stage_clusters(thresholds, staging);
       sorted.stage_digis(staging.digis);
     }
     // On a CPU the team's next segment reuses its scratch.

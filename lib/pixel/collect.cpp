@@ -112,6 +112,17 @@ void fill_clusters_in_lanes(const ExecSpace& exec, const Staging& staging, const
       });
 }
 
+void fill_edges(const ExecSpace& exec, const Staging& staging, std::span<const Rows> starts,
+                std::span<EdgeCharges> edges) {
+  Kokkos::parallel_for(
+      "fedreco::pixel::fill_edges", range(exec, staging.tallies.size()), KOKKOS_LAMBDA(int i) {
+        const ModuleTally tally = staging.tallies[i];
+        for (std::uint32_t slot = tally.first_cluster, row = starts[i].clusters; slot < tally.end_cluster; ++slot) {
+          edges[row++] = staging.edges[slot];
+        }
+      });
+}
+
 void fill_digis(const ExecSpace& exec, const Staging& staging, std::span<const Rows> starts, const Digis& digis) {
   Kokkos::parallel_for(
       "fedreco::pixel::fill_digis", range(exec, starts.size()), KOKKOS_LAMBDA(int i) {
@@ -135,7 +146,7 @@ void fill_digis(const ExecSpace& exec, const Staging& staging, std::span<const R
 
 }  // namespace
 
-void collect(const ExecSpace& exec, const Staging& staging, bool with_digis, Workspace& workspace) {
+FoundClusters collect(const ExecSpace& exec, const Staging& staging, Extras extras, Workspace& workspace) {
   const std::span<const ModuleTally> tallies = staging.tallies;
   const std::size_t events = tallies.size() / module_count;
   const auto [starts, total] = scan_counts<Rows>(
@@ -149,7 +160,10 @@ void collect(const ExecSpace& exec, const Staging& staging, bool with_digis, Wor
   } else {
     fill_clusters_in_threads(exec, staging, starts, clusters);
   }
-  if (with_digis) fill_digis(exec, staging, starts, workspace.produce<Digis>(Digis::name, events, total.digis));
+  if (extras.digis) fill_digis(exec, staging, starts, workspace.produce<Digis>(Digis::name, events, total.digis));
+  const auto edges = workspace.take<EdgeCharges>(extras.edges ? total.clusters : 0);
+  if (extras.edges) fill_edges(exec, staging, starts, edges);
+  return {clusters, edges};
 }
 
 }  // namespace fedreco::pixel

@@ -6,6 +6,6 @@
 namespace fedreco::pixel {
 
 /// Makes the collections of modules, clusters and, if asked, digis: what the segments staged, in module order.
-void collect(const ExecSpace& exec, const Staging& staging, bool with_digis, Workspace& workspace);
+FoundClusters collect(const ExecSpace& exec, const Staging& staging, Extras extras, Workspace& workspace);
 
 }  // namespace fedreco::pixel

@@ -38,6 +38,25 @@ struct Modules : Collection {
   std::span<std::uint32_t> n_duplicates = column<std::uint32_t>("n_duplicates");
 };
 
+/// A cluster's charge in its outermost rows and columns.
+struct EdgeCharges {
+  std::int32_t min_row;
+  std::int32_t max_row;
+  std::int32_t min_col;
+  std::int32_t max_col;
+};
+
+/// What clustering makes besides clusters and modules.
+struct Extras {
+  bool digis = false;
+  bool edges = false;
+};
+
+struct FoundClusters {
+  Clusters clusters;
+  std::span<const EdgeCharges> edges;  ///< By cluster, if they were asked for.
+};
+
 inline constexpr const char* errors_name = "pixel/errors";
 
 }  // namespace fedreco::pixel

@@ -59,7 +59,10 @@ class LaneClusterer {
     lanes::prefetch(staging_.clusters.subspan(first_slot_, size_ / 3));
     sum_clusters({keys_, signals_, work_}, size_, labeller_, parents_, sums_);
     const int clusters = stage_clusters();
-    if (!staging_.digis.empty()) stage_digis(clusters);
+    if (staging_.digis.empty() && staging_.edges.empty()) return;
+    note_slots(clusters);
+    if (!staging_.edges.empty()) stage_edges(clusters);
+    if (!staging_.digis.empty()) stage_digis();
   }
 
  private:
@@ -151,10 +154,26 @@ class LaneClusterer {
     return kept;
   }
 
-  void stage_digis(int clusters) {
-    std::int32_t* cluster_of_root = work_;
-    std::fill_n(cluster_of_root, size_, no_cluster);
-    for (int k = 0; k < clusters; ++k) cluster_of_root[roots_[k]] = static_cast<std::int32_t>(first_slot_) + ranks_[k];
+  /// Leaves in `work_`, at each root, the slot of its cluster or no_cluster.
+  void note_slots(int clusters) {
+    std::fill_n(work_, size_, no_cluster);
+    for (int k = 0; k < clusters; ++k) work_[roots_[k]] = static_cast<std::int32_t>(first_slot_) + ranks_[k];
+  }
+
+  void stage_edges(int clusters) const {
+    const StagedCluster* staged = staging_.clusters.data();
+    EdgeCharges* edges = staging_.edges.data();
+    std::fill_n(edges + first_slot_, clusters, EdgeCharges{});
+    for (int i = 0, size = size_; i < size; ++i) {
+      const int slot = work_[labeller_.root_of(i)];
+      if (slot == no_cluster) continue;
+      const StagedCluster cluster = staged[slot];
+      cluster.add_to_edges({keys_[i], signals_[i]}, edges[slot]);
+    }
+  }
+
+  void stage_digis() {
+    const std::int32_t* cluster_of_root = work_;
     rank_within_runs(run_keys_, size_, runs_, ranks_);
     const auto staged = staging_.digis.subspan(first_slot_, size_);
     for (int i = 0; i < size_; ++i)

@@ -5,34 +5,74 @@
 #include "core/input_error.hpp"
 #include "daq/collect_errors.hpp"
 #include "pixel/collect.hpp"
-#include "pixel/collections.hpp"
-#include "pixel/sources.hpp"
 
 namespace fedreco::pixel {
 
+/// For the fragments of with_closing_fragments.
 struct PayloadErrors {
   RawSource source;
+  std::span<const daq::Fragment> extended;
+  std::span<const std::uint8_t> given_up;
 
-  [[nodiscard]] KOKKOS_FUNCTION std::uint32_t count(int fragment) const { return source.error_counts[fragment]; }
-  [[nodiscard]] KOKKOS_FUNCTION ErrorRecord record(int fragment, std::uint32_t index) const {
+  [[nodiscard]] KOKKOS_FUNCTION bool is_closing(int place) const {
+    return place - extended[place].event == source.block.offsets[extended[place].event + 1];
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION std::uint32_t count(int place) const {
+    const std::uint32_t event = extended[place].event;
+    if (is_closing(place)) return !given_up.empty() && given_up[event] != 0 ? 1 : 0;
+    return source.error_counts[place - event];
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION ErrorRecord record(int place, std::uint32_t index) const {
+    const std::uint32_t event = extended[place].event;
+    if (is_closing(place)) return {no_fed, ErrorType::work_limit, no_detid, given_up[event]};
+    const int fragment = place - static_cast<int>(event);
     return source.explain_word(fragment, source.error_words[source.segment(fragment).first_slot + index]);
   }
 };
 
 namespace {
 
+/// The block with an empty fragment after each event, which stands for the records of no FED.
+daq::CheckedBlock with_closing_fragments(const ExecSpace& exec, const daq::CheckedBlock& block, Workspace& workspace) {
+  const std::size_t count = block.fragments.size();
+  const auto fragments = workspace.take<daq::Fragment>(count + block.events());
+  const auto faults = workspace.take<daq::Faults>(fragments.size());
+  const auto offsets = workspace.take<std::uint32_t>(block.offsets.size());
+  Kokkos::parallel_for(
+      "fedreco::pixel::close_events", range(exec, count + offsets.size()), KOKKOS_LAMBDA(std::uint32_t i) {
+        if (i < count) {
+          fragments[i + block.fragments[i].event] = block.fragments[i];
+          faults[i + block.fragments[i].event] = block.faults[i];
+          return;
+        }
+        const auto event = static_cast<std::uint32_t>(i - count);
+        offsets[event] = block.offsets[event] + event;
+        if (event == 0) return;
+        fragments[offsets[event] - 1] = {0, 0, event - 1, no_fed};
+        faults[offsets[event] - 1] = {};
+      });
+  daq::CheckedBlock extended = block;
+  extended.fragments = fragments;
+  extended.faults = faults;
+  extended.offsets = offsets;
+  return extended;
+}
+
 template <class Source>
-void cluster(const ExecSpace& exec, const Source& source, Thresholds thresholds, bool with_digis,
-             Workspace& workspace) {
+FoundClusters cluster(const ExecSpace& exec, const Source& source, Thresholds thresholds, Extras extras,
+                      Workspace& workspace) {
   const Staging staging{
       take_zeroed<ModuleTally>("fedreco::pixel::clear_tallies", exec, source.events() * module_count, workspace),
       workspace.take<StagedCluster>(source.slots() + Staging::spare_clusters),
-      workspace.take<StagedDigi>(with_digis ? source.slots() : 0)};
+      workspace.take<StagedDigi>(extras.digis ? source.slots() : 0),
+      workspace.take<EdgeCharges>(extras.edges ? source.slots() : 0)};
   if (source.segments() > 0) {
     const auto schedule = workspace.schedule() == Schedule::lanes ? cluster_in_lanes<Source> : cluster_in_teams<Source>;
     schedule(exec, source, thresholds, staging, workspace);
   }
-  collect(exec, staging, with_digis, workspace);
+  return collect(exec, staging, extras, workspace);
 }
 
 // About as many as a FED reads.
@@ -50,14 +90,24 @@ Digi checked(const CalibratedDigi& digi) {
 
 void reconstruct(const ExecSpace& exec, const daq::CheckedBlock& block, const DeviceConditions& conditions,
                  bool with_digis, Workspace& workspace) {
-  RawSource source{block, conditions, workspace.take<std::uint32_t>(block.fragments.size()), {}};
-  source.error_words = workspace.take<std::int32_t>(source.slots());
-  cluster(exec, source, conditions.thresholds, with_digis, workspace);
-  daq::collect_errors(exec, errors_name, block, PayloadErrors{source}, workspace);
+  collect_errors(exec, unpack_and_cluster(exec, block, conditions, {.digis = with_digis}, workspace), {}, workspace);
 }
 
-void find_clusters(const ExecSpace& exec, std::span<const std::vector<CalibratedDigi>> events, Thresholds thresholds,
-                   Workspace& workspace) {
+Unpacked unpack_and_cluster(const ExecSpace& exec, const daq::CheckedBlock& block, const DeviceConditions& conditions,
+                            Extras extras, Workspace& workspace) {
+  RawSource source{block, conditions, workspace.take<std::uint32_t>(block.fragments.size()), {}};
+  source.error_words = workspace.take<std::int32_t>(source.slots());
+  return {cluster(exec, source, conditions.thresholds, extras, workspace), source};
+}
+
+void collect_errors(const ExecSpace& exec, const Unpacked& unpacked, std::span<const std::uint8_t> given_up,
+                    Workspace& workspace) {
+  const daq::CheckedBlock block = with_closing_fragments(exec, unpacked.source.block, workspace);
+  daq::collect_errors(exec, errors_name, block, PayloadErrors{unpacked.source, block.fragments, given_up}, workspace);
+}
+
+FoundClusters find_clusters(const ExecSpace& exec, std::span<const std::vector<CalibratedDigi>> events,
+                            Thresholds thresholds, Workspace& workspace) {
   std::vector<Digi> digis;
   std::vector<Segment> segments;
   std::vector<std::uint32_t> offsets{0};
@@ -79,7 +129,7 @@ void find_clusters(const ExecSpace& exec, std::span<const std::vector<Calibrated
   }
   const DigiSource source{workspace.copy_in(exec, digis), workspace.copy_in(exec, segments),
                           workspace.copy_in(exec, offsets), largest};
-  cluster(exec, source, thresholds, true, workspace);
+  return cluster(exec, source, thresholds, {.digis = true, .edges = true}, workspace);
 }
 
 }  // namespace fedreco::pixel

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 
+#include "pixel/collections.hpp"
 #include "pixel/layout.hpp"
 
 namespace fedreco::pixel {
@@ -34,6 +35,15 @@ struct StagedCluster {
   [[nodiscard]] constexpr std::uint16_t max_row() const { return box & 0xFF; }
   [[nodiscard]] constexpr std::uint16_t min_col() const { return col_of(key); }
   [[nodiscard]] constexpr std::uint16_t max_col() const { return (box >> 16 & 0xFF) + (box >> 24 & 0xFF); }
+
+  /// For one of the cluster's digis.
+  constexpr void add_to_edges(Digi digi, EdgeCharges& edges) const {
+    const auto electrons_if = [&](bool on_edge) { return electrons_of(digi.signal) & -static_cast<int>(on_edge); };
+    edges.min_row += electrons_if(row_of(digi.key) == min_row());
+    edges.max_row += electrons_if(row_of(digi.key) == max_row());
+    edges.min_col += electrons_if(col_of(digi.key) == min_col());
+    edges.max_col += electrons_if(col_of(digi.key) == max_col());
+  }
 };
 
 /// A full module's charge can pass 32 bits: it stops at the largest value, which passes any threshold.
@@ -62,7 +72,8 @@ struct Staging {
 
   std::span<ModuleTally> tallies;  ///< By event, then module.
   std::span<StagedCluster> clusters;
-  std::span<StagedDigi> digis;  ///< Empty unless digis are kept.
+  std::span<StagedDigi> digis;   ///< Empty unless digis are kept.
+  std::span<EdgeCharges> edges;  ///< Beside the clusters. Empty unless hits follow.
 
   [[nodiscard]] constexpr std::span<ModuleTally> tallies_of(std::size_t event) const {
     return tallies.subspan(event * module_count, module_count);

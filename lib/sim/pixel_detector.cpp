@@ -1,21 +1,21 @@
 #include "sim/pixel_detector.hpp"
 
 #include <algorithm>
-#include <array>
+
+#include "tracking/layers.hpp"
 
 namespace fedreco::sim {
 namespace {
 
 using namespace pixel;
+using tracking::disk_modules;
+using tracking::ladder_modules;
 
-constexpr std::array<int, 5> layer_starts{0, 96, 320, 672, 1184};
-constexpr int first_endcap_module = layer_starts.back();
-constexpr int disk_modules = 112;
-constexpr int ladder_modules = 8;
+constexpr int first_endcap_module = tracking::first_module(tracking::barrel_layers);
 
 int links_of(int module) {
-  if (module < layer_starts[1]) return 8;
-  return module < layer_starts[2] ? 4 : 2;
+  const int layer = tracking::layer_of(module);
+  return layer == 0 ? 8 : layer == 1 ? 4 : 2;
 }
 
 /// As in CMS: crates of 12 ids from 1200, of which the 8 barrel crates use 10 and the 4 endcap crates 7.
@@ -49,9 +49,9 @@ void cable(int first_module, int end_module, const std::vector<std::uint16_t>& f
 
 DetId pixel_detid(int module) {
   if (module < first_endcap_module) {
-    const auto layer = std::ranges::upper_bound(layer_starts, module) - layer_starts.begin();
-    const int place = module - layer_starts.at(layer - 1);
-    return DetId::barrel(layer, place / ladder_modules + 1, place % ladder_modules + 1);
+    const int layer = tracking::layer_of(module);
+    const int place = module - tracking::first_module(layer);
+    return DetId::barrel(layer + 1, place / ladder_modules + 1, place % ladder_modules + 1);
   }
   const int disk = (module - first_endcap_module) / disk_modules;
   const int place = (module - first_endcap_module) % disk_modules;

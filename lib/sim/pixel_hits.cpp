@@ -4,99 +4,86 @@
 #include <array>
 #include <cmath>
 
+#include "pixel/sensor.hpp"
+#include "sim/pixel_transport.hpp"
+#include "tracking/layers.hpp"
+
 namespace fedreco::sim {
 namespace {
 
 using namespace pixel;
+using tracking::Module;
 
-// The sensor, in cm.
-constexpr double thickness = 0.0285;
-constexpr double row_pitch = 0.0100;
-constexpr double column_pitch = 0.0150;
-constexpr double module_length = 6.7;
-
-constexpr double likeliest_electrons_per_cm = 21000 / thickness;
+constexpr double likeliest_electrons_per_cm = 21000 / 0.0285;
 constexpr double readout_threshold = 1500;  // electrons
-constexpr double barrel_lorentz_slope = 0.37;
-constexpr double luminous_half_length = 6;
 
-struct Part {
-  int first_module;
-  int modules;
-  double radius;  ///< 0 for the endcaps.
-  double crossings_per_collision;
-};
-
-constexpr std::array<Part, 5> parts{{
-    {0, 96, 2.9, 61},
-    {96, 224, 6.8, 46},
-    {320, 352, 10.9, 40},
-    {672, 512, 16.0, 34},
-    {1184, 672, 0, 130},
-}};
-
-/// The path through a sensor, in pixels: its middle, and how far it goes in rows and columns.
-struct Crossing {
-  int module;
-  double row;
-  double col;
-  double rows;
-  double columns;
-};
+/// For each collision, in the barrel's layers and then in each disk. With the particles' own crossings, they make the
+/// occupancy of CMS's simulation.
+constexpr std::array<double, tracking::barrel_layers + 1> background_crossings{25, 20, 20, 19, 9.5};
 
 struct Deposit {
   std::int32_t key;
   float electrons;
 };
 
-Crossing draw_crossing(const Part& part, Random& random) {
-  Crossing crossing{part.first_module + random.below(part.modules), random.uniform(0, module_rows), 0, 0, 0};
-  const double bending = random.uniform(-0.3, 0.3);
-  if (part.radius == 0) {
-    crossing.col = random.uniform(0, module_columns);
-    crossing.rows = (0.3 + bending) * thickness / row_pitch;
-    crossing.columns = random.uniform(0.1, 0.7) * thickness / column_pitch;
-    return crossing;
-  }
-  // Flat in pseudorapidity, from a vertex on the beam line, over the eight modules of a ladder.
-  const double vertex = random.uniform(-luminous_half_length, luminous_half_length);
-  const auto eta_at = [&](double z) { return std::asinh((z - vertex) / part.radius); };
-  const double slope = std::sinh(random.uniform(eta_at(-4 * module_length), eta_at(4 * module_length)));
-  const double along = std::clamp((vertex + slope * part.radius) / module_length + 4, 0.0, 7.999);
-  crossing.module += static_cast<int>(along) - crossing.module % 8;
-  crossing.col = (along - std::floor(along)) * module_columns;
-  crossing.rows = (barrel_lorentz_slope + bending) * thickness / row_pitch;
-  crossing.columns = slope * thickness / column_pitch;
-  return crossing;
+/// Roughly from the luminous region.
+Crossing draw_background(int layer, const tracking::Geometry& geometry, Random& random) {
+  const int first = tracking::first_module(layer);
+  const int index = first + random.below(tracking::first_module(layer + 1) - first);
+  const std::array<float, 3> origin = geometry.modules[index].origin();
+  const double x = random.uniform(-Rows::half_pitches, Rows::half_pitches) * Rows::pitch;
+  const double y = random.uniform(-Columns::half_pitches, Columns::half_pitches) * Columns::pitch;
+  const double dx_dz = (origin[0] - x) / origin[2] + 0.6 * random.normal();
+  return {index, x, y, dx_dz, (origin[1] - y) / origin[2] * random.uniform() + 0.6 * random.normal()};
 }
 
+/// The charge along one axis once it has drifted, in pitches from the sensor's corner.
+struct Trail {
+  double start;
+  double extent;
+
+  template <class Axis>
+  static Trail along(double middle, double slope, double thickness, double shift) {
+    const double length = thickness * slope - 2 * shift;
+    return {(middle - shift - length / 2) / Axis::pitch + Axis::half_pitches, length / Axis::pitch};
+  }
+
+  // Places on a trail go from 0 to 1.
+  [[nodiscard]] int cell_at(double place) const { return static_cast<int>(std::floor(start + extent * place)); }
+  [[nodiscard]] double next_border(double place) const {
+    return extent == 0 ? 1 : (cell_at(place) + (extent > 0 ? 1 : 0) - start) / extent;
+  }
+};
+
 /// Walks the path from one pixel border to the next, and returns the charge that fell inside the module.
-double deposit(const Crossing& crossing, Random& random, std::vector<Deposit>& deposits) {
-  const double length = std::hypot(thickness, crossing.rows * row_pitch, crossing.columns * column_pitch);
-  const double row = crossing.row - crossing.rows / 2;
-  const double col = crossing.col - crossing.columns / 2;
-  const auto next_border = [](double start, double extent, double at) {
-    const double cell = std::floor(start + extent * at);
-    return extent == 0 ? 1 : ((extent > 0 ? cell + 1 : cell) - start) / extent;
-  };
+double deposit(const Crossing& crossing, const Module& module, Random& random, std::vector<Deposit>& deposits) {
+  const double length = module.thickness * std::hypot(1, crossing.dx_dz, crossing.dy_dz);
+  const Trail rows = Trail::along<Rows>(crossing.x, crossing.dx_dz, module.thickness, module.shift[0]);
+  const Trail columns = Trail::along<Columns>(crossing.y, crossing.dy_dz, module.thickness, module.shift[1]);
   constexpr double nudge = 1e-6;
   double total = 0;
   for (double from = 0; from < 1 - nudge;) {
     const double inside = from + nudge;
-    const double to = std::max(
-        inside, std::min({next_border(row, crossing.rows, inside), next_border(col, crossing.columns, inside), 1.0}));
+    const double to = std::max(inside, std::min({rows.next_border(inside), columns.next_border(inside), 1.0}));
     // A floor and a long tail stand in for Landau's distribution.
     const double tail = random.exponential();
     const double electrons = likeliest_electrons_per_cm * length * (to - from) * (0.85 + 0.15 * tail * (1 + tail / 2));
-    const int r = static_cast<int>(std::floor(row + crossing.rows * inside));
-    const int c = static_cast<int>(std::floor(col + crossing.columns * inside));
-    if (r >= 0 && r < module_rows && c >= 0 && c < module_columns) {
-      deposits.push_back({make_key(crossing.module, r, c), static_cast<float>(electrons)});
+    const int x = rows.cell_at(inside);
+    const int y = columns.cell_at(inside);
+    if (x >= 0 && x < Rows::lower_edge(module_rows) && y >= 0 && y < Columns::lower_edge(module_columns)) {
+      deposits.push_back(
+          {make_key(crossing.module, Rows::pixel_at(x), Columns::pixel_at(y)), static_cast<float>(electrons)});
       total += electrons;
     }
     from = to;
   }
   return total;
+}
+
+template <class Axis>
+std::uint16_t pixel_under(double position) {
+  const int pixel = Axis::pixel_at(static_cast<int>(position / Axis::pitch + Axis::half_pitches));
+  return static_cast<std::uint16_t>(std::min(pixel, Axis::pixels - 1));
 }
 
 /// The inverse of the gain calibration.
@@ -112,17 +99,30 @@ std::uint8_t digitise(std::int32_t key, double electrons, const Gains& gains) {
 
 }  // namespace
 
-PixelResponse simulate_pixels(int collisions, const Gains& gains, Random& random) {
+PixelResponse simulate_pixels(const Collisions& collisions, const tracking::Geometry& geometry, const Gains& gains,
+                              Random& random) {
   PixelResponse response;
   PixelTruth& truth = response.truth;
   std::vector<Deposit> deposits;
-  for (const Part& part : parts) {
-    for (int left = random.poisson(collisions * part.crossings_per_collision); left > 0; --left) {
-      const Crossing crossing = draw_crossing(part, random);
-      truth.module.push_back(static_cast<std::uint16_t>(crossing.module));
-      truth.row.push_back(static_cast<std::uint16_t>(crossing.row));
-      truth.col.push_back(static_cast<std::uint16_t>(crossing.col));
-      truth.charge.push_back(static_cast<std::uint32_t>(deposit(crossing, random, deposits)));
+  const auto add = [&](const Crossing& crossing, std::int32_t particle) {
+    truth.module.push_back(static_cast<std::uint16_t>(crossing.module));
+    truth.row.push_back(pixel_under<Rows>(crossing.x));
+    truth.col.push_back(pixel_under<Columns>(crossing.y));
+    truth.charge.push_back(
+        static_cast<std::uint32_t>(deposit(crossing, geometry.modules[crossing.module], random, deposits)));
+    truth.x_local.push_back(static_cast<float>(crossing.x));
+    truth.y_local.push_back(static_cast<float>(crossing.y));
+    truth.particle.push_back(particle);
+  };
+  for (std::size_t particle = 0; particle < collisions.particles.pt.size(); ++particle) {
+    for (const Crossing& crossing : transport(collisions, particle, geometry, random)) {
+      add(crossing, static_cast<std::int32_t>(particle));
+    }
+  }
+  for (int layer = 0; layer < tracking::layer_count; ++layer) {
+    const double mean = background_crossings.at(std::min(layer, tracking::barrel_layers));
+    for (int left = random.poisson(mean * static_cast<double>(collisions.vertices.z.size())); left > 0; --left) {
+      add(draw_background(layer, geometry, random), -1);
     }
   }
   std::ranges::stable_sort(deposits, {}, &Deposit::key);

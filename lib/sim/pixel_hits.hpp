@@ -4,7 +4,8 @@
 
 #include "pixel/conditions.hpp"
 #include "pixel/packer.hpp"
-#include "sim/random.hpp"
+#include "sim/collisions.hpp"
+#include "tracking/conditions.hpp"
 
 namespace fedreco::sim {
 
@@ -14,6 +15,9 @@ struct PixelTruth {
   std::vector<std::uint16_t> row;
   std::vector<std::uint16_t> col;
   std::vector<std::uint32_t> charge;
+  std::vector<float> x_local;
+  std::vector<float> y_local;
+  std::vector<std::int32_t> particle;  ///< -1 for the background.
 };
 
 struct PixelResponse {
@@ -21,7 +25,8 @@ struct PixelResponse {
   PixelTruth truth;
 };
 
-/// Sensor crossings of realistic number, angle and charge. They do not line up into tracks.
-PixelResponse simulate_pixels(int collisions, const pixel::Gains& gains, Random& random);
+/// The particles' crossings, and a background of single ones in place of secondaries and loopers.
+PixelResponse simulate_pixels(const Collisions& collisions, const tracking::Geometry& geometry,
+                              const pixel::Gains& gains, Random& random);
 
 }  // namespace fedreco::sim

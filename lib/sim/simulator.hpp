@@ -20,7 +20,10 @@ struct SimulatedEvent {
   daq::RawEvent raw;
   PixelResponse pixels;
   CalorimeterTruth calorimeters;
+  Collisions collisions;
   std::array<std::int64_t, 2> crossing_offsets{};
+  std::array<std::int64_t, 2> particle_offsets{};
+  std::array<std::int64_t, 2> vertex_offsets{};
 
   /// The collections of the raw file's truth group. They point into this object.
   [[nodiscard]] std::vector<CollectionView> truth() const;
@@ -37,6 +40,7 @@ class Simulator {
  private:
   Settings settings_;
   pixel::Gains gains_;
+  tracking::Geometry geometry_;
   pixel::Packer packer_;
   Calorimeters calorimeters_;
 };

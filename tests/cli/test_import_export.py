@@ -155,7 +155,8 @@ def test_file_without_events(fedreco, content):
 def test_exported_folder_gives_the_same_results_again(fedreco, simulated):
     fedreco("export", simulated, "--format", "pixeltrack", "-o", "peer")
     fedreco("import", "peer/raw.bin", "-o", "raw.h5", "--compress", 1)
-    fedreco("conditions", "-o", "c.h5", "--pixel-cabling", "peer/cablingMap.bin", "--pixel-gains", "peer/gain.bin")
+    tables = "--pixel-cabling peer/cablingMap.bin --pixel-gains peer/gain.bin --pixel-geometry peer/cpefast.bin"
+    fedreco("conditions", "-o", "c.h5", *tables.split())
     fedreco("run", "raw.h5", "-c", "c.h5", "-o", "again.h5")
     fedreco("run", simulated, "-o", "reco.h5")
     found, expected = (

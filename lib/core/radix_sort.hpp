@@ -1,0 +1,107 @@
+#pragma once
+
+// A stable sort of indices by one team. Keys are compared by their top bytes as unsigned numbers in the same order, so
+// the result is the same for every team size and back end. -0 comes before +0, and a NaN goes to the end of its sign.
+
+#include <cstdint>
+#include <type_traits>
+
+#include "core/workspace.hpp"
+
+namespace fedreco {
+namespace radix {
+
+/// The key's top bytes, as a number that rises with it.
+template <int TopBytes, class Key>
+KOKKOS_INLINE_FUNCTION auto ordinal(Key key) {
+  static_assert(TopBytes >= 1 && TopBytes <= sizeof(Key));
+  using Bits = typename std::conditional_t<std::is_same_v<Key, float>, std::type_identity<std::uint32_t>,
+                                           std::make_unsigned<Key>>::type;
+  constexpr auto sign = static_cast<Bits>(Bits{1} << (8 * sizeof(Key) - 1));
+  auto bits = Kokkos::bit_cast<Bits>(key);
+  if constexpr (std::is_floating_point_v<Key>) {
+    bits = (bits & sign) != 0 ? ~bits : bits | sign;
+  } else if constexpr (std::is_signed_v<Key>) {
+    bits ^= sign;
+  }
+  return static_cast<Bits>(bits >> 8 * (sizeof(Key) - TopBytes));
+}
+
+/// Every thread has a counter for each digit. Only a lone thread can afford 256 of them.
+constexpr int digit_bits(int team_size) { return team_size == 1 ? 8 : 4; }
+constexpr int counters(int team_size) { return team_size << digit_bits(team_size); }
+
+/// Each thread takes a stretch of the input. The counters are ordered by digit, then thread, so one scan of them gives
+/// every thread its places without atomics, and ties stay in order.
+template <class IndexAt, class DigitOf, class Index>
+KOKKOS_FORCEINLINE_FUNCTION void pass(const Team& team, IndexAt index_at, DigitOf digit_of, std::span<Index> sorted,
+                                      std::span<std::uint32_t> counts) {
+  const int threads = team.team_size();
+  const int thread = team.team_rank();
+  const std::size_t begin = sorted.size() * thread / threads;
+  const std::size_t end = sorted.size() * (thread + 1) / threads;
+  const auto counter_of = [&](Index index) -> std::uint32_t& { return counts[digit_of(index) * threads + thread]; };
+  for (std::size_t k = thread; k < counts.size(); k += threads) counts[k] = 0;
+  for (std::size_t i = begin; i < end; ++i) ++counter_of(index_at(i));
+  team.team_barrier();
+  Kokkos::parallel_scan(Kokkos::TeamThreadRange(team, static_cast<int>(counts.size())),
+                        [&](int k, std::uint32_t& before, bool is_final) {
+                          const std::uint32_t count = counts[k];
+                          if (is_final) counts[k] = before;
+                          before += count;
+                        });
+  team.team_barrier();
+  for (std::size_t i = begin; i < end; ++i) {
+    const Index index = index_at(i);
+    sorted[counter_of(index)++] = index;
+  }
+  team.team_barrier();
+}
+
+}  // namespace radix
+
+/// The policy with the scratch memory for one call of radix_sort in each team.
+inline TeamPolicy with_radix_scratch(TeamPolicy policy) {
+  policy.set_scratch_size(0, Kokkos::PerTeam(scratch_bytes_for<std::uint32_t>(radix::counters(policy.team_size()))));
+  return policy;
+}
+
+/// Fills `order` with the indices of the keys, by rising top bytes. Keys are integers or floats. `order` and `spare`
+/// are as long as `keys`, and Index must hold every index. All threads of the team call it; it ends with a barrier.
+template <int TopBytes, class Key, class Index>
+KOKKOS_FORCEINLINE_FUNCTION void radix_sort(const Team& team, std::span<const Key> keys, std::span<Index> order,
+                                            std::span<Index> spare) {
+  const auto counts = take_scratch<std::uint32_t>(team, radix::counters(team.team_size()));
+  const int bits = radix::digit_bits(team.team_size());
+  const int passes = 8 * TopBytes / bits;
+  for (int pass = 0; pass < passes; ++pass) {
+    const bool into_order = (passes - pass) % 2 == 1;
+    const Index* from = into_order ? spare.data() : order.data();
+    radix::pass(
+        team, [=](std::size_t i) { return pass == 0 ? static_cast<Index>(i) : from[i]; },
+        [=](Index i) {
+          return static_cast<int>(radix::ordinal<TopBytes>(keys[i]) >> pass * bits & ((1U << bits) - 1));
+        },
+        into_order ? order : spare, counts);
+  }
+}
+
+/// Sorts many segments, a team for each. Segment i has the keys from offsets[i] to offsets[i + 1], and its indices
+/// count from its own start.
+template <int TopBytes, class Index, class Key>
+std::span<const Index> radix_sort_segments(const char* label, const ExecSpace& exec, std::span<const Key> keys,
+                                           std::span<const std::int64_t> offsets, Workspace& workspace) {
+  constexpr int gpu_team = 128;
+  const std::span<Index> order = workspace.take<Index>(keys.size());
+  const std::span<Index> spare = workspace.take<Index>(keys.size());
+  Kokkos::parallel_for(
+      label, light(with_radix_scratch(workspace.teams(exec, offsets.size() - 1, gpu_team))),
+      KOKKOS_LAMBDA(const Team& team) {
+        const std::size_t first = offsets[team.league_rank()];
+        const std::size_t size = offsets[team.league_rank() + 1] - first;
+        radix_sort<TopBytes>(team, keys.subspan(first, size), order.subspan(first, size), spare.subspan(first, size));
+      });
+  return order;
+}
+
+}  // namespace fedreco

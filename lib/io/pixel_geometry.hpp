@@ -1,0 +1,18 @@
+#pragma once
+
+// The pixel geometry in other programs' formats: a CSV file, and the files of pixeltrack-standalone.
+
+#include <filesystem>
+
+#include "tracking/conditions.hpp"
+
+namespace fedreco::io {
+
+/// CSV or cpefast.bin, told apart by content. The result is valid.
+tracking::Geometry read_pixel_geometry(const std::filesystem::path& path);
+
+/// Throws InputError if the barrel or the disks have several thicknesses, which the format has no place for.
+std::vector<std::byte> cpefast_bin(const tracking::Geometry& geometry);
+std::vector<std::byte> beam_spot_bin(const tracking::BeamSpot& beam_spot);
+
+}  // namespace fedreco::io

@@ -1,0 +1,60 @@
+#pragma once
+
+// A sensor's two axes, in cm. A big pixel, at the rim of a ROC, is two pitches long. The templates take std::int32_t or
+// SIMD lanes of it.
+
+#include "pixel/layout.hpp"
+
+namespace fedreco::pixel {
+
+struct Rows {
+  static constexpr int pixels = module_rows;
+  static constexpr float pitch = 0.0100F;
+  static constexpr float half_pitches = 81;
+
+  template <class Int>
+  static constexpr auto is_big(Int row) {
+    return row == roc_rows - 1 || row == roc_rows;
+  }
+
+  /// In pitches from the sensor's corner.
+  template <class Int>
+  static constexpr Int lower_edge(Int row) {
+    return row > roc_rows ? row + 2 : row == roc_rows ? row + 1 : row;
+  }
+
+  /// The pixel that covers a pitch.
+  static constexpr int pixel_at(int pitches) {
+    return pitches - (pitches >= roc_rows ? 1 : 0) - (pitches >= roc_rows + 2 ? 1 : 0);
+  }
+};
+
+struct Columns {
+  static constexpr int pixels = module_columns;
+  static constexpr float pitch = 0.0150F;
+  static constexpr float half_pitches = 216;
+
+  /// col / roc_columns, which SIMD has no instruction for.
+  template <class Int>
+  static constexpr Int roc_of(Int col) {
+    return col * 1261 >> 16;
+  }
+
+  template <class Int>
+  static constexpr auto is_big(Int col) {
+    const Int in_roc = col - roc_of(col) * roc_columns;
+    return in_roc == 0 || in_roc == roc_columns - 1;
+  }
+
+  template <class Int>
+  static constexpr Int lower_edge(Int col) {
+    return col + roc_of(col) + roc_of(col + (roc_columns - 1));
+  }
+
+  static constexpr int pixel_at(int pitches) {
+    const int in_roc = pitches % (roc_columns + 2);
+    return pitches / (roc_columns + 2) * roc_columns + in_roc - (in_roc > 0 ? 1 : 0) - (in_roc > roc_columns ? 1 : 0);
+  }
+};
+
+}  // namespace fedreco::pixel

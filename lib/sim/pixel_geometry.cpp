@@ -1,0 +1,111 @@
+#include "sim/pixel_geometry.hpp"
+
+#include <array>
+#include <numbers>
+
+#include "sim/pixel_detector.hpp"
+#include "sim/vector3.hpp"
+#include "tracking/layers.hpp"
+
+namespace fedreco::sim {
+namespace {
+
+using namespace tracking;
+
+constexpr double degree = std::numbers::pi / 180;
+constexpr double micron = 1e-4;
+constexpr std::array<double, barrel_layers> barrel_radii{2.9, 6.8, 10.9, 16.0};
+constexpr std::array<double, 3> disk_places{32, 39.5, 49};
+constexpr int inner_ring_modules = 44;
+
+struct Response {
+  double shift;  ///< Of the barrel's sensors. A disk's are at a slant to the field, and see that share of it.
+  std::array<double, 6> errors;
+};
+
+// In microns, for the barrel's layers and then the disks. The errors are the widths that simulated hits have.
+constexpr std::array<Response, barrel_layers + 1> responses{{
+    {-35, {5, 22, 45, 15, 34, 75}},
+    {-42, {6, 13, 43, 15, 34, 70}},
+    {-49, {8, 11, 39, 14, 34, 68}},
+    {-54, {10, 12, 36, 14, 34, 68}},
+    {-40, {7, 7, 37, 8, 21, 65}},
+}};
+
+/// Given at azimuth 0, with the sensor's local x and y axes.
+Module make_module(int index, double azimuth, Vector3 centre, Vector3 x_axis, Vector3 y_axis) {
+  const int layer = layer_of(index);
+  const Response& response = responses.at(std::min(layer, barrel_layers));
+  Module module{.detid = pixel_detid(index).value, .thickness = layer < barrel_layers ? 0.0285F : 0.0290F};
+  centre = centre.turned(azimuth);
+  module.centre = {static_cast<float>(centre.x), static_cast<float>(centre.y), static_cast<float>(centre.z)};
+  const std::array axes{x_axis, y_axis, x_axis.cross(y_axis)};
+  for (std::size_t column = 0; column < axes.size(); ++column) {
+    const Vector3 axis = axes[column].turned(azimuth);
+    module.rotation[column] = static_cast<float>(axis.x);
+    module.rotation[3 + column] = static_cast<float>(axis.y);
+    module.rotation[6 + column] = static_cast<float>(axis.z);
+  }
+  // Charge drifts across the part of the field that lies in the sensor's plane.
+  module.shift = {static_cast<float>(-response.shift * micron * y_axis.z),
+                  static_cast<float>(response.shift * micron * x_axis.z)};
+  for (std::size_t k = 0; k < module.errors.size(); ++k)
+    module.errors[k] = static_cast<float>(response.errors[k] * micron);
+  return module;
+}
+
+/// Ladders overlap by sitting on the two sides of their support, facing out and in.
+void add_ladder(const Ring& ring, int place, double azimuth, std::vector<Module>& modules) {
+  const double side = place % 2 == 0 ? 1 : -1;
+  for (int k = 0; k < ladder_modules; ++k) {
+    const Vector3 centre{ring.radius + 0.17 * side, 0, (k - (ladder_modules - 1) / 2.0) * module_spacing};
+    modules.push_back(make_module(static_cast<int>(modules.size()), azimuth, centre, {0, -side, 0}, {0, 0, -1}));
+  }
+}
+
+/// A disk's modules lie along the radius and are turned by 20 degrees about it, like a turbine's blades. The inner ring
+/// also leans by 12 degrees.
+void add_blade(const Ring& ring, int place, double azimuth, std::vector<Module>& modules) {
+  const double side = ring.z > 0 ? 1 : -1;
+  const double lean = ring.places == inner_ring_modules ? 12 * degree : 0;
+  const Vector3 y_axis{std::cos(lean), 0, side * std::sin(lean)};
+  const Vector3 across{0, -side, 0};
+  const Vector3 x_axis = across * std::cos(20 * degree) + across.cross(y_axis) * std::sin(20 * degree);
+  const Vector3 centre{ring.radius, 0, ring.z + (place % 2 == 0 ? 0.2 : -0.2)};
+  modules.push_back(make_module(static_cast<int>(modules.size()), azimuth, centre, x_axis, y_axis));
+}
+
+std::vector<Ring> make_rings(int layer) {
+  const int first = first_module(layer);
+  if (layer < barrel_layers)
+    return {{first, (first_module(layer + 1) - first) / ladder_modules, barrel_radii.at(layer), 0}};
+  const double side = layer < barrel_layers + 3 ? 1 : -1;
+  const double z = disk_places.at((layer - barrel_layers) % 3);
+  return {{first, inner_ring_modules, 7.8, side * (z + 0.9)},
+          {first + inner_ring_modules, disk_modules - inner_ring_modules, 12.8, side * (z - 0.9)}};
+}
+
+}  // namespace
+
+const std::vector<Ring>& rings_of(int layer) {
+  static const auto rings = [] {
+    std::array<std::vector<Ring>, layer_count> all;
+    for (int i = 0; i < layer_count; ++i) all.at(i) = make_rings(i);
+    return all;
+  }();
+  return rings.at(layer);
+}
+
+Geometry pixel_geometry() {
+  Geometry geometry;
+  for (int layer = 0; layer < layer_count; ++layer) {
+    for (const Ring& ring : rings_of(layer)) {
+      for (int place = 0; place < ring.places; ++place) {
+        (ring.is_barrel() ? add_ladder : add_blade)(ring, place, 360 * degree * place / ring.places, geometry.modules);
+      }
+    }
+  }
+  return geometry;
+}
+
+}  // namespace fedreco::sim

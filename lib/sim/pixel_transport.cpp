@@ -1,0 +1,162 @@
+#include "sim/pixel_transport.hpp"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "pixel/sensor.hpp"
+#include "sim/pixel_geometry.hpp"
+#include "sim/vector3.hpp"
+#include "tracking/layers.hpp"
+
+namespace fedreco::sim {
+namespace {
+
+using tracking::Module;
+
+// In radiation lengths: a module with its share of supports and services, in the barrel's layers and then the disks.
+constexpr std::array<double, tracking::barrel_layers + 1> materials{0.013, 0.018, 0.018, 0.018, 0.018};
+
+constexpr double half_width = pixel::Rows::half_pitches * double{pixel::Rows::pitch};
+constexpr double half_length = pixel::Columns::half_pitches * double{pixel::Columns::pitch};
+
+struct State {
+  Vector3 position;
+  Vector3 direction;
+  double turn_per_cm;  ///< Of the azimuth, along the path.
+
+  [[nodiscard]] State after(double path) const {
+    const double half_turn = turn_per_cm * path / 2;
+    const double shortening = half_turn == 0 ? 1 : std::sin(half_turn) / half_turn;
+    const Vector3 chord = direction.turned(half_turn);
+    return {position + Vector3{chord.x * shortening, chord.y * shortening, chord.z} * path,
+            direction.turned(2 * half_turn), turn_per_cm};
+  }
+};
+
+Vector3 in_frame(const Module& module, const Vector3& vector) {
+  const auto along = [&](int axis) {
+    return vector.dot({module.rotation[axis], module.rotation[3 + axis], module.rotation[6 + axis]});
+  };
+  return {along(0), along(1), along(2)};
+}
+
+Vector3 local_position(const Module& module, const State& state) {
+  return in_frame(module, state.position - Vector3{module.centre[0], module.centre[1], module.centre[2]});
+}
+
+/// The path to a ring's mean surface, if the particle gets there within half a turn.
+std::optional<double> path_to(const Ring& ring, const State& state) {
+  if (!ring.is_barrel()) {
+    const double path = (ring.z - state.position.z) / state.direction.z;
+    if (!(std::abs(path * state.turn_per_cm) < std::numbers::pi)) return std::nullopt;
+    return path;
+  }
+  // Particles come from close to the axis.
+  const double sin_theta = std::hypot(state.direction.x, state.direction.y);
+  const double diameter = 2 * sin_theta / std::abs(state.turn_per_cm);
+  const double radius = std::hypot(state.position.x, state.position.y);
+  if (std::max(radius, ring.radius) >= diameter) return std::nullopt;
+  return diameter * (std::asin(ring.radius / diameter) - std::asin(radius / diameter)) / sin_theta;
+}
+
+/// Newton's method, from a state near the module. Nothing if the particle misses the sensor, or grazes it.
+std::optional<double> path_to(const Module& module, const State& near) {
+  constexpr double least_cosine = 0.05;
+  constexpr double margin = 0.5;  // For the first, straight step.
+  double path = 0;
+  for (int step = 0; step < 8; ++step) {
+    const State state = step == 0 ? near : near.after(path);
+    const Vector3 position = local_position(module, state);
+    const Vector3 direction = in_frame(module, state.direction);
+    if (std::abs(direction.z) < least_cosine) return std::nullopt;
+    const double rest = -position.z / direction.z;
+    const Vector3 hit = position + direction * rest;
+    const double beyond = std::max(std::abs(hit.x) - half_width, std::abs(hit.y) - half_length);
+    path += rest;
+    if (beyond > margin) return std::nullopt;
+    if (std::abs(rest) < 1e-4) return beyond < 0 ? std::optional(path) : std::nullopt;
+  }
+  return std::nullopt;
+}
+
+struct Meeting {
+  double path;
+  int module;
+};
+
+/// The modules of a layer that an unscattered particle would meet, in that order.
+std::vector<Meeting> meetings_in(int layer, const State& state, const tracking::Geometry& geometry) {
+  std::vector<Meeting> meetings;
+  for (const Ring& ring : rings_of(layer)) {
+    const auto to_ring = path_to(ring, state);
+    if (!to_ring) continue;
+    const State near = state.after(*to_ring);
+    // How far along a module the particle can be from its centre here, and still cross it nearby.
+    const double sideways = std::sqrt(1 - near.direction.z * near.direction.z);
+    const double slope = std::abs(near.direction.z) / sideways;
+    const double length = half_length + (ring.is_barrel() ? 0.5 * slope : 0.3 + 1.5 / slope);
+    const double radius = std::sqrt(near.position.x * near.position.x + near.position.y * near.position.y);
+    if (ring.is_barrel() ? std::abs(near.position.z) > 3.5 * module_spacing + length
+                         : std::abs(radius - ring.radius) > length)
+      continue;
+    const double turns = std::atan2(near.position.y, near.position.x) / (2 * std::numbers::pi);
+    const auto nearest = static_cast<int>(std::lround(turns * ring.places));
+    const int reach = ring.is_barrel() ? 1 : 3;
+    const int modules = ring.is_barrel() ? tracking::ladder_modules : 1;
+    for (int place = nearest - reach; place <= nearest + reach; ++place) {
+      const int first = ring.first_module + (place + ring.places) % ring.places * modules;
+      for (int module = first; module < first + modules; ++module) {
+        if (ring.is_barrel() && std::abs(geometry.modules[module].centre[2] - near.position.z) > length) continue;
+        const auto rest = path_to(geometry.modules[module], near);
+        if (rest && *to_ring + *rest > 0) meetings.push_back({*to_ring + *rest, module});
+      }
+    }
+  }
+  std::ranges::sort(meetings, {}, &Meeting::path);
+  return meetings;
+}
+
+/// Highland's formula, for a particle at the speed of light.
+Vector3 scattered(const Vector3& direction, double momentum, double material, Random& random) {
+  const double width = 0.0136 / momentum * std::sqrt(material) * (1 + 0.038 * std::log(material));
+  const Vector3 sideways = Vector3{-direction.y, direction.x, 0}.unit();
+  const double first = width * random.normal();
+  const double second = width * random.normal();
+  return (direction + sideways * first + direction.cross(sideways) * second).unit();
+}
+
+}  // namespace
+
+std::vector<Crossing> transport(const Collisions& collisions, std::size_t particle, const tracking::Geometry& geometry,
+                                Random& random) {
+  const auto& [vertices, particles] = collisions;
+  const int vertex = particles.vertex[particle];
+  const double eta = particles.eta[particle];
+  const double momentum = particles.pt[particle] * std::cosh(eta);
+  State state{{vertices.x[vertex], vertices.y[vertex], vertices.z[vertex]},
+              Vector3{1 / std::cosh(eta), 0, std::tanh(eta)}.turned(particles.phi[particle]),
+              -particles.charge[particle] * tracking::Field{}.gev_per_cm() / momentum};
+  const int first_disk = tracking::barrel_layers + (eta > 0 ? 0 : 3);
+  std::vector<Crossing> crossings;
+  for (const int layer : {0, 1, 2, 3, first_disk, first_disk + 1, first_disk + 2}) {
+    double travelled = 0;
+    for (const Meeting& meeting : meetings_in(layer, state, geometry)) {
+      // Scattering in the module before has moved the particle a little.
+      const Module& module = geometry.modules[meeting.module];
+      const auto rest = path_to(module, state.after(meeting.path - travelled));
+      if (!rest) continue;
+      state = state.after(meeting.path - travelled + *rest);
+      travelled = meeting.path + *rest;
+      const Vector3 position = local_position(module, state);
+      const Vector3 direction = in_frame(module, state.direction);
+      crossings.push_back(
+          {meeting.module, position.x, position.y, direction.x / direction.z, direction.y / direction.z});
+      const double material = materials.at(std::min(layer, tracking::barrel_layers)) / std::abs(direction.z);
+      state.direction = scattered(state.direction, momentum, material, random);
+    }
+  }
+  return crossings;
+}
+
+}  // namespace fedreco::sim

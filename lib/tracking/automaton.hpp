@@ -1,0 +1,194 @@
+#pragma once
+
+// From links to track candidates. Each member function is one thread's share of a pass over the links. Atomics only
+// take extremes or thread lists that are read whole, so the order of the threads does not show.
+
+#include "tracking/links.hpp"
+
+namespace fedreco::tracking {
+
+inline constexpr std::int32_t none = -1;
+
+/// A path of up to three links.
+struct Candidate {
+  std::int32_t first;
+  std::int32_t second = none;
+  std::int32_t third = none;
+
+  [[nodiscard]] constexpr int hits() const { return second == none ? 3 : third == none ? 4 : 5; }
+};
+
+/// The doublets of a link. Several links share a doublet: it has place 2i if link i is the first with it as its outer
+/// one, and otherwise place 2i + 1, where link i is the first with it as its inner one.
+struct LinkDoublets {
+  std::int32_t inner;
+  std::int32_t outer;
+};
+
+struct Doublet {
+  std::int32_t inner_node = none;  ///< `none` in an unused place.
+  std::int32_t next = none;        ///< Another doublet that ends on the same node.
+  std::int32_t is_killed = 0;
+  std::int32_t most_hits = 0;  ///< Of the candidates that use it.
+};
+
+struct Automaton {
+  LinkedNodes graph;
+  const Setup* setup;
+  Budget budget;
+  std::span<LinkDoublets> doublets_of;  ///< By link.
+  std::span<Doublet> doublets;
+  std::span<std::int32_t> list_heads;  ///< By node: 1 + a doublet that ends on it. They start at zero.
+  std::span<std::int32_t> most_hits;   ///< By link: of the candidates that start with it, or zero.
+
+  KOKKOS_FUNCTION void name_doublets(int index) const {
+    const Link link = graph.links[index];
+    const Stretch before = links_through(link.inner);
+    const Stretch own = links_through(link.middle);
+    doublets[2 * index] = doublets[2 * index + 1] = {};
+    if (!budget.pay_tests(link.event, before.end - before.begin + own.end - own.begin)) return;
+    const int continued = first_with(before, &Link::outer, link.middle);
+    const LinkDoublets names{continued != none ? 2 * continued : 2 * first_with(own, &Link::inner, link.inner) + 1,
+                             2 * first_with(own, &Link::outer, link.outer)};
+    doublets_of[index] = names;
+    if (names.inner / 2 == index) enlist(names.inner, link.inner, link.middle);
+    if (names.outer / 2 == index) enlist(names.outer, link.middle, link.outer);
+  }
+
+  /// Overlapping modules give a particle two hits in a layer. Of two doublets that end on one node from the same
+  /// direction, the longer is killed. As in CMSSW, a doublet meets the later ones in turn until one kills it.
+  KOKKOS_FUNCTION void run_fishbone(int place, std::span<const std::uint16_t> hit_modules) const {
+    const Link link = graph.links[place / 2];
+    const int end = place % 2 == 0 ? link.outer : link.middle;
+    const int start = doublets[place].inner_node;
+    if (start == none || (list_heads[end] == place + 1 && doublets[place].next == none)) return;
+    if (budget.is_exceeded(link.event)) return;
+
+    const Nodes& nodes = graph.nodes;
+    const auto turn_of = [&](int node) {
+      return std::uint64_t{setup->pair_index[nodes.layer[node]][nodes.layer[end]]} << 32U | nodes.hit[node];
+    };
+    const Vec2<float> xy = nodes.xy[start] - nodes.xy[end];
+    const float z = nodes.z[start] - nodes.z[end];
+    const float length2 = xy.norm2() + z * z;
+    const auto for_each_later_twin = [&](auto visit) {
+      int steps = 0;
+      for (int other = list_heads[end] - 1; other != none; other = doublets[other].next, ++steps) {
+        const int node = doublets[other].inner_node;
+        const Vec2<float> other_xy = nodes.xy[node] - nodes.xy[end];
+        const float other_z = nodes.z[node] - nodes.z[end];
+        const float other_length2 = other_xy.norm2() + other_z * other_z;
+        if (square(xy.dot(other_xy) + z * other_z) >= setup->config.links.fishbone_cos2 * length2 * other_length2 &&
+            turn_of(node) > turn_of(start) && hit_modules[nodes.hit[node]] != hit_modules[nodes.hit[start]]) {
+          visit(other, turn_of(node), other_length2 < length2);
+        }
+      }
+      return steps;
+    };
+    constexpr std::uint64_t never = ~std::uint64_t{0};
+    std::uint64_t killed_at = never;
+    bool has_longer_twin = false;
+    const int steps = for_each_later_twin([&](int, std::uint64_t turn, bool is_shorter) {
+      if (is_shorter && turn < killed_at) killed_at = turn;
+      if (!is_shorter) has_longer_twin = true;
+    });
+    if (killed_at != never) Kokkos::atomic_store(&doublets[place].is_killed, 1);
+    if (!budget.pay_tests(link.event, steps) || !has_longer_twin) return;
+    for_each_later_twin([&](int other, std::uint64_t turn, bool) {
+      if (turn < killed_at) Kokkos::atomic_store(&doublets[other].is_killed, 1);
+    });
+  }
+
+  KOKKOS_FUNCTION void measure_candidates(int index) const {
+    int most = 0;
+    if (!budget.is_exceeded(graph.links[index].event) && may_start(index)) {
+      for_each_path<true>(index, [&](const Candidate& path) {
+        most = lanes::max(most, path.hits());
+        for_each_doublet(path, [&](int place) { Kokkos::atomic_max(&doublets[place].most_hits, path.hits()); });
+      });
+    }
+    most_hits[index] = most < setup->config.quality.min_hits ? 0 : most;
+  }
+
+  /// The candidates that start with a link and share no doublet with a longer one.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_candidate(int index, Visit visit) const {
+    const int most = most_hits[index];
+    if (most == 0 || doublets[doublets_of[index].outer].most_hits > most) return;
+    const auto offer = [&](const Candidate& path) {
+      bool is_longest = true;
+      for_each_doublet(path, [&](int place) { is_longest &= doublets[place].most_hits == path.hits(); });
+      if (is_longest) visit(path);
+    };
+    if (most == 3) {
+      offer(Candidate{index});
+    } else {
+      for_each_path<false>(index, offer);
+    }
+  }
+
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_doublet(const Candidate& candidate, Visit visit) const {
+    visit(doublets_of[candidate.first].inner);
+    visit(doublets_of[candidate.first].outer);
+    if (candidate.second != none) visit(doublets_of[candidate.second].outer);
+    if (candidate.third != none) visit(doublets_of[candidate.third].outer);
+  }
+
+  /// Past a candidate's end, its last node.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int node_of(const Candidate& candidate, int place) const {
+    if (place < 2) return place == 0 ? graph.links[candidate.first].inner : graph.links[candidate.first].middle;
+    const int up_to_second = place >= 3 && candidate.second != none ? candidate.second : candidate.first;
+    return graph.links[place == 4 && candidate.third != none ? candidate.third : up_to_second].outer;
+  }
+
+ private:
+  [[nodiscard]] KOKKOS_FUNCTION Stretch links_through(int node) const {
+    return {static_cast<int>(graph.first_link[node]), static_cast<int>(graph.first_link[node + 1])};
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int first_with(Stretch links, std::int32_t Link::*end, int node) const {
+    int found = none;
+    for (int i = links.end - 1; i >= links.begin; --i) found = graph.links[i].*end == node ? i : found;
+    return found;
+  }
+
+  KOKKOS_FUNCTION void enlist(int place, int inner, int outer) const {
+    doublets[place].inner_node = inner;
+    doublets[place].next = Kokkos::atomic_exchange(&list_heads[outer], place + 1) - 1;
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION bool may_start(int index) const {
+    const Link link = graph.links[index];
+    const int pair = setup->pair_index[graph.nodes.layer[link.inner]][graph.nodes.layer[link.middle]];
+    return setup->config.doublets.starts_chain[pair] != 0 && doublets[doublets_of[index].inner].is_killed == 0 &&
+           doublets[doublets_of[index].outer].is_killed == 0;
+  }
+
+  /// Visits the links that carry one on to a live doublet. False if there is none.
+  template <bool Pay, class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION bool for_each_next(int index, Visit visit) const {
+    const Link link = graph.links[index];
+    const Stretch next = links_through(link.outer);
+    if (Pay && !budget.pay_tests(link.event, next.end - next.begin)) return false;
+    bool found = false;
+    for (int i = next.begin; i < next.end; ++i) {
+      if (graph.links[i].inner != link.middle || doublets[doublets_of[i].outer].is_killed != 0) continue;
+      found = true;
+      visit(i);
+    }
+    return found;
+  }
+
+  /// Each path from a link that can go no further, or has five hits.
+  template <bool Pay, class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_path(int first, Visit visit) const {
+    const auto go_on = [&](int second) {
+      const auto finish = [&](int third) { visit(Candidate{first, second, third}); };
+      if (!for_each_next<Pay>(second, finish)) finish(none);
+    };
+    if (!for_each_next<Pay>(first, go_on)) visit(Candidate{first});
+  }
+};
+
+}  // namespace fedreco::tracking

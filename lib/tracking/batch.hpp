@@ -1,0 +1,82 @@
+#pragma once
+
+// The physics is written for a type Float: a float on a GPU thread, or SIMD lanes of floats. Both round alike.
+
+#include <type_traits>
+#include <utility>
+
+#include "core/lane_math.hpp"
+
+namespace fedreco::tracking {
+
+using lanes::splat;
+
+template <class T>
+inline constexpr bool is_scalar = std::is_arithmetic_v<T>;
+template <class T>
+inline constexpr int width_of = is_scalar<T> ? 1 : lanes::width;
+template <class Float>
+using IntOf = std::conditional_t<is_scalar<Float>, std::int32_t, lanes::Ints>;
+
+template <class T, class Get, int... Lane>
+FEDRECO_DEVICE T from_lanes(Get get, std::integer_sequence<int, Lane...> /*lanes*/) {
+  return T{get(Lane)...};
+}
+
+/// `get(lane)` in each lane.
+template <class T, class Get>
+FEDRECO_DEVICE T from_lanes(Get get) {
+  return from_lanes<T>(get, std::make_integer_sequence<int, width_of<T>>());
+}
+
+template <class T>
+FEDRECO_DEVICE auto lane_of(const T& values, [[maybe_unused]] int lane) {
+  if constexpr (is_scalar<T>) {
+    return values;
+  } else {
+    return values[lane];
+  }
+}
+
+template <class T, class Stored>
+FEDRECO_DEVICE T load_rows(std::span<Stored> column, int first) {
+  const Stored* from = &column[first];
+  return from_lanes<T>([&](int lane) { return from[lane]; });
+}
+
+template <class T, class Stored>
+FEDRECO_DEVICE void store_rows(std::span<Stored> column, int first, T values) {
+  Stored* to = &column[first];
+  for (int lane = 0; lane < width_of<T>; ++lane) to[lane] = static_cast<Stored>(lane_of(values, lane));
+}
+
+template <class Int>
+FEDRECO_DEVICE auto to_float(Int values) {
+  if constexpr (is_scalar<Int>) {
+    return static_cast<float>(values);
+  } else {
+    return lanes::Convert::to_float(values);
+  }
+}
+
+/// Truncates. The values must fit.
+template <class Float>
+FEDRECO_DEVICE auto to_int(Float values) {
+  if constexpr (is_scalar<Float>) {
+    return static_cast<std::int32_t>(values);
+  } else {
+    return lanes::Convert::to_int(values);
+  }
+}
+
+template <class Mask, class T>
+FEDRECO_DEVICE T plus_one_if(Mask mask, T value) {
+  return mask ? value + 1 : value;
+}
+
+template <class T>
+FEDRECO_DEVICE T square(T value) {
+  return value * value;
+}
+
+}  // namespace fedreco::tracking

@@ -1,0 +1,73 @@
+#pragma once
+
+// Circles in the x-y plane, without a centre or a radius: those are huge for a stiff track, where floats would cancel,
+// and infinite for a straight one.
+
+#include "tracking/batch.hpp"
+
+namespace fedreco::tracking {
+
+template <class Float>
+struct Vec2 {
+  Float x;
+  Float y;
+
+  FEDRECO_DEVICE Vec2 operator+(Vec2 other) const { return {x + other.x, y + other.y}; }
+  FEDRECO_DEVICE Vec2 operator-(Vec2 other) const { return {x - other.x, y - other.y}; }
+  FEDRECO_DEVICE Vec2 operator*(Float factor) const { return {x * factor, y * factor}; }
+  [[nodiscard]] FEDRECO_DEVICE Float dot(Vec2 other) const { return x * other.x + y * other.y; }
+  [[nodiscard]] FEDRECO_DEVICE Float cross(Vec2 other) const { return x * other.y - y * other.x; }
+  [[nodiscard]] FEDRECO_DEVICE Float norm2() const { return dot(*this); }
+  [[nodiscard]] FEDRECO_DEVICE Vec2 left() const { return {-y, x}; }
+};
+
+/// atan(w) / w for |w| up to 1, within 2e-8 (Abramowitz and Stegun 4.4.49).
+template <class Float>
+FEDRECO_DEVICE Float atan_ratio(Float w) {
+  const Float x = w * w;
+  const Float tail = -0.0752896400F + x * (0.0429096138F + x * (-0.0161657367F + x * 0.0028662257F));
+  return 1.0F + x * (-0.3333314528F + x * (0.1999355085F + x * (-0.1420889944F + x * (0.1065626393F + x * tail))));
+}
+
+/// The point of a circle that is closest to another point.
+template <class Float>
+struct Foot {
+  Float arc;     ///< From the circle's start.
+  Float offset;  ///< Of the other point, to the left.
+  Vec2<Float> direction;
+};
+
+template <class Float>
+struct Circle {
+  Vec2<Float> start;
+  Vec2<Float> direction;  ///< At the start.
+  Float curvature;        ///< Positive if clockwise, as a positive particle turns.
+
+  /// All NaN if two of the points coincide.
+  FEDRECO_DEVICE static Circle through(Vec2<Float> first, Vec2<Float> second, Vec2<Float> third) {
+    const Vec2<Float> a = second - first;
+    const Vec2<Float> b = third - first;
+    const Float scale = 1.0F / lanes::sqrt(a.norm2() * b.norm2() * (third - second).norm2());
+    return {first, (a * b.norm2() - b * a.norm2()) * scale, -2.0F * a.cross(b) * scale};
+  }
+
+  /// offset * (2 + curvature * offset), which needs no root.
+  [[nodiscard]] FEDRECO_DEVICE Float power(Vec2<Float> point) const {
+    const Vec2<Float> from_start = point - start;
+    return 2.0F * direction.cross(from_start) + curvature * from_start.norm2();
+  }
+
+  /// For a point within a quarter turn of the start.
+  [[nodiscard]] FEDRECO_DEVICE Foot<Float> foot_of(Vec2<Float> point) const {
+    const Float ahead = direction.dot(point - start);
+    // The sine and cosine of the turn, and the point's distance from the centre, all in radii.
+    const Float sine = curvature * ahead;
+    const Float cosine = 1.0F + curvature * direction.cross(point - start);
+    const Float distance = lanes::sqrt(sine * sine + cosine * cosine);
+    const Float half_arc = ahead / (distance + cosine);
+    return {2.0F * half_arc * atan_ratio(curvature * half_arc), power(point) / (1.0F + distance),
+            (direction * cosine - direction.left() * sine) * (1.0F / distance)};
+  }
+};
+
+}  // namespace fedreco::tracking

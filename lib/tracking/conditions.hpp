@@ -1,0 +1,68 @@
+#pragma once
+
+// The conditions of hits and tracks on the host, in cm. Each `validate` and `from_table` throws InputError.
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "core/table.hpp"
+
+namespace fedreco::tracking {
+
+/// A sensor's place and response. Local x runs along rising rows and y along rising columns, from its centre.
+struct Module {
+  std::uint32_t detid = 0;
+  std::array<float, 3> centre{};
+  std::array<float, 9> rotation{};  ///< Local to global, row by row.
+  float thickness = 0;
+  std::array<float, 2> shift{};   ///< Added to a local position, to undo the Lorentz drift.
+  std::array<float, 6> errors{};  ///< In x, then y: of a cluster of several pixels, of one, and of one big pixel.
+
+  /// The global origin in the local frame.
+  [[nodiscard]] std::array<float, 3> origin() const;
+  void validate() const;
+  bool operator==(const Module&) const = default;
+};
+
+/// One of a module's real numbers, with its name in files.
+struct ModuleValue {
+  std::string_view name;
+  float* value;
+  float least;
+  float most;
+};
+std::vector<ModuleValue> values_of(Module& module);
+
+struct Geometry {
+  static constexpr std::string_view table_name = "pixel/geometry";
+  std::vector<Module> modules;  ///< By module index.
+
+  void validate() const;
+  [[nodiscard]] Table to_table() const;
+  static Geometry from_table(const Table& table);
+};
+
+struct BeamSpot {
+  static constexpr std::string_view table_name = "pixel/beam_spot";
+  std::array<float, 3> position{};
+
+  void validate() const;
+  [[nodiscard]] Table to_table() const;
+  static BeamSpot from_table(const Table& table);
+};
+
+/// Uniform, along +z.
+struct Field {
+  static constexpr std::string_view table_name = "pixel/field";
+  double tesla = 3.8112024;  ///< What CMS's 3.8 T solenoid has at its centre, as CMSSW's pixel tracking takes it.
+
+  /// A track's pT over its radius.
+  [[nodiscard]] constexpr double gev_per_cm() const { return 0.00299792458 * tesla; }
+  void validate() const;
+  [[nodiscard]] Table to_table() const;
+  static Field from_table(const Table& table);
+};
+
+}  // namespace fedreco::tracking

@@ -1,0 +1,86 @@
+#include "tracking/launch.hpp"
+#include "tracking/position.hpp"
+#include "tracking/reconstruct.hpp"
+
+namespace fedreco::tracking {
+namespace {
+
+struct HitKernel {
+  pixel::Clusters clusters;
+  std::span<const pixel::EdgeCharges> edges;
+  const Setup* setup;
+  Hits hits;
+
+  template <class Float>
+  KOKKOS_FUNCTION void run(int first) const {
+    using Int = IntOf<Float>;
+    using pixel::EdgeCharges;
+    const auto frames = from_lanes<Kokkos::Array<const ModuleFrame*, width_of<Float>>>(
+        [&](int lane) { return &setup->frames[clusters.module[first + lane]]; },
+        std::make_integer_sequence<int, width_of<Float>>());
+    const auto of_module = [&](auto member, int index) {
+      return from_lanes<Float>([&](int lane) { return (frames[lane]->module.*member)[index]; });
+    };
+    const auto origin = [&](int axis) {
+      return from_lanes<Float>([&](int lane) { return frames[lane]->origin[axis]; });
+    };
+    const auto charge = [&](std::int32_t EdgeCharges::*edge) {
+      return to_float(from_lanes<Int>([&](int lane) { return edges[first + lane].*edge; }));
+    };
+    const auto along = [&](int axis, std::span<std::uint16_t> low, std::span<std::uint16_t> high, Float low_charge,
+                           Float high_charge) {
+      return Projection<Float>{load_rows<Int>(low, first),
+                               load_rows<Int>(high, first),
+                               low_charge,
+                               high_charge,
+                               of_module(&Module::shift, axis),
+                               origin(axis),
+                               of_module(&Module::errors, 3 * axis),
+                               of_module(&Module::errors, 3 * axis + 1),
+                               of_module(&Module::errors, 3 * axis + 2)};
+    };
+
+    const Float depth_ratio = from_lanes<Float>([&](int lane) { return frames[lane]->module.thickness; }) / origin(2);
+    const Estimate<Float> x = estimate<pixel::Rows>(
+        along(0, clusters.min_row, clusters.max_row, charge(&EdgeCharges::min_row), charge(&EdgeCharges::max_row)),
+        depth_ratio, setup->config.hits.edge_error_x);
+    const Estimate<Float> y = estimate<pixel::Columns>(
+        along(1, clusters.min_col, clusters.max_col, charge(&EdgeCharges::min_col), charge(&EdgeCharges::max_col)),
+        depth_ratio, setup->config.hits.edge_error_y);
+    const auto global = [&](int axis) {
+      const Float from_centre =
+          of_module(&Module::rotation, 3 * axis) * x.position + of_module(&Module::rotation, 3 * axis + 1) * y.position;
+      return from_centre + of_module(&Module::centre, axis) - setup->beam_spot.position[axis];
+    };
+    const Float global_x = global(0);
+    const Float global_y = global(1);
+
+    store_rows(hits.z, first, global(2));
+    store_rows(hits.x, first, global_x);
+    store_rows(hits.y, first, global_y);
+    store_rows(hits.iphi, first, coarse_azimuth(global_x, global_y));
+    store_rows(hits.module, first, load_rows<Int>(clusters.module, first));
+    store_rows(hits.x_local, first, x.position);
+    store_rows(hits.y_local, first, y.position);
+    store_rows(hits.err_x, first, x.error);
+    store_rows(hits.err_y, first, y.error);
+    store_rows(hits.size_x, first, x.size);
+    store_rows(hits.size_y, first, y.size);
+  }
+};
+
+}  // namespace
+
+Hits make_hits(const ExecSpace& exec, const pixel::FoundClusters& clusters, const Setup* setup, Workspace& workspace) {
+  const std::span<const std::int64_t> offsets = clusters.clusters.offsets;
+  const std::size_t rows = clusters.clusters.module.size();
+  const auto hits = workspace.produce<Hits>(Hits::name, offsets.size() - 1, rows);
+  Kokkos::parallel_for(
+      "fedreco::tracking::hits::offsets", range(exec, offsets.size()),
+      KOKKOS_LAMBDA(int event) { hits.offsets[event] = offsets[event]; });
+  for_each_batch("fedreco::tracking::hits::estimate", exec, rows,
+                 HitKernel{clusters.clusters, clusters.edges, setup, hits}, workspace);
+  return hits;
+}
+
+}  // namespace fedreco::tracking

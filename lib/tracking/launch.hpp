@@ -1,0 +1,46 @@
+#pragma once
+
+// The ways in which the tracking kernels are laid over their work.
+
+#include "core/workspace.hpp"
+#include "tracking/batch.hpp"
+
+namespace fedreco::tracking {
+
+inline constexpr int gpu_team = 128;
+
+template <class Function>
+KOKKOS_FORCEINLINE_FUNCTION void team_for(const Team& team, int begin, int end, Function function) {
+  Kokkos::parallel_for(Kokkos::TeamThreadRange(team, begin, end), function);
+  team.team_barrier();
+}
+
+/// The first index from `low` on for which `is_before` is false, or `high`.
+template <class IsBefore>
+KOKKOS_INLINE_FUNCTION int first_not_before(int low, int high, IsBefore is_before) {
+  int size = high - low;
+  for (; size > 1; size -= size / 2) low += is_before(low + size / 2) ? size / 2 : 0;
+  return size == 1 && is_before(low) ? low + 1 : low;
+}
+
+/// Calls `kernel.run<Float>(first)` so that each row is done once: a thread for each, or a vector of them at a time.
+template <class Kernel>
+void for_each_batch(const char* label, const ExecSpace& exec, std::size_t rows, const Kernel& kernel,
+                    const Workspace& workspace) {
+  if (workspace.schedule() == Schedule::teams) {
+    Kokkos::parallel_for(
+        label, range(exec, rows), KOKKOS_LAMBDA(int row) { kernel.template run<float>(row); });
+  } else if constexpr (!on_gpu) {
+    const int size = static_cast<int>(rows);
+    Kokkos::parallel_for(label, range(exec, (rows + lanes::width - 1) / lanes::width), [=](int batch) {
+      const int first = batch * lanes::width;
+      if (first + lanes::width <= size) {
+        kernel.template run<lanes::Floats>(first);
+      } else {
+        for (int row = first; row < size; ++row) kernel.template run<float>(row);
+      }
+    });
+  }
+}
+
+}  // namespace fedreco::tracking

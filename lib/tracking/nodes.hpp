@@ -1,0 +1,83 @@
+#pragma once
+
+// The track finder's copy of a block's hits. A node is a hit's place in the order of event, layer and azimuth bin, so
+// that the hits in a window of azimuth lie side by side.
+
+#include "tracking/cuts.hpp"
+
+namespace fedreco::tracking {
+
+struct Stretch {
+  int begin;
+  int end;
+};
+
+struct Nodes {
+  static constexpr int bins = 256;
+  static constexpr int bin_shift = 8;
+  static constexpr int turn = bins << bin_shift;
+  static constexpr int padding = 16;  ///< After the last node, so that a vector can start at any.
+
+  std::span<float> r;
+  std::span<float> z;
+  std::span<float> phi;
+  std::span<float> size;
+  std::span<Vec2<float>> xy;
+  std::span<std::uint8_t> layer;
+  std::span<std::int32_t> hit;         ///< The row in the block.
+  std::span<std::int32_t> bin_starts;  ///< By event, layer and bin, then the end.
+
+  static constexpr int bin_of(int azimuth) { return (azimuth + turn / 2) >> bin_shift; }
+  static constexpr int first_bin(int event, int in_layer) { return (event * layer_count + in_layer) * bins; }
+
+  [[nodiscard]] constexpr Stretch of_event(int event) const {
+    return {bin_starts[first_bin(event, 0)], bin_starts[first_bin(event + 1, 0)]};
+  }
+  [[nodiscard]] constexpr Stretch of_layer(int event, int in_layer) const {
+    return {bin_starts[first_bin(event, in_layer)], bin_starts[first_bin(event, in_layer + 1)]};
+  }
+  [[nodiscard]] constexpr Spot<float> spot(int node) const { return {r[node], z[node], phi[node], size[node]}; }
+
+  /// Calls `visit(stretch, centre)` for the bins of a layer within reach of a spot, in rising order. Across the wrap
+  /// there are two stretches, and for one of them the centre has moved by a turn.
+  template <class Visit>
+  FEDRECO_DEVICE void for_window(int event, int in_layer, const Spot<float>& centre, int reach, Visit visit) const {
+    const std::int32_t* starts = &bin_starts[first_bin(event, in_layer)];
+    const int low = bin_of(static_cast<int>(centre.phi) - reach);
+    const int high = bin_of(static_cast<int>(centre.phi) + reach) + 1;
+    for (int turns = high > bins ? -1 : 0; turns <= (low < 0 ? 1 : 0); ++turns) {
+      const Stretch stretch{starts[lanes::max(low + turns * bins, 0)], starts[lanes::min(high + turns * bins, +bins)]};
+      visit(stretch, Spot<float>{centre.r, centre.z, centre.phi + static_cast<float>(turns * turn), centre.size});
+    }
+  }
+
+  [[nodiscard]] FEDRECO_DEVICE bool point_at_beam(int inner, int middle, int outer, const LinkConfig& config) const {
+    return comes_from_beam(Circle<float>::through(xy[inner], xy[middle], xy[outer]), layer[inner], config);
+  }
+};
+
+/// Two doublets that share the middle node and may be of one track. Links are ordered by middle, outer, inner node.
+struct Link {
+  std::int32_t inner;
+  std::int32_t middle;
+  std::int32_t outer;
+  std::int32_t event;
+};
+
+/// What an event has used, or may use.
+struct Cost {
+  std::uint64_t tests = 0;    ///< Of a doublet or a link.
+  std::uint64_t records = 0;  ///< Links and candidates.
+
+  [[nodiscard]] constexpr bool exceeds(const Cost& limit) const {
+    return tests > limit.tests || records > limit.records;
+  }
+
+  static constexpr Cost limit_for(const Config& config, std::int64_t hits) {
+    constexpr std::int64_t least_hits = 1000;  // So that a lone jet has room.
+    return {config.max_tests,
+            config.max_links_per_hit * static_cast<std::uint64_t>(hits > least_hits ? hits : least_hits)};
+  }
+};
+
+}  // namespace fedreco::tracking

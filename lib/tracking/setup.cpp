@@ -1,0 +1,72 @@
+#include "tracking/setup.hpp"
+
+#include <algorithm>
+
+namespace fedreco::tracking {
+namespace {
+
+PairCuts cuts_of(int pair, const DoubletConfig& config, const Field& field) {
+  using Shape = PairCuts::Shape;
+  const LayerPair layers = layer_pairs.at(pair);
+  // CMSSW's radius of a 1 GeV track, which is for its nominal field.
+  const float diameter = 2 * config.min_pt * 87.78F * static_cast<float>(Field{}.tesla / field.tesla);
+  PairCuts cuts{layers,
+                Shape::untested,
+                config.max_dphi.at(pair),
+                config.min_z.at(pair),
+                config.max_z.at(pair),
+                config.max_dr.at(pair),
+                config.max_z0,
+                diameter * diameter,
+                0,
+                0};
+  if (layers.inner >= barrel_layers || !config.cluster_cut) return cuts;
+  if (layers.outer < barrel_layers) {
+    cuts.shape = Shape::barrel_to_barrel;
+    cuts.size_tolerance = static_cast<float>(config.max_size_change.at(layers.inner));
+  } else {
+    cuts.shape = Shape::barrel_to_disk;
+    cuts.min_size = static_cast<float>(config.min_size_to_disk.at(layers.inner));
+    // The limit is on a prediction that is rounded to a whole number.
+    cuts.size_tolerance = static_cast<float>(config.max_size_error) + 0.5F;
+  }
+  return cuts;
+}
+
+void insert(PairList& list, const PairCuts& cuts) {
+  const auto rank = [](const PairCuts& pair) { return pair.layers.inner + pair.layers.outer; };
+  int place = list.size++;
+  for (; place > 0 && rank(list.pairs.at(place - 1)) > rank(cuts); --place)
+    list.pairs.at(place) = list.pairs[place - 1];
+  list.pairs.at(place) = cuts;
+}
+
+}  // namespace
+
+std::vector<Setup> make_setup(const Geometry& geometry, const BeamSpot& beam_spot, const Field& field,
+                              const Config& config) {
+  std::vector<Setup> one(1);
+  Setup& setup = one.front();
+  setup.config = config;
+  setup.beam_spot = beam_spot;
+  setup.gev_per_cm = static_cast<float>(field.gev_per_cm());
+  for (int pair = 0; pair < pair_count; ++pair) {
+    const PairCuts cuts = cuts_of(pair, config.doublets, field);
+    const auto [inner, outer] = cuts.layers;
+    setup.pair_index.at(inner).at(outer) = static_cast<std::uint8_t>(pair);
+    insert(setup.layers.at(outer).inward, cuts);
+    // The first layer is in the middle of no link.
+    if (inner > 0) insert(setup.layers.at(inner).outward, cuts);
+  }
+  for (int layer = 0; layer < layer_count; ++layer) {
+    const LinkConfig& links = config.links;
+    const float kink = (layer < barrel_layers ? links.max_theta_barrel : links.max_theta_forward) / links.min_pt;
+    setup.layers.at(layer).max_kink2 = kink * kink;
+  }
+  std::ranges::transform(geometry.modules, setup.frames.begin(), [](const Module& module) {
+    return ModuleFrame{module, module.origin()};
+  });
+  return one;
+}
+
+}  // namespace fedreco::tracking

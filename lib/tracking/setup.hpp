@@ -1,0 +1,61 @@
+#pragma once
+
+// The conditions and the job's keys, in the form in which kernels read them.
+
+#include "tracking/conditions.hpp"
+#include "tracking/config.hpp"
+
+namespace fedreco::tracking {
+
+struct ModuleFrame {
+  Module module;
+  std::array<float, 3> origin;
+};
+
+/// What a doublet of one pair of layers must meet.
+struct PairCuts {
+  enum class Shape : std::uint8_t { barrel_to_barrel, barrel_to_disk, untested };
+  LayerPair layers;
+  Shape shape;
+  int max_dphi;
+  float min_z;
+  float max_z;
+  float max_dr;
+  float max_z0;
+  float min_diameter2;  ///< Of the circle of the least pT.
+  float min_size;
+  float size_tolerance;
+};
+
+/// Some pairs, by rising layers.
+struct PairList {
+  int size = 0;
+  std::array<PairCuts, 4> pairs{};
+
+  [[nodiscard]] constexpr const PairCuts* begin() const { return pairs.data(); }
+  [[nodiscard]] constexpr const PairCuts* end() const { return pairs.data() + size; }
+};
+
+/// The search for links around the hits of one layer.
+struct MiddleLayer {
+  PairList inward;
+  PairList outward;
+  float max_kink2 = 0;  ///< See is_straight.
+
+  [[nodiscard]] constexpr bool has_links() const { return inward.size > 0 && outward.size > 0; }
+};
+
+struct Setup {
+  Config config;
+  BeamSpot beam_spot;
+  float gev_per_cm;
+  std::array<MiddleLayer, layer_count> layers{};
+  std::array<std::array<std::uint8_t, layer_count>, layer_count> pair_index{};  ///< By inner, then outer layer.
+  std::array<ModuleFrame, pixel::module_count> frames{};
+};
+
+/// A list of one, ready to be copied to the device. The conditions must be valid.
+std::vector<Setup> make_setup(const Geometry& geometry, const BeamSpot& beam_spot, const Field& field,
+                              const Config& config);
+
+}  // namespace fedreco::tracking
