@@ -16,6 +16,7 @@ io::Json to_json(const campaign::BenchResult& result, const campaign::Task& task
                 {"seconds", result.seconds},
                 {"events_loaded", result.events_loaded},
                 {"block_events", task.events_per_block()},
+                {"streams", result.streams},
                 {"build", campaign::build_info()},
                 {"device", Backend::device()},
                 {"schedule", schedule_name(task.tuning)},
@@ -40,7 +41,7 @@ class Bench : public Command {
   int execute(const campaign::World& world) override {
     const campaign::Task task = options_.task();
     if (task.inputs.size() > 1) throw InputError("bench takes one raw file");
-    const Backend backend(options_.threads(world));
+    const auto backend = options_.start_backend(world);
     if (!json_) print_backend(task.tuning);
     const campaign::BenchResult result = campaign::bench(task, seconds_, warn);
     if (json_) {

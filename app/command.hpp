@@ -32,6 +32,8 @@ std::unique_ptr<Command> make_import();
 std::unique_ptr<Command> make_export();
 std::unique_ptr<Command> make_conditions();
 std::unique_ptr<Command> make_run();
+std::unique_ptr<Command> make_status();
+std::unique_ptr<Command> make_merge();
 std::unique_ptr<Command> make_inspect();
 std::unique_ptr<Command> make_compare();
 std::unique_ptr<Command> make_bench();
@@ -42,5 +44,8 @@ Command* parse_command_line(std::span<char*> words, std::span<const std::unique_
                             const std::string& version, bool quiet);
 
 void warn(const std::string& message);
+
+/// Lists the inputs that were skipped, and returns the exit code of a command that is otherwise done.
+int report_skipped(const campaign::World& world, const std::vector<std::string>& causes);
 
 }  // namespace fedreco::app

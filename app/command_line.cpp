@@ -73,6 +73,28 @@ void Arguments::real(const std::string& name, Range<double> range, double& targe
   add_value(command_, name, "X", set, fmt::format("{} (default {})", help, target));
 }
 
+void Arguments::real(const std::string& name, Range<double> range, std::optional<double>& target,
+                     const std::string& help) {
+  const auto set = [&target, name, range](const std::string& text) { target = number_in(name, text, range, "number"); };
+  add_value(command_, name, "X", set, help);
+}
+
+void Arguments::flag_or_file(const std::string& name, std::optional<std::filesystem::path>& target,
+                             const std::string& help) {
+  const auto set = [&target](const std::vector<std::string>& texts) { target = texts.empty() ? "" : texts.back(); };
+  command_.add_option_function<std::vector<std::string>>(name, set, help)
+      ->type_name("[FILE]")
+      ->expected(0, 1)
+      ->allow_extra_args(false);
+}
+
+void Arguments::many_inputs(io::Shard& shard, bool& skip_bad_files) {
+  add_value(
+      command_, "--shard", "K/N", [&shard](const std::string& text) { shard = io::Shard::parse(text); },
+      "Take only share K, from 0, of N equal shares of the inputs");
+  flag("--skip-bad-files", skip_bad_files, "Report the inputs that cannot be read, go on, and exit with 3");
+}
+
 void Arguments::add_integer(const std::string& name, Range<std::uint64_t> range,
                             const std::function<void(std::uint64_t)>& set, const std::string& help) {
   add_value(

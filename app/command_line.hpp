@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "io/file_list.hpp"
 #include "io/output_file.hpp"
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
@@ -42,6 +43,9 @@ class Arguments {
   void choice(const std::string& name, const std::vector<std::string>& choices, std::optional<std::string>& target,
               const std::string& help);
   void real(const std::string& name, Range<double> range, double& target, const std::string& help);
+  void real(const std::string& name, Range<double> range, std::optional<double>& target, const std::string& help);
+  /// A flag that a file name may follow. Without one, the target becomes an empty path.
+  void flag_or_file(const std::string& name, std::optional<std::filesystem::path>& target, const std::string& help);
 
   template <class Target>
   void integer(const std::string& name, Range<std::uint64_t> range, Target& target, const std::string& help) {
@@ -54,6 +58,8 @@ class Arguments {
 
   /// -o and --force.
   void output(io::Destination& target, const std::string& help);
+  /// --shard and --skip-bad-files.
+  void many_inputs(io::Shard& shard, bool& skip_bad_files);
   /// --compress.
   void compression(int& deflate_level);
 
@@ -68,6 +74,8 @@ namespace exit_code {
 inline constexpr int done = 0;
 inline constexpr int failure = 1;
 inline constexpr int bad_input = 2;
+inline constexpr int skipped_files = 3;
+inline constexpr int resumable = 75;
 }  // namespace exit_code
 
 }  // namespace fedreco::app

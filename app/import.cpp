@@ -1,7 +1,6 @@
-#include "io/import.hpp"
-
 #include <fmt/format.h>
 
+#include "campaign/folder_import.hpp"
 #include "command.hpp"
 
 namespace fedreco::app {
@@ -9,33 +8,60 @@ namespace {
 
 class Import : public Command {
  public:
-  Import() : Command("import", "Turn FRD .raw files or pixeltrack-standalone's raw.bin into a raw file") {}
+  Import() : Command("import", "Turn FRD .raw files or pixeltrack-standalone's raw.bin into raw files") {}
 
   void declare(Arguments& arguments) override {
-    arguments.required_files("inputs", options_.inputs, "The files, told apart by their content");
-    arguments.output(options_.output, "The raw file to write");
+    arguments.required_files(
+        "inputs", options_.inputs,
+        "The files, told apart by their content; folders of them; or @FILE with a name on each line");
+    arguments.output(options_.output, "The raw file to write, or FOLDER/ for one for each input");
     arguments.texts("--assign", "DETECTOR=IDS", rules_, "Give FED ids to pixel, ecal, hcal or other: hcal=928,932");
     arguments.integer("--run", {0, 0xFFFFFFFF}, options_.run,
                       "The run number for a raw.bin, which has none (default 1)");
+    arguments.many_inputs(shard_, options_.skip_bad_files);
     arguments.compression(options_.deflate_level);
   }
 
-  int execute(const campaign::World& /*world*/) override {
+  [[nodiscard]] bool uses_all_ranks() const override { return io::names_folder(options_.output.path); }
+
+  int execute(const campaign::World& world) override {
+    const io::ImportTotals totals = uses_all_ranks() ? into_folder(world) : into_file();
+    if (world.is_first()) print(totals);
+    return report_skipped(world, totals.skipped);
+  }
+
+ private:
+  void settle_options() {
     for (const std::string& rule : rules_) options_.assignment.assign(rule);
-    const io::ImportTotals totals = io::import_events(options_);
+    options_.inputs = io::expand_inputs(options_.inputs, io::FolderContent::daq_files);
+  }
+
+  io::ImportTotals into_file() {
+    settle_options();
+    options_.inputs = shard_.of(options_.inputs);
+    return io::import_events(options_);
+  }
+
+  io::ImportTotals into_folder(const campaign::World& world) {
+    world.together([&] { settle_options(); });
+    return campaign::import_into_folder(world, options_, shard_);
+  }
+
+  void print(const io::ImportTotals& totals) const {
     const std::string output = options_.output.path.string();
-    for (const auto& input : totals.inputs_without_events) warn(input.string() + " has no events");
+    for (const std::string& input : totals.inputs_without_events) warn(input + " has no events");
     if (totals.error_records > 0) {
       warn(fmt::format("damaged data were kept, with {} error records; 'fedreco inspect' lists them",
                        totals.error_records));
     }
+    if (totals.files_done_before > 0) fmt::print("{} files were already imported\n", totals.files_done_before);
+    const bool is_one_file = !uses_all_ranks() && totals.files_written == 1;
     fmt::print("Imported {} events with {} fragments ({} bytes) into {}\n", totals.events, totals.fragments,
-               totals.bytes, output);
-    return exit_code::done;
+               totals.bytes, is_one_file ? output : fmt::format("{} files in {}", totals.files_written, output));
   }
 
- private:
   io::ImportOptions options_;
+  io::Shard shard_;
   std::vector<std::string> rules_;
 };
 

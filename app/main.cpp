@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "campaign/build_info.hpp"
+#include "campaign/stop_signal.hpp"
 #include "command.hpp"
 #include "core/input_error.hpp"
 #include "io/format.hpp"
@@ -12,11 +13,18 @@ namespace fedreco::app {
 
 void warn(const std::string& message) { fmt::print(stderr, "fedreco: warning: {}\n", message); }
 
+int report_skipped(const campaign::World& world, const std::vector<std::string>& causes) {
+  if (causes.empty()) return exit_code::done;
+  if (world.is_first())
+    warn(fmt::format("{} bad input files were skipped:\n  {}", causes.size(), fmt::join(causes, "\n  ")));
+  return exit_code::skipped_files;
+}
+
 namespace {
 
 int dispatch(const campaign::World& world, std::span<char*> words) {
-  const std::array commands{make_simulate(), make_import(),  make_export(),  make_conditions(),
-                            make_run(),      make_inspect(), make_compare(), make_bench()};
+  const std::array commands{make_simulate(), make_import(), make_export(),  make_conditions(), make_run(),
+                            make_status(),   make_merge(),  make_inspect(), make_compare(),    make_bench()};
   const std::string version = fmt::format("fedreco {} ({})", io::fedreco_version(), campaign::build_info());
   Command* command = parse_command_line(words, commands, version, !world.is_first());
   if (command == nullptr || (!world.is_first() && !command->uses_all_ranks())) return exit_code::done;
@@ -32,6 +40,8 @@ int main(int argc, char** argv) {
   using namespace fedreco;
   // A file size limit then gives an error and a clean-up, as a full disk does.
   std::signal(SIGXFSZ, SIG_IGN);
+  // Starting MPI can take long enough for a signal to come.
+  if (argc > 1 && std::string_view(argv[1]) == "run") campaign::catch_stop_signals();
   const campaign::World world;
   try {
     return app::dispatch(world, {argv, static_cast<std::size_t>(argc)});

@@ -2,49 +2,94 @@
 
 #include <fmt/format.h>
 
+#include "metrics.hpp"
 #include "task_options.hpp"
 
 namespace fedreco::app {
 namespace {
 
+using State = campaign::RunSummary::State;
+
+void say(const std::string& line) {
+  fmt::print("{}\n", line);
+  std::fflush(stdout);
+}
+
 class Run : public Command {
  public:
-  Run() : Command("run", "Reconstruct raw files into one output file, alone or under mpirun or srun") {}
+  Run() : Command("run", "Reconstruct raw files, alone or under mpirun or srun; the same command again resumes") {}
 
   void declare(Arguments& arguments) override {
-    arguments.output(output_, "The output file to write");
-    options_.declare(arguments);
-    arguments.compression(deflate_level_);
+    arguments.output(options_.output, "The output file to write, or FOLDER/ for one for each input");
+    task_options_.declare(arguments);
+    arguments.compression(options_.deflate_level);
+    arguments.many_inputs(options_.shard, options_.skip_bad_files);
+    arguments.file("--lumi-mask", lumi_mask_, "Take only the lumi sections of this golden JSON");
+    arguments.integer("--max-events", {0, 1'000'000'000'000'000}, max_events_, "Take only the first N events");
+    arguments.real("--max-error-rate", {0, 1}, options_.max_error_rate,
+                   "Fail if a larger share of the events has error records");
+    arguments.real("--checkpoint-seconds", {0, 1e9}, options_.checkpoint_seconds,
+                   "How often finished work is committed");
+    arguments.real("--time-limit", {0, 1e9}, options_.time_limit, "Stop with exit code 75 after this many seconds");
+    arguments.file("--metrics", metrics_, "Write each rank's times to this JSON file");
   }
 
   [[nodiscard]] bool uses_all_ranks() const override { return true; }
 
   int execute(const campaign::World& world) override {
     campaign::Task task;
-    world.together([&] { task = options_.task(); });
-    const Backend backend(options_.threads(world));
+    std::optional<io::Destination> metrics;
+    std::unique_ptr<Backend> backend;
+    world.together([&] {
+      task = task_options_.task();
+      if (lumi_mask_) task.lumi_mask = io::LumiMask::read(*lumi_mask_);
+      task.max_events = max_events_;
+      if (metrics_ && world.is_first()) metrics = metrics_destination(*metrics_, task, options_.output);
+      backend = task_options_.start_backend(world);
+    });
     if (world.is_first()) print_backend(task.tuning);
-    const campaign::RunSummary summary = campaign::run(world, task, output_, deflate_level_, warn);
-    if (world.is_first()) print(summary, task.job, world.size());
-    return exit_code::done;
+    options_.say = say;
+    const campaign::RunSummary summary = campaign::run(world, task, options_, warn);
+    world.on_first([&] {
+      print(summary, task.job);
+      if (metrics && (summary.state != State::finished_before || !std::filesystem::exists(metrics->path))) {
+        write_metrics(*metrics, summary, task);
+      }
+    });
+    return summary.state == State::stopped ? exit_code::resumable : report_skipped(world, summary.skipped);
   }
 
  private:
-  void print(const campaign::RunSummary& summary, const campaign::Job& job, int ranks) const {
-    fmt::print("Wrote {}\n", output_.path.string());
-    for (std::size_t i = 0; i < summary.rows.names.size(); ++i) {
-      const std::string& name = summary.rows.names[i];
-      fmt::print("  {:<16}{:>12} rows{}\n", name, summary.rows.values[i], job.keeps(name) ? "" : ", not kept");
+  void print(const campaign::RunSummary& summary, const campaign::Job& job) const {
+    const std::string output = options_.output.path.string();
+    if (summary.state == State::finished_before) {
+      say(fmt::format("{} is already finished, with {} events: nothing to do", output, summary.events));
+      return;
     }
-    fmt::print("Time by step, summed over the ranks\n");
-    print_step_times(summary.timers, summary.events);
-    fmt::print("{} events in {} blocks on {} {} in {:.2f} s: {:.0f} events/s\n", summary.events, summary.blocks, ranks,
-               ranks == 1 ? "rank" : "ranks", summary.seconds, static_cast<double>(summary.events) / summary.seconds);
+    const campaign::Tally total = summary.total();
+    if (summary.state == State::finished) fmt::print("Wrote {}\n", output);
+    fmt::print("Made by this command\n");
+    for (std::size_t i = 0; i < total.rows.names.size(); ++i) {
+      const std::string& name = total.rows.names[i];
+      fmt::print("  {:<16}{:>12} rows{}\n", name, total.rows.values[i], job.keeps(name) ? "" : ", not kept");
+    }
+    fmt::print("Time by step, summed over the ranks and their streams\n");
+    print_step_times(total.timers, total.events);
+    const std::size_t ranks = summary.ranks.size();
+    say(fmt::format("{} events in {} blocks on {} {} in {:.2f} s: {:.0f} events/s", total.events, total.blocks, ranks,
+                    ranks == 1 ? "rank" : "ranks", summary.seconds,
+                    static_cast<double>(total.events) / summary.seconds));
+    if (summary.state == State::stopped) {
+      say(fmt::format("Stopped with {} of {} events committed; the same command resumes", summary.events_committed,
+                      summary.events));
+    }
   }
 
-  TaskOptions options_;
-  io::Destination output_;
-  int deflate_level_ = 0;
+  TaskOptions task_options_;
+  campaign::RunOptions options_;
+  std::optional<std::filesystem::path> lumi_mask_;
+  std::optional<std::size_t> max_events_;
+  std::optional<std::filesystem::path> metrics_;
 };
 
 }  // namespace

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <cstdlib>
 #include <numeric>
 
 #include "campaign/build_info.hpp"
+#include "core/placement.hpp"
 #include "core/text.hpp"
 
 namespace fedreco::app {
@@ -18,12 +20,28 @@ void replace_if_given(std::vector<std::string>& names, const std::vector<std::st
   }
 }
 
+/// As Slurm takes it: MiB, unless K, M, G or T follows.
+std::size_t parse_memory(const std::string& text) {
+  const std::string lower = lower_case(text);
+  const std::size_t digits = std::min(lower.find_first_not_of("0123456789."), lower.size());
+  const std::string_view unit = digits == lower.size() ? "m" : trim(std::string_view(lower).substr(digits));
+  const std::size_t power = unit.empty() ? std::string_view::npos : std::string_view("kmgt").find(unit.front());
+  const bool is_unit =
+      power != std::string_view::npos && (unit.size() == 1 || unit.substr(1) == "b" || unit.substr(1) == "ib");
+  const double number = parse_number<double>(std::string_view(lower).substr(0, digits)).value_or(0);
+  const double bytes = is_unit ? std::ldexp(number, 10 * static_cast<int>(power + 1)) : 0;
+  if (bytes < 1 || bytes > 1e18) throw InputError(fmt::format("--memory '{}': give a size such as 512M or 1.5G", text));
+  return static_cast<std::size_t>(bytes);
+}
+
 }  // namespace
 
 void TaskOptions::declare(Arguments& arguments) {
-  arguments.required_files("inputs", task_.inputs, "Raw files");
+  arguments.required_files("inputs", task_.inputs, "Raw files, folders of them, or @FILE with a name on each line");
   arguments.file("-c,--conditions", task_.conditions, "The conditions file (default: the built-in detector's)");
-  arguments.texts("--steps", "LIST", steps_, "The steps to run: pixel, daq or all (default all)");
+  arguments.texts("--steps", "LIST", steps_,
+                  fmt::format("The steps to run: {} or all (default all)",
+                              fmt::join(members_of<std::string>(campaign::all_steps(), &campaign::Step::name), ", ")));
   arguments.texts("--keep", "LIST", keep_, "The collections to write, or all (default: all but digis)");
   arguments.file("--config", job_file_, "A TOML job file; flags override it");
   arguments.flag("--no-crc", no_crc_, "Do not check the FEDs' CRCs");
@@ -33,6 +51,10 @@ void TaskOptions::declare(Arguments& arguments) {
                     "Events in a block (default 16; on a GPU 512)");
   arguments.integer("--threads", {1, 4096}, threads_,
                     "Threads in a rank (default OMP_NUM_THREADS, else its share of the node)");
+  arguments.integer("--streams", {1, 4096}, task_.streams,
+                    "Blocks that a rank works on at a time (default: one for each thread; on a GPU 3)");
+  arguments.text("--memory", "SIZE", memory_,
+                 "The most that a rank's buffers may take, such as 2G (default: no limit)");
   arguments.choice("--schedule", {"lanes", "teams"}, schedule_, "How work is laid out (default lanes; on a GPU teams)");
   arguments.integer("--team-size", {1, 1024}, task_.tuning.team_size, "Threads in a team of the teams schedule");
   arguments.integer("--scratch-bytes", {0, 1U << 30U}, task_.tuning.scratch_bytes,
@@ -43,6 +65,8 @@ void TaskOptions::declare(Arguments& arguments) {
 
 campaign::Task TaskOptions::task() const {
   campaign::Task task = task_;
+  task.inputs = io::expand_inputs(task_.inputs, io::FolderContent::hdf5_files);
+  if (memory_) task.memory_bytes = parse_memory(*memory_);
   if (job_file_) task.job = campaign::Job::from_file(*job_file_);
   replace_if_given(task.job.steps, steps_);
   replace_if_given(task.job.keep, keep_);
@@ -54,6 +78,11 @@ campaign::Task TaskOptions::task() const {
   }
   if (schedule_) task.tuning.schedule = schedule_ == "lanes" ? Schedule::lanes : Schedule::teams;
   return task;
+}
+
+std::unique_ptr<Backend> TaskOptions::start_backend(const campaign::World& world) const {
+  choose_gpu(world.place_on_node());
+  return std::make_unique<Backend>(threads(world));
 }
 
 int TaskOptions::threads(const campaign::World& world) const {

@@ -13,9 +13,12 @@ class TaskOptions {
 
   /// The job file's settings, with those of the command line in their place.
   [[nodiscard]] campaign::Task task() const;
-  [[nodiscard]] int threads(const campaign::World& world) const;
+  /// Starts Kokkos, with this rank's threads or GPU.
+  [[nodiscard]] std::unique_ptr<Backend> start_backend(const campaign::World& world) const;
 
  private:
+  [[nodiscard]] int threads(const campaign::World& world) const;
+
   campaign::Task task_;
   std::optional<std::filesystem::path> job_file_;
   std::vector<std::string> steps_;
@@ -23,6 +26,7 @@ class TaskOptions {
   bool no_crc_ = false;
   std::optional<std::string> schedule_;
   std::optional<int> threads_;
+  std::optional<std::string> memory_;
 };
 
 std::string schedule_name(const Tuning& tuning);

@@ -1,7 +1,8 @@
 fedreco_library(campaign USES io sim
-  SOURCES assembly.cpp bench.cpp block_dealer.cpp block_reader.cpp build_info.cpp builtin_conditions.cpp export.cpp
-          catalogue.cpp job.cpp
-          job_file.cpp part_writer.cpp parts_folder.cpp plan.cpp progress.cpp run.cpp world.cpp
+  SOURCES assembly.cpp attempt.cpp bench.cpp block_reader.cpp build_info.cpp builtin_conditions.cpp campaign_folder.cpp
+          catalogue.cpp checkpoint.cpp coordinator.cpp crew.cpp export.cpp file_dealer.cpp folder_import.cpp
+          folder_run.cpp job.cpp job_file.cpp job_record.cpp mailbox.cpp merge.cpp output_job.cpp part_file.cpp plan.cpp
+          progress.cpp run.cpp status.cpp stream.cpp world.cpp
   KERNELS daq_chain.cpp engine.cpp pixel_chain.cpp
   PRIVATE Threads::Threads tomlplusplus::tomlplusplus)
 set_source_files_properties(build_info.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -1,9 +1,51 @@
 #include "campaign/bench.hpp"
 
-#include "campaign/block_reader.hpp"
+#include <future>
+#include <mutex>
+
 #include "campaign/builtin_conditions.hpp"
+#include "campaign/stream.hpp"
+#include "core/placement.hpp"
 
 namespace fedreco::campaign {
+namespace {
+
+using Engines = std::vector<std::unique_ptr<Engine>>;
+
+/// Runs `work(engine, timers)` on a thread for each engine, and sums the timers.
+Timers on_all(const Engines& engines, const std::function<void(Engine&, Timers&)>& work) {
+  std::vector<std::future<Timers>> threads;
+  for (const auto& engine : engines) {
+    threads.push_back(std::async(std::launch::async, [&] {
+      free_thread_from_first_core();
+      Timers timers;
+      work(*engine, timers);
+      return timers;
+    }));
+  }
+  Timers sum;
+  for (auto& thread : threads) sum.add(thread.get());
+  return sum;
+}
+
+/// The engines take the blocks in turn, pass after pass, until a pass starts after that time.
+void run_passes(const Engines& engines, const std::vector<BlockInput>& inputs, double seconds, BenchResult& result) {
+  const Stopwatch watch;
+  std::mutex mutex;
+  std::size_t taken = 0;
+  const auto next = [&]() -> const BlockInput* {
+    const std::scoped_lock lock(mutex);
+    if (taken > 0 && taken % inputs.size() == 0 && watch.seconds() >= seconds) return nullptr;
+    return &inputs[taken++ % inputs.size()];
+  };
+  result.timers = on_all(engines, [&](Engine& engine, Timers& timers) {
+    while (const BlockInput* input = next()) engine.process(*input, timers);
+  });
+  result.seconds = watch.seconds();
+  result.events = taken / inputs.size() * result.events_loaded;
+}
+
+}  // namespace
 
 BenchResult bench(const Task& task, double seconds, const Warn& warn) {
   constexpr std::size_t most_bytes = std::size_t{512} << 20U;
@@ -14,36 +56,30 @@ BenchResult bench(const Task& task, double seconds, const Warn& warn) {
   if (found.stretches.empty()) throw InputError(task.inputs.front(), "it has no events to time");
 
   BenchResult result;
-  const Plan plan({found.stretches.front()}, task.events_per_block());
+  const Stretch& first = found.stretches.front();
   BlockReader reader(task);
+  reader.open(task.inputs.at(first.input));
   Arena pinned(Memory::pinned);
   std::vector<BlockInput> inputs;
   std::size_t bytes = 0;
-  for (std::size_t index = 0; index < plan.blocks(); ++index) {
-    for (const Stretch& launch : reader.split(plan.block(index))) {
-      if (bytes >= most_bytes || result.events_loaded >= most_events) break;
-      for (const daq::FedBlock& block : inputs.emplace_back(reader.read(launch, pinned)).blocks)
-        bytes += block.bytes.size();
-      result.events_loaded += launch.events.count;
-    }
+  while (result.events_loaded < std::min(most_events, first.events.count) && bytes < most_bytes) {
+    const std::size_t count = std::min(task.events_per_block(), first.events.count - result.events_loaded);
+    const io::EventRange launch = reader.first_launch({first.events.first + result.events_loaded, count});
+    for (const daq::FedBlock& block : inputs.emplace_back(reader.read(launch, pinned)).blocks)
+      bytes += block.bytes.size();
+    result.events_loaded += launch.count;
   }
 
-  Engine engine(task.job, task.tuning);
-  engine.use_conditions(conditions, found.stretches.front().conditions_at);
-  const auto pass = [&] {
-    for (const BlockInput& input : inputs) engine.process(input, result.timers);
-  };
-  // The first pass finds the size of the buffers, and the second touches their pages.
-  pass();
-  result.rows = engine.rows();
-  pass();
-  result.timers = {};
-  const Stopwatch watch;
-  do {
-    pass();
-    result.events += result.events_loaded;
-    result.seconds = watch.seconds();
-  } while (result.seconds < seconds);
+  const Engines engines = Engine::side_by_side(task.job, task.tuning, stream_count(task));
+  result.streams = engines.size();
+  for (const auto& engine : engines) engine->use_conditions(conditions, first.conditions_at);
+  // A pass finds the size of the buffers, and two more blocks touch their pages.
+  run_passes(engines, inputs, 0, result);
+  for (const auto& engine : engines) result.rows.add(engine->rows());
+  on_all(engines, [&](Engine& engine, Timers& timers) {
+    for (int block = 0; block < 2; ++block) engine.process(inputs.front(), timers);
+  });
+  run_passes(engines, inputs, seconds, result);
   return result;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "campaign/run.hpp"
+#include "campaign/plan.hpp"
+#include "campaign/timers.hpp"
 
 namespace fedreco::campaign {
 
@@ -8,7 +9,8 @@ struct BenchResult {
   std::size_t events_loaded = 0;
   std::size_t events = 0;  ///< Processed while the clock ran.
   double seconds = 0;
-  Timers timers;
+  std::size_t streams = 0;
+  Timers timers;              ///< Summed over the streams.
   Totals<std::int64_t> rows;  ///< Of one pass over the loaded events.
 };
 

@@ -11,16 +11,17 @@ class BlockReader {
  public:
   explicit BlockReader(const Task& task);
 
-  /// The block itself, or pieces of it if it has more raw data than one launch should take. That bounds the memory.
-  std::vector<Stretch> split(const Stretch& block);
-  BlockInput read(const Stretch& block, Arena& pinned);
-  const io::RawReader& file_of(const Stretch& block);
+  /// Nothing happens if it is open already.
+  void open(const std::filesystem::path& path);
+  [[nodiscard]] const io::RawReader& file() const { return *file_; }
+
+  /// The first of the events, or all, if one launch should take that much raw data. That bounds the memory.
+  [[nodiscard]] io::EventRange first_launch(io::EventRange events) const;
+  [[nodiscard]] BlockInput read(io::EventRange events, Arena& pinned) const;
 
  private:
-  std::vector<std::filesystem::path> inputs_;
   std::set<daq::Detector> detectors_;
   bool allow_builtin_;
-  std::size_t open_input_ = 0;
   std::unique_ptr<io::RawReader> file_;
 };
 

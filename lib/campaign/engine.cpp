@@ -1,32 +1,100 @@
 #include "campaign/engine.hpp"
 
+#include <list>
+#include <mutex>
+
 #include "campaign/builtin_conditions.hpp"
 #include "campaign/chain.hpp"
+#include "core/memory_budget.hpp"
 
 namespace fedreco::campaign {
+namespace {
 
-struct Engine::State {
-  Job job;
-  std::vector<Step> steps;
-  ExecSpace exec;
-  Workspace workspace;
-  std::vector<CollectionView> kept;
-  std::map<std::string, std::span<const std::uint8_t>> failed_events;
-  Totals<std::int64_t> rows;
+#ifdef KOKKOS_ENABLE_OPENMP
+constexpr bool on_openmp = std::is_same_v<ExecSpace, Kokkos::OpenMP>;
+#else
+constexpr bool on_openmp = false;
+#endif
 
-  std::vector<std::pair<daq::Detector, std::unique_ptr<Chain>>> chains;
-  std::optional<std::vector<const io::ConditionsEntry*>> entries_in_use;
-  Arena conditions_memory{Memory::device};
+template <class Space>
+std::vector<Space> instances(const Space& whole, const Tuning& tuning, int count) {
+  if (count == 1) return {whole};
+  if constexpr (on_openmp) {
+    // partition_space would give the one default instance again and again, unless nesting is enabled.
+    std::vector<Space> parts;
+    for (int i = 0; i < count; ++i)
+      parts.emplace_back(std::max(tuning.team_size.value_or(1), whole.concurrency() / count));
+    return parts;
+  } else {
+    return Kokkos::Experimental::partition_space(whole, std::vector<int>(count, 1));
+  }
+}
 
-  State(const Job& resolved, const Tuning& tuning) : job(resolved), steps(resolved.active_steps()), workspace(tuning) {
+/// The job's chains with one set of tables on the device.
+struct Chains {
+  std::vector<std::pair<daq::Detector, std::unique_ptr<Chain>>> links;
+  std::optional<std::vector<const io::ConditionsEntry*>> entries;
+  Arena memory{Memory::device};
+
+  explicit Chains(const Job& job) {
     for (const DetectorEntry& entry : catalogue()) {
-      if (job.runs(entry.steps.front().name)) chains.emplace_back(entry.detector, entry.make_chain());
+      if (job.runs(entry.steps.front().name)) links.emplace_back(entry.detector, entry.make_chain());
     }
   }
 };
 
-Engine::Engine(const Job& job, const Tuning& tuning) : state_(std::make_unique<State>(job, tuning)) {
-  Backend::check(tuning);
+/// The sets used last, since a file may switch between runs again and again.
+struct RecentChains {
+  static constexpr std::size_t most = 4;
+  std::mutex mutex;
+  std::list<std::shared_ptr<const Chains>> list;
+};
+
+}  // namespace
+
+struct Engine::State {
+  Job job;
+  std::vector<Step> steps;
+  Tuning tuning;
+  ExecSpace exec;
+  std::shared_ptr<RecentChains> recent;
+  std::shared_ptr<const Chains> chains;
+  Workspace workspace;
+  std::vector<CollectionView> kept;
+  std::vector<CollectionView> errors;
+  std::map<std::string, std::span<const std::uint8_t>> failed_events;
+  Totals<std::int64_t> rows;
+
+  State(const Job& resolved, const Tuning& chosen, ExecSpace instance, std::shared_ptr<RecentChains> shared)
+      : job(resolved),
+        steps(resolved.active_steps()),
+        tuning(chosen),
+        exec(std::move(instance)),
+        recent(std::move(shared)),
+        chains(std::make_shared<Chains>(resolved)),
+        workspace(chosen) {
+    Backend::check(chosen);
+  }
+};
+
+Engine::Engine(std::unique_ptr<State> state) : state_(std::move(state)) {}
+
+Engine::Engine(const Job& job, const Tuning& tuning)
+    : Engine(std::make_unique<State>(job, tuning, ExecSpace(), std::make_shared<RecentChains>())) {}
+
+std::vector<std::unique_ptr<Engine>> Engine::side_by_side(const Job& job, const Tuning& tuning, int count) {
+  const auto recent = std::make_shared<RecentChains>();
+  std::vector<std::unique_ptr<Engine>> engines;
+  for (const ExecSpace& instance : instances(ExecSpace(), tuning, count)) {
+    engines.emplace_back(new Engine(std::make_unique<State>(job, tuning, instance, recent)));
+  }
+  return engines;
+}
+
+int Engine::usual_count(const Tuning& tuning) {
+  // On a GPU: one reads, one runs its kernels and one writes.
+  if (on_gpu) return 3;
+  return on_openmp ? std::max(1, ExecSpace().concurrency() / tuning.team_size.value_or(1)) : 1;
 }
 
 Engine::~Engine() = default;
@@ -34,21 +102,33 @@ Engine::~Engine() = default;
 void Engine::use_conditions(const io::Conditions& conditions, io::RunLumi at) {
   State& state = *state_;
   const std::vector<const io::ConditionsEntry*> entries = entries_at(state.steps, conditions, at);
-  if (entries == state.entries_in_use) return;
-  state.entries_in_use.reset();
-  state.conditions_memory.reset();
-  for (const auto& [detector, chain] : state.chains) {
-    chain->use_conditions(state.exec, state.job, conditions, at, state.conditions_memory);
+  if (entries == state.chains->entries) return;
+  const std::scoped_lock lock(state.recent->mutex);
+  auto& recent = state.recent->list;
+  const auto found = std::ranges::find_if(recent, [&](const auto& chains) { return chains->entries == entries; });
+  if (found != recent.end()) {
+    recent.splice(recent.begin(), recent, found);
+  } else {
+    if (recent.size() == RecentChains::most) recent.pop_back();
+    const MemoryBudget::Scope outside_the_blocks_budget{MemoryBudget()};
+    const auto chains = std::make_shared<Chains>(state.job);
+    for (const auto& [detector, chain] : chains->links) {
+      chain->use_conditions(state.exec, state.job, conditions, at, chains->memory);
+    }
+    state.exec.fence("fedreco::use_conditions");
+    chains->entries = entries;
+    recent.push_front(chains);
   }
-  state.entries_in_use = entries;
+  state.chains = recent.front();
 }
 
 const std::vector<CollectionView>& Engine::process(const BlockInput& input, Timers& timers) {
   State& state = *state_;
   state.workspace.start_block();
   state.kept.clear();
+  state.errors.clear();
   BlockContext context{state.exec, state.job, state.workspace, timers, input.times, input.is_simulated, {}};
-  for (const auto& link : state.chains) {
+  for (const auto& link : state.chains->links) {
     const daq::Checks checks{.crc = state.job.check_crc, .trigger_counters = link.first != daq::Detector::other};
     daq::CheckedBlock block;
     context.timed("check",
@@ -57,11 +137,18 @@ const std::vector<CollectionView>& Engine::process(const BlockInput& input, Time
   }
   context.timed("copy", [&] {
     for (const CollectionView& product : state.workspace.products()) {
-      state.rows.add(product.name, static_cast<std::int64_t>(product.rows()));
-      if (state.job.keeps(product.name)) state.kept.push_back(state.workspace.to_host(state.exec, product));
+      const bool is_kept = state.job.keeps(product.name);
+      const bool has_errors = product.name.ends_with("/errors");
+      if (!is_kept && !has_errors) continue;
+      const CollectionView on_host = state.workspace.to_host(state.exec, product);
+      if (is_kept) state.kept.push_back(on_host);
+      if (has_errors) state.errors.push_back(on_host);
     }
     for (auto& [step, flags] : context.failed_events) flags = state.workspace.to_host(state.exec, flags);
   });
+  for (const CollectionView& product : state.workspace.products()) {
+    state.rows.add(product.name, static_cast<std::int64_t>(product.rows()));
+  }
   state.failed_events = std::move(context.failed_events);
   return state.kept;
 }
@@ -69,6 +156,13 @@ const std::vector<CollectionView>& Engine::process(const BlockInput& input, Time
 std::span<const std::uint8_t> Engine::failed_events(const std::string& step) const {
   const auto found = state_->failed_events.find(step);
   return found == state_->failed_events.end() ? std::span<const std::uint8_t>() : found->second;
+}
+
+const std::vector<CollectionView>& Engine::errors() const { return state_->errors; }
+
+void Engine::release_buffers() {
+  state_->exec.fence("fedreco::release_buffers");
+  state_->workspace = Workspace(state_->tuning);
 }
 
 const Totals<std::int64_t>& Engine::rows() const { return state_->rows; }

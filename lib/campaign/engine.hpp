@@ -28,6 +28,10 @@ class Engine {
  public:
   /// The job must be resolved.
   Engine(const Job& job, const Tuning& tuning);
+  /// Engines for as many threads, each on an execution-space instance of its own. They share their conditions.
+  static std::vector<std::unique_ptr<Engine>> side_by_side(const Job& job, const Tuning& tuning, int count);
+  /// How many engines keep this back end busy.
+  static int usual_count(const Tuning& tuning);
   ~Engine();
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
@@ -41,11 +45,19 @@ class Engine {
   /// For the last block: not 0 for each event that the step gave up. Empty for a step that never does.
   [[nodiscard]] std::span<const std::uint8_t> failed_events(const std::string& step) const;
 
+  /// For the last block, in host memory: the error collections, kept or not.
+  [[nodiscard]] const std::vector<CollectionView>& errors() const;
+
+  /// Frees the buffers, as after an OutOfMemory.
+  void release_buffers();
+
   /// The rows made so far, of collections that are kept or not.
   [[nodiscard]] const Totals<std::int64_t>& rows() const;
 
  private:
   struct State;
+  explicit Engine(std::unique_ptr<State> state);
+
   std::unique_ptr<State> state_;
 };
 

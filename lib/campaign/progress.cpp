@@ -20,7 +20,11 @@ bool writes_to_terminal() {
 
 }  // namespace
 
-Progress::Progress(std::size_t total_events) : total_(total_events), on_terminal_(writes_to_terminal()) {}
+Progress::Progress(std::size_t total_events, std::size_t done_before)
+    : total_(total_events),
+      done_before_(done_before),
+      on_terminal_(writes_to_terminal()),
+      printed_events_(done_before) {}
 
 Progress::~Progress() {
   if (on_terminal_ && has_printed_) std::fputc('\n', stderr);
@@ -30,7 +34,7 @@ void Progress::update(std::size_t events_done) {
   if (events_done == printed_events_) return;
   const bool new_tenth = 10 * events_done / total_ != 10 * printed_events_ / total_;
   if (!new_tenth && since_print_.seconds() < (on_terminal_ ? 0.1 : 60)) return;
-  const double rate = static_cast<double>(events_done) / since_start_.seconds();
+  const double rate = static_cast<double>(events_done - done_before_) / since_start_.seconds();
   const std::string state =
       fmt::format("{:3}% {} of {} events, {:.0f} events/s, {:.0f} s left", 100 * events_done / total_, events_done,
                   total_, rate, static_cast<double>(total_ - events_done) / rate);

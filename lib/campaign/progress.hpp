@@ -9,7 +9,7 @@ namespace fedreco::campaign {
 /// On standard error: a bar on a terminal; in a log, a line for each tenth of the job and at least one a minute.
 class Progress {
  public:
-  explicit Progress(std::size_t total_events);
+  Progress(std::size_t total_events, std::size_t done_before);
   /// Ends the bar's line.
   ~Progress();
   Progress(const Progress&) = delete;
@@ -19,9 +19,10 @@ class Progress {
 
  private:
   std::size_t total_;
+  std::size_t done_before_;
   bool on_terminal_;
   bool has_printed_ = false;
-  std::size_t printed_events_ = 0;
+  std::size_t printed_events_;
   Stopwatch since_start_;
   Stopwatch since_print_;
 };

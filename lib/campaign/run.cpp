@@ -1,85 +1,128 @@
 #include "campaign/run.hpp"
 
-#include "campaign/assembly.hpp"
-#include "campaign/block_dealer.hpp"
-#include "campaign/build_info.hpp"
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+
 #include "campaign/builtin_conditions.hpp"
-#include "campaign/progress.hpp"
-#include "io/format.hpp"
+#include "campaign/folder_run.hpp"
 
 namespace fedreco::campaign {
 namespace {
 
-/// Nothing here depends on ranks, threads, blocks or the time, so that equal jobs give equal attributes.
-io::h5::Attributes provenance(const World& world, const Task& task, const Survey& found) {
-  io::h5::Attributes root = io::format_attributes(io::output_format);
-  root.insert({{"build", build_info()},
-               {"configuration", task.job.to_toml()},
-               {"inputs", world.gather(found.inputs_json)},
-               {"conditions", world.gather(found.conditions_json)}});
-  return root;
+std::vector<InputSurvey> survey_inputs(const World& world, const Worker& worker, const io::Paths& paths) {
+  std::size_t events_left = worker.task.max_events.value_or(std::numeric_limits<std::size_t>::max());
+  std::vector<InputSurvey> own;
+  const auto survey_one = [&](std::size_t i) {
+    try {
+      own.push_back(survey_input(worker.task, worker.conditions, paths[i], events_left));
+      events_left -= own.back().record.events_taken;
+    } catch (const BadInput& error) {
+      if (!worker.options.skip_bad_files) throw;
+      own.emplace_back().record = {paths[i].string(), 0, 0, "", "", error.what()};
+    }
+  };
+  if (worker.task.max_events) {
+    world.on_first([&] {
+      for (std::size_t i = 0; i < paths.size(); ++i) survey_one(i);
+    });
+  } else {
+    world.share_out(paths.size(), survey_one);
+  }
+  return world.concatenate(own);
 }
 
-void work_through_blocks(const World& world, const Plan& plan, PartWriter& part, std::optional<Progress>& progress) {
-  BlockDealer dealer(world, plan.blocks());
-  std::size_t events_done = 0;
-  while (const auto index = dealer.next(events_done)) {
-    if (progress) progress->update(dealer.events_done());
-    const Stretch block = plan.block(*index);
-    part.add(block);
-    events_done = block.events.count;
+void warn_of_inputs(const World& world, std::vector<InputSurvey>& inputs, const Warn& warn) {
+  std::set<std::string> warnings;
+  std::vector<io::FileSections> files;
+  for (InputSurvey& input : inputs) {
+    warnings.insert(input.warnings.begin(), input.warnings.end());
+    if (!input.record.error.empty()) warnings.insert("skipping " + input.record.error);
+    files.push_back({input.record.path, std::exchange(input.sections, {})});
   }
+  io::Duplicates own;
+  world.together([&] { own = io::find_duplicates(files, world.rank(), world.size()); });
+  io::Duplicates all;
+  for (const io::Duplicates& share : world.gather(own)) all.add(share);
+  if (const auto warning = all.warning(files)) warnings.insert(*warning);
+  if (world.is_first()) std::ranges::for_each(warnings, warn);
+}
+
+RunSummary run_into_file(const World& world, Worker& worker, std::vector<InputSurvey> inputs) {
+  OutputJob job{worker.options.output, std::move(inputs)};
+  RunSummary summary;
+  if (const auto record = job.output.force ? std::nullopt : finished_before(world, worker, job)) {
+    summary.state = RunSummary::State::finished_before;
+    for (const InputRecord& input : record->inputs) {
+      if (input.error.empty()) summary.events += input.events_taken;
+      if (!input.error.empty()) summary.skipped.push_back(input.error);
+    }
+    return summary;
+  }
+  const Supervision supervision{[&] { return own_interruption(worker.options); }, false};
+  OutputResult result = make_output(world, worker, std::move(job), supervision);
+  summary.state = result.is_finished ? RunSummary::State::finished : RunSummary::State::stopped;
+  summary.events = result.events;
+  summary.events_committed = result.events_committed;
+  summary.skipped = std::move(result.skipped);
+  return summary;
+}
+
+/// A mistake in the output's name should not have to wait for the survey.
+void check_output_name(const Task& task, const io::Destination& output) {
+  if (io::names_folder(output.path)) {
+    io::outputs_in(output.path, task.inputs);
+    return;
+  }
+  io::Paths read = task.inputs;
+  if (task.conditions) read.push_back(*task.conditions);
+  std::error_code ignored;
+  const auto is_output = [&](const auto& input) { return std::filesystem::equivalent(input, output.path, ignored); };
+  // A finished job may lie in a folder that can no longer be written.
+  const bool may_be_finished = !output.force && std::filesystem::is_regular_file(output.path, ignored);
+  if (!may_be_finished || std::ranges::any_of(read, is_output)) output.check(read);
+}
+
+RankSummary summarise(const Worker& worker) {
+  std::array<char, HOST_NAME_MAX + 1> host{};
+  gethostname(host.data(), host.size() - 1);
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  RankSummary summary{
+      host.data(), Backend::device(), worker.streams.size(), static_cast<std::size_t>(usage.ru_maxrss) << 10U,
+      {},          worker.timers};
+  for (const Stream& stream : worker.streams) summary.tally.add(stream.tally());
+  return summary;
 }
 
 }  // namespace
 
-RunSummary run(const World& world, const Task& task, const io::Destination& output, int deflate_level,
-               const Warn& warn) {
+Tally RunSummary::total() const {
+  Tally sum;
+  for (const RankSummary& rank : ranks) sum.add(rank.tally);
+  return sum;
+}
+
+RunSummary run(const World& world, const Task& task, const RunOptions& options, const Warn& warn) {
   const Stopwatch whole_job;
   io::Conditions conditions;
-  Survey found;  // Only the first rank's has content, so gathering it is a broadcast.
-  std::optional<PartsFolder> folder;
+  Worker worker{task, options, conditions, {}, warn, {}};
   world.together([&] {
+    if (world.is_first()) check_output_name(task, options.output);
     conditions = load_conditions(task.conditions, task.job.active_steps());
-    if (!world.is_first()) return;
-    std::vector<std::filesystem::path> inputs = task.inputs;
-    if (task.conditions) inputs.push_back(*task.conditions);
-    output.check(inputs);
-    found = survey(task, conditions);
-    for (const std::string& warning : found.warnings) warn(warning);
-    folder.emplace(output.path);
+    worker.streams = make_streams(task, conditions);
   });
-  const Plan plan(world.gather(found.stretches), task.events_per_block());
-  const io::h5::Attributes root = provenance(world, task, found);
+  std::vector<InputSurvey> inputs = survey_inputs(world, worker, options.shard.of(task.inputs));
+  warn_of_inputs(world, inputs, warn);
+  worker.timers.add("prepare", whole_job.seconds());
+  for (const char* name : {"commit", "finish"}) worker.timers.add(name, 0);
 
-  const PartNames names(output.path);
-  std::unique_ptr<PartWriter> part;
-  // Among several ranks, only the assembled file is worth compressing, unless one block is the whole job.
-  const int part_deflate_level = world.size() == 1 || plan.blocks() <= 1 ? deflate_level : 0;
-  world.together(
-      [&] { part = std::make_unique<PartWriter>(task, conditions, names, world.rank(), part_deflate_level); });
-  {
-    std::optional<Progress> progress;
-    if (world.is_first()) progress.emplace(plan.events());
-    world.together([&] {
-      work_through_blocks(world, plan, *part, progress);
-      part->commit(root);
-    });
-    if (progress) progress->update(plan.events());
-  }
-
-  const Stopwatch final_pass;
-  const std::filesystem::path finished = assemble(world, names, *part, root, deflate_level);
-  world.together([&] {
-    if (!world.is_first()) return;
-    output.publish(finished);
-    folder.reset();
-  });
-
-  RunSummary summary{plan.events(), plan.blocks(), whole_job.seconds(), part->timers(), part->rows()};
-  summary.timers.add("assemble", final_pass.seconds());
-  world.sum(summary.timers.values);
-  world.sum(summary.rows.values);
+  RunSummary summary =
+      (io::names_folder(options.output.path) ? run_into_folder : run_into_file)(world, worker, std::move(inputs));
+  summary.ranks = world.gather(summarise(worker));
+  summary.seconds = whole_job.seconds();
   return summary;
 }
 

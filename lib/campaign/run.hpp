@@ -1,24 +1,51 @@
 #pragma once
 
-#include "campaign/plan.hpp"
-#include "campaign/timers.hpp"
+#include "campaign/stream.hpp"
 #include "campaign/world.hpp"
+#include "io/file_list.hpp"
 #include "io/output_file.hpp"
 
 namespace fedreco::campaign {
 
-struct RunSummary {
-  std::size_t events = 0;
-  std::size_t blocks = 0;
-  double seconds = 0;  ///< From opening the inputs until the output is on the disk.
-  Timers timers;       ///< Summed over the ranks.
-  Totals<std::int64_t> rows;
+struct RunOptions {
+  io::Destination output;  ///< A file, or a folder if it ends with a slash.
+  io::Shard shard;
+  int deflate_level = 0;
+  double checkpoint_seconds = 60;
+  std::optional<double> time_limit;
+  Stopwatch since_start;
+  std::optional<double> max_error_rate;
+  bool skip_bad_files = false;
+  /// For a line of news. Any rank may call it.
+  std::function<void(const std::string&)> say;
 };
 
-using Warn = std::function<void(const std::string&)>;
+struct RankSummary {
+  std::string host;
+  std::string device;
+  std::size_t streams = 0;
+  std::size_t peak_memory_bytes = 0;
+  Tally tally;         ///< Summed over its streams.
+  Timers main_thread;  ///< With the commits.
 
-/// The main job. All ranks call it; all return the same summary, or throw the same error.
-RunSummary run(const World& world, const Task& task, const io::Destination& output, int deflate_level,
-               const Warn& warn);
+  static auto fields(auto& self) {
+    return std::tie(self.host, self.device, self.streams, self.peak_memory_bytes, self.tally, self.main_thread);
+  }
+};
+
+struct RunSummary {
+  enum class State : std::uint8_t { finished, finished_before, stopped };
+  State state = State::finished;
+  std::size_t events = 0;            ///< Of the whole job.
+  std::size_t events_committed = 0;  ///< When it was stopped.
+  std::vector<std::string> skipped;  ///< Why, for each input that was.
+  double seconds = 0;                ///< From opening the inputs until the output is on the disk.
+  std::vector<RankSummary> ranks;    ///< What this command did.
+
+  [[nodiscard]] Tally total() const;
+};
+
+/// The main job. All ranks call it; all return the same state, or throw the same error.
+RunSummary run(const World& world, const Task& task, const RunOptions& options, const Warn& warn);
 
 }  // namespace fedreco::campaign

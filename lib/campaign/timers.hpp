@@ -4,6 +4,7 @@
 #include <chrono>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 namespace fedreco::campaign {
@@ -38,6 +39,12 @@ struct Totals {
     }
     values[index] += value;
   }
+
+  void add(const Totals& more) {
+    for (std::size_t i = 0; i < more.names.size(); ++i) add(more.names[i], more.values[i]);
+  }
+
+  static auto fields(auto& self) { return std::tie(self.names, self.values); }
 };
 
 using Timers = Totals<double>;

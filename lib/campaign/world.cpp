@@ -12,6 +12,7 @@
 
 #include "core/input_error.hpp"
 #include "core/text.hpp"
+#include "io/hdf5.hpp"
 
 namespace fedreco::campaign {
 namespace {
@@ -25,24 +26,58 @@ bool started_by_launcher() {
          (slurm_tasks != nullptr && parse_number<int>(slurm_tasks) > 1);
 }
 
+void sleep_until_done(MPI_Request& request) {
+  constexpr int looks = 8;  // Each may move a collective on by only one round.
+  for (Backoff backoff;; std::this_thread::sleep_for(backoff.next() / 4)) {
+    for (int look = 0, done = 0; look < looks; ++look) {
+      MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+      if (done != 0) return;
+    }
+  }
+}
+
+struct Failure {
+  enum class Kind : std::uint8_t { none, input, other };
+  Kind kind = Kind::none;
+  std::string message;
+
+  static auto fields(auto& self) { return std::tie(self.kind, self.message); }
+};
+
 }  // namespace
 
-World::World() : uses_mpi_(started_by_launcher()) {
-  if (!uses_mpi_) return;
-  // The block dealer calls MPI from a thread of its own, while the main thread does not.
+World::World() : started_mpi_(started_by_launcher()) {
+  if (!started_mpi_) return;
   int granted = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &granted);
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
-  MPI_Comm_size(MPI_COMM_WORLD, &size_);
-  if (granted < MPI_THREAD_SERIALIZED && size_ > 1) abort("this MPI library does not grant MPI_THREAD_SERIALIZED");
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &granted);
+  io::h5::start_library();
+  communicator_ = MPI_COMM_WORLD;
+  find_place();
+}
+
+World::World(const World& whole, int teams) {
+  if (teams == whole.size()) return;
+  whole.together([] {});  // The split would spin until the last rank comes.
+  MPI_Comm_split(whole.communicator_, whole.team_of(whole.rank(), teams), whole.rank(), &communicator_);
+  find_place();
+}
+
+void World::find_place() {
+  MPI_Comm_rank(communicator_, &rank_);
+  MPI_Comm_size(communicator_, &size_);
   MPI_Comm node = MPI_COMM_NULL;
-  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
+  MPI_Comm_split_type(communicator_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
+  MPI_Comm_rank(node, &place_on_node_);
   MPI_Comm_size(node, &ranks_on_node_);
   MPI_Comm_free(&node);
 }
 
 World::~World() {
-  if (uses_mpi_) MPI_Finalize();
+  if (started_mpi_) {
+    MPI_Finalize();
+  } else if (communicator_ != MPI_COMM_NULL) {
+    MPI_Comm_free(&communicator_);
+  }
 }
 
 int World::cpu_share() const {
@@ -57,54 +92,54 @@ void World::together(const std::function<void()>& work) const {
     work();
     return;
   }
-  // A report is a letter for the kind of error, the message and a zero.
-  std::string report;
+  Failure own;
   try {
     work();
   } catch (const InputError& error) {
-    report = fmt::format("I{}{}", error.what(), '\0');
+    own = {Failure::Kind::input, error.what()};
   } catch (const std::exception& error) {
-    report = fmt::format("Frank {}: {}{}", rank_, error.what(), '\0');
+    // A team's error has its rank already.
+    const bool has_rank = std::string_view(error.what()).starts_with("rank ");
+    int rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    own = {Failure::Kind::other, has_rank ? error.what() : fmt::format("rank {}: {}", rank, error.what())};
   }
-  const std::string reports = gather(report);
-  if (reports.empty()) return;
-  const std::string message = reports.substr(1, reports.find('\0') - 1);
-  if (reports.front() == 'I') throw InputError(message);
-  throw std::runtime_error(message);
+  for (const Failure& failure : gather(own)) {
+    if (failure.kind == Failure::Kind::input) throw InputError(failure.message);
+    if (failure.kind == Failure::Kind::other) throw std::runtime_error(failure.message);
+  }
 }
 
-void World::abort(const std::string& message) const {
-  fmt::print(stderr, "fedreco: error: rank {}: {}\n", rank_, message);
-  if (uses_mpi_) MPI_Abort(MPI_COMM_WORLD, 1);
-  std::_Exit(1);
+void World::on_first(const std::function<void()>& work) const {
+  together([&] {
+    if (is_first()) work();
+  });
 }
 
-std::vector<std::byte> World::gather_bytes(Bytes own) const {
-  if (size_ == 1) return {own.begin(), own.end()};
+void World::share_out(std::size_t count, const std::function<void(std::size_t)>& work) const {
+  // In runs, so that the lowest rank's error is that of the lowest number.
+  const auto start = [&](std::size_t rank) { return (rank * count + size_ - 1) / size_; };
+  together([&] {
+    for (std::size_t i = start(rank_); i < start(rank_ + 1); ++i) work(i);
+  });
+}
+
+Packet World::join(const Packet& own) const {
   const auto own_size = static_cast<std::int64_t>(own.size());
   std::vector<std::int64_t> sizes(size_);
-  MPI_Allgather(&own_size, 1, MPI_INT64_T, sizes.data(), 1, MPI_INT64_T, MPI_COMM_WORLD);
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iallgather(&own_size, 1, MPI_INT64_T, sizes.data(), 1, MPI_INT64_T, communicator_, &request);
+  sleep_until_done(request);
   const std::int64_t total = std::reduce(sizes.begin(), sizes.end());
-  if (total > std::numeric_limits<int>::max()) abort("the job has too many blocks: raise --block-events");
+  if (total > std::numeric_limits<int>::max()) throw InputError("the job's plan is over 2 GiB: split it with --shard");
   const std::vector<int> counts(sizes.begin(), sizes.end());
   std::vector<int> starts(size_);
   std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
-  std::vector<std::byte> all(total);
-  if (total > 0) {
-    MPI_Allgatherv(own.data(), counts[rank_], MPI_BYTE, all.data(), counts.data(), starts.data(), MPI_BYTE,
-                   MPI_COMM_WORLD);
-  }
+  Packet all(total);
+  MPI_Iallgatherv(own.data(), counts[rank_], MPI_BYTE, all.data(), counts.data(), starts.data(), MPI_BYTE,
+                  communicator_, &request);
+  sleep_until_done(request);
   return all;
-}
-
-void World::sum(std::span<double> values) const {
-  if (size_ == 1) return;
-  MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-}
-
-void World::sum(std::span<std::int64_t> values) const {
-  if (size_ == 1) return;
-  MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
 }
 
 }  // namespace fedreco::campaign

@@ -2,42 +2,84 @@
 
 #include <sys/mman.h>
 
+#include <atomic>
+#include <utility>
+
 #include "core/bytes.hpp"
 #include "core/execution.hpp"
+#include "core/memory_budget.hpp"
 
 namespace fedreco {
+
+struct MemoryBudget::Account {
+  std::size_t limit = unlimited;
+  std::atomic<std::size_t> used = 0;
+};
+
 namespace {
 
 constexpr std::size_t alignment = 64;
 constexpr std::size_t huge_page = std::size_t{2} << 20U;
 
-/// The huge pages within a CPU's slab. Kernels jump about in tables and buffers, and would miss the TLB all the time.
-std::span<std::byte> in_huge_pages(std::span<std::byte> slab) {
-  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(slab.data()) % huge_page;
-  const std::span<std::byte> pages = slab.subspan(skipped, slab.size() - huge_page);
-  madvise(pages.data(), pages.size(), MADV_HUGEPAGE);  // Only a hint.
-  return pages;
+thread_local std::shared_ptr<MemoryBudget::Account> current_account;
+
+std::size_t affordable() {
+  return current_account ? current_account->limit - current_account->used : MemoryBudget::unlimited;
 }
 
 template <class Space>
-std::shared_ptr<std::byte> allocate(const char* label, std::size_t size, const std::uint8_t* fill) {
+std::shared_ptr<std::byte> allocate_view(const char* label, std::size_t size, const std::uint8_t* fill) {
   using Slab = Kokkos::View<std::uint8_t*, Space>;
   auto slab = std::make_shared<Slab>(Kokkos::view_alloc(std::string(label), Kokkos::WithoutInitializing), size);
   if (fill != nullptr) Kokkos::deep_copy(*slab, *fill);
   return {slab, reinterpret_cast<std::byte*>(slab->data())};
 }
 
+/// For a CPU, where kernels jump about in tables and buffers and would miss the TLB all the time. Not a View, since
+/// making and freeing one waits for the kernels of every other thread.
+std::shared_ptr<std::byte> map_huge_pages(const char* label, std::size_t size) {
+  void* const mapped = mmap(nullptr, size + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) throw std::bad_alloc();
+  std::byte* const pages = static_cast<std::byte*>(mapped) + -reinterpret_cast<std::uintptr_t>(mapped) % huge_page;
+  madvise(pages, size, MADV_HUGEPAGE);  // Only a hint.
+  const auto space = Kokkos::Tools::make_space_handle(Kokkos::HostSpace::name());
+  Kokkos::Tools::allocateData(space, label, pages, size);
+  return {pages, [=](std::byte* start) {
+            Kokkos::Tools::deallocateData(space, label, start, size);
+            munmap(mapped, size + huge_page);
+          }};
+}
+
+std::shared_ptr<std::byte> allocate(Memory memory, std::size_t size, const std::uint8_t* fill) {
+  const char* label = memory == Memory::device ? "fedreco::arena::device" : "fedreco::arena::pinned";
+  try {
+    if (!on_gpu && fill == nullptr) return map_huge_pages(label, size);
+    return memory == Memory::device ? allocate_view<DeviceSpace>(label, size, fill)
+                                    : allocate_view<PinnedSpace>(label, size, fill);
+  } catch (const std::exception& error) {
+    throw OutOfMemory("cannot allocate " + std::to_string(size >> 20U) + " MiB: " + error.what());
+  }
+}
+
 }  // namespace
 
+MemoryBudget::MemoryBudget(std::size_t bytes) : account_(std::make_shared<Account>()) { account_->limit = bytes; }
+
+MemoryBudget::Scope::Scope(const MemoryBudget& budget) : outer_(std::exchange(current_account, budget.account_)) {}
+
+MemoryBudget::Scope::~Scope() { current_account = std::move(outer_); }
+
 void Arena::add_slab(std::size_t size) {
-  const std::uint8_t* fill = poison_ ? &rubbish_ : nullptr;
-  const bool huge = !on_gpu && !poison_;
-  if (!poison_) size = round_up(size, huge_page) + (huge ? huge_page : 0);
-  slabs_.push_back(memory_ == Memory::device ? allocate<DeviceSpace>("fedreco::arena::device", size, fill)
-                                             : allocate<PinnedSpace>("fedreco::arena::pinned", size, fill));
-  unused_ = {slabs_.back().get(), size};
-  if (huge) unused_ = in_huge_pages(unused_);
-  newest_ = unused_;
+  if (!poison_) size = round_up(size, huge_page);
+  if (size > affordable()) {
+    throw OutOfMemory("its buffers need more than " + std::to_string(current_account->limit >> 20U) + " MiB");
+  }
+  const std::shared_ptr<std::byte> slab = allocate(memory_, size, poison_ ? &rubbish_ : nullptr);
+  if (current_account) current_account->used += size;
+  slabs_.emplace_back(slab.get(), [slab, size, account = current_account](std::byte* /*start*/) {
+    if (account) account->used -= size;
+  });
+  newest_ = unused_ = {slab.get(), size};
 }
 
 std::byte* Arena::take_bytes(std::size_t size) {
@@ -61,7 +103,9 @@ void Arena::reset() {
   } else if (slabs_.size() > 1) {
     // One slab for all, with room for a somewhat larger block.
     slabs_.clear();
-    add_slab(taken_ + taken_ / 4);
+    newest_ = unused_ = {};
+    const std::size_t needed = std::exchange(taken_, 0);
+    add_slab(2 * needed <= affordable() ? needed + needed / 4 : needed);
   } else if (slabs_.size() == 1) {
     unused_ = newest_;
   }

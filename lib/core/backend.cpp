@@ -1,10 +1,15 @@
 #include "core/backend.hpp"
 
+#include <sched.h>
+
 #include <bit>
+#include <cstdlib>
 #include <fstream>
+#include <vector>
 
 #include "core/execution.hpp"
 #include "core/input_error.hpp"
+#include "core/placement.hpp"
 
 namespace fedreco {
 namespace {
@@ -21,6 +26,25 @@ constexpr int largest_gpu_team = 512;
 }
 
 }  // namespace
+
+void choose_gpu(int place_on_node) {
+  const int devices = Kokkos::num_devices();
+  if (devices > 0) setenv("KOKKOS_DEVICE_ID", std::to_string(place_on_node % devices).c_str(), 0);
+}
+
+void free_thread_from_first_core() {
+#ifdef KOKKOS_ENABLE_OPENMP
+  // Asking for its place makes OpenMP bind the thread now, and not at its first kernel.
+  if (omp_get_num_places() == 0 || omp_get_place_num() < 0) return;
+  cpu_set_t all{};
+  for (int place = 0; place < omp_get_num_places(); ++place) {
+    std::vector<int> cpus(omp_get_place_num_procs(place));
+    omp_get_place_proc_ids(place, cpus.data());
+    for (const int cpu : cpus) CPU_SET(cpu, &all);
+  }
+  sched_setaffinity(0, sizeof all, &all);
+#endif
+}
 
 Backend::Backend(int threads) {
   Kokkos::InitializationSettings settings;

@@ -3,13 +3,31 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <array>
 
-#ifdef __SSE4_2__
+#ifdef __x86_64__
 #include <nmmintrin.h>
 #endif
 
 namespace fedreco::io {
+namespace {
+
+#ifdef __x86_64__
+/// Chosen at run time, since a GPU build names no CPU.
+[[gnu::target("sse4.2")]] std::uint32_t crc32c_of_words(Bytes& bytes, std::uint64_t crc) {
+  const std::size_t size = bytes.size() / 8 * 8;
+  for (std::size_t at = 0; at < size; at += 8) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, &bytes[at], 8);
+    crc = _mm_crc32_u64(crc, word);
+  }
+  bytes = bytes.subspan(size);
+  return static_cast<std::uint32_t>(crc);
+}
+#endif
+
+}  // namespace
 
 std::uint32_t crc32c(Bytes bytes, std::uint32_t so_far) {
   static constexpr auto table = [] {
@@ -22,10 +40,8 @@ std::uint32_t crc32c(Bytes bytes, std::uint32_t so_far) {
     return remainders;
   }();
   std::uint32_t crc = ~so_far;
-#ifdef __SSE4_2__
-  for (; bytes.size() >= 8; bytes = bytes.subspan(8)) {
-    crc = static_cast<std::uint32_t>(_mm_crc32_u64(crc, load<std::uint64_t>(bytes, 0)));
-  }
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("sse4.2")) crc = crc32c_of_words(bytes, crc);
 #endif
   for (const std::byte byte : bytes) crc = crc >> 8U ^ table[(crc ^ std::to_integer<std::uint32_t>(byte)) & 0xFFU];
   return ~crc;
@@ -33,6 +49,44 @@ std::uint32_t crc32c(Bytes bytes, std::uint32_t so_far) {
 
 std::uint32_t adler32(Bytes bytes) {
   return static_cast<std::uint32_t>(adler32_z(1, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
+std::uint32_t fletcher32(Bytes bytes) {
+  constexpr std::uint64_t modulus = 0xFFFF;
+  constexpr std::size_t lanes = 32;
+  constexpr std::size_t most_steps = 256;  // Before a lane's second sum could overflow.
+  std::uint64_t sum = 0;
+  std::uint64_t sum_of_sums = 0;
+  while (const std::size_t steps = std::min(most_steps, bytes.size() / (2 * lanes))) {
+    std::array<std::uint32_t, lanes> first{};
+    std::array<std::uint32_t, lanes> second{};
+    for (std::size_t step = 0; step < steps; ++step) {
+      const std::byte* row = bytes.data() + 2 * lanes * step;
+#pragma GCC unroll 1
+      for (std::size_t lane = 0; lane < lanes; ++lane) {
+        std::uint16_t word = 0;
+        std::memcpy(&word, row + 2 * lane, 2);
+        first[lane] += word;
+        second[lane] += first[lane];
+      }
+    }
+    sum_of_sums = sum_of_sums % modulus + steps * lanes * (sum % modulus);
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      sum += first[lane];
+      sum_of_sums += lanes * second[lane] - lane * first[lane];
+    }
+    bytes = bytes.subspan(2 * lanes * steps);
+  }
+  for (std::size_t at = 0; at < bytes.size(); at += 2) {
+    sum += at + 1 < bytes.size() ? load<std::uint16_t>(bytes, at) : load<std::uint8_t>(bytes, at);
+    sum_of_sums += sum % modulus;
+  }
+  if (sum == 0) return 0;
+  // HDF5 sums big-endian words, which swaps the bytes of each sum, and writes a multiple of the modulus as 0xFFFF.
+  const auto half = [](std::uint64_t value) {
+    return static_cast<std::uint32_t>((value % modulus * 256 + modulus - 1) % modulus + 1);
+  };
+  return half(sum_of_sums) << 16U | half(sum);
 }
 
 std::string ContentId::text() const {

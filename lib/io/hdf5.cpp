@@ -2,11 +2,15 @@
 
 #include <fmt/format.h>
 #include <hdf5.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <array>
+#include <mutex>
 
 #include "core/input_error.hpp"
+#include "io/checksums.hpp"
+#include "io/frame_driver.hpp"
 #include "io/input_file.hpp"
 
 namespace fedreco::io::h5 {
@@ -16,7 +20,7 @@ static_assert(std::is_same_v<hid_t, std::int64_t>);
 struct OpenFile {
   std::filesystem::path path;
   bool writing = false;
-  bool shared = false;
+  std::unique_ptr<Frame> frame;
   Handle handle;
 
   [[noreturn]] void fail(const std::string& cause) const {
@@ -26,11 +30,16 @@ struct OpenFile {
 
   template <class Result>
   Result check(Result result, std::string_view place) const {  // NOLINT(modernize-use-nodiscard)
+    if (frame && frame->failure) std::rethrow_exception(frame->failure);
     if (result < 0) fail(fmt::format("cannot {} {}: {}", writing ? "write" : "read", place, deepest_cause()));
     return result;
   }
 
-  [[nodiscard]] Handle own(hid_t id, std::string_view place) const { return Handle(check(id, place)); }
+  [[nodiscard]] Handle own(hid_t id, std::string_view place) const {
+    Handle owned(id);
+    check(id, place);
+    return owned;
+  }
 
   static std::string deepest_cause() {
     std::string cause;
@@ -51,6 +60,19 @@ struct OpenFile {
 
 namespace {
 
+/// Parallel HDF5 is not thread-safe.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> take_turn() {
+  static std::recursive_mutex library;
+  std::unique_lock turn(library);
+  thread_local bool is_quiet = false;
+  if (!std::exchange(is_quiet, true)) {
+    // HDF5's exit handler crashes on a file whose closing failed, as on a full disk.
+    H5dont_atexit();
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  }
+  return turn;
+}
+
 hid_t native_type(ValueType type) {
   using Kind = ValueType::Kind;
   if (type.kind == Kind::floating_point) return type.size == 4 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
@@ -69,11 +91,21 @@ std::optional<ValueType> value_type(hid_t type) {
   return ValueType{H5Tget_sign(type) == H5T_SGN_NONE ? Kind::unsigned_integer : Kind::signed_integer, size};
 }
 
-/// The first call into HDF5 for any file.
+/// The rows in a chunk, if the chunks need no more than their checksum checked. Else 0.
+std::size_t plain_chunk_rows(hid_t dataset, const ColumnInfo& info) {
+  const Handle creation(H5Dget_create_plist(dataset));
+  std::array<hsize_t, 2> chunk{0, 1};
+  unsigned options = 0;
+  const bool is_plain =
+      H5Pget_layout(creation) == H5D_CHUNKED && H5Pget_chunk(creation, 2, chunk.data()) > 0 && chunk[1] == info.width &&
+      chunk[0] <= 4 * chunk_rows(info) && H5Pget_chunk_opts(creation, &options) >= 0 && options == 0 &&
+      H5Pget_nfilters(creation) == 1 &&
+      H5Pget_filter2(creation, 0, nullptr, nullptr, nullptr, 0, nullptr, nullptr) == H5Z_FILTER_FLETCHER32 &&
+      H5Tequal(Handle(H5Dget_type(dataset)), native_type(info.type)) > 0;
+  return is_plain ? chunk[0] : 0;
+}
+
 Handle access_list() {
-  // HDF5's exit handler crashes on a file whose closing failed, as on a full disk.
-  H5dont_atexit();
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   Handle access(H5Pcreate(H5P_FILE_ACCESS));
   // The 1.10 format checksums its metadata.
   H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
@@ -95,9 +127,7 @@ struct Selection {
     const std::array<hsize_t, 2> start{first_row, 0};
     const std::array<hsize_t, 2> count{bytes / info.row_bytes(), info.width};
     in_memory = file.own(H5Screate_simple(H5Sget_simple_extent_ndims(in_file), count.data(), nullptr), name);
-    file.check(bytes == 0 ? H5Sselect_none(in_file)
-                          : H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr),
-               name);
+    file.check(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr), name);
   }
 };
 
@@ -150,7 +180,32 @@ std::shared_ptr<OpenFile> create_file(const std::filesystem::path& path, OpenFil
 
 }  // namespace
 
-std::size_t chunk_rows(const ColumnInfo& column) { return std::max<std::size_t>(1, chunk_bytes / column.row_bytes()); }
+std::size_t chunk_rows(const ColumnInfo& column) {
+  return std::max<std::size_t>(1, (chunk_bytes - checksum_bytes) / column.row_bytes());
+}
+
+void encode_chunk(std::vector<std::byte>& rows, std::size_t value_size, int deflate_level) {
+  if (deflate_level > 0) {
+    const std::size_t values = rows.size() / value_size;
+    std::vector<std::byte> shuffled(rows.size());
+    for (std::size_t byte = 0; byte < value_size; ++byte) {
+      for (std::size_t i = 0; i < values; ++i) shuffled[byte * values + i] = rows[i * value_size + byte];
+    }
+    uLongf size = compressBound(shuffled.size());
+    rows.resize(size);
+    if (compress2(reinterpret_cast<Bytef*>(rows.data()), &size, reinterpret_cast<const Bytef*>(shuffled.data()),
+                  shuffled.size(), deflate_level) != Z_OK) {
+      throw std::runtime_error("zlib cannot compress a chunk");
+    }
+    rows.resize(size);
+  }
+  append_value(rows, fletcher32(rows));
+}
+
+void start_library() {
+  const auto turn = take_turn();
+  H5open();
+}
 
 Handle& Handle::operator=(Handle&& other) noexcept {
   std::swap(id_, other.id_);
@@ -158,14 +213,55 @@ Handle& Handle::operator=(Handle&& other) noexcept {
 }
 
 Handle::~Handle() {
-  if (id_ >= 0) H5Idec_ref(id_);
+  if (id_ < 0) return;
+  const auto turn = take_turn();
+  H5Idec_ref(id_);
 }
 
 Dataset::Dataset(std::shared_ptr<OpenFile> file, std::string name, Handle handle, ColumnInfo info, std::size_t rows)
     : file_(std::move(file)), name_(std::move(name)), handle_(std::move(handle)), info_(std::move(info)), rows_(rows) {}
 
+bool Dataset::load_plain_chunk(std::size_t index) const {
+  if (loaded_chunk_ == index) return true;
+  loaded_chunk_.reset();
+  const std::size_t size = plain_chunk_rows_ * info_.row_bytes();
+  chunk_.resize(size + checksum_bytes);
+  {
+    const auto turn = take_turn();
+    const std::array<hsize_t, 2> start{index * plain_chunk_rows_, 0};
+    hsize_t stored = 0;
+    std::uint32_t skipped_filters = 0;
+    if (H5Dget_chunk_storage_size(handle_, start.data(), &stored) < 0 || stored != chunk_.size()) return false;
+#if H5_VERSION_GE(2, 0, 0)
+    constexpr auto read_chunk = H5Dread_chunk1;
+#else
+    constexpr auto read_chunk = H5Dread_chunk;
+#endif
+    if (read_chunk(handle_, H5P_DEFAULT, start.data(), &skipped_filters, chunk_.data()) < 0) return false;
+  }
+  if (fletcher32(Bytes(chunk_).first(size)) != load<std::uint32_t>(chunk_, size)) return false;
+  loaded_chunk_ = index;
+  return true;
+}
+
+/// HDF5's own checksum is slower than most steps, and other threads would have to wait for it. Whatever is unusual
+/// gives false, and is left to HDF5.
+bool Dataset::read_plain_chunks(std::size_t first_row, std::span<std::byte> into) const {
+  if (plain_chunk_rows_ == 0 || first_row + into.size() / info_.row_bytes() > rows_) return false;
+  const std::size_t size = plain_chunk_rows_ * info_.row_bytes();
+  for (std::size_t at = first_row * info_.row_bytes(); !into.empty();) {
+    if (!load_plain_chunk(at / size)) return false;
+    const std::size_t taken = std::min(into.size(), size - at % size);
+    std::memcpy(into.data(), &chunk_[at % size], taken);
+    into = into.subspan(taken);
+    at += taken;
+  }
+  return true;
+}
+
 void Dataset::read(std::size_t first_row, std::span<std::byte> into) const {
-  if (into.empty()) return;
+  if (into.empty() || read_plain_chunks(first_row, into)) return;
+  const auto turn = take_turn();
   const Selection rows(*file_, handle_, name_, info_, first_row, into.size());
   if (H5Dread(handle_, native_type(info_.type), rows.in_memory, rows.in_file, H5P_DEFAULT, into.data()) < 0) {
     file_->fail(fmt::format("{} is damaged in rows {} to {}: {}", name_, first_row,
@@ -174,27 +270,44 @@ void Dataset::read(std::size_t first_row, std::span<std::byte> into) const {
 }
 
 void Dataset::write(std::size_t first_row, Bytes rows) {
-  if (rows.empty() && !file_->shared) return;
-  const Handle transfer = file_->own(H5Pcreate(H5P_DATASET_XFER), name_);
-  if (file_->shared) file_->check(H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE), name_);
+  if (rows.empty()) return;
+  const auto turn = take_turn();
   const Selection where(*file_, handle_, name_, info_, first_row, rows.size());
-  const std::byte nothing{};
-  const std::byte* data = rows.empty() ? &nothing : rows.data();
-  file_->check(H5Dwrite(handle_, native_type(info_.type), where.in_memory, where.in_file, transfer, data), name_);
+  file_->check(H5Dwrite(handle_, native_type(info_.type), where.in_memory, where.in_file, H5P_DEFAULT, rows.data()),
+               name_);
+}
+
+void Dataset::grow_to(std::size_t rows) {
+  if (rows <= rows_) return;
+  const auto turn = take_turn();
+  rows_ = rows;
+  const std::array<hsize_t, 2> extent{rows_, info_.width};
+  file_->check(H5Dset_extent(handle_, extent.data()), name_);
 }
 
 void Dataset::append(Bytes rows) {
-  const std::size_t first_row = std::exchange(rows_, rows_ + rows.size() / info_.row_bytes());
-  const std::array<hsize_t, 2> extent{rows_, info_.width};
-  file_->check(H5Dset_extent(handle_, extent.data()), name_);
+  const std::size_t first_row = rows_;
+  grow_to(rows_ + rows.size() / info_.row_bytes());
   write(first_row, rows);
 }
 
+std::uint64_t Dataset::place_chunk(std::size_t first_row, std::size_t rows, std::size_t stored_bytes) {
+  const auto turn = take_turn();
+  grow_to(first_row + rows);
+  Frame& frame = *file_->frame;
+  frame.placed_at.reset();
+  const std::array<hsize_t, 2> start{first_row, 0};
+  file_->check(H5Dwrite_chunk(handle_, H5P_DEFAULT, 0, start.data(), stored_bytes, Frame::absent_chunk()), name_);
+  if (!frame.placed_at) file_->fail("this HDF5 library did not say where a chunk of " + name_ + " goes");
+  return *frame.placed_at;
+}
+
 File File::open(const std::filesystem::path& path) {
+  const auto turn = take_turn();
   const InputFile readable(path);
   const Handle access = access_list();
   H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST);
-  OpenFile file{path, false, false, Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access))};
+  OpenFile file{path, false, {}, Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access))};
   if (file.handle < 0) {
     const std::string cause = OpenFile::deepest_cause();
     if (cause.starts_with("truncated")) file.fail(fmt::format("the file is truncated at {} bytes", readable.size()));
@@ -205,18 +318,23 @@ File File::open(const std::filesystem::path& path) {
 }
 
 File File::create(const std::filesystem::path& path, const std::filesystem::path& shown_as) {
-  return File(create_file(path, {shown_as, true, false, {}}, access_list()));
+  const auto turn = take_turn();
+  return File(create_file(path, {shown_as, true, {}, {}}, access_list()));
 }
 
-File File::create_shared(const std::filesystem::path& path, const std::filesystem::path& shown_as, MPI_Comm ranks) {
+File File::create_frame(const std::filesystem::path& path, std::size_t alignment) {
+  const auto turn = take_turn();
+  OpenFile file{path, true, std::make_unique<Frame>(PlainFile::create(path)), {}};
   const Handle access = access_list();
-  H5Pset_fapl_mpio(access, ranks, MPI_INFO_NULL);
-  return File(create_file(path, {shown_as, true, true, {}}, access));
+  file.check(file.frame->set_driver(access), "the file");
+  file.check(H5Pset_alignment(access, 1, alignment), "the file");
+  return File(create_file(path, std::move(file), access));
 }
 
 const std::filesystem::path& File::path() const { return file_->path; }
 
 File::Members File::members(const std::string& group) const {
+  const auto turn = take_turn();
   const std::string place = "group " + group;
   const Handle handle = file_->own(H5Gopen2(file_->handle, group.c_str(), H5P_DEFAULT), place);
   std::vector<std::string> names;
@@ -253,6 +371,7 @@ std::vector<std::string> File::groups_with_datasets() const {
 }
 
 Attributes File::attributes(const std::string& object) const {
+  const auto turn = take_turn();
   const std::string place = "the attributes of " + object;
   std::vector<std::string> names;
   const auto note = [](hid_t, const char* name, const H5A_info_t*, void* list) {
@@ -269,10 +388,12 @@ Attributes File::attributes(const std::string& object) const {
 }
 
 void File::set_attributes(const std::string& object, const Attributes& attributes) {
+  const auto turn = take_turn();
   for (const auto& [name, value] : attributes) write_attribute(*file_, object, name, value);
 }
 
 Dataset File::open_dataset(const std::string& group, const std::string& column) const {
+  const auto turn = take_turn();
   const std::string path = group + "/" + column;
   if (H5Lexists(file_->handle, path.c_str(), H5P_DEFAULT) <= 0) file_->fail("column " + path + " is missing");
   const Handle access = file_->own(H5Pcreate(H5P_DATASET_ACCESS), path);
@@ -288,10 +409,13 @@ Dataset File::open_dataset(const std::string& group, const std::string& column) 
     file_->fail(path + " is not a column of numbers");
   }
   ColumnInfo info{column, find_attribute<std::string>(attributes(path), "unit").value_or(""), *type, extent[1]};
-  return {file_, path, std::move(handle), std::move(info), extent[0]};
+  Dataset dataset(file_, path, std::move(handle), std::move(info), extent[0]);
+  dataset.plain_chunk_rows_ = plain_chunk_rows(dataset.handle_, dataset.info_);
+  return dataset;
 }
 
 Dataset File::create_dataset(const std::string& group, const ColumnInfo& column, std::size_t rows, Storage storage) {
+  const auto turn = take_turn();
   const std::string path = group + "/" + column.name;
   const int dimensions = column.width == 1 ? 1 : 2;
   const std::array<hsize_t, 2> extent{rows, column.width};
@@ -323,6 +447,7 @@ Dataset File::create_dataset(const std::string& group, const ColumnInfo& column,
 }
 
 void File::close() {
+  const auto turn = take_turn();
   file_->check(H5Fflush(file_->handle, H5F_SCOPE_LOCAL), "the file");
   file_->check(H5Fclose(file_->handle.release()), "the file");
 }

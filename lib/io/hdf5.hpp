@@ -1,9 +1,8 @@
 #pragma once
 
-// A thin layer over HDF5's C interface. One thread of a process may use it. A failure on a file that was opened for
-// reading is an InputError, one on a file being written a std::runtime_error; both name the file and the place.
-
-#include <mpi.h>
+// A thin layer over HDF5's C interface. Threads take turns in it, and each needs Datasets of its own. A failure on a
+// file that was opened for reading is an InputError, one on a file being written a std::runtime_error; both name the
+// file and the place.
 
 #include <cstdint>
 #include <filesystem>
@@ -25,6 +24,14 @@ using Attributes = std::map<std::string, Attribute>;
 /// Datasets are checksummed in chunks of about this size: few calls into HDF5, and little read for one event.
 inline constexpr std::size_t chunk_bytes = 256 << 10;
 std::size_t chunk_rows(const ColumnInfo& column);
+
+/// A chunk as a dataset with that Storage holds it: shuffled and deflated if at all, then its checksum. `rows` must
+/// fill the chunk.
+void encode_chunk(std::vector<std::byte>& rows, std::size_t value_size, int deflate_level);
+inline constexpr std::size_t checksum_bytes = 4;
+
+/// HDF5 calls MPI when it starts, so the main thread must start it before any other can.
+void start_library();
 
 struct OpenFile;
 
@@ -51,19 +58,26 @@ class Dataset {
 
   /// Fills `into` with whole rows.
   void read(std::size_t first_row, std::span<std::byte> into) const;
-  /// In a shared file all ranks call it together, with or without rows.
   void write(std::size_t first_row, Bytes rows);
   void append(Bytes rows);
+  /// In a frame: makes room for the encoded chunk of those rows, and returns where in the file it must be written.
+  std::uint64_t place_chunk(std::size_t first_row, std::size_t rows, std::size_t stored_bytes);
 
  private:
   friend class File;
   Dataset(std::shared_ptr<OpenFile> file, std::string name, Handle handle, ColumnInfo info, std::size_t rows);
+  void grow_to(std::size_t rows);
+  bool load_plain_chunk(std::size_t index) const;
+  bool read_plain_chunks(std::size_t first_row, std::span<std::byte> into) const;
 
   std::shared_ptr<OpenFile> file_;
   std::string name_;
   Handle handle_;
   ColumnInfo info_;
   std::size_t rows_;
+  std::size_t plain_chunk_rows_ = 0;  ///< Not 0 if its chunks are rows as memory has them, and a checksum.
+  mutable std::vector<std::byte> chunk_;
+  mutable std::optional<std::size_t> loaded_chunk_;
 };
 
 struct Storage {
@@ -76,8 +90,9 @@ class File {
   static File open(const std::filesystem::path& path);
   /// Messages call the file `shown_as`: its final name.
   static File create(const std::filesystem::path& path, const std::filesystem::path& shown_as);
-  /// All ranks create the file, and then make every call together.
-  static File create_shared(const std::filesystem::path& path, const std::filesystem::path& shown_as, MPI_Comm ranks);
+  /// A frame is a file of which HDF5 writes all but the chunks. Any process may write those, where
+  /// Dataset::place_chunk says. Everything in it starts at a multiple of `alignment`.
+  static File create_frame(const std::filesystem::path& path, std::size_t alignment);
 
   [[nodiscard]] const std::filesystem::path& path() const;
 

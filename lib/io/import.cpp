@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "core/input_error.hpp"
 #include "daq/tcds.hpp"
+#include "io/format.hpp"
 #include "io/json.hpp"
 #include "io/pixeltrack_events.hpp"
 #include "io/raw_writer.hpp"
@@ -38,21 +40,27 @@ void check_limits(const InputFile& file, std::size_t index, const daq::RawEvent&
   }
 }
 
-}  // namespace
+Json settings_of(const ImportOptions& options) {
+  const daq::FedAssignment usual;
+  Json assigned = Json::object();
+  for (std::uint32_t fed = 0; fed < daq::fed_id_count; ++fed) {
+    const daq::Detector detector = options.assignment.detector_of(fed);
+    if (detector != usual.detector_of(fed)) assigned[std::string(daq::name(detector))].push_back(fed);
+  }
+  return {{"run", options.run}, {"assign", assigned}};
+}
 
-ImportTotals import_events(const ImportOptions& options) {
-  options.output.check(options.inputs);
-  // A mistyped last name should not come to light after hours.
-  std::vector<Container> containers;
-  for (const auto& path : options.inputs) containers.push_back(identify(InputFile(path)));
-
+/// One pass over the inputs. `reading` follows it, so that the caller knows which input an error is about.
+ImportTotals import_all(const ImportOptions& options, std::span<const std::filesystem::path> inputs,
+                        std::optional<std::size_t>& reading) {
   RawWriter writer(options.output, options.assignment, options.deflate_level);
   ImportTotals totals;
   Json sources = Json::array();
   std::uint64_t unnamed_events = 0;
-  for (std::size_t i = 0; i < options.inputs.size(); ++i) {
-    const InputFile file(options.inputs[i]);
-    const bool is_frd = containers[i] == Container::frd;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    reading = i;
+    const InputFile file(inputs[i]);
+    const bool is_frd = identify(file) == Container::frd;
     std::size_t events = 0;
     (is_frd ? read_frd : read_raw_bin)(file, [&](daq::RawEvent event) {
       check_limits(file, events++, event);
@@ -63,6 +71,7 @@ ImportTotals import_events(const ImportOptions& options) {
       totals.fragments += event.fragments.size();
       totals.error_records += event.errors.size();
       for (const daq::RawFragment& fragment : event.fragments) totals.bytes += fragment.bytes.size();
+      if (options.on_event) options.on_event();
     });
     totals.events += events;
     if (events == 0) totals.inputs_without_events.push_back(file.path());
@@ -71,8 +80,73 @@ ImportTotals import_events(const ImportOptions& options) {
                        {"bytes", file.size()},
                        {"events", events}});
   }
-  writer.publish("import", to_text({{"files", sources}}));
+  reading.reset();
+  writer.publish("import", to_text({{"files", sources}, {"settings", settings_of(options)}}));
+  totals.files_written = 1;
   return totals;
+}
+
+}  // namespace
+
+void ImportTotals::add(const ImportTotals& more) {
+  events += more.events;
+  fragments += more.fragments;
+  bytes += more.bytes;
+  error_records += more.error_records;
+  files_written += more.files_written;
+  files_done_before += more.files_done_before;
+  std::ranges::copy(more.inputs_without_events, std::back_inserter(inputs_without_events));
+  std::ranges::copy(more.skipped, std::back_inserter(skipped));
+}
+
+void check_container(const std::filesystem::path& path) { identify(InputFile(path)); }
+
+ImportTotals import_events(const ImportOptions& options) {
+  options.output.check(options.inputs);
+  ImportTotals totals;
+  // A mistyped last name should not come to light after hours.
+  std::vector<std::filesystem::path> inputs;
+  for (const auto& path : options.inputs) {
+    try {
+      check_container(path);
+      inputs.push_back(path);
+    } catch (const InputError& error) {
+      if (!options.skip_bad_files) throw;
+      totals.skipped.emplace_back(error.what());
+    }
+  }
+  // Events cannot be taken back, so a file that turns out bad costs another pass.
+  while (totals.files_written == 0 && (!inputs.empty() || totals.skipped.empty())) {
+    std::optional<std::size_t> reading;
+    try {
+      totals.add(import_all(options, inputs, reading));
+    } catch (const InputError& error) {
+      if (!options.skip_bad_files || !reading) throw;
+      totals.skipped.emplace_back(error.what());
+      inputs.erase(inputs.begin() + static_cast<std::ptrdiff_t>(*reading));
+    }
+  }
+  return totals;
+}
+
+bool is_imported(const ImportOptions& options) {
+  namespace fs = std::filesystem;
+  const fs::path& input = options.inputs.front();
+  if (!fs::exists(options.output.path)) return false;
+  try {
+    const h5::File file = h5::File::open(options.output.path);
+    expect_format(file, raw_format);
+    const Json source = Json::parse(h5::find_attribute<std::string>(file.attributes("/"), "source").value_or(""));
+    const Json& files = source.at("files");
+    const fs::path name = files.at(0).at("path").get<std::string>();
+    return files.size() == 1 && name.filename() == input.filename() &&
+           files[0].at("bytes") == InputFile(input).size() && source.at("settings") == settings_of(options) &&
+           fs::last_write_time(input) <= fs::last_write_time(options.output.path);
+  } catch (const InputError&) {
+    return false;
+  } catch (const Json::exception&) {
+    return false;
+  }
 }
 
 }  // namespace fedreco::io

@@ -45,7 +45,7 @@ std::vector<std::byte> InputFile::read(std::uint64_t offset, std::size_t count, 
 
 void InputFile::fail(const std::string& cause) const { throw InputError(path_, cause); }
 
-std::vector<std::byte> read_table_file(const std::filesystem::path& path) {
+std::vector<std::byte> read_table_file(const std::filesystem::path& path, std::size_t bytes_limit) {
   const InputFile file(path);
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzopen(path.c_str(), "rb"), gzclose);
   if (!stream) file.fail(fmt::format("cannot open it: {}", std::strerror(errno)));
@@ -60,8 +60,8 @@ std::vector<std::byte> read_table_file(const std::filesystem::path& path) {
     if (status == Z_ERRNO) file.fail(fmt::format("cannot read it: {}", std::strerror(errno)));
     if (status != Z_OK) file.fail(status == Z_BUF_ERROR ? "the gzip file is truncated" : "the gzip file is damaged");
     bytes.resize(before + got);
-    if (bytes.size() > table_file_bytes_limit) {
-      file.fail(fmt::format("it is larger than the limit of {} MiB for a table", table_file_bytes_limit >> 20U));
+    if (bytes.size() > bytes_limit) {
+      file.fail(fmt::format("it is larger than the limit of {} MiB for a table", bytes_limit >> 20U));
     }
   }
   return bytes;

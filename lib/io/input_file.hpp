@@ -43,7 +43,8 @@ class InputFile {
 inline constexpr std::size_t table_file_bytes_limit = std::size_t{64} << 20U;
 
 /// All of a map, calibration or job file, unzipped if it is gzipped.
-std::vector<std::byte> read_table_file(const std::filesystem::path& path);
+std::vector<std::byte> read_table_file(const std::filesystem::path& path,
+                                       std::size_t bytes_limit = table_file_bytes_limit);
 
 inline std::string_view as_text(Bytes bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
 

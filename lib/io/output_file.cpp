@@ -62,6 +62,14 @@ void Destination::publish(const fs::path& finished) const {
   flush_to_disk(folder_of(path));
 }
 
+void write_text(const Destination& destination, std::string_view text) {
+  BinaryWriter file(destination);
+  file.write(bytes_of(text));
+  file.publish();
+}
+
+void flush_folder(const fs::path& folder) { flush_to_disk(folder); }
+
 PendingFile::PendingFile(Destination destination) : destination_(std::move(destination)) {
   destination_.check();
   temporary_ = fmt::format("{}.{:08x}.tmp", destination_.path.string(), std::random_device()());

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <string_view>
 
 #include "core/bytes.hpp"
 
@@ -19,6 +20,12 @@ struct Destination {
   /// Flushes a finished file to the disk and gives it the name.
   void publish(const std::filesystem::path& finished) const;
 };
+
+/// Writes a small file whole, in one atomic step.
+void write_text(const Destination& destination, std::string_view text);
+
+/// Makes the names in a folder last. Not every file system can.
+void flush_folder(const std::filesystem::path& folder);
 
 /// A temporary name beside the destination. Whatever was written there is removed unless it is published.
 class PendingFile {

@@ -25,6 +25,25 @@ bool RawReader::made_by_simulate() const { return h5::find_attribute<std::string
 
 std::string RawReader::content_id() const { return h5::find_attribute<std::string>(root_, "content_id").value_or(""); }
 
+bool RawReader::matches_content_id() const {
+  ContentId id;
+  std::vector<std::byte> bytes;
+  for (const std::string& group : file_.names()) {
+    for (const std::string& name : file_.file().members(group).datasets) {
+      const h5::Dataset column = file_.file().open_dataset(group, name);
+      const std::string path = fmt::format("{}/{}", group, name);
+      const std::size_t step = h5::chunk_rows(column.info());
+      id.add(path, {});
+      for (std::size_t first = 0; first < column.rows(); first += step) {
+        bytes.resize(std::min(step, column.rows() - first) * column.info().row_bytes());
+        column.read(first, bytes);
+        id.add(path, bytes);
+      }
+    }
+  }
+  return id.text() == content_id();
+}
+
 EventErrors RawReader::import_errors(EventRange range) const {
   return read_errors(file_.collection(daq::errors_name), range);
 }

@@ -15,6 +15,9 @@ class RawReader {
   [[nodiscard]] std::size_t events() const { return file_.events(); }
   [[nodiscard]] bool made_by_simulate() const;
   [[nodiscard]] std::string content_id() const;
+  /// Reads all of the file. False if another program has changed its data.
+  [[nodiscard]] bool matches_content_id() const;
+  [[nodiscard]] const EventFileReader& file() const { return file_; }
 
   [[nodiscard]] std::vector<daq::EventHeader> headers(EventRange range) const { return read_headers(file_, range); }
   /// What import found wrong with the events.

@@ -1,0 +1,66 @@
+#include "metrics.hpp"
+
+#include "campaign/build_info.hpp"
+#include "io/input_file.hpp"
+#include "io/json.hpp"
+
+namespace fedreco::app {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view start_of_metrics = "{\n  \"format\": \"fedreco-metrics\"";
+
+io::Json to_json(const campaign::Timers& timers) {
+  io::Json json = io::Json::object();
+  for (std::size_t i = 0; i < timers.names.size(); ++i) json[timers.names[i]] = timers.values[i];
+  return json;
+}
+
+}  // namespace
+
+io::Destination metrics_destination(const fs::path& path, const campaign::Task& task, const io::Destination& output) {
+  if (fs::weakly_canonical(fs::absolute(path)) == fs::weakly_canonical(fs::absolute(output.path))) {
+    throw InputError(path, "it cannot be both the output and the metrics");
+  }
+  const bool holds_metrics =
+      fs::is_regular_file(path) && (fs::is_empty(path) || io::InputFile(path).starts_with(start_of_metrics));
+  io::Paths read = task.inputs;
+  if (task.conditions) read.push_back(*task.conditions);
+  // The job itself makes the folder of its outputs.
+  const bool is_among_outputs = io::names_folder(output.path) && path.parent_path() == output.path.parent_path();
+  if (!is_among_outputs || fs::exists(path)) io::Destination{path, output.force || holds_metrics}.check(read);
+  return {path, true};
+}
+
+void write_metrics(const io::Destination& destination, const campaign::RunSummary& summary,
+                   const campaign::Task& task) {
+  const campaign::Tally total = summary.total();
+  io::Json json{{"format", "fedreco-metrics"},
+                {"format_version", 1},
+                {"finished", summary.state != campaign::RunSummary::State::stopped},
+                {"events", total.events},
+                {"job_events", summary.events},
+                {"seconds", summary.seconds},
+                {"events_per_second", static_cast<double>(total.events) / summary.seconds},
+                {"block_events", task.events_per_block()},
+                {"steps", task.job.steps},
+                {"build", campaign::build_info()},
+                {"ranks", io::Json::array()}};
+  for (const campaign::RankSummary& rank : summary.ranks) {
+    json["ranks"].push_back({{"rank", json["ranks"].size()},
+                             {"host", rank.host},
+                             {"device", rank.device},
+                             {"streams", rank.streams},
+                             {"events", rank.tally.events},
+                             {"blocks", rank.tally.blocks},
+                             {"bytes_read", rank.tally.bytes_read},
+                             {"bytes_written", rank.tally.bytes_written},
+                             {"peak_memory_bytes", rank.peak_memory_bytes},
+                             {"seconds", to_json(rank.tally.timers)},
+                             {"other_seconds", to_json(rank.main_thread)}});
+  }
+  io::write_text(destination, io::to_text(json, 2) + "\n");
+}
+
+}  // namespace fedreco::app

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "campaign/plan.hpp"
+
+namespace fedreco::campaign {
+
+/// What an output was made from, as its root attributes and its checkpoint keep it. Nothing here depends on ranks,
+/// threads, blocks or the time, so that equal jobs give equal records.
+struct JobRecord {
+  struct Table {
+    std::string name;
+    std::string runs;
+    std::string content_id;
+
+    bool operator==(const Table&) const = default;
+  };
+
+  std::string version;
+  std::string build;
+  std::string configuration;
+  std::vector<InputRecord> inputs;
+  std::string conditions;  ///< In JSON: the file, and the entries in use.
+  std::vector<Table> tables;
+  std::string lumi_mask;  ///< In JSON, or empty.
+
+  static JobRecord of(const Task& task, const io::Conditions& all, std::span<const InputSurvey> surveys);
+  /// Both throw InputError, which names the file.
+  static JobRecord of_attributes(const io::h5::Attributes& root, const std::filesystem::path& file);
+  static JobRecord of_output(const std::filesystem::path& path);
+  [[nodiscard]] io::h5::Attributes attributes() const;
+
+  /// Adds another output's inputs and tables, as when the two are merged.
+  void append(const JobRecord& other);
+
+  /// These give one phrase for each difference. Files count by their content, not by their names.
+  [[nodiscard]] std::vector<std::string> configuration_changes(const JobRecord& earlier) const;
+  /// An input that the earlier job skipped may be anything now.
+  [[nodiscard]] std::vector<std::string> changes(const JobRecord& earlier) const;
+};
+
+/// The first few, in one line.
+std::string list_changes(const std::vector<std::string>& changes);
+
+}  // namespace fedreco::campaign

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "campaign/attempt.hpp"
+#include "campaign/run.hpp"
+
+namespace fedreco::campaign {
+
+/// One output and the inputs that go into it.
+struct OutputJob {
+  io::Destination output;
+  std::vector<InputSurvey> inputs;
+};
+
+/// What a rank brings to every output.
+struct Worker {
+  const Task& task;
+  const RunOptions& options;
+  const io::Conditions& conditions;
+  std::vector<Stream> streams;
+  Warn warn;
+  Timers timers;  ///< Of the main thread and the commits.
+};
+
+struct OutputResult {
+  bool is_finished = false;
+  std::size_t events = 0;
+  std::size_t events_done_before = 0;
+  std::size_t events_committed = 0;  ///< If it is not finished.
+  std::vector<std::string> skipped;  ///< Why, for each input that was.
+
+  static auto fields(auto& self) {
+    return std::tie(self.is_finished, self.events, self.events_done_before, self.events_committed, self.skipped);
+  }
+};
+
+/// The record of the file under the output's name, if that is the finished output of this very job. Throws InputError
+/// if it is something else. All ranks call it.
+std::optional<JobRecord> finished_before(const World& world, const Worker& worker, const OutputJob& job);
+
+struct Supervision {
+  std::function<Interruption()> interruption;
+  bool is_one_of_many;  ///< It then shows no progress, and gives no output for a bad input.
+};
+
+/// Starts or resumes the job, and goes on until it is finished or interrupted. All ranks call it, and all return the
+/// same result or throw the same error.
+OutputResult make_output(const World& world, Worker& worker, OutputJob job, const Supervision& supervision);
+
+}  // namespace fedreco::campaign

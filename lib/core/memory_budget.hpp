@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <memory>
+#include <stdexcept>
+
+namespace fedreco {
+
+/// An arena could not grow, for its budget or for the machine. A smaller block may still fit.
+class OutOfMemory : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A limit on what arenas hold together. Memory counts until it is freed.
+class MemoryBudget {
+ public:
+  static constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
+  struct Account;
+
+  explicit MemoryBudget(std::size_t bytes = unlimited);
+
+  /// While it lives, the arenas that grow on this thread draw on the budget.
+  class Scope {
+   public:
+    explicit Scope(const MemoryBudget& budget);
+    ~Scope();
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+
+   private:
+    std::shared_ptr<Account> outer_;
+  };
+
+ private:
+  std::shared_ptr<Account> account_;
+};
+
+}  // namespace fedreco
