@@ -87,7 +87,7 @@ Stretch Coordinator::next_block() {
   constexpr std::size_t slowest_rank = 4;  // How much slower than the others a rank may be, and still end with them.
   const std::size_t usual = settings_.block_events;
   const std::size_t fair = undealt_.events() / (slowest_rank * all_slots_);
-  return undealt_.take(settings_.shrinks_last_blocks ? std::clamp(fair, usual / 8 + 1, usual) : usual);
+  return undealt_.take(settings_.shrinks_last_blocks ? std::clamp(fair, (usual + 15) / 16, usual) : usual);
 }
 
 std::vector<Chunk> Coordinator::next_chunks(bool beside_a_block) {

@@ -2,6 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <random>
+
 namespace fedreco::io {
 namespace {
 
@@ -10,6 +13,31 @@ TEST(Checksums, GiveTheirPublishedCheckValues) {
   EXPECT_EQ(crc32c(digits), 0xE3069283);
   EXPECT_EQ(crc32c(digits.subspan(3), crc32c(digits.first(3))), 0xE3069283);
   EXPECT_EQ(adler32(digits), 0x091E01DE);
+}
+
+/// As HDF5's file format defines it: big-endian words, and sums with an end-around carry.
+std::uint32_t plain_fletcher32(const std::vector<std::uint8_t>& bytes) {
+  std::uint32_t first = 0;
+  std::uint32_t second = 0;
+  for (std::size_t at = 0; at < bytes.size(); at += 2) {
+    first += bytes[at] * 256U + (at + 1 < bytes.size() ? bytes[at + 1] : 0U);
+    first = (first & 0xFFFFU) + (first >> 16U);
+    second += first;
+    second = (second & 0xFFFFU) + (second >> 16U);
+  }
+  return second << 16U | first;
+}
+
+TEST(Checksums, Fletcher32IsThePlainSumForAnyLengthAndTheExtremeBytes) {
+  std::minstd_rand random(1);
+  for (const std::size_t size : {0, 1, 2, 63, 64, 65, 127, 16383, 16384, 16385, 262140, 1000001}) {
+    std::vector<std::uint8_t> bytes(size);
+    EXPECT_EQ(fletcher32(bytes_of(bytes)), 0) << size;
+    std::ranges::fill(bytes, 0xFF);
+    EXPECT_EQ(fletcher32(bytes_of(bytes)), plain_fletcher32(bytes)) << size;
+    std::ranges::generate(bytes, [&] { return static_cast<std::uint8_t>(random()); });
+    EXPECT_EQ(fletcher32(bytes_of(bytes)), plain_fletcher32(bytes)) << size;
+  }
 }
 
 }  // namespace
