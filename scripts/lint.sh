@@ -15,7 +15,7 @@ files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 for check in "$@"; do
   if [[ $check == format ]]; then
     files '*.cpp' '*.hpp' | xargs -0 clang-format-14 --dry-run --Werror
-    files '*.sh' .ci/run | xargs -0 shellcheck -x
+    files '*.sh' '*.sbatch' .ci/run | xargs -0 shellcheck -x
     files '*.py' | xargs -0 flake8
     files 'scripts/*.py' | xargs -0 mypy --strict --cache-dir "$FEDRECO_CACHE/mypy"
   else

@@ -1,0 +1,40 @@
+#!/bin/bash
+# A campaign as a job array: each task takes a shard of the inputs, and each input gets an output in the folder.
+# usage: sbatch [--array=0-99] [--cpus-per-task=N] slurm/array.sbatch @files.txt -c conditions.h5 -o reco/
+#SBATCH --job-name=fedreco-array
+#SBATCH --array=0-3
+#SBATCH --ntasks=1
+#SBATCH --cpus-per-task=1
+#SBATCH --time=4:00:00
+#SBATCH --signal=B:USR1@300
+#SBATCH --requeue
+#SBATCH --open-mode=append
+set -euo pipefail
+# Slurm runs a copy of this file.
+: "${FEDRECO_SLURM:=$(dirname "$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p' | sed -n 1p)")}"
+# shellcheck source=slurm/common.sh
+source "$FEDRECO_SLURM/common.sh"
+
+refuse() {
+  echo "array.sbatch: $1" >&2
+  exit 2
+}
+
+output=
+previous=
+for argument in "$@"; do
+  if [[ $previous == -o || $previous == --output || $argument == --output=* ]]; then output=$argument; fi
+  previous=$argument
+done
+[[ $output == */ ]] || refuse "the tasks need a folder to share: give -o FOLDER/"
+
+if [[ -n ${FEDRECO_SHARDS:-} ]]; then
+  shard=$SLURM_ARRAY_TASK_ID/$FEDRECO_SHARDS
+elif ((SLURM_ARRAY_TASK_MAX - SLURM_ARRAY_TASK_MIN + 1 == SLURM_ARRAY_TASK_COUNT)); then
+  shard=$((SLURM_ARRAY_TASK_ID - SLURM_ARRAY_TASK_MIN))/$SLURM_ARRAY_TASK_COUNT
+else
+  refuse "this array has gaps: set FEDRECO_SHARDS to the number of shards, and the task ids are theirs"
+fi
+
+export OMP_NUM_THREADS=$SLURM_CPUS_PER_TASK
+resumable "${srun[@]}" --cpus-per-task="$OMP_NUM_THREADS" "$FEDRECO" run --shard "$shard" "$@"

@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# Shared by the templates: the site's settings, and the way from the time-limit signal to a requeue.
+
+signalled=
+cancelled=
+step=
+trap 'signalled=yes; [[ -z $step ]] || kill -USR1 "$step" 2> /dev/null || true' USR1
+# Slurm sends this one to the ranks too. A job that is cancelled must not come back; a preempted one does by itself.
+trap 'cancelled=yes' TERM
+
+# shellcheck source=slurm/site.sh
+source "$FEDRECO_SLURM/site.sh"
+
+# Ranks end together, with exit codes that a kill would hide. --wait ends the others if one has crashed.
+srun=(srun "--mpi=$FEDRECO_MPI" --kill-on-bad-exit=0 --wait=30)
+
+# resumable COMMAND...: runs it, passes SIGUSR1 on, and requeues the job if the command stopped with exit code 75.
+resumable() {
+  local status=75 killed_by_usr1=138
+  if [[ -z $signalled ]]; then
+    "$@" &
+    step=$!
+    # A signal ends a wait, but not the command.
+    while kill -0 "$step" 2> /dev/null; do wait "$step" || true; done
+    status=0
+    wait "$step" || status=$?
+  fi
+  # The signal came before the command could catch it.
+  if [[ -n $signalled ]] && ((status == killed_by_usr1)); then status=75; fi
+  if ((status != 75)) || [[ -n $cancelled ]]; then return "$status"; fi
+
+  if ((${SLURM_RESTART_COUNT:-0} >= FEDRECO_MAX_REQUEUES)); then
+    echo "Not requeued: FEDRECO_MAX_REQUEUES is reached. Submit the job again to resume it." >&2
+    return 75
+  fi
+  echo "Requeueing"
+  # An array's last task has the id of the whole array.
+  scontrol requeue "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}"
+  return 75
+}

@@ -1,0 +1,22 @@
+#!/bin/bash
+# One job on several GPU nodes, with a rank for each GPU. It takes the arguments of "fedreco run".
+# usage: slurm/submit.sh [--nodes=N] gpu @files.txt -c conditions.h5 -o reco.h5
+#SBATCH --job-name=fedreco-gpu
+#SBATCH --nodes=2
+#SBATCH --gpus-per-node=4
+#SBATCH --ntasks-per-node=4
+#SBATCH --cpus-per-task=4
+#SBATCH --mem=0
+#SBATCH --time=4:00:00
+#SBATCH --signal=B:USR1@300
+#SBATCH --requeue
+#SBATCH --open-mode=append
+set -euo pipefail
+# Slurm runs a copy of this file.
+: "${FEDRECO_SLURM:=$(dirname "$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p' | sed -n 1p)")}"
+# shellcheck source=slurm/common.sh
+source "$FEDRECO_SLURM/common.sh"
+
+# A rank sees all GPUs of its node, and takes the one of its place there. Its streams need the cores.
+export OMP_NUM_THREADS=1
+resumable "${srun[@]}" --cpus-per-task="$SLURM_CPUS_PER_TASK" --gpu-bind=none "$FEDRECO_GPU" run "$@"
