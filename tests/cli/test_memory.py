@@ -2,6 +2,10 @@ import os
 import subprocess
 
 import pytest
+from formats import raw_bin, stored_fragments
+from jobs import PIXEL
+
+RUN = ["run", *PIXEL, "--allow-builtin", "--force", "-o", "reco.h5"]
 
 
 def peak_mib(command):
@@ -13,10 +17,11 @@ def peak_mib(command):
 
 
 @pytest.fixture(scope="module")
-def inputs(fedreco, tmp_path_factory):
+def inputs(fedreco, simulated, tmp_path_factory):
     folder = tmp_path_factory.mktemp("memory")
+    (folder / "raw.bin").write_bytes(raw_bin([stored_fragments(simulated, "pixel", event) for event in range(20)]))
     for events in 1000, 10000:
-        fedreco("simulate", "--events", events, "--pileup", 8, "-o", folder / f"{events}.h5")
+        fedreco("import", *[folder / "raw.bin"] * (events // 20), "-o", folder / f"{events}.h5")
     yield folder / "1000.h5", folder / "10000.h5"
     for path in folder.iterdir():
         path.unlink()
@@ -24,13 +29,23 @@ def inputs(fedreco, tmp_path_factory):
 
 @pytest.mark.parametrize("ranks", [None, 2])
 def test_memory_does_not_grow_with_the_events(fedreco, inputs, ranks):
-    few, many = (peak_mib(fedreco.command("run", raw, "-o", "reco.h5", "--force", ranks=ranks)) for raw in inputs)
+    few, many = (peak_mib(fedreco.command(*RUN, raw, ranks=ranks)) for raw in inputs)
     os.remove("reco.h5")
     assert many < 1024 and many < 1.1 * few
 
 
 def test_a_huge_block_is_split(fedreco, inputs):
-    peak = peak_mib(fedreco.command("run", inputs[1], "-o", "reco.h5", "--block-events", 10000))
+    peak = peak_mib(fedreco.command(*RUN, inputs[1], "--block-events", 10000, "--threads", 1))
     assert fedreco.inspect("reco.h5")["events"] == 10000
     os.remove("reco.h5")
     assert peak < 1024
+
+
+def test_buffers_stay_within_the_budget(fedreco, inputs):
+    job = [*RUN, inputs[0], "--keep", "all", "--threads", 2]
+    least, limited, free = (
+        peak_mib(fedreco.command(*job, *options))
+        for options in (["--block-events", 1], ["--block-events", 500, "--memory", "128M"], ["--block-events", 500])
+    )
+    os.remove("reco.h5")
+    assert limited < least + 128 < free

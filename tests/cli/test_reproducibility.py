@@ -6,6 +6,7 @@ from pathlib import Path
 import h5py
 import pytest
 from formats import assert_same_bits, datasets, raw_bin, stored_fragments
+from jobs import PIXEL
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +25,7 @@ def job(fedreco, simulated, tmp_path_factory):
         events.append(event + [(50, b"odd")])
     (folder / "raw.bin").write_bytes(raw_bin(events))
     fedreco("import", folder / "raw.bin", "-o", folder / "damaged.h5")
-    arguments = ["run", simulated, folder / "damaged.h5", "--allow-builtin", "--keep", "all"]
+    arguments = ["run", simulated, folder / "damaged.h5", *PIXEL, "--allow-builtin", "--keep", "all"]
     fedreco(*arguments, "-o", folder / "expected.h5")
     expected = datasets(folder / "expected.h5")
     assert len(expected["pixel/errors/type"]) > 100 and expected["pixel/modules/n_duplicates"].sum() > 100
@@ -45,6 +46,11 @@ def job(fedreco, simulated, tmp_path_factory):
 @pytest.mark.parametrize("ranks,threads,block", itertools.product([1, 2, 3], [1, 2], [1, 7, 64]))
 def test_same_bits_for_any_ranks_threads_and_blocks(job, ranks, threads, block):
     job("--threads", threads, "--block-events", block, ranks=ranks)
+
+
+@pytest.mark.parametrize("options", [["--threads", 1, "--streams", 3], ["--threads", 4, "--streams", 2]])
+def test_same_bits_for_any_streams(job, options):
+    job(*options)
 
 
 @pytest.mark.parametrize("ranks", [3, 5])
@@ -70,8 +76,8 @@ def test_same_bits_compressed(job, ranks):
 
 
 def test_keeping_digis_changes_nothing_else(fedreco, simulated):
-    fedreco("run", simulated, "-o", "usual.h5")
-    fedreco("run", simulated, "-o", "all.h5", "--keep", "all")
+    fedreco("run", simulated, *PIXEL, "-o", "usual.h5")
+    fedreco("run", simulated, *PIXEL, "-o", "all.h5", "--keep", "all")
     assert_same_bits(
         datasets("usual.h5"), {name: values for name, values in datasets("all.h5").items() if "digis" not in name}
     )

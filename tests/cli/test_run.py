@@ -13,13 +13,14 @@ import numpy as np
 import pytest
 from conftest import ROOT
 from formats import assert_same_bits, datasets, fragment, raw_bin
+from jobs import PIXEL, flip_a_stored_byte
 
 
 @pytest.mark.parametrize("ranks", [None, 2])
 def test_no_events_give_every_collection_with_no_rows(fedreco, simulated, ranks):
     fedreco("simulate", "--events", 0, "-o", "raw.h5")
     fedreco("run", "raw.h5", "--keep", "all", "-o", "empty.h5", ranks=ranks)
-    fedreco("run", simulated, "--keep", "all", "-o", "full.h5")
+    fedreco("run", simulated, "--max-events", 2, "--keep", "all", "-o", "full.h5")
     assert_same_bits(
         datasets("empty.h5"),
         {name: values[: 1 if name.endswith("offsets") else 0] for name, values in datasets("full.h5").items()},
@@ -50,8 +51,8 @@ def test_output_says_what_made_it(fedreco, simulated):
 
 
 def test_example_job_file_holds_the_defaults(fedreco, simulated):
-    fedreco("run", simulated, "--config", ROOT / "data/job.toml", "-o", "a.h5")
-    fedreco("run", simulated, "-o", "b.h5")
+    fedreco("run", simulated, "--config", ROOT / "data/job.toml", "--max-events", 1, "-o", "a.h5")
+    fedreco("run", simulated, "--max-events", 1, "-o", "b.h5")
     assert fedreco.inspect("a.h5")["provenance"] == fedreco.inspect("b.h5")["provenance"]
 
 
@@ -59,7 +60,7 @@ def test_example_job_file_holds_the_defaults(fedreco, simulated):
     "text,cause",
     [
         ("\n[pixel]\nmin_electron = 1", "line 3: unknown key 'pixel.min_electron'"),
-        ("[ecal]", "line 1: unknown key 'ecal'"),
+        ("[muon]", "line 1: unknown key 'muon'"),
         ("check_crc = 1", "true or false"),
         ("pixel.min_electrons = 70000", "0 to 65535"),
         ("steps = 'pixel'", "a list"),
@@ -88,7 +89,7 @@ def test_bad_usage(fedreco, simulated, options):
 
 
 def test_log_has_plain_progress_and_ends_with_the_rate(fedreco, simulated):
-    result = fedreco("run", simulated, "--block-events", 5, "-o", "reco.h5", ranks=2)
+    result = fedreco("run", simulated, *PIXEL, "--block-events", 5, "-o", "reco.h5", ranks=2)
     assert "\r" not in result.stderr and "100% 70 of 70 events" in result.stderr
     assert re.search(r"Back end: Kokkos \d.*\nDevice: +\S", result.stdout)
     for step in "read", "check", "pixel", "write", "assemble":
@@ -100,7 +101,7 @@ def test_log_has_plain_progress_and_ends_with_the_rate(fedreco, simulated):
 def test_terminal_gets_a_bar(fedreco, simulated, ranks):
     screen, terminal = pty.openpty()
     subprocess.run(
-        fedreco.command("run", simulated, "-o", "reco.h5", ranks=ranks),
+        fedreco.command("run", simulated, *PIXEL, "-o", "reco.h5", ranks=ranks),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=terminal,
@@ -121,14 +122,14 @@ def test_outputs_are_replaced_only_with_force_and_inputs_never(fedreco, simulate
         fedreco.refuses(*command, "-o", "reco.h5", saying=["reco.h5", "--force"])
         fedreco.refuses(*command, "-o", "absent/reco.h5", saying=["absent/reco.h5", "folder"])
     assert Path("reco.h5").read_text() == "precious"
-    fedreco("run", simulated, "-o", "reco.h5", "--force")
+    fedreco("run", simulated, *PIXEL, "-o", "reco.h5", "--force")
     assert fedreco.inspect("reco.h5")["events"] == 70
     shutil.copy(simulated, "raw.h5")
     fedreco.refuses("run", "raw.h5", "-o", "./raw.h5", "--force", saying=["it is an input"])
 
 
 def test_names_with_spaces_and_colons(fedreco, simulated):
-    fedreco("run", simulated, "-o", "run 1:2 $x.h5", ranks=2)
+    fedreco("run", simulated, *PIXEL, "-o", "run 1:2 $x.h5", ranks=2)
     assert fedreco.inspect("run 1:2 $x.h5")["events"] == 70
 
 
@@ -139,13 +140,15 @@ def test_second_job_on_an_output_is_refused_and_leftovers_are_cleared(fedreco, s
         fcntl.flock(lock, fcntl.LOCK_EX)
         fedreco.refuses("run", simulated, "-o", "reco.h5", saying=["another job"])
         assert Path("reco.h5.parts/part-7.h5.tmp").exists()
-    fedreco("run", simulated, "-o", "reco.h5")
+    fedreco("run", simulated, *PIXEL, "-o", "reco.h5")
     assert os.listdir() == ["reco.h5"]
 
 
 @pytest.mark.parametrize("command", ["run", "simulate", "export"])
 def test_failed_write_leaves_nothing(fedreco, simulated, command):
-    arguments = {"run": [simulated], "simulate": ["--events", 10], "export": [simulated, "--format", "frd"]}[command]
+    arguments = {"run": [simulated, *PIXEL], "simulate": ["--events", 10], "export": [simulated, "--format", "frd"]}[
+        command
+    ]
     result = fedreco(
         command,
         *arguments,
@@ -156,16 +159,6 @@ def test_failed_write_leaves_nothing(fedreco, simulated, command):
     )
     assert re.search("error: out.*File too large", result.stderr)
     assert os.listdir() == []
-
-
-def flip_a_stored_byte(path, dataset, chunk):
-    with h5py.File(path) as file:
-        offset = file[dataset].id.get_chunk_info(chunk).byte_offset
-    with open(path, "r+b") as file:
-        file.seek(offset + 5)
-        byte = file.read(1)[0]
-        file.seek(offset + 5)
-        file.write(bytes([byte ^ 4]))
 
 
 def edit(change):
@@ -195,7 +188,7 @@ def test_bad_raw_file_is_refused_by_name(fedreco, simulated, case, ranks):
     damage, cause = DAMAGE[case]
     shutil.copy(simulated, "bad.h5")
     damage("bad.h5")
-    fedreco.refuses("run", simulated, "bad.h5", "-o", "reco.h5", saying=["bad.h5", cause], ranks=ranks)
+    fedreco.refuses("run", simulated, *PIXEL, "bad.h5", "-o", "reco.h5", saying=["bad.h5", cause], ranks=ranks)
 
 
 def test_wrong_kind_of_file(fedreco, simulated):
@@ -205,8 +198,8 @@ def test_wrong_kind_of_file(fedreco, simulated):
 
 
 def test_bench_computes_what_run_writes(fedreco, simulated):
-    bench = json.loads(fedreco("bench", simulated, "--seconds", 0, "--json").stdout)
-    fedreco("run", simulated, "-o", "reco.h5")
+    bench = json.loads(fedreco("bench", simulated, *PIXEL, "--seconds", 0, "--json").stdout)
+    fedreco("run", simulated, *PIXEL, "-o", "reco.h5")
     assert bench["rows"] == {name: about["rows"] for name, about in fedreco.inspect("reco.h5")["collections"].items()}
     assert bench["events_per_second"] == pytest.approx(70 / bench["seconds"])
     assert {"check", "pixel"} <= bench["ms_per_event"].keys()
