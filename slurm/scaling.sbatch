@@ -10,8 +10,9 @@
 #SBATCH --requeue
 #SBATCH --open-mode=append
 set -euo pipefail
-# Slurm runs a copy of this file.
-: "${FEDRECO_SLURM:=$(dirname "$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p' | sed -n 1p)")}"
+# Slurm runs a copy of this file, and knows where the original is.
+submitted=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p')
+: "${FEDRECO_SLURM:=$(dirname "${submitted%%.sbatch*}")}"
 # shellcheck source=slurm/common.sh
 source "$FEDRECO_SLURM/common.sh"
 
