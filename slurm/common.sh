@@ -12,6 +12,7 @@ trap 'cancelled=yes' TERM
 source "$FEDRECO_SLURM/site.sh"
 
 # Ranks end together, with exit codes that a kill would hide. --wait ends the others if one has crashed.
+# shellcheck disable=SC2034 # the templates use it
 srun=(srun "--mpi=$FEDRECO_MPI" --kill-on-bad-exit=0 --wait=30)
 
 # resumable COMMAND...: runs it, passes SIGUSR1 on, and requeues the job if the command stopped with exit code 75.

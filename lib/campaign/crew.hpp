@@ -28,7 +28,7 @@ class Crew {
     std::uint64_t attempt;
     std::uint64_t part;
     PartKeys keys;
-    std::vector<std::filesystem::path> inputs;
+    std::vector<InputRecord> inputs;
     int deflate_level;
     double checkpoint_seconds;
     bool shares_only_commits;  ///< Another node need not see what this one has not flushed.

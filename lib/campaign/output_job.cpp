@@ -193,8 +193,7 @@ class OutputMaker {
 
   [[nodiscard]] std::unique_ptr<Crew> make_crew(std::uint64_t attempt, std::uint64_t part) const {
     return std::make_unique<Crew>(
-        Crew::Settings{names_, attempt, part, checkpoint_.keys(),
-                       members_of<fs::path>(checkpoint_.record.inputs, &InputRecord::path),
+        Crew::Settings{names_, attempt, part, checkpoint_.keys(), checkpoint_.record.inputs,
                        worker_.options.deflate_level, worker_.options.checkpoint_seconds, world_.spans_nodes()},
         worker_.streams);
   }

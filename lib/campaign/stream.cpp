@@ -70,7 +70,7 @@ Stream::Stream(const Task& task, const io::Conditions& conditions, std::unique_p
   release_buffers();
 }
 
-StoredBlock Stream::launch(const std::filesystem::path& input, const Stretch& block, PartWriter& part) {
+StoredBlock Stream::launch(const InputRecord& input, const Stretch& block, PartWriter& part) {
   constexpr std::size_t launches_before_growing = 32;
   const MemoryBudget::Scope within(budget_);
   Stopwatch watch;
@@ -80,7 +80,10 @@ StoredBlock Stream::launch(const std::filesystem::path& input, const Stretch& bl
     events_that_fit_ += events_that_fit_ / 4 + 1;
   }
   io::EventRange events = reading_input([&] {
-    reader_.open(input);
+    reader_.open(input.path);
+    if (reader_.file().content_id() != input.content_id || reader_.file().events() != input.events) {
+      throw InputError(input.path, "it was replaced while the job ran");
+    }
     return reader_.first_launch({block.events.first, std::min(block.events.count, events_that_fit_)});
   });
   tally_.timers.add("read", watch.lap());
@@ -95,7 +98,7 @@ StoredBlock Stream::launch(const std::filesystem::path& input, const Stretch& bl
       if (events.count == 1 && is_afresh) {
         throw std::runtime_error(fmt::format(
             "{}: the event at index {} does not fit in memory: {}. Raise --memory, or share it among fewer --streams",
-            input.string(), events.first, error.what()));
+            input.path, events.first, error.what()));
       }
       events_that_fit_ = events.count = (events.count + 1) / 2;
       launches_since_misfit_ = 0;

@@ -31,7 +31,7 @@ class Stream {
   Stream(const Task& task, const io::Conditions& conditions, std::unique_ptr<Engine> engine, std::size_t memory_bytes);
 
   /// Does as many of the block's first events as fit in one launch. Throws BadInput for a fault in the input.
-  StoredBlock launch(const std::filesystem::path& input, const Stretch& block, PartWriter& part);
+  StoredBlock launch(const InputRecord& input, const Stretch& block, PartWriter& part);
 
   [[nodiscard]] const Schema& schema() const { return schema_; }
   [[nodiscard]] Timers& timers() { return tally_.timers; }

@@ -58,6 +58,10 @@ void PlainFile::flush() const {
   if (::fdatasync(descriptor_) != 0 && errno != EINVAL) fail("write");
 }
 
+void PlainFile::uncache(std::uint64_t end) const {
+  if (end > 0) ::posix_fadvise(descriptor_, 0, static_cast<off_t>(end), POSIX_FADV_DONTNEED);
+}
+
 void PlainFile::fail(const char* action) const {
   const std::string cause = std::generic_category().message(errno);
   throw std::runtime_error(path_.string() + ": cannot " + action + " it: " + cause);

@@ -30,6 +30,8 @@ class PlainFile {
   /// Sends what was written on its way to the disk, so that a later flush has little to wait for.
   void start_flush(std::uint64_t offset, std::uint64_t count) const;
   void flush() const;
+  /// Frees the cache of what has reached the disk, up to there.
+  void uncache(std::uint64_t end) const;
 
  private:
   PlainFile(std::filesystem::path path, int flags);

@@ -115,6 +115,16 @@ def test_resuming_another_job_is_refused_with_what_changed(fedreco, simulated):
     assert events_computed() == pending
 
 
+def test_input_that_is_replaced_while_the_job_runs_is_refused(fedreco, simulated):
+    shutil.copy(simulated, "last.h5")
+    fedreco("simulate", "--events", 1, "--pileup", 0, "-o", "other.h5")
+    job = ["run", simulated, simulated, "last.h5", *PIXEL, "--keep", "all", "--compress", 4, "--threads", 1]
+    with Running(fedreco, *job, "-o", "reco.h5") as running:
+        assert running.until(Path("reco.h5.parts").exists)
+        os.rename("other.h5", "last.h5")
+        assert running.wait() == 2 and "last.h5: it was replaced" in running.log.read_text()
+
+
 def test_force_discards_only_another_jobs_work(fedreco, job, unbroken):
     stop_early(fedreco, [*job, "--no-crc"])
     assert "starting afresh" in fedreco(*job, "--force", "--time-limit", 0, "--block-events", 1, code=75).stderr
