@@ -30,14 +30,16 @@ void Crew::give(Order order) {
 }
 
 std::optional<Report> Crew::collect() {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   const bool others_wait = settings_.shares_only_commits && unfinished_blocks_ == 0;
   const bool is_due = others_wait || since_commit_.seconds() >= settings_.checkpoint_seconds;
   if (is_due && !is_committing_ && !uncommitted_.empty() && !error_ && !is_dismissed_) {
     is_committing_ = true;
     since_commit_.lap();
-    commit_ = std::async(std::launch::async,
-                         [this, blocks = std::exchange(uncommitted_, {})] { guarded(0, [&] { commit(blocks); }); });
+    auto task = [this, blocks = std::exchange(uncommitted_, {})] { guarded(0, [&] { commit(blocks); }); };
+    lock.unlock();
+    guarded(0, [&] { commit_ = std::async(std::launch::async, std::move(task)); });
+    lock.lock();
   }
   return std::exchange(report_, std::nullopt);
 }

@@ -32,7 +32,15 @@ class Accounts {
   /// Returns false if there is neither the output nor a checkpoint of it.
   bool add_output(const fs::path& output, const std::string& failure) {
     const PartNames names(output);
-    const std::optional<Checkpoint> checkpoint = Checkpoint::read(names);
+    std::optional<Checkpoint> checkpoint;
+    std::vector<StoredBlock> blocks;
+    try {
+      checkpoint = Checkpoint::read(names);
+      if (checkpoint) blocks = checkpoint->committed(names).blocks;
+    } catch (const std::runtime_error&) {
+      // A job that has just finished takes its parts away.
+      if (!fs::exists(output)) throw;
+    }
     if (fs::exists(output)) {
       const JobRecord record = JobRecord::of_output(output);
       // Unless a job with --force is replacing it.
@@ -41,7 +49,7 @@ class Accounts {
         return true;
       }
     }
-    if (checkpoint) add_unfinished(output, *checkpoint, failure);
+    if (checkpoint) add_unfinished(output, *checkpoint, blocks, failure);
     return checkpoint.has_value();
   }
 
@@ -124,8 +132,8 @@ class Accounts {
     }
   }
 
-  void add_unfinished(const fs::path& output, const Checkpoint& checkpoint, const std::string& failure) {
-    const std::vector<StoredBlock> blocks = checkpoint.committed(PartNames(output)).blocks;
+  void add_unfinished(const fs::path& output, const Checkpoint& checkpoint, const std::vector<StoredBlock>& blocks,
+                      const std::string& failure) {
     const auto mask = mask_of(checkpoint.record);
     for (std::size_t i = 0; i < checkpoint.record.inputs.size(); ++i) {
       const InputRecord& stored = checkpoint.record.inputs[i];
