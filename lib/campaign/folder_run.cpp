@@ -147,7 +147,7 @@ class FolderRun {
                                       : Interruption::none;
   }
 
-  OutputResult make_one(const World& team, const OutputJob& job, const Supervision& supervision) const {
+  [[nodiscard]] OutputResult make_one(const World& team, const OutputJob& job, const Supervision& supervision) const {
     const fs::path& output = job.output.path;
     team.on_first([&] { folder_.forget_failure(output); });
     OutputResult result;

@@ -13,14 +13,16 @@ class Dealing : public testing::Test {
  protected:
   struct Rank {
     int ticks_per_event;
-    std::deque<Assignment> queue{};
-    std::size_t ticks_spent = 0;
+    std::deque<Assignment> queue;
+    std::size_t ticks_spent;
   };
 
   ~Dealing() override { std::filesystem::remove(path_); }
 
   /// Returns the ticks until the output is finished.
-  int play(std::vector<Rank> ranks, const std::vector<StoredBlock>& committed = {}) {
+  int play(const std::vector<int>& ticks_per_event, const std::vector<StoredBlock>& committed = {}) {
+    std::vector<Rank> ranks;
+    for (const int ticks : ticks_per_event) ranks.push_back({ticks, {}, 0});
     Assembly assembly(path_, {{"events", false, {{"event", "", ValueType::of<std::uint64_t>()}}}}, 0, false);
     Coordinator coordinator({16, true, {}, std::vector<std::size_t>(ranks.size(), 2), ""}, {{0, {0, events}, {}}},
                             committed, assembly);
@@ -71,12 +73,12 @@ class Dealing : public testing::Test {
 
 TEST_F(Dealing, ARankFourTimesSlowerHoldsNobodyUp) {
   const double ideal = events / (3 + 0.25);
-  EXPECT_LT(play({{4}, {1}, {1}, {1}}), 1.05 * ideal);
+  EXPECT_LT(play({4, 1, 1, 1}), 1.05 * ideal);
   EXPECT_EQ(times_computed, std::vector<int>(events, 1));
 }
 
 TEST_F(Dealing, OnlyTheGapsBetweenCommittedBlocksAreComputedAndAllIsAssembledInOrder) {
-  play({{1}, {3}}, {stored({0, 5}), stored({5, 2}), stored({100, 33}), stored({999, 1})});
+  play({1, 3}, {stored({0, 5}), stored({5, 2}), stored({100, 33}), stored({999, 1})});
   for (std::size_t event = 0; event < events; ++event) {
     const bool is_committed = event < 7 || (event >= 100 && event < 133) || event == 999;
     EXPECT_EQ(times_computed[event], is_committed ? 0 : 1) << event;
