@@ -86,7 +86,10 @@ std::map<int, Order> Coordinator::orders() {
 Stretch Coordinator::next_block() {
   constexpr std::size_t slowest_rank = 4;  // How much slower than the others a rank may be, and still end with them.
   const std::size_t usual = settings_.block_events;
-  const std::size_t fair = undealt_.events() / (slowest_rank * all_slots_);
+  // Half of a small job goes out at once, so that it has the blocks and the memory of a large one.
+  const bool is_first_deal = events_done_ == events_done_before_;
+  const std::size_t fair =
+      is_first_deal ? (events_ - events_done_) / (2 * all_slots_) : undealt_.events() / (slowest_rank * all_slots_);
   return undealt_.take(settings_.shrinks_last_blocks ? std::clamp(fair, (usual + 15) / 16, usual) : usual);
 }
 
