@@ -14,15 +14,48 @@ namespace fedreco::io {
 namespace {
 
 #ifdef __x86_64__
-/// Chosen at run time, since a GPU build names no CPU.
-[[gnu::target("sse4.2")]] std::uint32_t crc32c_of_words(Bytes& bytes, std::uint64_t crc) {
-  const std::size_t size = bytes.size() / 8 * 8;
-  for (std::size_t at = 0; at < size; at += 8) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, &bytes[at], 8);
-    crc = _mm_crc32_u64(crc, word);
+// The instruction is chosen at run time, since a GPU build names no CPU. It takes three cycles and can start every
+// cycle, so three strips go side by side.
+constexpr std::size_t strip_bytes = 1360;  // Three fill most of a page.
+
+[[gnu::target("sse4.2")]] std::uint64_t add_word(std::uint64_t crc, const std::byte* at) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, at, sizeof word);
+  return _mm_crc32_u64(crc, word);
+}
+
+/// For each byte of a remainder and each of its values: what a strip of zeros makes of it.
+using StripTable = std::array<std::array<std::uint32_t, 256>, 4>;
+
+[[gnu::target("sse4.2")]] StripTable make_strip_table() {
+  StripTable table{};
+  for (std::size_t byte = 0; byte < table.size(); ++byte) {
+    for (std::uint64_t value = 0; value < table[byte].size(); ++value) {
+      std::uint64_t crc = value << 8 * byte;
+      for (std::size_t at = 0; at < strip_bytes; at += 8) crc = _mm_crc32_u64(crc, 0);
+      table[byte][value] = static_cast<std::uint32_t>(crc);
+    }
   }
-  bytes = bytes.subspan(size);
+  return table;
+}
+
+std::uint64_t past_a_strip(std::uint64_t crc) {
+  static const StripTable table = make_strip_table();
+  return table[0][crc & 0xFFU] ^ table[1][crc >> 8U & 0xFFU] ^ table[2][crc >> 16U & 0xFFU] ^ table[3][crc >> 24U];
+}
+
+[[gnu::target("sse4.2")]] std::uint32_t crc32c_of_words(Bytes& bytes, std::uint64_t crc) {
+  for (; bytes.size() >= 3 * strip_bytes; bytes = bytes.subspan(3 * strip_bytes)) {
+    std::uint64_t second = 0;
+    std::uint64_t third = 0;
+    for (std::size_t at = 0; at < strip_bytes; at += 8) {
+      crc = add_word(crc, &bytes[at]);
+      second = add_word(second, &bytes[at + strip_bytes]);
+      third = add_word(third, &bytes[at + 2 * strip_bytes]);
+    }
+    crc = past_a_strip(past_a_strip(crc) ^ second) ^ third;
+  }
+  for (; bytes.size() >= 8; bytes = bytes.subspan(8)) crc = add_word(crc, bytes.data());
   return static_cast<std::uint32_t>(crc);
 }
 #endif

@@ -15,6 +15,14 @@ TEST(Checksums, GiveTheirPublishedCheckValues) {
   EXPECT_EQ(adler32(digits), 0x091E01DE);
 }
 
+TEST(Checksums, Crc32cOfALongTextIsThatOfItsBytesOneByOne) {
+  std::vector<std::uint8_t> text(20'003);
+  std::ranges::generate(text, [random = std::minstd_rand(2)]() mutable { return static_cast<std::uint8_t>(random()); });
+  std::uint32_t one_by_one = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) one_by_one = crc32c(bytes_of(text).subspan(at, 1), one_by_one);
+  EXPECT_EQ(crc32c(bytes_of(text)), one_by_one);
+}
+
 /// As HDF5's file format defines it: big-endian words, and sums with an end-around carry.
 std::uint32_t plain_fletcher32(const std::vector<std::uint8_t>& bytes) {
   std::uint32_t first = 0;
