@@ -6,6 +6,7 @@ same command resumes. Arguments after -- go to `fedreco run`.
 """
 import argparse
 import csv
+import importlib.util
 import json
 import math
 import os
@@ -163,6 +164,19 @@ def plot(name: str, points: dict[int, Metrics], path: Path) -> None:
     figure.savefig(path)
 
 
+def find_matplotlib() -> bool:
+    """Starts the script again in the system's Python, if only that has it."""
+    if importlib.util.find_spec("matplotlib"):
+        return True
+    system = "/usr/bin/python3"
+    if (
+        os.path.exists(system)
+        and subprocess.run([system, "-c", "import matplotlib"], capture_output=True).returncode == 0
+    ):
+        os.execv(system, [system, *sys.argv])
+    return False
+
+
 def positive(text: str) -> int:
     if int(text) < 1:
         raise ValueError(text)
@@ -193,6 +207,7 @@ def main() -> None:
     parser.add_argument("--fedreco", type=Path, default=ROOT / "build/bin/fedreco")
     own, passed_on = split_arguments()
     options = parser.parse_args(own)
+    can_plot = find_matplotlib()
 
     job = Job(options.fedreco, options.inputs, options.output.absolute(), passed_on)
     job.folder.mkdir(parents=True, exist_ok=True)
@@ -204,6 +219,8 @@ def main() -> None:
 
     series = measure(job, options)
     write_table(series, job.folder / "scaling.csv")
+    if not can_plot:
+        sys.exit("The plots need matplotlib. Install it, and the same command draws them from the stored points.")
     for name, points in series.items():
         plot(name, points, job.folder / f"{name}.png")
 
