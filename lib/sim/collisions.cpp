@@ -32,8 +32,8 @@ Collisions make_collisions(int count, Random& random) {
     vertices.x.push_back(static_cast<float>(luminous_width * random.normal()));
     vertices.y.push_back(static_cast<float>(luminous_width * random.normal()));
     vertices.z.push_back(static_cast<float>(luminous_length * random.normal()));
-    // A negative binomial multiplicity.
-    for (int left = random.poisson(2 * most_eta * particles_per_eta * gamma(2, random)); left > 0; --left) {
+    // A geometric multiplicity: many collisions are too faint to be found.
+    for (int left = random.poisson(2 * most_eta * particles_per_eta * random.exponential()); left > 0; --left) {
       particles.charge.push_back(static_cast<std::int8_t>(random.uniform() < 0.5 ? -1 : 1));
       particles.pt.push_back(static_cast<float>(draw_pt(random)));
       particles.eta.push_back(static_cast<float>(random.uniform(-most_eta, most_eta)));

@@ -9,13 +9,21 @@ namespace fedreco::tracking {
 
 inline constexpr std::int32_t none = -1;
 
-/// A path of up to three links.
-struct Candidate {
+/// Up to three links, each of which carries on the one before.
+struct Path {
   std::int32_t first;
   std::int32_t second = none;
   std::int32_t third = none;
 
   [[nodiscard]] constexpr int hits() const { return second == none ? 3 : third == none ? 4 : 5; }
+};
+
+/// A path that is worth a fit. A short one repeats its last hit and doublet.
+struct Candidate {
+  std::array<std::int32_t, most_track_hits> hits;  ///< Rows in the block.
+  std::array<std::int32_t, most_track_hits - 1> doublets;
+  std::int32_t size;
+  std::int32_t event;
 };
 
 /// The doublets of a link. Several links share a doublet: it has place 2i if link i is the first with it as its outer
@@ -102,7 +110,7 @@ struct Automaton {
   KOKKOS_FUNCTION void measure_candidates(int index) const {
     int most = 0;
     if (!budget.is_exceeded(graph.links[index].event) && may_start(index)) {
-      for_each_path<true>(index, [&](const Candidate& path) {
+      for_each_path<true>(index, [&](const Path& path) {
         most = lanes::max(most, path.hits());
         for_each_doublet(path, [&](int place) { Kokkos::atomic_max(&doublets[place].most_hits, path.hits()); });
       });
@@ -115,34 +123,40 @@ struct Automaton {
   KOKKOS_FORCEINLINE_FUNCTION void for_each_candidate(int index, Visit visit) const {
     const int most = most_hits[index];
     if (most == 0 || doublets[doublets_of[index].outer].most_hits > most) return;
-    const auto offer = [&](const Candidate& path) {
+    const auto offer = [&](const Path& path) {
       bool is_longest = true;
       for_each_doublet(path, [&](int place) { is_longest &= doublets[place].most_hits == path.hits(); });
       if (is_longest) visit(path);
     };
     if (most == 3) {
-      offer(Candidate{index});
+      offer(Path{index});
     } else {
       for_each_path<false>(index, offer);
     }
   }
 
-  template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_doublet(const Candidate& candidate, Visit visit) const {
-    visit(doublets_of[candidate.first].inner);
-    visit(doublets_of[candidate.first].outer);
-    if (candidate.second != none) visit(doublets_of[candidate.second].outer);
-    if (candidate.third != none) visit(doublets_of[candidate.third].outer);
-  }
-
-  /// Past a candidate's end, its last node.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int node_of(const Candidate& candidate, int place) const {
-    if (place < 2) return place == 0 ? graph.links[candidate.first].inner : graph.links[candidate.first].middle;
-    const int up_to_second = place >= 3 && candidate.second != none ? candidate.second : candidate.first;
-    return graph.links[place == 4 && candidate.third != none ? candidate.third : up_to_second].outer;
+  [[nodiscard]] KOKKOS_FUNCTION Candidate candidate_of(const Path& path) const {
+    const int second = path.second == none ? path.first : path.second;
+    const int third = path.third == none ? second : path.third;
+    const Link link = graph.links[path.first];
+    const std::span<const std::int32_t> hit = graph.nodes.hit;
+    return {{hit[link.inner], hit[link.middle], hit[link.outer], hit[graph.links[second].outer],
+             hit[graph.links[third].outer]},
+            {doublets_of[path.first].inner, doublets_of[path.first].outer, doublets_of[second].outer,
+             doublets_of[third].outer},
+            path.hits(),
+            link.event};
   }
 
  private:
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_doublet(const Path& path, Visit visit) const {
+    visit(doublets_of[path.first].inner);
+    visit(doublets_of[path.first].outer);
+    if (path.second != none) visit(doublets_of[path.second].outer);
+    if (path.third != none) visit(doublets_of[path.third].outer);
+  }
+
   [[nodiscard]] KOKKOS_FUNCTION Stretch links_through(int node) const {
     return {static_cast<int>(graph.first_link[node]), static_cast<int>(graph.first_link[node + 1])};
   }
@@ -184,10 +198,10 @@ struct Automaton {
   template <bool Pay, class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_path(int first, Visit visit) const {
     const auto go_on = [&](int second) {
-      const auto finish = [&](int third) { visit(Candidate{first, second, third}); };
+      const auto finish = [&](int third) { visit(Path{first, second, third}); };
       if (!for_each_next<Pay>(second, finish)) finish(none);
     };
-    if (!for_each_next<Pay>(first, go_on)) visit(Candidate{first});
+    if (!for_each_next<Pay>(first, go_on)) visit(Path{first});
   }
 };
 

@@ -33,7 +33,7 @@ std::vector<ModuleValue> values_of(Module& module) {
   };
   add(module.centre.data(), {"x", "y", "z"}, -100, 100);
   add(module.rotation.data(), {"r00", "r01", "r02", "r10", "r11", "r12", "r20", "r21", "r22"}, -1.001F, 1.001F);
-  add(&module.thickness, {"thickness"}, 0.001F, 0.1F);
+  add(&module.thickness, {"thickness"}, 1e-4F, 0.1F);
   add(module.shift.data(), {"shift_x", "shift_y"}, -0.1F, 0.1F);
   add(module.errors.data(), {"err_x_multi", "err_x_single", "err_x_big", "err_y_multi", "err_y_single", "err_y_big"},
       1e-6F, 1);

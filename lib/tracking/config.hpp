@@ -103,7 +103,7 @@ struct Config {
     visit("tracking.doublets.max_z", each_within(doublets.max_z, -1000, 1000));
     visit("tracking.doublets.max_dr", each_within(doublets.max_dr, 0, 1000));
     visit("tracking.doublets.starts_chain", each_within(doublets.starts_chain, 0, 1));
-    visit("tracking.doublets.max_z0", within(doublets.max_z0, 1e-3F, 1000));
+    visit("tracking.doublets.max_z0", within(doublets.max_z0, 1e-4F, 1000));
     visit("tracking.doublets.min_pt", within(doublets.min_pt, 0, 1000));
     visit("tracking.doublets.cluster_cut", doublets.cluster_cut);
     visit("tracking.doublets.ideal_conditions", doublets.ideal_conditions);
@@ -112,7 +112,7 @@ struct Config {
     visit("tracking.doublets.max_size_error", within(doublets.max_size_error, 0, 1023));
 
     auto& links = config.links;
-    visit("tracking.links.min_pt", within(links.min_pt, 1e-3F, 1000));
+    visit("tracking.links.min_pt", within(links.min_pt, 1e-4F, 1000));
     visit("tracking.links.max_theta_barrel", within(links.max_theta_barrel, 0, 1));
     visit("tracking.links.max_theta_forward", within(links.max_theta_forward, 0, 1));
     visit("tracking.links.max_dca_layer0", within(links.max_dca_layer0, 0, 10));
@@ -122,7 +122,7 @@ struct Config {
 
     visit("tracking.fit.radiation_lengths_per_cm", within(config.fit.radiation_lengths_per_cm, 0, 1));
     visit("tracking.fit.scattering_factor", within(config.fit.scattering_factor, 0, 100));
-    visit("tracking.fit.max_scattering_pt", within(config.fit.max_scattering_pt, 1e-3F, huge));
+    visit("tracking.fit.max_scattering_pt", within(config.fit.max_scattering_pt, 1e-4F, huge));
 
     auto& quality = config.quality;
     visit("tracking.quality.min_hits", within(quality.min_hits, 3, 5));

@@ -51,10 +51,11 @@ FEDRECO_DEVICE auto is_straight(Float inner_r, Float inner_z, float outer_r, flo
 }
 
 /// In the x-y plane: not too curved, and close to the beam.
-FEDRECO_DEVICE inline bool comes_from_beam(const Circle<float>& circle, int inner_layer, const LinkConfig& config) {
-  const float reach = inner_layer == 0 ? config.max_dca_layer0 : config.max_dca;
+template <class Float, class Int>
+FEDRECO_DEVICE auto comes_from_beam(const Circle<Float>& circle, Int inner_layer, const LinkConfig& config) {
+  const Float reach = inner_layer == 0 ? splat<Float>(config.max_dca_layer0) : splat<Float>(config.max_dca);
   return lanes::abs(circle.curvature) <= config.max_curvature &&
-         lanes::abs(circle.power({0, 0}) - circle.curvature * reach * reach) < 2 * reach;
+         lanes::abs(circle.power({Float{}, Float{}}) - circle.curvature * reach * reach) < 2.0F * reach;
 }
 
 }  // namespace fedreco::tracking

@@ -23,6 +23,12 @@ KOKKOS_INLINE_FUNCTION int first_not_before(int low, int high, IsBefore is_befor
   return size == 1 && is_before(low) ? low + 1 : low;
 }
 
+/// In one piece of code, or vectors would pass through memory between its functions.
+template <class Kernel>
+[[gnu::flatten]] void run_in_lanes(const Kernel& kernel, int first) {
+  kernel.template run<std::conditional_t<on_gpu, float, lanes::Floats>>(first);
+}
+
 /// Calls `kernel.run<Float>(first)` so that each row is done once: a thread for each, or a vector of them at a time.
 template <class Kernel>
 void for_each_batch(const char* label, const ExecSpace& exec, std::size_t rows, const Kernel& kernel,
@@ -35,7 +41,7 @@ void for_each_batch(const char* label, const ExecSpace& exec, std::size_t rows, 
     Kokkos::parallel_for(label, range(exec, (rows + lanes::width - 1) / lanes::width), [=](int batch) {
       const int first = batch * lanes::width;
       if (first + lanes::width <= size) {
-        kernel.template run<lanes::Floats>(first);
+        run_in_lanes(kernel, first);
       } else {
         for (int row = first; row < size; ++row) kernel.template run<float>(row);
       }

@@ -8,16 +8,18 @@ namespace {
 
 using lanes::Floats;
 using lanes::Ints;
+using lanes::read;
 using lanes::width;
 
 static_assert(width <= Nodes::padding);
 
 class EventSearch {
  public:
-  EventSearch(const Nodes& nodes, const Setup& setup, int event, const PartnerLists& lists, std::span<Link> links)
-      : nodes_(nodes), setup_(setup), event_(event), lists_(lists), links_(links) {}
+  EventSearch(const Nodes& nodes, const Setup& setup, int event, const PartnerLists& lists, std::span<Link> links,
+              std::span<std::int32_t> counts)
+      : nodes_(nodes), setup_(setup), event_(event), lists_(lists), links_(links), counts_(counts) {}
 
-  Cost run(std::span<std::int32_t> counts) {
+  Cost run() {
     const Stretch all = nodes_.of_event(event_);
     const Cost limit = Cost::limit_for(setup_.config, all.end - all.begin);
     for (int layer = 0; layer < layer_count; ++layer) {
@@ -30,9 +32,10 @@ class EventSearch {
         const int inners = outers == 0 ? 0 : list_inner_partners(around.inward, spot);
         cost_.tests += static_cast<std::uint64_t>(inners) * outers;
         if (cost_.exceeds(limit)) return cost_;
-        if (inners > 0) counts[middle] = match(middle, inners, outers, around.max_kink2);
+        if (inners > 0) match(middle, inners, outers, around.max_kink2);
       }
     }
+    test_circles(queued_);
     return cost_;
   }
 
@@ -50,7 +53,6 @@ class EventSearch {
       const Spot<Floats> centre{splat<Floats>(at.r), splat<Floats>(at.z), splat<Floats>(at.phi),
                                 splat<Floats>(at.size)};
       for (int i = stretch.begin; i < stretch.end; i += width) {
-        using lanes::read;
         const Ints index = lanes::count_from(i);
         visit(centre, {read<Floats>(r + i), read<Floats>(z + i), read<Floats>(phi + i), read<Floats>(size + i)}, index,
               index < stretch.end);
@@ -86,39 +88,74 @@ class EventSearch {
     return count;
   }
 
-  /// Returns the number of links.
-  int match(int middle, int inners, int outers, float max_kink2) {
-    const std::uint64_t before = cost_.records;
+  /// Queues the triples that are straight in r and z. A branch on that would be mispredicted.
+  void match(int middle, int inners, int outers, float max_kink2) {
+    const PartnerLists lists = lists_;
+    const float* r = nodes_.r.data();
+    const float* z = nodes_.z.data();
+    const float middle_r = r[middle];
+    const float middle_z = z[middle];
+    // Not a number, and so never straight.
+    lanes::store(lists.inner_r + inners, lanes::broadcast(-1));
+    int queued = queued_;
     for (int k = 0; k < outers; ++k) {
-      const int outer = lists_.outer[k];
-      const float outer_r = nodes_.r[outer] - nodes_.r[middle];
-      const float outer_z = nodes_.z[outer] - nodes_.z[middle];
+      const int outer = lists.outer[k];
+      const float outer_r = r[outer] - middle_r;
+      const float outer_z = z[outer] - middle_z;
       for (int i = 0; i < inners; i += width) {
-        const Ints straight = is_straight(lanes::read<Floats>(lists_.inner_r + i),
-                                          lanes::read<Floats>(lists_.inner_z + i), outer_r, outer_z, max_kink2);
-        for (unsigned left = lanes::bits(straight & (lanes::count_from(i) < inners)); left != 0; left &= left - 1) {
-          const int inner = lists_.inner[i + std::countr_zero(left)];
-          if (cost_.records < links_.size()) links_[cost_.records] = {inner, middle, outer, event_};
-          cost_.records += nodes_.point_at_beam(inner, middle, outer, setup_.config.links) ? 1 : 0;
-        }
+        const Ints straight =
+            is_straight(read<Floats>(lists.inner_r + i), read<Floats>(lists.inner_z + i), outer_r, outer_z, max_kink2);
+        lanes::store(&queue_.middle[queued], lanes::broadcast(middle));
+        lanes::store(&queue_.outer[queued], lanes::broadcast(outer));
+        queued = lanes::append(queue_.inner.data(), queued, lanes::load(lists.inner + i), lanes::bits(straight));
+        if (queued >= Queue::full) test_circles(std::exchange(queued, 0));
       }
     }
-    return static_cast<int>(cost_.records - before);
+    queued_ = queued;
   }
+
+  [[gnu::noinline, gnu::flatten]] void test_circles(int queued) {
+    // The last vector is filled up with a triple that can be read.
+    for (auto* list : {&queue_.inner, &queue_.middle, &queue_.outer}) {
+      lanes::store(&(*list)[queued], lanes::broadcast(list->front()));
+    }
+    for (int i = 0; i < queued; i += width) {
+      const Ints passes =
+          nodes_.point_at_beam<Floats>(&queue_.inner[i], &queue_.middle[i], &queue_.outer[i], setup_.config.links);
+      for (unsigned left = lanes::bits(passes & (lanes::count_from(i) < queued)); left != 0; left &= left - 1) {
+        const int k = i + std::countr_zero(left);
+        if (cost_.records < links_.size())
+          links_[cost_.records] = {queue_.inner[k], queue_.middle[k], queue_.outer[k], event_};
+        ++cost_.records;
+        ++counts_[queue_.middle[k]];
+      }
+    }
+  }
+
+  struct Queue {
+    static constexpr int full = 256;
+    using List = std::array<std::int32_t, full + 2 * width>;
+    List inner;
+    List middle;
+    List outer;
+  };
 
   Nodes nodes_;
   const Setup& setup_;
   int event_;
   PartnerLists lists_;
   std::span<Link> links_;
+  std::span<std::int32_t> counts_;
   Cost cost_;
+  Queue queue_{};
+  int queued_ = 0;
 };
 
 }  // namespace
 
 Cost search_in_lanes(const Nodes& nodes, const Setup& setup, int event, const PartnerLists& lists,
                      std::span<Link> links, std::span<std::int32_t> counts) {
-  return EventSearch(nodes, setup, event, lists, links).run(counts);
+  return EventSearch(nodes, setup, event, lists, links, counts).run();
 }
 
 }  // namespace fedreco::tracking

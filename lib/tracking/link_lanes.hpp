@@ -13,8 +13,8 @@ struct PartnerLists {
   std::int32_t* inner_z;
 };
 
-/// The lane schedule's search in one event. Stores as many links as fit, and counts all by their middle node. It stops
-/// once the cost is over the event's limit.
+/// The lane schedule's search in one event. Stores as many links as fit, and adds all to the counts of their middle
+/// nodes. It stops once the cost is over the event's limit.
 Cost search_in_lanes(const Nodes& nodes, const Setup& setup, int event, const PartnerLists& lists,
                      std::span<Link> links, std::span<std::int32_t> counts);
 

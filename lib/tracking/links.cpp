@@ -140,7 +140,7 @@ struct MiddleNode {
                                return is_straight(nodes.r[inner] - r, nodes.z[inner] - z, outer_r, outer_z, max_kink2);
                              };
                              for_each_partner<false>(lines_up, [&](int inner) {
-                               if (nodes.point_at_beam(inner, node, outer, search.setup->config.links)) {
+                               if (nodes.point_at_beam<float>(&inner, &node, &outer, search.setup->config.links)) {
                                  visit(Link{inner, node, outer, event});
                                }
                              });

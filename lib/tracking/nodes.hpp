@@ -51,8 +51,15 @@ struct Nodes {
     }
   }
 
-  [[nodiscard]] FEDRECO_DEVICE bool point_at_beam(int inner, int middle, int outer, const LinkConfig& config) const {
-    return comes_from_beam(Circle<float>::through(xy[inner], xy[middle], xy[outer]), layer[inner], config);
+  template <class Float>
+  [[nodiscard]] FEDRECO_DEVICE auto point_at_beam(const std::int32_t* inner, const std::int32_t* middle,
+                                                  const std::int32_t* outer, const LinkConfig& config) const {
+    const auto place = [&](const std::int32_t* node) {
+      return Vec2<Float>{from_lanes<Float>([&](int lane) { return xy[node[lane]].x; }),
+                         from_lanes<Float>([&](int lane) { return xy[node[lane]].y; })};
+    };
+    const auto inner_layer = from_lanes<IntOf<Float>>([&](int lane) { return layer[inner[lane]]; });
+    return comes_from_beam(Circle<Float>::through(place(inner), place(middle), place(outer)), inner_layer, config);
   }
 };
 

@@ -32,7 +32,7 @@ Candidates find_candidates(const ExecSpace& exec, const Automaton& automaton, st
   Kokkos::parallel_for(
       "fedreco::tracking::tracks::count_candidates", each_link, KOKKOS_LAMBDA(int i) {
         std::uint64_t count = 0;
-        if (!budget.is_exceeded(links[i].event)) automaton.for_each_candidate(i, [&](const Candidate&) { ++count; });
+        if (!budget.is_exceeded(links[i].event)) automaton.for_each_candidate(i, [&](const Path&) { ++count; });
         counts[i] = static_cast<std::int32_t>(count);
         budget.add_records(links[i].event, count);
       });
@@ -44,7 +44,7 @@ Candidates find_candidates(const ExecSpace& exec, const Automaton& automaton, st
       "fedreco::tracking::tracks::fill_candidates", each_link, KOKKOS_LAMBDA(int i) {
         std::int64_t place = places.starts[i];
         if (place == places.starts[i + 1]) return;
-        automaton.for_each_candidate(i, [&](const Candidate& candidate) { candidates[place++] = candidate; });
+        automaton.for_each_candidate(i, [&](const Path& path) { candidates[place++] = automaton.candidate_of(path); });
       });
   return {candidates, places.starts};
 }
@@ -56,7 +56,7 @@ KOKKOS_INLINE_FUNCTION std::uint64_t merit_of(bool turns, float tip, int candida
 }
 
 struct FitKernel {
-  Automaton automaton;
+  const Setup* setup;
   Hits hits;
   std::span<const Candidate> candidates;
   std::span<Helix<float>> helices;
@@ -64,15 +64,14 @@ struct FitKernel {
 
   template <class Float>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION FitHit<Float> gather(int first, int place) const {
-    const auto rows = from_lanes<IntOf<Float>>(
-        [&](int lane) { return automaton.graph.nodes.hit[automaton.node_of(candidates[first + lane], place)]; });
+    const auto rows = from_lanes<IntOf<Float>>([&](int lane) { return candidates[first + lane].hits[place]; });
     const auto of_hit = [&](std::span<float> column) {
       return from_lanes<Float>([&](int lane) { return column[lane_of(rows, lane)]; });
     };
     const auto scaled_axis = [&](int axis, Float error) {
       const auto component = [&](int k) {
         return error * from_lanes<Float>([&](int lane) {
-                 return automaton.setup->frames[hits.module[lane_of(rows, lane)]].module.rotation[3 * k + axis];
+                 return setup->frames[hits.module[lane_of(rows, lane)]].module.rotation[3 * k + axis];
                });
       };
       return std::array<Float, 3>{component(0), component(1), component(2)};
@@ -85,12 +84,11 @@ struct FitKernel {
 
   template <class Float>
   KOKKOS_FUNCTION void run(int first) const {
-    const Setup& setup = *automaton.setup;
     const ByHit<FitHit<Float>> points{gather<Float>(first, 0), gather<Float>(first, 1), gather<Float>(first, 2),
                                       gather<Float>(first, 3)};
-    const auto has_four = from_lanes<IntOf<Float>>([&](int lane) { return candidates[first + lane].second; }) != +none;
-    const Helix<Float> helix = fit_helix(points, has_four, setup.gev_per_cm, setup.config.fit);
-    const auto passes = is_good(helix, has_four, setup.config.quality);
+    const auto has_four = from_lanes<IntOf<Float>>([&](int lane) { return candidates[first + lane].size; }) > 3;
+    const Helix<Float> helix = fit_helix(points, has_four, setup->gev_per_cm, setup->config.fit);
+    const auto passes = is_good(helix, has_four, setup->config.quality);
     const auto turns = turns_one_way(points);
     for (int lane = 0; lane < width_of<Float>; ++lane) {
       const auto own = [&](const Float& values) { return lane_of(values, lane); };
@@ -108,65 +106,46 @@ struct FitKernel {
   }
 };
 
-/// Good candidates bid for the doublets, and then the hits, that they use. One stays good if no bid beats its own.
-struct Auction {
-  FitKernel fits;
-  std::span<std::uint64_t> doublet_bids;  ///< They start at zero.
-  std::span<std::uint64_t> node_bids;
+template <class Lots>
+KOKKOS_INLINE_FUNCTION bool is_highest(std::uint64_t bid, std::span<const std::uint64_t> highest, const Lots& lots) {
+  std::uint64_t differences = 0;
+  for (const int lot : lots) differences |= highest[lot] ^ bid;
+  return differences == 0;
+}
 
-  /// More hits win. Only triplets are told apart further.
-  [[nodiscard]] KOKKOS_FUNCTION std::uint64_t node_bid(int i) const {
-    const int extra_hits = fits.candidates[i].hits() - 3;
-    return extra_hits > 0 ? static_cast<std::uint64_t>(extra_hits) << 62U : fits.merits[i];
-  }
-
-  template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_node(int i, Visit visit) const {
-    for (int place = 0; place < most_track_hits; ++place) visit(fits.automaton.node_of(fits.candidates[i], place));
-  }
-
-  KOKKOS_FUNCTION void bid_for_doublets(int i) const {
-    if (fits.merits[i] == 0) return;
-    fits.automaton.for_each_doublet(fits.candidates[i],
-                                    [&](int place) { Kokkos::atomic_max(&doublet_bids[place], fits.merits[i]); });
-    for_each_node(i, [&](int node) { Kokkos::atomic_store(&node_bids[node], std::uint64_t{0}); });
-  }
-
-  KOKKOS_FUNCTION void bid_for_nodes(int i) const {
-    if (fits.merits[i] == 0) return;
-    bool wins = true;
-    fits.automaton.for_each_doublet(fits.candidates[i],
-                                    [&](int place) { wins &= doublet_bids[place] == fits.merits[i]; });
-    if (!wins) fits.merits[i] = 0;
-    if (wins) for_each_node(i, [&](int node) { Kokkos::atomic_max(&node_bids[node], node_bid(i)); });
-  }
-
-  KOKKOS_FUNCTION void close(int i) const {
-    if (fits.merits[i] == 0) return;
-    bool wins = true;
-    for_each_node(i, [&](int node) { wins &= node_bids[node] == node_bid(i); });
-    if (!wins) fits.merits[i] = 0;
-  }
-};
-
-void drop_duplicates(const ExecSpace& exec, const FitKernel& fits, Workspace& workspace) {
-  const Auction auction{fits,
-                        take_zeroed<std::uint64_t>("fedreco::tracking::tracks::clear_bids", exec,
-                                                   fits.automaton.doublets.size(), workspace),
-                        workspace.take<std::uint64_t>(fits.hits.module.size())};
-  const auto each = range(exec, fits.candidates.size());
+/// Good candidates bid for what they use. One stays good if no bid beats its own.
+void drop_duplicates(const ExecSpace& exec, const FitKernel& fits, std::size_t doublets, Workspace& workspace) {
+  const std::span<const Candidate> candidates = fits.candidates;
+  const std::span<std::uint64_t> merits = fits.merits;
+  const auto doublet_bids =
+      take_zeroed<std::uint64_t>("fedreco::tracking::tracks::clear_bids", exec, doublets, workspace);
+  const auto hit_bids = workspace.take<std::uint64_t>(fits.hits.module.size());
+  const auto each = range(exec, candidates.size());
   Kokkos::parallel_for(
-      "fedreco::tracking::tracks::bid_for_doublets", each, KOKKOS_LAMBDA(int i) { auction.bid_for_doublets(i); });
+      "fedreco::tracking::tracks::bid_for_doublets", each, KOKKOS_LAMBDA(int i) {
+        if (merits[i] == 0) return;
+        for (const int doublet : candidates[i].doublets) Kokkos::atomic_max(&doublet_bids[doublet], merits[i]);
+        for (const int hit : candidates[i].hits) Kokkos::atomic_store(&hit_bids[hit], std::uint64_t{0});
+      });
   Kokkos::parallel_for(
-      "fedreco::tracking::tracks::bid_for_hits", each, KOKKOS_LAMBDA(int i) { auction.bid_for_nodes(i); });
+      "fedreco::tracking::tracks::bid_for_hits", each, KOKKOS_LAMBDA(int i) {
+        if (merits[i] == 0) return;
+        // At a hit, the longer track wins, and only triplets are told apart by their merit.
+        const auto extra_hits = static_cast<std::uint64_t>(candidates[i].size - 3);
+        const bool wins = is_highest(merits[i], doublet_bids, candidates[i].doublets);
+        merits[i] = !wins ? 0 : extra_hits > 0 ? extra_hits << 62U : merits[i];
+        if (!wins) return;
+        for (const int hit : candidates[i].hits) Kokkos::atomic_max(&hit_bids[hit], merits[i]);
+      });
   Kokkos::parallel_for(
-      "fedreco::tracking::tracks::keep_winners", each, KOKKOS_LAMBDA(int i) { auction.close(i); });
+      "fedreco::tracking::tracks::keep_winners", each, KOKKOS_LAMBDA(int i) {
+        if (merits[i] != 0 && !is_highest(merits[i], hit_bids, candidates[i].hits)) merits[i] = 0;
+      });
 }
 
 KOKKOS_INLINE_FUNCTION void set_row(const Tracks& tracks, std::size_t row, const FitKernel& fits, int i) {
   const Helix<float>& helix = fits.helices[i];
-  const Candidate candidate = fits.candidates[i];
-  const Automaton& automaton = fits.automaton;
+  const Candidate& candidate = fits.candidates[i];
   tracks.charge[row] = static_cast<std::int8_t>(helix.charge_over_pt < 0 ? -1 : 1);
   tracks.pt[row] = helix.pt();
   tracks.eta[row] = Kokkos::asinh(helix.cot_theta);
@@ -174,19 +153,18 @@ KOKKOS_INLINE_FUNCTION void set_row(const Tracks& tracks, std::size_t row, const
   tracks.tip[row] = helix.tip;
   tracks.zip[row] = helix.zip;
   tracks.chi2_ndof[row] = helix.chi2_ndof;
-  tracks.n_hits[row] = static_cast<std::uint8_t>(candidate.hits());
+  tracks.n_hits[row] = static_cast<std::uint8_t>(candidate.size);
   tracks.vertex[row] = no_row;
-  const auto first_hit = static_cast<std::int32_t>(fits.hits.offsets[automaton.graph.links[candidate.first].event]);
+  const auto first_hit = static_cast<std::int32_t>(fits.hits.offsets[candidate.event]);
   for (int place = 0; place < most_track_hits; ++place) {
-    const std::int32_t hit = automaton.graph.nodes.hit[automaton.node_of(candidate, place)] - first_hit;
-    tracks.hits[row * most_track_hits + place] = place < candidate.hits() ? hit : no_row;
+    tracks.hits[row * most_track_hits + place] = place < candidate.size ? candidate.hits[place] - first_hit : no_row;
   }
   for (std::size_t k = 0; k < helix.cov_circle.size(); ++k) tracks.cov_circle[6 * row + k] = helix.cov_circle[k];
   for (std::size_t k = 0; k < helix.cov_line.size(); ++k) tracks.cov_line[3 * row + k] = helix.cov_line[k];
 }
 
-FoundTracks collect(const ExecSpace& exec, const FitKernel& fits, std::span<const std::int64_t> first_of_link,
-                    Workspace& workspace) {
+FoundTracks collect(const ExecSpace& exec, const FitKernel& fits, const Automaton& automaton,
+                    std::span<const std::int64_t> first_of_link, Workspace& workspace) {
   const std::span<const std::uint64_t> merits = fits.merits;
   const auto rows = scan_counts<std::int32_t>(
       "fedreco::tracking::tracks::count", exec, merits.size(), KOKKOS_LAMBDA(int i) { return merits[i] != 0 ? 1 : 0; },
@@ -196,8 +174,8 @@ FoundTracks collect(const ExecSpace& exec, const FitKernel& fits, std::span<cons
   const auto given_up = workspace.take<std::uint8_t>(events);
   Kokkos::parallel_for(
       "fedreco::tracking::tracks::offsets", range(exec, events + 1), KOKKOS_LAMBDA(int event) {
-        tracks.offsets[event] = rows.starts[first_of_link[fits.automaton.graph.first_link[fits.hits.offsets[event]]]];
-        if (event < events) given_up[event] = fits.automaton.budget.is_exceeded(event) ? given_up_in_tracks : 0;
+        tracks.offsets[event] = rows.starts[first_of_link[automaton.graph.first_link[fits.hits.offsets[event]]]];
+        if (event < events) given_up[event] = automaton.budget.is_exceeded(event) ? given_up_in_tracks : 0;
       });
   Kokkos::parallel_for(
       "fedreco::tracking::tracks::fill", range(exec, merits.size()), KOKKOS_LAMBDA(int i) {
@@ -223,11 +201,11 @@ FoundTracks find_tracks(const ExecSpace& exec, const Hits& hits, const Setup* se
       workspace.take<std::int32_t>(graph.links.size())};
   const Candidates candidates = find_candidates(exec, automaton, hits.module, workspace);
   const std::size_t count = candidates.list.size();
-  const FitKernel fits{automaton, hits, candidates.list, workspace.take<Helix<float>>(count),
+  const FitKernel fits{setup, hits, candidates.list, workspace.take<Helix<float>>(count),
                        workspace.take<std::uint64_t>(count)};
   for_each_batch("fedreco::tracking::tracks::fit", exec, count, fits, workspace);
-  drop_duplicates(exec, fits, workspace);
-  return collect(exec, fits, candidates.first_of_link, workspace);
+  drop_duplicates(exec, fits, automaton.doublets.size(), workspace);
+  return collect(exec, fits, automaton, candidates.first_of_link, workspace);
 }
 
 }  // namespace fedreco::tracking
