@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Times fedreco beside pixeltrack-standalone's serial program, raw data to clusters, on one core.
+"""Times fedreco beside pixeltrack-standalone's serial program, on one core.
 
-The peer must be cut down to that stage: see docs/performance.md. The programs take turns, so that both meet the same
+For raw data to clusters, the peer must be cut down to that stage: see docs/performance.md. With --steps vertices, give
+the whole program. The programs take turns, so that both meet the same
 load from the rest of the machine, and the ratio is the median over the rounds.
 """
 
@@ -31,16 +32,22 @@ def output_of(*command: object, environment: dict[str, str] | None = None) -> st
 
 
 class Contest:
-    def __init__(self, fedreco: Path, peer: Path, folder: Path) -> None:
-        self.fedreco, self.peer = fedreco, peer
+    def __init__(self, fedreco: Path, peer: Path, folder: Path, steps: str) -> None:
+        self.fedreco, self.peer, self.steps = fedreco, peer, steps
         self.raw, self.conditions, self.peer_data = folder / "raw.h5", folder / "conditions.h5", folder / "data"
 
-    def prepare(self, events: Path, cabling: Path, gains: Path) -> None:
-        output_of(self.fedreco, "import", events, "-o", self.raw)
-        output_of(self.fedreco, "conditions", "-o", self.conditions, "--pixel-cabling", cabling, "--pixel-gains", gains)
+    def prepare(self, events: Path, tables: dict[str, object]) -> int:
+        """Returns the number of events."""
+        if events.suffix == ".h5":
+            self.raw = events
+        else:
+            output_of(self.fedreco, "import", events, "-o", self.raw)
+        flags = [f"{flag}={value}" for flag, value in tables.items() if value is not None]
+        output_of(self.fedreco, "conditions", "-o", self.conditions, *flags)
         output_of(
             self.fedreco, "export", self.raw, "-c", self.conditions, "--format", "pixeltrack", "-o", self.peer_data
         )
+        return int(json.loads(output_of(self.fedreco, "inspect", self.raw, "--json"))["events"])
 
     def peer_ms(self, events: int) -> float:
         text = output_of(
@@ -70,7 +77,7 @@ class Contest:
                 "-c",
                 self.conditions,
                 "--steps",
-                "pixel",
+                self.steps,
                 "--threads",
                 1,
                 "--seconds",
@@ -86,26 +93,39 @@ class Contest:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", type=Path, help="the peer's serial program")
-    parser.add_argument("events", type=Path, help="events in the format of raw.bin")
-    parser.add_argument("--cabling", type=Path, help="default: cablingMap.bin beside the events")
-    parser.add_argument("--gains", type=Path, help="default: gain.bin beside the events")
+    parser.add_argument("events", type=Path, help="events in the format of raw.bin, or a raw file (.h5) from simulate")
+    parser.add_argument("--steps", choices=["pixel", "vertices"], default="pixel", help="the last step")
+    parser.add_argument("--cabling", type=Path, help="default: cablingMap.bin beside raw.bin")
+    parser.add_argument("--gains", type=Path, help="default: gain.bin beside raw.bin")
+    parser.add_argument("--geometry", type=Path, help="needed to take raw.bin to vertices")
+    parser.add_argument("--beam-spot", metavar="X,Y,Z")
     parser.add_argument("--fedreco", type=Path, default=Path(__file__).resolve().parents[1] / "build/bin/fedreco")
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--seconds", type=float, default=1, help="for each program in each round")
     options = parser.parse_args()
     if options.rounds < 1 or not options.seconds > 0:
         parser.error("--rounds and --seconds must be positive")
+    if options.events.suffix != ".h5":
+        options.cabling = options.cabling or options.events.parent / "cablingMap.bin"
+        options.gains = options.gains or options.events.parent / "gain.bin"
+        if options.steps == "vertices" and not options.geometry:
+            parser.error("--steps vertices needs --geometry for these events")
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
     with tempfile.TemporaryDirectory() as folder:
-        contest = Contest(options.fedreco.resolve(), options.peer.resolve(), Path(folder))
-        contest.prepare(
+        contest = Contest(options.fedreco.resolve(), options.peer.resolve(), Path(folder), options.steps)
+        events = contest.prepare(
             options.events,
-            options.cabling or options.events.parent / "cablingMap.bin",
-            options.gains or options.events.parent / "gain.bin",
+            {
+                "--pixel-cabling": options.cabling,
+                "--pixel-gains": options.gains,
+                "--pixel-geometry": options.geometry,
+                "--beam-spot": options.beam_spot,
+            },
         )
         print(output_of(contest.fedreco, "--version"), end="")
         peer_events = max(16, round(1000 * options.seconds / contest.peer_ms(32)))
+        peer_events += -peer_events % events  # Whole passes, as fedreco makes.
         print("ms an event:   peer  fedreco  with CRC   ratio  CRC cost")
         rows = []
         for number in range(options.rounds):
