@@ -15,8 +15,7 @@ namespace radix {
 template <int TopBytes, class Key>
 KOKKOS_INLINE_FUNCTION auto ordinal(Key key) {
   static_assert(TopBytes >= 1 && TopBytes <= sizeof(Key));
-  using Bits = typename std::conditional_t<std::is_same_v<Key, float>, std::type_identity<std::uint32_t>,
-                                           std::make_unsigned<Key>>::type;
+  using Bits = std::make_unsigned_t<std::conditional_t<std::is_same_v<Key, float>, std::int32_t, Key>>;
   constexpr auto sign = static_cast<Bits>(Bits{1} << (8 * sizeof(Key) - 1));
   auto bits = Kokkos::bit_cast<Bits>(key);
   if constexpr (std::is_floating_point_v<Key>) {

@@ -29,8 +29,10 @@ class EventSearch {
       for (int middle = middles.begin; middle < middles.end; ++middle) {
         const Spot<float> spot = nodes_.spot(middle);
         const int outers = list_outer_partners(around.outward, spot);
+        const std::uint64_t before = cost_.tests;
         const int inners = outers == 0 ? 0 : list_inner_partners(around.inward, spot);
-        cost_.tests += static_cast<std::uint64_t>(inners) * outers;
+        // The team schedule goes through the inner windows again for each outer partner, and both must pay alike.
+        if (inners > 0) cost_.tests += (cost_.tests - before) * outers;
         if (cost_.exceeds(limit)) return cost_;
         if (inners > 0) match(middle, inners, outers, around.max_kink2);
       }

@@ -53,9 +53,9 @@ Nodes make_nodes(const ExecSpace& exec, const Hits& hits, const Setup* setup, Wo
         });
         const bool is_last = team.league_rank() + 1 == team.league_size();
         team_for(team, 0, Nodes::bins + (is_last ? 1 : 0), [&](int bin) {
-          const auto edge = static_cast<float>((bin << Nodes::bin_shift) - Nodes::turn / 2);
+          const int edge = (bin << Nodes::bin_shift) - Nodes::turn / 2;
           nodes.bin_starts[Nodes::first_bin(event, layer) + bin] =
-              first_not_before(begin, end, [&](int node) { return nodes.phi[node] < edge; });
+              first_not_before(begin, end, [&](int node) { return nodes.phi[node] < static_cast<float>(edge); });
         });
       });
   return nodes;
@@ -116,14 +116,14 @@ struct MiddleNode {
     return seen;
   }
 
-  /// Pays what the lane schedule does. False if there can be no link.
+  /// False if there can be no link.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool pay_for_search() const {
-    const auto any = [](int) { return true; };
     std::uint64_t outers = 0;
-    std::uint64_t inners = 0;
-    std::uint64_t seen = for_each_partner<true>(any, [&](int) { ++outers; });
-    if (outers > 0) seen += for_each_partner<false>(any, [&](int) { ++inners; });
-    return search.budget.pay_tests(event, seen + inners * outers) && inners > 0;
+    bool has_inner = false;
+    const std::uint64_t outward = for_each_partner<true>([](int) { return true; }, [&](int) { ++outers; });
+    const std::uint64_t inward =
+        outers == 0 ? 0 : for_each_partner<false>([&](int) { return !has_inner; }, [&](int) { has_inner = true; });
+    return search.budget.pay_tests(event, outward + inward + (has_inner ? inward * outers : 0)) && has_inner;
   }
 
   template <class Visit>

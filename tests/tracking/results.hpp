@@ -58,9 +58,9 @@ struct VertexRow {
 };
 
 struct Event {
-  std::vector<HitRow> hits{};
-  std::vector<TrackRow> tracks{};
-  std::vector<VertexRow> vertices{};
+  std::vector<HitRow> hits;
+  std::vector<TrackRow> tracks;
+  std::vector<VertexRow> vertices;
   int given_up = 0;
 
   bool operator==(const Event&) const = default;

@@ -1,5 +1,6 @@
 #include <complex>
 
+#include "sim/pixel_geometry.hpp"
 #include "sim/simulator.hpp"
 #include "support/schedules.hpp"
 #include "tracking/collections.hpp"
@@ -64,6 +65,30 @@ class Tracking : public ScheduleTest {
     return from_hits({event}, {GetParam(), config}).front();
   }
 };
+
+TEST_P(Tracking, PlacesHitsByTheirEdgeChargesAndBigPixels) {
+  Geometry geometry = sim::pixel_geometry();
+  geometry.modules[0] = {0,     {3, 0, 0},    {0, 0, 1, 1, 0, 0, 0, 1, 0},
+                         0.03F, {-0.003F, 0}, {1e-4F, 2e-4F, 3e-4F, 4e-4F, 5e-4F, 6e-4F}};
+  const std::vector<pixel::CalibratedDigi> digis{{0, 0, 10, 9000},    // On the edge.
+                                                 {0, 79, 104, 9000},  // Big both ways.
+                                                 {0, 100, 206, 2000}, {0, 101, 206, 4000},
+                                                 {0, 101, 207, 5000}, {0, 101, 208, 2000}};
+  const auto hits = from_digis({digis}, {GetParam(), {}, &geometry, {{0.1F, 0.2F, 0.3F}}}).front().hits;
+  ASSERT_EQ(hits.size(), 3);
+  const auto expect = [](const HitRow& hit, double x, double y, float err_x, float err_y, int size_x, int size_y) {
+    EXPECT_NEAR(hit.x_local, x, 1e-6);
+    EXPECT_NEAR(hit.y_local, y, 1e-6);
+    EXPECT_NEAR(std::hypot(hit.x - 2.9, hit.y - (x - 0.2), hit.z - (y - 0.3)), 0, 1e-6);
+    EXPECT_EQ(std::tie(hit.err_x, hit.err_y, hit.size_x, hit.size_y), std::tie(err_x, err_y, size_x, size_y));
+  };
+  expect(hits[0], -0.805 - 0.003, (11.5 - 216) * 0.015, 0.005F, 5e-4F, -8, 8);
+  expect(hits[1], -0.01 - 0.003, (109 - 216) * 0.015, 3e-4F, 6e-4F, 16, 16);
+  // Two rows, whose border is at 0.22: a track from the origin and the drift spread the charge over this width.
+  const double width = 0.03 * 0.217 / 3 + 0.006;
+  // Three columns: the middle one is big and ends at 0, and the last is big too.
+  expect(hits[2], 0.217 + width * 9 / 26, -0.015 - 0.0225 * 4 / 16, 1e-4F, 4e-4F, 11, 36);
+}
 
 TEST_P(Tracking, FindsAHelixOfEitherChargeAtAnyAzimuth) {
   std::vector<Particle> particles;
@@ -210,7 +235,8 @@ TEST(TrackingAtScale, HasNo16BitLimit) {
   Event event;
   for (int layer = 0; layer < 4; ++layer) {
     for (int i = 0; i < 17000; ++i) {
-      const Particle particle{50, 2 * std::numbers::pi * (i % 1000) / 1000, 0.1 * static_cast<int>(i / 1000) - 0.8, 0};
+      const int ring = i / 1000;
+      const Particle particle{50, 2 * std::numbers::pi * (i % 1000) / 1000, 0.1 * ring - 0.8, 0};
       event.hits.push_back(particle.at_radius(first_module(layer), radii.at(layer)));
     }
   }
