@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(fedreco VERSION 0.1.0 DESCRIPTION "CMS raw data reconstruction without CMSSW" LANGUAGES C CXX)
 
 option(FEDRECO_TESTS "Build the tests" ON)
+option(FEDRECO_BENCHMARKS "Build the benchmarks" ON)
 option(FEDRECO_WERROR "Treat warnings as errors" OFF)
 set(FEDRECO_ARCH native CACHE STRING "The -march to compile for; empty for the compiler's default")
 
@@ -19,6 +20,10 @@ include(cmake/Targets.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(app)
+include(cmake/Calorimeters.cmake)
+if(FEDRECO_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()
 if(FEDRECO_TESTS)
   enable_testing()
   add_subdirectory(tests)

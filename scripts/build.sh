@@ -13,8 +13,8 @@ if [[ ${1:--} != -* ]]; then
 fi
 
 install_packages g++ cmake ninja-build pkg-config debian-archive-keyring openmpi-bin libopenmpi-dev libhdf5-openmpi-dev \
-  zlib1g-dev libfmt-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libgtest-dev iproute2 \
-  python3-h5py python3-pytest
+  zlib1g-dev libfmt-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libpugixml-dev iproute2 \
+  libgtest-dev libeigen3-dev python3-h5py python3-pytest
 
 # site_has PACKAGE [CMAKE OPTION]...: whether CMake finds the site's own Kokkos or KokkosKernels, new enough.
 site_has() {

@@ -55,6 +55,7 @@ struct DetectorEntry {
 };
 
 DetectorEntry pixel_entry();
+DetectorEntry ecal_entry();
 DetectorEntry daq_entry();
 
 /// In the order in which they run.

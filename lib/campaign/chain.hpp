@@ -21,12 +21,21 @@ struct BlockContext {
   std::map<std::string, std::span<const std::uint8_t>> failed_events;
 
   template <class Function>
-  void timed(const char* name, Function function) const {
+  auto timed(const char* name, Function function) const {
     const Kokkos::Profiling::ScopedRegion region(std::string("fedreco::") + name);
     const Stopwatch watch;
-    function();
-    exec.fence("fedreco::end_of_step");
-    timers.add(name, watch.seconds());
+    const auto stop = [&] {
+      exec.fence("fedreco::end_of_step");
+      timers.add(name, watch.seconds());
+    };
+    if constexpr (std::is_void_v<decltype(function())>) {
+      function();
+      stop();
+    } else {
+      auto result = function();
+      stop();
+      return result;
+    }
   }
 };
 

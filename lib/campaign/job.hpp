@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "campaign/catalogue.hpp"
+#include "ecal/config.hpp"
 #include "pixel/conditions.hpp"
 #include "tracking/config.hpp"
 
@@ -18,6 +19,7 @@ struct Job {
   bool check_crc = true;
   pixel::Config pixel;
   tracking::Config tracking;
+  ecal::Config ecal;
 
   /// Throws InputError for an unknown key or a value of the wrong type or range.
   static Job from_file(const std::filesystem::path& path);

@@ -22,6 +22,7 @@ void for_each_key(AnyJob& job, Visit visit) {
   visit("check_crc", job.check_crc);
   visit("pixel.min_electrons", within(job.pixel.min_electrons, 0, 0xFFFF));
   tracking::Config::for_each_key(job.tracking, visit);
+  ecal::Config::for_each_key(job.ecal, visit);
 }
 
 // Each returns what the value should have been, or nothing if it was read.
@@ -89,11 +90,11 @@ void read_table(const toml::table& table, const std::string& prefix, Job& job) {
     const toml::node& node = entry.second;
     const std::string name = prefix + std::string(entry.first.str());
     const auto line = node.source().begin.line;
-    std::vector<std::string_view> keys;
+    std::vector<std::string> keys;
     bool is_key = false;
     bool is_section = false;
     for_each_key(job, [&](std::string_view key, auto&& value) {
-      keys.push_back(key);
+      if (key.starts_with(prefix)) keys.emplace_back(key);
       is_section |= key.starts_with(name + ".") && node.is_table();
       if (key != name) return;
       is_key = true;

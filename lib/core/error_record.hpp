@@ -23,6 +23,7 @@ enum class ErrorType : std::uint16_t {  // NOLINT(performance-enum-size): as wid
   work_limit = 10,
   unread_words = 11,
   unsupported_format = 12,
+  unmapped_channel = 13,
   masked_channel = 25,
   fifo_almost_full = 28,
   channel_timeout = 29,
@@ -51,6 +52,7 @@ enum class ErrorType : std::uint16_t {  // NOLINT(performance-enum-size): as wid
   crystal_id = 62,
   gain_zero = 63,
   gain_switch = 64,
+  zero_pedestal_width = 65,
   amc13_header = 80,
   amc_size = 81,
   amc_status = 82,
@@ -61,8 +63,6 @@ enum class ErrorType : std::uint16_t {  // NOLINT(performance-enum-size): as wid
   channel_link = 87,
   channel_capid = 88,
   channel_length = 89,
-  unmapped_channel = 90,
-  repeated_channel = 91,
 };
 
 struct ErrorTypeName {
@@ -83,6 +83,7 @@ inline constexpr auto error_type_names = std::to_array<ErrorTypeName>({
     {ErrorType::work_limit, "work_limit"},
     {ErrorType::unread_words, "unread_words"},
     {ErrorType::unsupported_format, "unsupported_format"},
+    {ErrorType::unmapped_channel, "unmapped_channel"},
     {ErrorType::masked_channel, "masked_channel"},
     {ErrorType::fifo_almost_full, "fifo_almost_full"},
     {ErrorType::channel_timeout, "channel_timeout"},
@@ -111,6 +112,7 @@ inline constexpr auto error_type_names = std::to_array<ErrorTypeName>({
     {ErrorType::crystal_id, "crystal_id"},
     {ErrorType::gain_zero, "gain_zero"},
     {ErrorType::gain_switch, "gain_switch"},
+    {ErrorType::zero_pedestal_width, "zero_pedestal_width"},
     {ErrorType::amc13_header, "amc13_header"},
     {ErrorType::amc_size, "amc_size"},
     {ErrorType::amc_status, "amc_status"},
@@ -121,8 +123,6 @@ inline constexpr auto error_type_names = std::to_array<ErrorTypeName>({
     {ErrorType::channel_link, "channel_link"},
     {ErrorType::channel_capid, "channel_capid"},
     {ErrorType::channel_length, "channel_length"},
-    {ErrorType::unmapped_channel, "unmapped_channel"},
-    {ErrorType::repeated_channel, "repeated_channel"},
 });
 
 inline constexpr std::uint32_t no_detid = 0xFFFFFFFF;

@@ -3,11 +3,24 @@
 // Floating-point functions that take a scalar or SIMD lanes, and round alike for both on every back end.
 
 #include <cmath>
+#include <limits>
+#include <type_traits>
 
 #include "core/device.hpp"
 #include "core/lanes.hpp"
 
 namespace fedreco::lanes::inline FEDRECO_LANES_TAG {
+
+/// What a comparison of two T gives.
+template <class T>
+using MaskOf = decltype(T{} < T{});
+
+/// The type of one lane.
+template <class T>
+using ScalarOf = std::conditional_t<std::is_arithmetic_v<T>, T, float>;
+
+template <class T>
+inline constexpr int width_of = sizeof(T) / sizeof(ScalarOf<T>);
 
 /// The value in every lane, or just the value.
 template <class T, class Scalar>
@@ -15,7 +28,7 @@ FEDRECO_DEVICE T splat(Scalar value) {
   if constexpr (std::is_arithmetic_v<T>) {
     return static_cast<T>(value);
   } else {
-    return value - T{};
+    return static_cast<float>(value) - T{};
   }
 }
 
@@ -75,5 +88,11 @@ FEDRECO_DEVICE T max(T a, T b) {
 /// Whether a comparison is true in any lane.
 FEDRECO_DEVICE inline bool any(bool mask) { return mask; }
 inline bool any(Ints mask) { return bits(mask) != 0; }
+
+/// False for infinities and NaN.
+template <class T>
+FEDRECO_DEVICE MaskOf<T> is_finite(T value) {
+  return abs(value) <= splat<T>(std::numeric_limits<ScalarOf<T>>::max());
+}
 
 }  // namespace fedreco::lanes::inline FEDRECO_LANES_TAG

@@ -19,9 +19,10 @@ class Table {
   void add(Column column) { columns_.push_back(std::move(column)); }
 
   template <class T>
-  void add(const std::string& name, const std::vector<T>& values, const std::string& unit = "") {
+  void add(const std::string& name, const std::vector<T>& values, const std::string& unit = "", std::size_t width = 1) {
     const Bytes bytes = bytes_of(values);
-    add({{name, unit, ValueType::of<T>()}, {bytes.begin(), bytes.end()}});
+    ColumnInfo info{name, unit, ValueType::of<T>(), width};
+    add({std::move(info), {bytes.begin(), bytes.end()}});
   }
 
   template <class T>

@@ -13,6 +13,16 @@ struct NoPayloadErrors {
   [[nodiscard]] static constexpr ErrorRecord record(int /*fragment*/, std::uint32_t /*index*/) { return {}; }
 };
 
+/// A payload either gives each record by its index, or all in turn through `for_each(fragment, write)`.
+template <class PayloadErrors, class Write>
+KOKKOS_INLINE_FUNCTION void for_each_payload_record(const PayloadErrors& payload, int fragment, Write write) {
+  if constexpr (requires { payload.record(0, 0U); }) {
+    for (std::uint32_t k = 0; k < payload.count(fragment); ++k) write(payload.record(fragment, k));
+  } else if (payload.count(fragment) > 0) {
+    payload.for_each(fragment, write);
+  }
+}
+
 /// Makes a detector's error collection: by FED, and for each the header's records, the payload's, then the trailer's.
 /// `payload` has the members of NoPayloadErrors.
 template <class PayloadErrors>
@@ -37,7 +47,7 @@ void collect_errors(const ExecSpace& exec, std::string name, const CheckedBlock&
         const auto write = [&](const ErrorRecord& record) { errors.set(row++, record); };
         const Frame frame = block.frame(block.fragments[i]);
         for_each_header_record(frame, block.faults[i], write);
-        for (std::uint32_t k = 0; k < payload.count(i); ++k) write(payload.record(i, k));
+        for_each_payload_record(payload, i, write);
         for_each_trailer_record(frame, block.faults[i], write);
       });
 }

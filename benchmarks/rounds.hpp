@@ -1,0 +1,42 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <vector>
+
+#include "campaign/timers.hpp"
+
+namespace fedreco::benchmark {
+
+/// Figures from rounds in which both sides take turns, so that a busy machine slows them alike.
+class Rounds {
+ public:
+  void add(const std::string& name, double value) {
+    if (!values_.contains(name)) names_.push_back(name);
+    values_[name].push_back(value);
+  }
+
+  void print() {
+    for (const std::string& name : names_) {
+      std::vector<double>& values = values_[name];
+      std::ranges::sort(values);
+      fmt::print("  {:<58}{:>9.3f}   ({:.3f} to {:.3f})\n", name, values[values.size() / 2], values.front(),
+                 values.back());
+    }
+  }
+
+ private:
+  std::vector<std::string> names_;
+  std::map<std::string, std::vector<double>> values_;
+};
+
+inline double seconds_in(const campaign::Timers& timers, std::string_view name) {
+  return timers.values.at(std::ranges::find(timers.names, name) - timers.names.begin());
+}
+
+/// Each prints its figures, and returns whether the two sides agree.
+bool run_ecal(int rounds);
+
+}  // namespace fedreco::benchmark

@@ -1,0 +1,57 @@
+#include "campaign/chain.hpp"
+#include "ecal/reconstruct.hpp"
+
+namespace fedreco::campaign {
+namespace {
+
+using namespace ecal;
+
+class EcalChain : public Chain {
+ public:
+  void use_conditions(const ExecSpace& exec, const Job& job, const io::Conditions& conditions, io::RunLumi at,
+                      Arena& memory) override {
+    ecal::Conditions own;
+    own.map = conditions.get<EndcapMap>(at);
+    for (const ConstantSpec& spec : constant_specs()) {
+      const io::ConditionsEntry& entry = conditions.find(spec.table_name, at);
+      const Table table = entry.load();
+      own[spec.constant] = naming(entry.place, [&] { return Constants::from_table(spec.constant, table); });
+    }
+    calibration_ = upload(exec, HostCalibration(own, job.ecal), memory);
+  }
+
+  void run(BlockContext& context, const daq::CheckedBlock& block) const override {
+    const ExecSpace& exec = context.exec;
+    Workspace& workspace = context.workspace;
+    const Unpacked unpacked = context.timed(
+        "ecal_unpack", [&] { return unpack(exec, block, calibration_, context.job.keeps(Digis::name), workspace); });
+    const auto amplitudes =
+        context.timed("ecal_multifit", [&] { return fit_amplitudes(exec, unpacked.digis, calibration_, workspace); });
+    const auto times =
+        context.timed("ecal_time", [&] { return find_times(exec, unpacked.digis, calibration_, workspace); });
+    context.timed("ecal_hits",
+                  [&] { build_hits(exec, unpacked, amplitudes, times, context.times, calibration_, workspace); });
+  }
+
+ private:
+  Calibration calibration_{};
+};
+
+}  // namespace
+
+DetectorEntry ecal_entry() {
+  using Kind = BuiltinTable::Kind;
+  std::vector tables{BuiltinTable::of(Kind::map, "--ecal-map", EndcapMap::from_rules)};
+  for (const ConstantSpec& spec : constant_specs()) {
+    tables.push_back({std::string(spec.table_name), spec.is_cms_default ? Kind::cms_default : Kind::calibration,
+                      std::string(spec.flag), [&spec] { return Constants(spec.constant).to_table(); }});
+  }
+  const Step step{.name = "ecal",
+                  .detector = daq::Detector::ecal,
+                  .collections = {Digis::name, Hits::name, errors_name},
+                  .tables = members_of<std::string>(tables, &BuiltinTable::name),
+                  .without_time = "some events have no time, so their ECAL hits get no laser correction"};
+  return {step.detector, {step}, tables, [] { return std::make_unique<EcalChain>(); }};
+}
+
+}  // namespace fedreco::campaign

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "ecal/calibration.hpp"
+#include "ecal/tower_walk.hpp"
+
+namespace fedreco::ecal {
+
+/// The rules that the front end's gain logic always keeps.
+constexpr ErrorType gain_fault(const Samples& samples) {
+  constexpr int hold = 5;  // Samples for which it keeps a lower gain.
+  for (int first = 0; first < sample_count; ++first) {
+    if (samples.gain_id(first) != 0) continue;
+    bool is_plateau = first >= 3;
+    for (int i = first; i < first + hold && i < sample_count; ++i)
+      is_plateau = is_plateau && samples.words[i] == samples.words[first];
+    return is_plateau ? ErrorType::none : ErrorType::gain_zero;
+  }
+  for (int i = 1, run = 1; i < sample_count; ++i) {
+    if (samples.gain_id(i) < samples.gain_id(i - 1) && run < hold) return ErrorType::gain_switch;
+    run = samples.gain_id(i) == samples.gain_id(i - 1) ? run + 1 : 1;
+  }
+  return ErrorType::none;
+}
+
+/// Three words: a half-word with the crystal's place in its tower, then the samples.
+struct CrystalBlock {
+  const std::uint64_t* words;
+
+  [[nodiscard]] constexpr int strip() const { return static_cast<int>(bit_field(words[0], 0, 3)); }
+  [[nodiscard]] constexpr int xtal() const { return static_cast<int>(bit_field(words[0], 4, 3)); }
+  /// From 0 to 24, or -1.
+  [[nodiscard]] constexpr int place() const {
+    return strip() >= 1 && strip() <= 5 && xtal() >= 1 && xtal() <= 5 ? 5 * strip() + xtal() - 6 : -1;
+  }
+
+  [[nodiscard]] constexpr bool is_all_gain_12() const {
+    constexpr std::uint64_t ones = 0x1000100010001000;
+    return (((words[0] ^ ones) >> 16U | (words[1] ^ ones) | (words[2] ^ ones) << 16U) & 3 * ones) == 0;
+  }
+
+  [[nodiscard]] constexpr Samples samples() const {
+    Samples samples{};
+    for (int i = 0; i < sample_count; ++i) {
+      samples.words[i] = static_cast<std::uint16_t>(bit_field(words[(i + 1) / 4], 16 * ((i + 1) % 4), 14));
+    }
+    return samples;
+  }
+};
+
+/// Calls `on_digi(Route, CrystalBlock)` and `on_error(ErrorType, detid, word)` for a tower's crystals, in order.
+template <class OnDigi, class OnError>
+constexpr void for_each_crystal(const std::uint64_t* fragment, int fed, Tower tower, std::span<const Route> routes,
+                                OnDigi on_digi, OnError on_error) {
+  const Route* own = &routes[ElectronicsId{fed - first_fed + 1, tower.channel, 1, 1}.index()];
+  if (own->has(Route::no_tower)) {
+    on_error(ErrorType::unmapped_channel, no_detid, tower.channel);
+    return;
+  }
+  for (int index = 0, last = -1; index < tower.crystals; ++index) {
+    const CrystalBlock block{fragment + tower.first_word + crystal_words * index};
+    const int place = block.place();
+    if (tower.is_suppressed && place <= last) {
+      on_error(ErrorType::zero_suppressed_id, no_detid, tower.channel << 8U | bit_field(block.words[0], 0, 8));
+      return;
+    }
+    if (!tower.is_suppressed && place != index) {
+      on_error(ErrorType::crystal_id, own[index].detid, tower.channel << 8U | bit_field(block.words[0], 0, 8));
+      continue;
+    }
+    last = place;
+    const Route route = own[place];
+    if (route.has(Route::no_crystal)) continue;
+    if (!block.is_all_gain_12() || route.has(7 * Route::zero_rms)) {
+      const Samples samples = block.samples();
+      if (const ErrorType fault = gain_fault(samples); fault != ErrorType::none) {
+        on_error(fault, route.detid, block.words[0]);
+        continue;
+      }
+      if (route.has(Route::zero_rms << samples.gain(Samples::peak)) && !route.has(Route::excluded)) {
+        on_error(ErrorType::zero_pedestal_width, route.detid, block.words[0]);
+      }
+    }
+    on_digi(route, block);
+  }
+}
+
+}  // namespace fedreco::ecal

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "ecal/conditions.hpp"
+
+namespace fedreco::ecal {
+
+/// A crystal's samples as the DCC sends them: the ADC count in bits 11:0, and the gain id in 13:12.
+struct Samples {
+  std::array<std::uint16_t, sample_count> words;
+
+  /// Where an in-time pulse peaks.
+  static constexpr int peak = 5;
+
+  [[nodiscard]] constexpr int adc(int sample) const { return words[sample] & 0xFFF; }
+  /// 1 for x12, 2 for x6, 3 for x1, and 0 if saturated.
+  [[nodiscard]] constexpr int gain_id(int sample) const { return words[sample] >> 12 & 3; }
+  /// The index into a crystal's constants.
+  [[nodiscard]] constexpr int gain(int sample) const {
+    return (gain_id(sample) + 3) % 4 - (gain_id(sample) == 0 ? 1 : 0);
+  }
+
+  [[nodiscard]] constexpr bool is_all_gain_12() const {
+    unsigned other = 0;
+    for (const std::uint16_t word : words) other |= word ^ 0x1000U;
+    return (other & 0x3000U) == 0;
+  }
+
+  static constexpr std::uint16_t word(int adc, int gain_id) { return static_cast<std::uint16_t>(gain_id << 12 | adc); }
+  bool operator==(const Samples&) const = default;
+};
+
+struct Digi {
+  std::uint32_t crystal;  ///< The dense index.
+  Samples samples;
+
+  bool operator==(const Digi&) const = default;
+};
+
+/// What the multifit finds, in counts of gain 12.
+struct Amplitude {
+  float value;
+  float error;  ///< 0 unless it was asked for and could be found.
+  float chi2;
+  std::uint32_t flags;
+};
+
+/// What the ratio method finds, in samples.
+struct PeakTime {
+  float value;
+  float error;
+
+  static constexpr PeakTime failed() { return {Samples::peak, -999}; }
+};
+
+}  // namespace fedreco::ecal

@@ -1,0 +1,219 @@
+#pragma once
+
+// The amplitude of the in-time pulse, from a fit of ten pulses 25 ns apart.
+
+#include <algorithm>
+
+#include "core/lane_rows.hpp"
+#include "ecal/calibration.hpp"
+#include "ecal/digi.hpp"
+#include "ecal/flags.hpp"
+#include "fit/pulse_fit.hpp"
+
+namespace fedreco::ecal {
+
+enum class Precision : std::uint8_t { no_fit, in_float, in_double };
+
+/// Up to this many counts above the pedestal, float holds the amplitude to 0.01 counts.
+inline constexpr float float_fit_limit = 400;
+
+template <class Real>
+constexpr Real signal(const Samples& samples, const Crystal& crystal, int sample) {
+  const int gain = samples.gain(sample);
+  return (static_cast<Real>(samples.adc(sample)) - crystal.pedestal[gain]) * crystal.gain[gain];
+}
+
+template <class Real>
+constexpr Real noise_variance(const Samples& samples, const Crystal& crystal) {
+  const int gain = samples.gain(Samples::peak);
+  const Real rms = static_cast<Real>(crystal.rms[gain]) * crystal.gain[gain];
+  return rms * rms;
+}
+
+/// Says how a digi is to be fitted, and sets its flags. One that needs no fit gets its amplitude.
+constexpr Precision start_amplitude(const Digi& digi, const Calibration& calibration, Amplitude& amplitude) {
+  constexpr float full_scale = 49140;
+  const Samples& samples = digi.samples;
+  const Crystal& crystal = calibration.crystals[digi.crystal];
+  amplitude = {};
+  if (samples.is_all_gain_12()) {
+    int highest = 0;
+    for (int i = 0; i < sample_count; ++i) highest = std::max(highest, samples.adc(i));
+    const bool is_small = static_cast<float>(highest) - crystal.pedestal[0] <= float_fit_limit;
+    return is_small && !calibration.fit.amplitude_error ? Precision::in_float : Precision::in_double;
+  }
+  int first_saturated = -1;
+  for (int i = sample_count - 1; i >= 0; --i) {
+    const int id = samples.gain_id(i);
+    amplitude.flags |= id == 0 ? flag::saturated : id == 2 ? flag::gain_6 : id == 3 ? flag::gain_1 : 0;
+    if (id == 0) first_saturated = i;
+  }
+  const auto at_peak = signal<float>(samples, crystal, Samples::peak);
+  if (first_saturated >= 0) {
+    amplitude.value = first_saturated == Samples::peak ? full_scale : at_peak;
+  } else if (calibration.part_of(digi.crystal).max_sample_on_gain_switch) {
+    const float template_peak = calibration.shapes[crystal.shape].values[2];
+    amplitude.value = template_peak > 1e-3F ? at_peak / template_peak : 0;
+    amplitude.flags |= template_peak > 1e-3F ? 0 : flag::poor_reco;
+  } else {
+    return Precision::in_double;
+  }
+  return Precision::no_fit;
+}
+
+/// A scalar fit reads its crystal's shape in place; lanes hold copies.
+template <class T>
+using ShapeOf = std::conditional_t<std::is_arithmetic_v<T>, const float*, std::array<T, shape_floats>>;
+
+/// The state of one fit, or of one in each lane. Pulse p is that of bunch crossing p - 5.
+template <class T>
+struct Multifit {
+  static constexpr int size = sample_count;
+  ShapeOf<T> shape;
+  std::array<T, 12> measured;  ///< The samples, then the noise's variance.
+  std::array<T, 12> correlation;
+  fit::Vector<T, size> amplitudes;
+  T chi2;
+  T passes;
+  T in_time_weight;
+  T failures;
+
+  static constexpr int in_time = 5;
+  static constexpr int first_sample(int pulse) { return pulse < 2 ? 0 : pulse - 2; }
+  static constexpr int template_index(int pulse, int sample) { return sample + 2 - pulse; }
+
+  struct Model {
+    static constexpr int in_time = Multifit::in_time;
+    static constexpr int guess_sweeps = 2;
+    const Multifit& state;
+    bool every_crossing;
+    const T* held;  ///< If not null, the in-time amplitude is held at this.
+
+    static constexpr int first_sample(int pulse) { return Multifit::first_sample(pulse); }
+    static constexpr int end_sample(int /*pulse*/) { return size; }
+    [[nodiscard]] FEDRECO_INLINE T shape(int pulse, int sample) const {
+      return state.shape[template_index(pulse, sample)];
+    }
+    [[nodiscard]] FEDRECO_INLINE T data(int sample) const {
+      if (held == nullptr || sample < first_sample(in_time)) return state.measured[sample];
+      return fit::minus_product(state.measured[sample], shape(in_time, sample), *held);
+    }
+    FEDRECO_INLINE void constrain(fit::NormalEquations<T, size>& equations) const {
+      if (held != nullptr) equations.forbid(in_time);
+      if (every_crossing) return;
+      FEDRECO_UNROLL
+      for (int pulse = 0; pulse < size; pulse += 2) equations.forbid(pulse);
+    }
+  };
+
+  FEDRECO_INLINE void start() {
+    amplitudes = {};
+    chi2 = passes = in_time_weight = failures = T{};
+  }
+
+  /// The noise's, and each pulse's for the uncertainty of its shape.
+  FEDRECO_INLINE void make_covariance(bool is_first, const T* held, fit::Symmetric<T, size>& covariance) const {
+    fit::Vector<T, size> by_lag;
+    fit::Vector<T, size> squares;
+    FEDRECO_UNROLL
+    for (int i = 0; i < size; ++i) {
+      by_lag[i] = measured[size] * correlation[i];
+      squares[i] = i == in_time && held != nullptr ? *held * *held : amplitudes[i] * amplitudes[i];
+    }
+    FEDRECO_UNROLL
+    for (int i = 0; i < size; ++i) {
+      FEDRECO_UNROLL
+      for (int j = 0; j <= i; ++j) covariance(i, j) = by_lag[i - j];
+    }
+    if (is_first) return;
+    FEDRECO_UNROLL
+    for (int i = 0; i < size; ++i) {
+      FEDRECO_UNROLL
+      for (int j = 0; j <= i; ++j) {
+        FEDRECO_UNROLL
+        for (int pulse = 0; pulse < size; ++pulse) {
+          if (j < first_sample(pulse)) continue;
+          const T element =
+              shape[template_length + fit::triangle_index(template_index(pulse, i), template_index(pulse, j))];
+          covariance(i, j) = fit::plus_product(covariance(i, j), squares[pulse], element);
+        }
+      }
+    }
+  }
+
+  /// Returns where the fit has ended.
+  FEDRECO_INLINE fit::MaskOf<T> pass(const Calibration& calibration, bool is_first, const T* held = nullptr) {
+    fit::Symmetric<T, size> covariance;
+    make_covariance(is_first, held, covariance);
+    const auto result =
+        fit::fit_pulses(Model{*this, calibration.every_crossing, held}, covariance, is_first, amplitudes);
+    const T step = lanes::abs(result.chi2 - chi2);
+    chi2 = result.chi2;
+    in_time_weight = result.in_time_weight;
+    passes += fit::splat<T>(1);
+    failures = result.is_sound ? failures : fit::splat<T>(1);
+    return step < fit::splat<T>(calibration.fit.chi2_step) || failures > T{} ||
+           passes >= fit::splat<T>(static_cast<float>(calibration.fit.max_passes));
+  }
+
+  FEDRECO_INLINE void store(int lane, Amplitude& amplitude) const {
+    if (lanes::in_lane(failures, lane) > 0) {
+      amplitude.flags |= flag::poor_reco;
+    } else {
+      amplitude.value = static_cast<float>(lanes::in_lane(amplitudes[in_time], lane));
+      amplitude.chi2 = static_cast<float>(lanes::in_lane(chi2, lane));
+    }
+  }
+};
+
+template <class Real>
+FEDRECO_INLINE Multifit<Real> start_multifit(const Digi& digi, const Calibration& calibration) {
+  using T = Real;
+  const Crystal& crystal = calibration.crystals[digi.crystal];
+  const auto& correlation = calibration.part_of(digi.crystal).correlation[digi.samples.gain(Samples::peak)];
+  Multifit<T> state;
+  state.shape = calibration.shapes[crystal.shape].values.data();
+  FEDRECO_UNROLL
+  for (int i = 0; i < sample_count; ++i) {
+    state.measured[i] = signal<T>(digi.samples, crystal, i);
+    state.correlation[i] = correlation[i];
+  }
+  state.measured[sample_count] = noise_variance<T>(digi.samples, crystal);
+  state.start();
+  return state;
+}
+
+/// The whole fit of one digi, without the error.
+template <class Real>
+FEDRECO_INLINE Multifit<Real> fit_amplitude(const Digi& digi, const Calibration& calibration, Amplitude& amplitude) {
+  Multifit<Real> state = start_multifit<Real>(digi, calibration);
+  for (bool is_first = true; !state.pass(calibration, is_first);) is_first = false;
+  state.store(0, amplitude);
+  return state;
+}
+
+/// The error, from how chi2 rises when the in-time amplitude is held above and below its best value. That difference
+/// needs double. 0 where chi2 does not rise.
+FEDRECO_DEVICE inline float amplitude_error(Multifit<double>& state, const Calibration& calibration) {
+  const double best = state.amplitudes[Multifit<double>::in_time];
+  const double best_chi2 = state.chi2;
+  const double step = 1 / std::sqrt(state.in_time_weight);
+  double error = 0;
+  for (int side = 0; side < 2; ++side) {
+    const double held = side == 0 ? best + step : lanes::max(best - step, 0.0);
+    state.passes = 0;
+    while (!state.pass(calibration, false, &held)) continue;
+    if (state.failures > 0 || state.chi2 <= best_chi2) return 0;
+    const double sigma = std::abs(held - best) / std::sqrt(state.chi2 - best_chi2);
+    error = side == 0 ? sigma : (error + sigma) / 2;
+    if (best <= 0.5 * error) break;
+  }
+  return error < 1e30 ? static_cast<float>(error) : 0;
+}
+
+FEDRECO_DEVICE inline void fit_in_double(const Digi& digi, const Calibration& calibration, Amplitude& amplitude) {
+  Multifit<double> state = fit_amplitude<double>(digi, calibration, amplitude);
+  if (calibration.fit.amplitude_error && state.failures == 0) amplitude.error = amplitude_error(state, calibration);
+}
+
+}  // namespace fedreco::ecal

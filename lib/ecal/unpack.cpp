@@ -1,0 +1,186 @@
+// A team takes a fragment: one thread walks from tower to tower, and all share the towers. In the lane schedule a team
+// is one thread.
+
+#include "daq/collect_errors.hpp"
+#include "ecal/crystal_blocks.hpp"
+#include "ecal/reconstruct.hpp"
+
+namespace fedreco::ecal {
+namespace {
+
+constexpr int gpu_team = 32;  // A collision leaves some 25 towers in a DCC.
+
+struct Counts {
+  std::uint32_t digis = 0;
+  std::uint32_t hits = 0;
+
+  constexpr Counts& operator+=(const Counts& other) {
+    digis += other.digis;
+    hits += other.hits;
+    return *this;
+  }
+};
+
+struct Survey {
+  std::array<Tower, dcc_towers> towers;
+  std::array<Counts, dcc_towers + 1> starts;  ///< Of each tower in the fragment, then the total.
+  int tower_count;
+  std::uint32_t errors;
+};
+
+struct Source {
+  daq::CheckedBlock block;
+  std::span<const Route> routes;
+  std::span<Survey> surveys;
+
+  [[nodiscard]] KOKKOS_FUNCTION int fed(int fragment) const { return static_cast<int>(block.fragments[fragment].fed); }
+
+  template <class OnTower, class OnError>
+  KOKKOS_FUNCTION void walk(int fragment, OnTower on_tower, OnError on_error) const {
+    const auto words = block.words(block.fragments[fragment]);
+    const daq::Faults faults = block.faults[fragment];
+    if (words.empty() || faults.forbid_decoding() || faults.has(ErrorType::header_fed_id)) return;
+    for_each_tower(words, fed(fragment), on_tower, on_error);
+  }
+
+  template <class OnDigi, class OnError>
+  KOKKOS_FUNCTION void read(int fragment, Tower tower, OnDigi on_digi, OnError on_error) const {
+    for_each_crystal(block.words(block.fragments[fragment]).data(), fed(fragment), tower, routes, on_digi, on_error);
+  }
+
+  // For daq::collect_errors. Errors are rare, so a fragment that has any is read again.
+  [[nodiscard]] KOKKOS_FUNCTION std::uint32_t count(int fragment) const { return surveys[fragment].errors; }
+
+  template <class Write>
+  KOKKOS_FUNCTION void for_each(int fragment, Write write) const {
+    const auto record = [&](ErrorType type, std::uint32_t detid, std::uint64_t word) {
+      write(ErrorRecord{static_cast<std::uint16_t>(fed(fragment)), type, detid, static_cast<std::uint32_t>(word)});
+    };
+    walk(
+        fragment,
+        [&](Tower tower) {
+          read(
+              fragment, tower, [](Route, CrystalBlock) {}, record);
+        },
+        [&](ErrorType type, std::uint64_t word) { record(type, no_detid, word); });
+  }
+};
+
+void survey_fragments(const TeamPolicy& teams, const Source& source) {
+  Kokkos::parallel_for(
+      "fedreco::ecal::survey", light(teams), KOKKOS_LAMBDA(const Team& team) {
+        const int fragment = team.league_rank();
+        Survey& survey = source.surveys[fragment];
+        Kokkos::single(Kokkos::PerTeam(team), [&] {
+          int towers = 0;
+          std::uint32_t errors = 0;
+          source.walk(
+              fragment, [&](Tower tower) { survey.towers[towers++] = tower; },
+              [&](ErrorType, std::uint64_t) { ++errors; });
+          survey.tower_count = towers;
+          survey.errors = errors;
+        });
+        team.team_barrier();
+        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, survey.tower_count), [&](int tower) {
+          Counts counts;
+          source.read(
+              fragment, survey.towers[tower],
+              [&](Route route, CrystalBlock) {
+                counts += {1, route.has(Route::excluded) ? 0U : 1U};
+              },
+              [&](ErrorType, std::uint32_t, std::uint64_t) { Kokkos::atomic_inc(&survey.errors); });
+          survey.starts[tower + 1] = counts;
+        });
+        team.team_barrier();
+        Kokkos::single(Kokkos::PerTeam(team), [&] {
+          survey.starts[0] = {};
+          for (int tower = 0; tower < survey.tower_count; ++tower) survey.starts[tower + 1] += survey.starts[tower];
+        });
+      });
+}
+
+struct Outputs {
+  struct {
+    std::span<std::uint32_t> detid;
+    std::span<std::uint16_t> adc;
+    std::span<std::uint8_t> gain_id;
+  } kept;  ///< Empty unless ecal/digis is.
+  std::span<Digi> digis;
+  std::span<std::uint32_t> events;
+  std::span<std::uint32_t> hit_detids;
+
+  KOKKOS_FUNCTION void write(Counts& row, std::uint32_t event, Route route, const Samples& samples) const {
+    if (!kept.detid.empty()) {
+      kept.detid[row.digis] = route.detid;
+      for (int i = 0; i < sample_count; ++i) {
+        kept.adc[std::size_t{row.digis} * sample_count + i] = static_cast<std::uint16_t>(samples.adc(i));
+        kept.gain_id[std::size_t{row.digis} * sample_count + i] = static_cast<std::uint8_t>(samples.gain_id(i));
+      }
+      ++row.digis;
+    }
+    if (route.has(Route::excluded)) return;
+    digis[row.hits] = {route.crystal(), samples};
+    events[row.hits] = event;
+    hit_detids[row.hits++] = route.detid;
+  }
+};
+
+void fill_digis(const TeamPolicy& teams, const Source& source, std::span<const Counts> starts, const Outputs& outputs) {
+  Kokkos::parallel_for(
+      "fedreco::ecal::fill_digis", light(teams), KOKKOS_LAMBDA(const Team& team) {
+        const int fragment = team.league_rank();
+        const Survey& survey = source.surveys[fragment];
+        const std::uint32_t event = source.block.fragments[fragment].event;
+        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, survey.tower_count), [&](int tower) {
+          Counts row = starts[fragment];
+          row += survey.starts[tower];
+          source.read(
+              fragment, survey.towers[tower],
+              [&](Route route, CrystalBlock block) { outputs.write(row, event, route, block.samples()); },
+              [](ErrorType, std::uint32_t, std::uint64_t) {});
+        });
+      });
+}
+
+}  // namespace
+
+Unpacked unpack(const ExecSpace& exec, const daq::CheckedBlock& block, const Calibration& calibration, bool keep_digis,
+                Workspace& workspace) {
+  const std::size_t fragments = block.fragments.size();
+  const Source source{block, calibration.routes, workspace.take<Survey>(fragments)};
+  const TeamPolicy teams = workspace.teams(exec, fragments, gpu_team);
+  if (fragments > 0) survey_fragments(teams, source);
+  const auto surveys = source.surveys;
+  const auto rows = scan_counts<Counts>(
+      "fedreco::ecal::count_digis", exec, fragments,
+      KOKKOS_LAMBDA(int i) { return surveys[i].starts[surveys[i].tower_count]; }, workspace);
+  const auto starts = rows.starts;
+
+  Outputs outputs{};
+  std::span<std::int64_t> digi_offsets;
+  if (keep_digis) {
+    const auto kept = workspace.produce<Digis>(Digis::name, block.events(), rows.total.digis);
+    outputs.kept = {kept.detid, kept.adc, kept.gain_id};
+    digi_offsets = kept.offsets;
+  }
+  std::span<float> errors;
+  const Hits hits = [&]() -> Hits {
+    if (!calibration.fit.amplitude_error) return workspace.produce<Hits>(Hits::name, block.events(), rows.total.hits);
+    const auto all = workspace.produce<HitsWithErrors>(Hits::name, block.events(), rows.total.hits);
+    errors = all.amplitude_error;
+    return all;
+  }();
+  outputs.digis = workspace.take<Digi>(rows.total.hits);
+  outputs.events = workspace.take<std::uint32_t>(rows.total.hits);
+  outputs.hit_detids = hits.detid;
+  Kokkos::parallel_for(
+      "fedreco::ecal::offsets", range(exec, block.events() + 1), KOKKOS_LAMBDA(int event) {
+        if (keep_digis) digi_offsets[event] = starts[block.offsets[event]].digis;
+        hits.offsets[event] = starts[block.offsets[event]].hits;
+      });
+  if (fragments > 0) fill_digis(teams, source, starts, outputs);
+  daq::collect_errors(exec, errors_name, block, source, workspace);
+  return {outputs.digis, outputs.events, hits, errors};
+}
+
+}  // namespace fedreco::ecal

@@ -1,0 +1,1 @@
+fedreco_library(fit USES core SOURCES correlation.cpp)

@@ -1,0 +1,59 @@
+#pragma once
+
+// The fits' small vectors and matrices. T is a float, a double, or SIMD lanes of floats that each hold one channel.
+
+#include <array>
+
+#include "core/lane_math.hpp"
+
+// Unrolled, the matrices stay in registers. Doubles would not fit in a GPU's.
+#if defined(__CUDA_ARCH__)
+#define FEDRECO_UNROLL _Pragma("unroll (sizeof(T) == 8 ? 1 : 16)")
+#elif defined(__CUDACC__) || defined(__HIP__) || defined(__SANITIZE_ADDRESS__) || defined(FEDRECO_ROLLED_LOOPS)
+#define FEDRECO_UNROLL
+#else
+#define FEDRECO_UNROLL _Pragma("GCC unroll 16")
+#endif
+
+#if defined(__SANITIZE_ADDRESS__) || defined(FEDRECO_ROLLED_LOOPS)
+#define FEDRECO_INLINE FEDRECO_DEVICE inline
+#else
+#define FEDRECO_INLINE FEDRECO_DEVICE inline __attribute__((always_inline))
+#endif
+
+namespace fedreco::fit {
+
+using lanes::MaskOf;
+using lanes::ScalarOf;
+using lanes::splat;
+
+template <class T, int N>
+using Vector = std::array<T, static_cast<std::size_t>(N)>;
+
+/// The place of an element in a lower triangle that is stored by rows.
+constexpr int triangle_index(int row, int column) {
+  return row >= column ? row * (row + 1) / 2 + column : column * (column + 1) / 2 + row;
+}
+
+constexpr int triangle_size(int rows) { return triangle_index(rows, 0); }
+
+template <class T, int N>
+struct Symmetric {
+  Vector<T, triangle_size(N)> values;
+
+  constexpr T& operator()(int row, int column) { return values[triangle_index(row, column)]; }
+  constexpr const T& operator()(int row, int column) const { return values[triangle_index(row, column)]; }
+};
+
+/// sum + a b and sum - a b, rounded once.
+template <class T>
+FEDRECO_INLINE T plus_product(T sum, T a, T b) {
+  return lanes::fma(a, b, sum);
+}
+
+template <class T>
+FEDRECO_INLINE T minus_product(T sum, T a, T b) {
+  return lanes::fma(-a, b, sum);
+}
+
+}  // namespace fedreco::fit

@@ -1,0 +1,108 @@
+#pragma once
+
+// Non-negative least squares from the normal equations, by block principal pivoting (Judice and Pires, 1994). The
+// minimum is unique, so it is that of Lawson and Hanson's method, in half as many solves and with no step that depends
+// on an index: SIMD lanes and GPU threads stay together. A lane that has finished only repeats its last solve.
+
+#include "fit/cholesky.hpp"
+
+namespace fedreco::fit {
+
+/// Minimises x^T matrix x / 2 - vector^T x.
+template <class T, int N>
+struct NormalEquations {
+  Symmetric<T, N> matrix;
+  Vector<T, N> vector;
+
+  /// Positive where raising x[i] improves the fit.
+  [[nodiscard]] FEDRECO_INLINE T gradient(const Vector<T, N>& x, int i) const {
+    T sum = vector[i];
+    FEDRECO_UNROLL
+    for (int j = 0; j < N; ++j) sum = minus_product(sum, matrix(i, j), x[j]);
+    return sum;
+  }
+
+  /// Keeps x[i] at 0.
+  FEDRECO_INLINE void forbid(int i) { vector[i] = splat<T>(-1e30F); }
+};
+
+/// A start for solve_non_negative: sweeps of coordinate descent from 0, outwards from the likeliest element.
+template <class T, int N>
+FEDRECO_INLINE void guess_non_negative(const NormalEquations<T, N>& equations, int likeliest, int sweeps,
+                                       Vector<T, N>& x) {
+  Vector<T, N> gradient = equations.vector;
+  Vector<T, N> inverse;
+  FEDRECO_UNROLL
+  for (int i = 0; i < N; ++i) {
+    x[i] = T{};
+    inverse[i] = splat<T>(1) / lanes::max(equations.matrix(i, i), splat<T>(1e-30F));
+  }
+  for (int sweep = 0; sweep < sweeps; ++sweep) {
+    FEDRECO_UNROLL
+    for (int turn = 0; turn < 16; ++turn) {
+      const int i = turn % 2 == 0 ? likeliest + turn / 2 : likeliest - (turn + 1) / 2;
+      if (i < 0 || i >= N) continue;
+      const T step = lanes::max(gradient[i] * inverse[i], -x[i]);
+      x[i] += step;
+      FEDRECO_UNROLL
+      for (int j = 0; j < N; ++j) gradient[j] = minus_product(gradient[j], equations.matrix(i, j), step);
+    }
+  }
+}
+
+/// Starts with the positive elements of x free.
+template <class T, int N>
+FEDRECO_INLINE void solve_non_negative(const NormalEquations<T, N>& equations, Vector<T, N>& x) {
+  // Whole blocks can cycle, so later rounds change only the last wrong element, which ends (Murty, 1974). Rounding can
+  // cycle too, so the gradient must pass a tolerance, which in the end doubles every round.
+  constexpr int exact_rounds = 6;
+  constexpr int block_rounds = 12;
+  constexpr int patient_rounds = 40;
+  constexpr int most_rounds = 100;
+  ScalarOf<T> tolerance = 0;
+  for (int round = 0;; ++round) {
+    Cholesky<T, N> factors;
+    const Vector<T, N> is_free = x;
+    factors.factor(equations.matrix, [&](int i) { return is_free[i] > T{}; });
+    x = equations.vector;
+    factors.solve(x);
+
+    if (round == exact_rounds) tolerance = 4 * std::numeric_limits<ScalarOf<T>>::epsilon();
+    if (round >= patient_rounds) tolerance *= 2;
+    Vector<T, N> pull;  // Of a bound element that should be freed, else 0; -1 for a free one that should be bound.
+    T worst{};
+    FEDRECO_UNROLL
+    for (int i = 0; i < N; ++i) {
+      const T gradient = equations.gradient(x, i);
+      const T excess = minus_product(gradient, lanes::abs(equations.vector[i]), splat<T>(tolerance));
+      pull[i] = is_free[i] > T{} ? (x[i] > T{} ? T{} : splat<T>(-1)) : lanes::max(excess, T{});
+      worst = lanes::max(lanes::abs(pull[i]), worst);
+    }
+    if (!lanes::any(worst > T{})) return;
+
+    if (round == most_rounds) {
+      for (T& element : x) element = lanes::max(element, T{});
+      return;
+    }
+    if (round < block_rounds) {
+      // Neighbouring pulses look alike, so only the one that gains most among its neighbours is freed.
+      Vector<T, N> gain;
+      FEDRECO_UNROLL
+      for (int i = 0; i < N; ++i) gain[i] = pull[i] > T{} ? pull[i] * pull[i] / equations.matrix(i, i) : T{};
+      FEDRECO_UNROLL
+      for (int i = 0; i < N; ++i) {
+        const T rival = lanes::max(i > 0 ? gain[i - 1] : T{}, i < N - 1 ? gain[i + 1] : T{});
+        x[i] = pull[i] > T{} ? (gain[i] >= rival ? pull[i] : T{}) : x[i];
+      }
+    } else {
+      T later{};
+      FEDRECO_UNROLL
+      for (int i = N - 1; i >= 0; --i) {
+        x[i] = later == T{} ? (pull[i] == T{} ? is_free[i] : pull[i]) : is_free[i];
+        later += lanes::abs(pull[i]);
+      }
+    }
+  }
+}
+
+}  // namespace fedreco::fit

@@ -1,0 +1,91 @@
+#pragma once
+
+#include "fit/nnls.hpp"
+
+namespace fedreco::fit {
+
+template <class T>
+struct PassResult {
+  T chi2;
+  T in_time_weight;  ///< The in-time pulse's diagonal element of the normal matrix.
+  MaskOf<T> is_sound;
+};
+
+/// The normal equations of the pulses' amplitudes. A Model has as many pulses as samples, and these members:
+///
+///     size, in_time          their number, and the index of the likeliest pulse
+///     first_sample(pulse)    where it starts; it rises with the pulse
+///     end_sample(pulse)      where it ends
+///     shape(pulse, sample)   between those
+///     data(sample)
+template <class T, int N, class Model>
+FEDRECO_INLINE void make_normal_equations(const Model& model, const Cholesky<T, N>& covariance,
+                                          NormalEquations<T, N>& equations) {
+  std::array<Vector<T, N>, N> whitened;
+  Vector<T, N> data;
+  FEDRECO_UNROLL
+  for (int i = 0; i < N; ++i) data[i] = model.data(i);
+  covariance.forward(data);
+  FEDRECO_UNROLL
+  for (int pulse = 0; pulse < N; ++pulse) {
+    const int first = Model::first_sample(pulse);
+    Vector<T, N> own;
+    FEDRECO_UNROLL
+    for (int i = first; i < N; ++i) own[i] = i < Model::end_sample(pulse) ? model.shape(pulse, i) : T{};
+    covariance.forward(own, first);
+    FEDRECO_UNROLL
+    for (int i = first; i < N; ++i) {
+      whitened[pulse][i] = own[i];
+      own[i] *= covariance.weight(i);
+    }
+    const auto product = [&](const Vector<T, N>& other) __attribute__((always_inline)) {
+      T sum = own[first] * other[first];
+      FEDRECO_UNROLL
+      for (int i = first + 1; i < N; ++i) sum = plus_product(sum, own[i], other[i]);
+      return sum;
+    };
+    equations.vector[pulse] = product(data);
+    FEDRECO_UNROLL
+    for (int other = 0; other <= pulse; ++other) equations.matrix(pulse, other) = product(whitened[other]);
+  }
+}
+
+/// The data less the fitted pulses.
+template <class T, int N, class Model>
+FEDRECO_INLINE Vector<T, N> residuals(const Model& model, const Vector<T, N>& amplitudes) {
+  Vector<T, N> rest;
+  FEDRECO_UNROLL
+  for (int i = 0; i < N; ++i) rest[i] = model.data(i);
+  FEDRECO_UNROLL
+  for (int pulse = 0; pulse < N; ++pulse) {
+    const int end = Model::end_sample(pulse);
+    FEDRECO_UNROLL
+    for (int i = Model::first_sample(pulse); i < end; ++i) {
+      rest[i] = minus_product(rest[i], model.shape(pulse, i), amplitudes[pulse]);
+    }
+  }
+  return rest;
+}
+
+/// One pass of a pulse fit: the best non-negative amplitudes for the samples' covariance as it stands. It starts from
+/// the amplitudes of the last pass, unless it is the first. The model's `constrain(equations)` may forbid pulses.
+template <class T, int N, class Model>
+FEDRECO_INLINE PassResult<T> fit_pulses(const Model& model, const Symmetric<T, N>& covariance, bool is_first,
+                                        Vector<T, N>& amplitudes) {
+  Cholesky<T, N> factors;
+  factors.factor(covariance);
+  NormalEquations<T, N> equations;
+  make_normal_equations(model, factors, equations);
+  model.constrain(equations);
+  if (is_first) guess_non_negative(equations, Model::in_time, Model::guess_sweeps, amplitudes);
+  solve_non_negative(equations, amplitudes);
+
+  Vector<T, N> rest = residuals<T, N>(model, amplitudes);
+  factors.forward(rest);
+  T chi2{};
+  FEDRECO_UNROLL
+  for (int i = 0; i < N; ++i) chi2 = plus_product(chi2, rest[i] * factors.weight(i), rest[i]);
+  return {chi2, equations.matrix(Model::in_time, Model::in_time), factors.is_whole() && lanes::is_finite(chi2)};
+}
+
+}  // namespace fedreco::fit

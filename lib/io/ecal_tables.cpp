@@ -1,0 +1,217 @@
+#include "io/ecal_tables.hpp"
+
+#include <cmath>
+
+#include "core/input_error.hpp"
+#include "core/text.hpp"
+#include "io/ecal_table_builder.hpp"
+#include "io/input_file.hpp"
+
+namespace fedreco::io {
+namespace {
+
+using ecal::Constant;
+using ecal::Subdetector;
+
+/// A dump of every crystal's covariance has 200 MB.
+[[maybe_unused]] constexpr std::size_t file_bytes_limit = std::size_t{512} << 20U;
+
+EcalTableBuilder::Fail failing_at(const TextRow& row) {
+  return [&row](const std::string& cause) { row.fail(cause); };
+}
+
+int crystal_at_place(const TextRow& row, bool has_side = true) {
+  return EcalTableBuilder::crystal_at(row.whole(0, "ix or ieta", -85, 100), row.whole(1, "iy or iphi", 1, 360),
+                                      has_side ? row.whole(2, "iz", -1, 1) : 0, failing_at(row));
+}
+
+int crystal_of_raw_id(const TextRow& row, std::size_t field) {
+  const auto raw = static_cast<std::uint32_t>(row.number(field, "the raw id", {0x32000000, 0x35FFFFFF, true}));
+  const int crystal = ecal::dense_index_of(raw);
+  if (crystal < 0) row.fail(fmt::format("{} is no crystal's raw id", raw));
+  return crystal;
+}
+
+std::optional<Subdetector> subdetector_named(std::string_view word) {
+  const std::string start = lower_case(word.substr(0, 2));
+  if (start == "eb") return Subdetector::barrel;
+  if (start == "ee") return Subdetector::endcap;
+  return std::nullopt;
+}
+
+class TextReader {
+ public:
+  explicit TextReader(EcalTableBuilder& builder) : builder_(builder) {}
+
+  void read(const TextRow& row) {
+    const std::string first = lower_case(row.fields[0]);
+    if (builder_.spec().has_times() && first == "t") {
+      read_times(row);
+    } else if (builder_.spec().has_times() && first == "p") {
+      expect_fields(row, 2 + builder_.width());
+      builder_.set(crystal_of_raw_id(row, 1), values(row, 2, builder_.width()), failing_at(row));
+    } else if (const auto part = subdetector_named(first)) {
+      read_subdetector(row, *part);
+    } else {
+      read_crystal(row);
+    }
+  }
+
+ private:
+  static void expect_fields(const TextRow& row, std::size_t count) {
+    if (row.size() != count) row.fail(fmt::format("it has {} fields, not {}", row.size(), count));
+  }
+
+  [[nodiscard]] std::vector<float> values(const TextRow& row, std::size_t first, std::size_t count) const {
+    std::vector<float> found;
+    for (std::size_t i = first; i < first + count; ++i)
+      found.push_back(static_cast<float>(row.number(i, "a value", builder_.limits())));
+    return found;
+  }
+
+  /// T t1 t3, then each region's t2.
+  void read_times(const TextRow& row) {
+    if (builder_.has_times()) row.fail("a second laser sequence starts; give each its own file and --runs");
+    expect_fields(row, 3 + ecal::laser_region_count);
+    for (std::size_t region = 0; region < ecal::laser_region_count; ++region) {
+      for (const std::size_t field : {std::size_t{1}, 3 + region, std::size_t{2}}) {
+        builder_.add_time(static_cast<std::uint64_t>(row.number(field, "a time", {0, 0xFFFFFFFF, true})));
+      }
+    }
+  }
+
+  void read_subdetector(const TextRow& given, Subdetector part) {
+    TextRow row{given.lines, {}};
+    for (const std::string_view field : given.fields) {
+      for (const std::string_view piece : split(field, "=")) {
+        if (!piece.empty() && !piece.starts_with('[')) row.fields.push_back(piece);
+      }
+    }
+    const Constant constant = builder_.spec().constant;
+    if (constant == Constant::correlations) {
+      read_correlation(row, part);
+    } else if (constant == Constant::time_bias) {
+      read_time_bias(row, part);
+    } else if (constant == Constant::covariances) {
+      expect_fields(row, 2 + ecal::template_length);
+      builder_.set(part, row.whole(1, "the row", 0, ecal::template_length - 1) * ecal::template_length,
+                   values(row, 2, ecal::template_length));
+    } else {
+      const std::size_t own = 1 + builder_.width();
+      const Subdetector other = part == Subdetector::barrel ? Subdetector::endcap : Subdetector::barrel;
+      const bool has_both = row.size() > own && subdetector_named(row.fields[own]) == other;
+      expect_fields(row, has_both ? 2 * own : own);
+      builder_.set(part, 0, values(row, 1, builder_.width()));
+      if (has_both) builder_.set(other, 0, values(row, own + 1, builder_.width()));
+    }
+  }
+
+  /// "EBG6 values" or "EB 6 values".
+  void read_correlation(const TextRow& row, Subdetector part) {
+    const bool is_joined = row.fields[0].size() > 3;
+    expect_fields(row, ecal::sample_count + (is_joined ? 1 : 2));
+    const std::string_view gain = is_joined ? row.fields[0].substr(3) : row.fields[1];
+    if (gain != "12" && gain != "6" && gain != "1") row.fail(fmt::format("the gain is {:?}, not 12, 6 or 1", gain));
+    builder_.set(part,
+                 (gain == "12"  ? 0
+                  : gain == "6" ? 1
+                                : 2) *
+                     ecal::sample_count,
+                 values(row, row.size() - ecal::sample_count, ecal::sample_count));
+  }
+
+  void read_time_bias(const TextRow& row, Subdetector part) {
+    expect_fields(row, 3);
+    int& points = bias_points_.at(static_cast<std::size_t>(part));
+    if (points == ecal::time_bias_points)
+      row.fail(fmt::format("it is past the limit of {} points", ecal::time_bias_points));
+    for (int point = points++; point < ecal::time_bias_points; ++point)
+      builder_.set(part, 2 * point, values(row, 1, 2));
+  }
+
+  /// Items of the form i,j=value. Either half of the matrix will do.
+  [[nodiscard]] std::vector<float> covariance_items(const TextRow& row, std::size_t end) const {
+    constexpr int length = ecal::template_length;
+    std::vector<float> matrix(builder_.width(), std::nanf(""));
+    TextRow item{row.lines, {}};
+    for (std::size_t field = 3; field < end; ++field) {
+      item.fields = split(row.fields[field], ",=");
+      if (item.size() != 3) row.fail(fmt::format("{:?} is not of the form i,j=value", row.fields[field].substr(0, 40)));
+      const int i = item.whole(0, "i", 0, length - 1);
+      const int j = item.whole(1, "j", 0, length - 1);
+      matrix[i * length + j] = static_cast<float>(item.number(2, "a value", builder_.limits()));
+      if (std::isnan(matrix[j * length + i])) matrix[j * length + i] = matrix[i * length + j];
+    }
+    const auto missing = std::ranges::find_if(matrix, [](float value) { return std::isnan(value); }) - matrix.begin();
+    if (missing < std::ssize(matrix))
+      row.fail(fmt::format("item {},{} is missing", missing / length, missing % length));
+    return matrix;
+  }
+
+  void read_crystal(const TextRow& row) {
+    // The number of fields tells the form, so a row that has lost one must not pass for another form.
+    if (fields_ != 0 && row.size() != fields_)
+      row.fail(fmt::format("it has {} fields, and the first row {}", row.size(), fields_));
+    fields_ = row.size();
+    const bool has_items = builder_.spec().constant == Constant::covariances && row.size() > 3 &&
+                           row.fields[3].find('=') != std::string_view::npos;
+    const std::size_t keys = !has_items                                              ? row.size() - builder_.width()
+                             : row.fields.back().find('=') == std::string_view::npos ? 4
+                                                                                     : 3;
+    if (keys < 1 || keys > 4) {
+      row.fail(fmt::format("it has {} fields, but a row of {} is 'ix iy iz', {} values and the raw id", row.size(),
+                           builder_.spec().meaning, builder_.width()));
+    }
+    const int crystal = keys == 1 ? crystal_of_raw_id(row, 0) : crystal_at_place(row, keys > 2);
+    if (keys == 4 && crystal_of_raw_id(row, row.size() - 1) != crystal)
+      row.fail("the raw id is not that of ix, iy and iz");
+    const std::size_t first = std::min<std::size_t>(keys, 3);
+    builder_.set(crystal,
+                 has_items ? covariance_items(row, row.size() - (keys - 3)) : values(row, first, builder_.width()),
+                 failing_at(row));
+  }
+
+  EcalTableBuilder& builder_;
+  std::size_t fields_ = 0;
+  std::array<int, 2> bias_points_{};
+};
+
+}  // namespace
+
+ecal::EndcapMap read_ecal_map(const std::filesystem::path& path) {
+  constexpr std::size_t columns = 12;
+  const std::vector<std::byte> text = read_table_file(path);
+  ecal::EndcapMap map{std::vector<std::uint32_t>(ecal::endcap_count)};
+  for_each_row(path, as_text(text), [&](const TextRow& row) {
+    if (row.size() != columns) row.fail(fmt::format("it has {} fields, and EEMap.txt has {}", row.size(), columns));
+    const int index = crystal_at_place(row) - ecal::barrel_count;
+    if (index < 0) row.fail("iz is 0, not 1 or -1");
+    const ecal::ElectronicsId id{row.whole(4, "the DCC", 1, ecal::dcc_count),
+                                 row.whole(5, "the channel", 1, ecal::dcc_towers), row.whole(6, "the strip", 1, 5),
+                                 row.whole(7, "xtal", 1, 5)};
+    if (map.electronics[index] != 0 && map.electronics[index] != id.packed())
+      row.fail("the crystal comes again, with another address");
+    map.electronics[index] = id.packed();
+  });
+  if (const auto missing = std::ranges::count(map.electronics, 0U); missing > 0) {
+    throw InputError(path, fmt::format("it lacks {} of the {} endcap crystals", missing, ecal::endcap_count));
+  }
+  naming(path, [&] { map.check(); });
+  return map;
+}
+
+EcalFileContent read_ecal_constants(const std::filesystem::path& path, ecal::Constants& table) {
+  const std::vector<std::byte> bytes = read_table_file(path /*, file_bytes_limit*/);
+  const std::string_view text = as_text(bytes);
+  EcalTableBuilder builder(table);
+  if (trim(text.substr(0, 1000), "\xEF\xBB\xBF \t\r\n").starts_with('<')) {
+    read_ecal_xml(path, text, builder);
+  } else {
+    TextReader reader(builder);
+    for_each_row(path, text, [&](const TextRow& row) { reader.read(row); });
+  }
+  naming(path, [&] { table.check(); });
+  return builder.finish([&](const std::string& cause) { throw InputError(path, cause); });
+}
+
+}  // namespace fedreco::io

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace fedreco::io {
+
+/// The lines of a text, with any line ends and without a byte-order mark.
+class TextLines {
+ public:
+  static constexpr std::size_t length_limit = 65536;
+
+  TextLines(std::filesystem::path path, std::string_view text);
+
+  std::optional<std::string_view> next();
+  /// Throws an InputError that names the file and the last line.
+  [[noreturn]] void fail(const std::string& cause) const;
+
+ private:
+  std::filesystem::path path_;
+  std::string_view rest_;
+  std::size_t number_ = 0;
+};
+
+/// The line up to its #.
+std::string_view without_comment(std::string_view line);
+
+}  // namespace fedreco::io

@@ -1,0 +1,44 @@
+#pragma once
+
+// Tables whose columns are known by their place, as CMS's calibration tools write them.
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "io/text_lines.hpp"
+
+namespace fedreco::io {
+
+/// A finite decimal number, with a point or a comma.
+std::optional<double> parse_real(std::string_view text);
+
+struct Limits {
+  double least;
+  double most;
+  bool is_whole = false;
+};
+
+/// The number, or the cause of its refusal given to `fail`, which throws.
+double checked_number(std::string_view text, std::string_view what, Limits limits,
+                      const std::function<void(std::string)>& fail);
+
+struct TextRow {
+  const TextLines& lines;
+  std::vector<std::string_view> fields;
+
+  [[nodiscard]] std::size_t size() const { return fields.size(); }
+  /// These throw an InputError that names the line and `what` the field is.
+  [[nodiscard]] double number(std::size_t field, std::string_view what, Limits limits) const;
+  [[nodiscard]] int whole(std::size_t field, std::string_view what, int least, int most) const;
+  [[noreturn]] void fail(const std::string& cause) const { lines.fail(cause); }
+};
+
+/// Fields are separated by blanks, commas, semicolons or bars, and may be quoted. Blank lines, comments, titles above
+/// the first row and lines of words alone are passed to `on_other`. A text without a row is refused.
+void for_each_row(const std::filesystem::path& path, std::string_view text,
+                  const std::function<void(const TextRow&)>& on_row,
+                  const std::function<void(std::string_view)>& on_other = {});
+
+}  // namespace fedreco::io

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "core/column.hpp"
+
+namespace fedreco::sim {
+
+struct Pileup {
+  int in_time;  ///< The collisions of the triggered crossing.
+  double mean;  ///< Of the others.
+};
+
+/// What the triggered crossing left in each channel that is read out, in the order of readout.
+struct TrueEnergies {
+  std::vector<std::uint32_t> detid;
+  std::vector<float> energy;
+  std::array<std::int64_t, 2> offsets{};
+
+  void add(std::uint32_t id, double gev) {
+    detid.push_back(id);
+    energy.push_back(static_cast<float>(gev));
+    ++offsets[1];
+  }
+
+  [[nodiscard]] CollectionView view(std::string name) const {
+    return {std::move(name), offsets, {column_view("detid", detid), column_view("energy", energy, "GeV")}};
+  }
+};
+
+}  // namespace fedreco::sim

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "ecal/conditions.hpp"
+#include "ecal/digi.hpp"
+#include "fit/correlation.hpp"
+#include "sim/deposits.hpp"
+#include "sim/random.hpp"
+
+namespace fedreco::sim {
+
+struct EcalEvent {
+  std::vector<ecal::Digi> digis;  ///< In the order of readout.
+  TrueEnergies truth;
+};
+
+/// Showers in the crystals, and what the electronics make of them under the given conditions.
+class EcalResponse {
+ public:
+  explicit EcalResponse(ecal::Conditions conditions = {});
+
+  [[nodiscard]] const ecal::Conditions& conditions() const { return conditions_; }
+  [[nodiscard]] EcalEvent event(Pileup pileup, std::uint64_t time, Random& random) const;
+
+  /// The amplitudes are in counts of gain 12, for the crossings from -5 to 4.
+  [[nodiscard]] ecal::Samples digitise(int crystal, const std::array<double, 10>& amplitudes, Random& random) const;
+
+ private:
+  [[nodiscard]] double counts_per_gev(int crystal, std::uint64_t time) const;
+
+  ecal::Conditions conditions_;
+  std::array<fit::CorrelationRoot, 2> noise_roots_{};
+  std::vector<int> crystal_at_;  ///< By ElectronicsId::index, or -1.
+};
+
+}  // namespace fedreco::sim

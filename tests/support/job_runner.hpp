@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cmath>
+#include <map>
+
+#include "campaign/builtin_conditions.hpp"
+#include "campaign/engine.hpp"
+#include "support/blocks.hpp"
+
+namespace fedreco {
+
+/// One step on fragments in memory, through the engine that `run` uses.
+class JobRunner {
+ public:
+  JobRunner(campaign::Job job, io::Conditions conditions, const Tuning& tuning)
+      : job_(resolved(std::move(job))), conditions_(std::move(conditions)), engine_(job_, tuning) {
+    engine_.use_conditions(conditions_, {1, 1});
+  }
+
+  /// Stays valid as long as this object.
+  campaign::BlockInput block(const std::vector<Fragments>& events, const std::vector<std::uint64_t>& times = {}) {
+    campaign::BlockInput input;
+    input[job_.active_steps().front().detector] = make_block(events, pinned_);
+    input.times = pinned_.copy_of(times);
+    return input;
+  }
+
+  void process(const campaign::BlockInput& input) { results_ = engine_.process(input, timers); }
+
+  /// Of the last block.
+  [[nodiscard]] const CollectionView& operator[](std::string_view name) const {
+    for (const CollectionView& collection : results_) {
+      if (collection.name == name) return collection;
+    }
+    throw std::out_of_range(std::string(name));
+  }
+
+  [[nodiscard]] std::vector<ErrorRecord> errors(std::string_view name, std::size_t event) const {
+    const CollectionView& all = (*this)[name];
+    std::vector<ErrorRecord> records;
+    for (std::int64_t row = all.offsets[event]; row < all.offsets[event + 1]; ++row) {
+      records.push_back({all.values<std::uint16_t>("fed")[row],
+                         static_cast<ErrorType>(all.values<std::uint16_t>("type")[row]),
+                         all.values<std::uint32_t>("detid")[row], all.values<std::uint32_t>("word")[row]});
+    }
+    return records;
+  }
+
+  /// The bytes of an event's rows, by column.
+  [[nodiscard]] std::map<std::string, std::string> bytes(std::size_t event) const {
+    std::map<std::string, std::string> all;
+    for (const CollectionView& collection : results_) {
+      for (const ColumnView& column : collection.columns) {
+        const std::string_view whole(reinterpret_cast<const char*>(column.bytes.data()), column.bytes.size());
+        const std::size_t size = column.info.row_bytes();
+        all[collection.name + "/" + column.info.name] = whole.substr(
+            collection.offsets[event] * size, (collection.offsets[event + 1] - collection.offsets[event]) * size);
+      }
+    }
+    return all;
+  }
+
+  [[nodiscard]] bool is_all_finite() const {
+    for (const CollectionView& collection : results_) {
+      for (const ColumnView& column : collection.columns) {
+        if (column.info.type != ValueType::of<float>()) continue;
+        if (!std::ranges::all_of(values_in<float>(column.bytes), [](float value) { return std::isfinite(value); }))
+          return false;
+      }
+    }
+    return true;
+  }
+
+  campaign::Timers timers;
+
+ private:
+  static campaign::Job resolved(campaign::Job job) {
+    job.resolve();
+    return job;
+  }
+
+  campaign::Job job_;
+  io::Conditions conditions_;
+  campaign::Engine engine_;
+  Arena pinned_{Memory::pinned};
+  std::vector<CollectionView> results_;
+};
+
+/// A job of one step that keeps everything.
+inline campaign::Job job_of(const std::string& step) {
+  campaign::Job job;
+  job.steps = {step};
+  job.keep = {"all"};
+  return job;
+}
+
+}  // namespace fedreco
