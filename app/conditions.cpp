@@ -44,7 +44,8 @@ class Conditions : public Command {
   io::Destination output_;
   std::optional<std::filesystem::path> base_;
   std::optional<std::string> runs_;
-  std::array<std::unique_ptr<TableOptions>, 2> detectors_{make_pixel_table_options(), make_ecal_table_options()};
+  std::array<std::unique_ptr<TableOptions>, 3> detectors_{make_pixel_table_options(), make_ecal_table_options(),
+                                                          make_hcal_table_options()};
   int deflate_level_ = 0;
 };
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "io/constants_entry.hpp"
 #include "io/ecal_tables.hpp"
 #include "table_options.hpp"
 
@@ -41,15 +42,14 @@ class EcalTableOptions : public TableOptions {
   void add_tables(io::Conditions& conditions, io::RunLumi at) const override {
     if (map_) conditions.entries.push_back(io::ConditionsEntry::of(io::read_ecal_map(*map_), map_->string()));
     const auto add = [&](const ecal::Constants& table, const std::string& source) {
-      conditions.entries.push_back(
-          io::ConditionsEntry::of_table(std::string(table.spec().table_name), table.to_table(), source, false));
+      conditions.entries.push_back(io::entry_of(table, source));
     };
     for (const ecal::ConstantSpec& spec : ecal::constant_specs()) {
       const auto& path = files_.at(static_cast<std::size_t>(spec.constant));
       if (!path) continue;
       ecal::Constants table(spec.constant);
       if (const io::ConditionsEntry* earlier = holding_at(conditions, spec.table_name, at)) {
-        table = naming(earlier->place, [&] { return ecal::Constants::from_table(spec.constant, earlier->load()); });
+        table = io::load_constants<ecal::Constants>(*earlier, spec.constant);
       }
       read(*path, table);
       add(table, path->string());

@@ -38,5 +38,6 @@ class TableOptions {
 
 std::unique_ptr<TableOptions> make_pixel_table_options();
 std::unique_ptr<TableOptions> make_ecal_table_options();
+std::unique_ptr<TableOptions> make_hcal_table_options();
 
 }  // namespace fedreco::app

@@ -20,7 +20,8 @@ int main(int count, char** words) try {
   const Backend backend(1);
   fmt::print("{}\n{}\nMedians of {} rounds, and their range.\n", campaign::build_info(), Backend::device(), rounds);
   const bool ecal_agrees = only == "hcal" || benchmark::run_ecal(rounds);
-  return ecal_agrees ? 0 : 1;
+  const bool hcal_agrees = only == "ecal" || benchmark::run_hcal(rounds);
+  return ecal_agrees && hcal_agrees ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());
   return 2;

@@ -21,7 +21,8 @@ void add_missing_tables(io::Conditions& conditions, const std::vector<Step>& ste
 std::optional<std::string> judge(const BuiltinTable& table, const std::filesystem::path& input) {
   using Kind = BuiltinTable::Kind;
   if (table.kind == Kind::cms_default) return std::nullopt;
-  const std::string advice = fmt::format("give -c a file from 'fedreco conditions {} FILE'", table.flag);
+  const std::string advice = fmt::format("give -c a file from 'fedreco conditions {}{}'", table.flag,
+                                         table.flag.find(' ') == std::string::npos ? " FILE" : "");
   if (table.kind == Kind::calibration) {
     return fmt::format("the built-in {} are not CMS's, and simulate did not make these events; {}", table.name, advice);
   }

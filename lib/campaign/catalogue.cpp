@@ -3,7 +3,7 @@
 namespace fedreco::campaign {
 
 const std::vector<DetectorEntry>& catalogue() {
-  static const std::vector<DetectorEntry> entries{pixel_entry(), ecal_entry(), daq_entry()};
+  static const std::vector<DetectorEntry> entries{pixel_entry(), ecal_entry(), hcal_entry(), daq_entry()};
   return entries;
 }
 

@@ -30,7 +30,7 @@ struct BuiltinTable {
 
   std::string name;
   Kind kind;
-  std::string flag;  ///< Of `fedreco conditions`, to supply the real one.
+  std::string flag;  ///< Of `fedreco conditions`, to supply the real one; it takes a file, unless its value follows.
   std::function<Table()> make;
 
   template <class Content>
@@ -56,6 +56,7 @@ struct DetectorEntry {
 
 DetectorEntry pixel_entry();
 DetectorEntry ecal_entry();
+DetectorEntry hcal_entry();
 DetectorEntry daq_entry();
 
 /// In the order in which they run.

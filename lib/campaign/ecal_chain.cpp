@@ -1,5 +1,6 @@
 #include "campaign/chain.hpp"
 #include "ecal/reconstruct.hpp"
+#include "io/constants_entry.hpp"
 
 namespace fedreco::campaign {
 namespace {
@@ -13,9 +14,7 @@ class EcalChain : public Chain {
     ecal::Conditions own;
     own.map = conditions.get<EndcapMap>(at);
     for (const ConstantSpec& spec : constant_specs()) {
-      const io::ConditionsEntry& entry = conditions.find(spec.table_name, at);
-      const Table table = entry.load();
-      own[spec.constant] = naming(entry.place, [&] { return Constants::from_table(spec.constant, table); });
+      own[spec.constant] = io::load_constants<Constants>(conditions.find(spec.table_name, at), spec.constant);
     }
     calibration_ = upload(exec, HostCalibration(own, job.ecal), memory);
   }

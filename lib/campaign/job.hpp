@@ -7,6 +7,7 @@
 
 #include "campaign/catalogue.hpp"
 #include "ecal/config.hpp"
+#include "hcal/config.hpp"
 #include "pixel/conditions.hpp"
 #include "tracking/config.hpp"
 
@@ -20,6 +21,7 @@ struct Job {
   pixel::Config pixel;
   tracking::Config tracking;
   ecal::Config ecal;
+  hcal::Config hcal;
 
   /// Throws InputError for an unknown key or a value of the wrong type or range.
   static Job from_file(const std::filesystem::path& path);

@@ -23,6 +23,7 @@ void for_each_key(AnyJob& job, Visit visit) {
   visit("pixel.min_electrons", within(job.pixel.min_electrons, 0, 0xFFFF));
   tracking::Config::for_each_key(job.tracking, visit);
   ecal::Config::for_each_key(job.ecal, visit);
+  hcal::Config::for_each_key(job.hcal, visit);
 }
 
 // Each returns what the value should have been, or nothing if it was read.
@@ -54,7 +55,7 @@ std::string read_value(const toml::node& node, EachWithin<List> key) {
   return "";
 }
 
-[[maybe_unused]] std::string read_value(const toml::node& node, OneOf<std::string> key) {
+std::string read_value(const toml::node& node, const OneOf<std::string>& key) {
   key.value = lower_case(node.value_or(std::string()));
   return std::ranges::count(key.choices, key.value) > 0 ? ""
                                                         : fmt::format("\"{}\"", fmt::join(key.choices, "\" or \""));
@@ -74,7 +75,7 @@ std::string toml_text(const std::vector<std::string>& names) {
   return names.empty() ? "[]" : fmt::format("[\"{}\"]", fmt::join(names, "\", \""));
 }
 std::string toml_text(bool value) { return value ? "true" : "false"; }
-[[maybe_unused]] std::string toml_text(const OneOf<const std::string>& key) { return fmt::format("\"{}\"", key.value); }
+std::string toml_text(const OneOf<const std::string>& key) { return fmt::format("\"{}\"", key.value); }
 template <class T>
 std::string toml_text(Within<T> key) {
   return fmt::format("{}", key.value);

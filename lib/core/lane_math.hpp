@@ -49,6 +49,17 @@ FEDRECO_DEVICE T fma(T a, T b, T c) {
   }
 }
 
+/// c - a * b, rounded once. GCC does not fold a negation into the intrinsics above.
+template <class T>
+FEDRECO_DEVICE T fnma(T a, T b, T c) {
+#if defined(FEDRECO_AVX512)
+  if constexpr (!std::is_arithmetic_v<T>) return _mm512_fnmadd_ps(a, b, c);
+#elif defined(FEDRECO_AVX2) && defined(__FMA__)
+  if constexpr (!std::is_arithmetic_v<T>) return _mm256_fnmadd_ps(a, b, c);
+#endif
+  return fma(-a, b, c);
+}
+
 template <class T>
 FEDRECO_DEVICE T sqrt(T value) {
   if constexpr (std::is_arithmetic_v<T>) {

@@ -31,40 +31,83 @@ Ints interleave(Ints first, Ints second) {
 }
 #endif
 
-/// columns[i] gets float i of each lane's row. Rows are read in whole fours.
-template <class T, std::size_t Count>
-FEDRECO_DEVICE void gather_rows(const RowsOf<T>& rows, std::array<T, Count>& columns) {
-  static_assert(Count % 4 == 0);
+/// Element i has float `first + i` of each lane's row.
+template <class T>
+FEDRECO_DEVICE inline __attribute__((always_inline)) std::array<T, 4> gather_four(const RowsOf<T>& rows, int first) {
   if constexpr (std::is_arithmetic_v<T>) {
-    for (std::size_t i = 0; i < Count; ++i) columns[i] = rows[0][i];
+    return {rows[0][first], rows[0][first + 1], rows[0][first + 2], rows[0][first + 3]};
   } else {
 #if defined(FEDRECO_AVX512) || defined(FEDRECO_AVX2)
-    const RowsOf<T> own = rows;  // The stores cannot change a copy.
-    for (int i = 0; i < static_cast<int>(Count); i += 4) {
-      const std::array<Ints, 4> in{load_quarters(own.data(), i), load_quarters(&own[1], i), load_quarters(&own[2], i),
-                                   load_quarters(&own[3], i)};
-      const std::array<Ints, 4> pairs{interleave<1, 0>(in[0], in[1]), interleave<1, 0>(in[2], in[3]),
-                                      interleave<1, 1>(in[0], in[1]), interleave<1, 1>(in[2], in[3])};
-      columns[i] = Floats(interleave<2, 0>(pairs[0], pairs[1]));
-      columns[i + 1] = Floats(interleave<2, 1>(pairs[0], pairs[1]));
-      columns[i + 2] = Floats(interleave<2, 0>(pairs[2], pairs[3]));
-      columns[i + 3] = Floats(interleave<2, 1>(pairs[2], pairs[3]));
-    }
+    const std::array<Ints, 4> in{load_quarters(rows.data(), first), load_quarters(&rows[1], first),
+                                 load_quarters(&rows[2], first), load_quarters(&rows[3], first)};
+    const std::array<Ints, 4> pairs{interleave<1, 0>(in[0], in[1]), interleave<1, 0>(in[2], in[3]),
+                                    interleave<1, 1>(in[0], in[1]), interleave<1, 1>(in[2], in[3])};
+    return {Floats(interleave<2, 0>(pairs[0], pairs[1])), Floats(interleave<2, 1>(pairs[0], pairs[1])),
+            Floats(interleave<2, 0>(pairs[2], pairs[3])), Floats(interleave<2, 1>(pairs[2], pairs[3]))};
 #else
-    for (std::size_t i = 0; i < Count; ++i) {
-      for (int lane = 0; lane < width; ++lane) columns[i][lane] = rows[lane][i];
-    }
+    std::array<T, 4> columns{};
+    for (int i = 0; i < 4 * width; ++i) columns[i / width][i % width] = rows[i % width][first + i / width];
+    return columns;
 #endif
+  }
+}
+
+/// The same for whole rows.
+template <class T, std::size_t Count>
+void gather_rows(const RowsOf<T> rows, std::array<T, Count>& columns) {
+  static_assert(Count % 4 == 0);
+  for (int first = 0; first < static_cast<int>(Count); first += 4) {
+    const std::array<T, 4> four = gather_four<T>(rows, first);
+    for (int i = 0; i < 4; ++i) columns[first + i] = four[i];
+  }
+}
+
+/// A float for each lane, from consecutive places.
+template <class T>
+FEDRECO_DEVICE T floats_at(const float* first) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return *first;
+  } else {
+    return read<T>(first);
   }
 }
 
 /// One lane's value.
 template <class T>
-FEDRECO_DEVICE ScalarOf<T> in_lane(T values, [[maybe_unused]] int lane) {
+FEDRECO_DEVICE auto in_lane(T values, [[maybe_unused]] int lane) {
   if constexpr (std::is_arithmetic_v<T>) {
     return values;
   } else {
     return values[lane];
+  }
+}
+
+/// 0, 1, 2, ...
+template <class T>
+FEDRECO_DEVICE T lane_numbers() {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return 0;
+  } else {
+    return Convert::to_float(count_from(0));
+  }
+}
+
+/// These two round towards zero. The value must fit in 32 bits.
+template <class T>
+FEDRECO_DEVICE auto to_int(T value) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return static_cast<std::int32_t>(value);
+  } else {
+    return Convert::to_int(value);
+  }
+}
+
+template <class T>
+FEDRECO_DEVICE T truncated(T value) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return static_cast<T>(to_int(value));
+  } else {
+    return Convert::to_float(to_int(value));
   }
 }
 

@@ -14,13 +14,13 @@ std::string lower_case(std::string_view text);
 /// The trimmed pieces between any of the separators, empty ones too: at least one.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 
-/// Nothing unless the whole text is a decimal number that T holds.
-template <class T>
-std::optional<T> parse_number(std::string_view text) {
+/// Nothing unless the whole text is a number that T holds: a decimal one, unless a base is given.
+template <class T, class... Base>
+std::optional<T> parse_number(std::string_view text, Base... base) {
   T value{};
   const char* begin = text.data();
   const char* end = begin + text.size();
-  const auto [stop, error] = std::from_chars(begin, end, value);
+  const auto [stop, error] = std::from_chars(begin, end, value, base...);
   if (error != std::errc{} || stop != end) return std::nullopt;
   return value;
 }

@@ -58,6 +58,14 @@ class Workspace {
     return columns;
   }
 
+  /// The same if it is `wanted`. Otherwise it has offsets but no rows, and is not among the products.
+  template <class Columns>
+  [[nodiscard]] Columns produce_if(bool wanted, std::size_t events, std::size_t rows) {
+    const auto columns = produce<Columns>(Columns::name, events, wanted ? rows : 0);
+    if (!wanted) products_.pop_back();
+    return columns;
+  }
+
   /// In device memory.
   [[nodiscard]] const std::vector<CollectionView>& products() const { return products_; }
 

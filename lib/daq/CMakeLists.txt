@@ -1,1 +1,4 @@
-fedreco_library(daq USES core SOURCES detectors.cpp raw_event.cpp tcds.cpp KERNELS check.cpp)
+fedreco_library(daq USES core
+  SOURCES crc32.cpp detectors.cpp raw_event.cpp tcds.cpp
+  KERNELS check.cpp
+  PRIVATE ZLIB::ZLIB)

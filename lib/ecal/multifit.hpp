@@ -84,7 +84,7 @@ struct Multifit {
 
   struct Model {
     static constexpr int in_time = Multifit::in_time;
-    static constexpr int guess_sweeps = 2;
+    static constexpr int guess_sweeps = 4;
     const Multifit& state;
     bool every_crossing;
     const T* held;  ///< If not null, the in-time amplitude is held at this.

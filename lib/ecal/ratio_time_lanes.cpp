@@ -61,6 +61,9 @@ void find_times(std::span<const Digi> digis, const Calibration& calibration, con
 
 void find_times_in_lanes(std::span<const Digi> digis, const Calibration& calibration, std::span<PeakTime> times) {
   for (std::size_t first = 0, count = 0; first < digis.size(); first += count) {
+    for (std::size_t soon = first + lanes::width; soon < std::min(first + 2 * lanes::width, digis.size()); ++soon) {
+      __builtin_prefetch(&calibration.crystals[digis[soon].crystal]);
+    }
     const Part& part = calibration.part_of(digis[first].crystal);
     const std::size_t most = std::min<std::size_t>(lanes::width, digis.size() - first);
     for (count = 1; count < most && &calibration.part_of(digis[first + count].crystal) == &part;) ++count;

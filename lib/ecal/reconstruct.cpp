@@ -23,6 +23,14 @@ void fit_in_threads(const ExecSpace& exec, std::span<const Digi> digis, const Ca
       });
 }
 
+[[maybe_unused]] void prefetch_constants(std::span<const Digi> digis, std::size_t current,
+                                         const Calibration& calibration) {
+  constexpr std::size_t ahead = 12;
+  const std::uint32_t crystal = digis[std::min(current + ahead, digis.size() - 1)].crystal;
+  lanes::prefetch(calibration.crystals.subspan(crystal, 1));
+  lanes::prefetch(calibration.lasers.subspan(crystal, 1));
+}
+
 }  // namespace
 
 Calibration upload(const ExecSpace& exec, const HostCalibration& calibration, Arena& device) {
@@ -65,6 +73,7 @@ void build_hits(const ExecSpace& exec, const Unpacked& unpacked, std::span<const
   const auto known_times = workspace.to_device(exec, event_times);
   Kokkos::parallel_for(
       "fedreco::ecal::build_hits", range(exec, amplitudes.size()), KOKKOS_LAMBDA(int i) {
+        KOKKOS_IF_ON_HOST((prefetch_constants(unpacked.digis, i, calibration);))
         const std::uint64_t event_time = known_times.empty() ? 0 : known_times[unpacked.events[i]];
         const Hit hit = make_hit(unpacked.digis[i].crystal, amplitudes[i], times[i], event_time, calibration);
         const Hits& hits = unpacked.hits;

@@ -100,11 +100,7 @@ void survey_fragments(const TeamPolicy& teams, const Source& source) {
 }
 
 struct Outputs {
-  struct {
-    std::span<std::uint32_t> detid;
-    std::span<std::uint16_t> adc;
-    std::span<std::uint8_t> gain_id;
-  } kept;  ///< Empty unless ecal/digis is.
+  Digis kept;  ///< Without rows unless they are kept.
   std::span<Digi> digis;
   std::span<std::uint32_t> events;
   std::span<std::uint32_t> hit_detids;
@@ -156,13 +152,7 @@ Unpacked unpack(const ExecSpace& exec, const daq::CheckedBlock& block, const Cal
       KOKKOS_LAMBDA(int i) { return surveys[i].starts[surveys[i].tower_count]; }, workspace);
   const auto starts = rows.starts;
 
-  Outputs outputs{};
-  std::span<std::int64_t> digi_offsets;
-  if (keep_digis) {
-    const auto kept = workspace.produce<Digis>(Digis::name, block.events(), rows.total.digis);
-    outputs.kept = {kept.detid, kept.adc, kept.gain_id};
-    digi_offsets = kept.offsets;
-  }
+  const auto kept = workspace.produce_if<Digis>(keep_digis, block.events(), rows.total.digis);
   std::span<float> errors;
   const Hits hits = [&]() -> Hits {
     if (!calibration.fit.amplitude_error) return workspace.produce<Hits>(Hits::name, block.events(), rows.total.hits);
@@ -170,12 +160,11 @@ Unpacked unpack(const ExecSpace& exec, const daq::CheckedBlock& block, const Cal
     errors = all.amplitude_error;
     return all;
   }();
-  outputs.digis = workspace.take<Digi>(rows.total.hits);
-  outputs.events = workspace.take<std::uint32_t>(rows.total.hits);
-  outputs.hit_detids = hits.detid;
+  const Outputs outputs{kept, workspace.take<Digi>(rows.total.hits), workspace.take<std::uint32_t>(rows.total.hits),
+                        hits.detid};
   Kokkos::parallel_for(
       "fedreco::ecal::offsets", range(exec, block.events() + 1), KOKKOS_LAMBDA(int event) {
-        if (keep_digis) digi_offsets[event] = starts[block.offsets[event]].digis;
+        kept.offsets[event] = starts[block.offsets[event]].digis;
         hits.offsets[event] = starts[block.offsets[event]].hits;
       });
   if (fragments > 0) fill_digis(teams, source, starts, outputs);

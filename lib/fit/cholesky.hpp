@@ -20,10 +20,10 @@ class Cholesky {
       Vector<T, N> scaled;  // Row i of L D.
       T pivot = matrix(i, i);
       FEDRECO_UNROLL
+      for (int j = 0; j < i; ++j) scaled[j] = matrix(i, j);
+      forward(scaled, 0, i);
+      FEDRECO_UNROLL
       for (int j = 0; j < i; ++j) {
-        scaled[j] = matrix(i, j);
-        FEDRECO_UNROLL
-        for (int k = 0; k < j; ++k) scaled[j] = minus_product(scaled[j], scaled[k], factors_(j, k));
         factors_(i, j) = scaled[j] * weight(j);
         pivot = minus_product(pivot, scaled[j], factors_(i, j));
       }
@@ -49,12 +49,12 @@ class Cholesky {
     return least > T{};
   }
 
-  /// Multiplies by the inverse of L. The elements before `first` are taken as 0, and not touched.
-  FEDRECO_INLINE void forward(Vector<T, N>& values, int first = 0) const {
+  /// Multiplies the elements from `first` up to `end` by the inverse of L. The earlier ones are taken as 0.
+  FEDRECO_INLINE void forward(Vector<T, N>& values, int first = 0, int end = N) const {
     FEDRECO_UNROLL
-    for (int i = first + 1; i < N; ++i) {
+    for (int k = first; k < end; ++k) {
       FEDRECO_UNROLL
-      for (int k = first; k < i; ++k) values[i] = minus_product(values[i], factors_(i, k), values[k]);
+      for (int i = k + 1; i < end; ++i) values[i] = minus_product(values[i], factors_(i, k), values[k]);
     }
   }
 
@@ -62,10 +62,11 @@ class Cholesky {
   FEDRECO_INLINE void solve(Vector<T, N>& values) const {
     forward(values);
     FEDRECO_UNROLL
-    for (int i = N - 1; i >= 0; --i) {
-      values[i] *= weight(i);
+    for (int i = 0; i < N; ++i) values[i] *= weight(i);
+    FEDRECO_UNROLL
+    for (int k = N - 1; k > 0; --k) {
       FEDRECO_UNROLL
-      for (int k = N - 1; k > i; --k) values[i] = minus_product(values[i], factors_(k, i), values[k]);
+      for (int i = k - 1; i >= 0; --i) values[i] = minus_product(values[i], factors_(k, i), values[k]);
     }
   }
 

@@ -53,7 +53,7 @@ FEDRECO_INLINE T plus_product(T sum, T a, T b) {
 
 template <class T>
 FEDRECO_INLINE T minus_product(T sum, T a, T b) {
-  return lanes::fma(-a, b, sum);
+  return lanes::fnma(a, b, sum);
 }
 
 }  // namespace fedreco::fit

@@ -15,10 +15,13 @@ struct NormalEquations {
   Vector<T, N> vector;
 
   /// Positive where raising x[i] improves the fit.
-  [[nodiscard]] FEDRECO_INLINE T gradient(const Vector<T, N>& x, int i) const {
-    T sum = vector[i];
+  [[nodiscard]] FEDRECO_INLINE Vector<T, N> gradient(const Vector<T, N>& x) const {
+    Vector<T, N> sum = vector;
     FEDRECO_UNROLL
-    for (int j = 0; j < N; ++j) sum = minus_product(sum, matrix(i, j), x[j]);
+    for (int j = 0; j < N; ++j) {
+      FEDRECO_UNROLL
+      for (int i = 0; i < N; ++i) sum[i] = minus_product(sum[i], matrix(i, j), x[j]);
+    }
     return sum;
   }
 
@@ -69,12 +72,12 @@ FEDRECO_INLINE void solve_non_negative(const NormalEquations<T, N>& equations, V
 
     if (round == exact_rounds) tolerance = 4 * std::numeric_limits<ScalarOf<T>>::epsilon();
     if (round >= patient_rounds) tolerance *= 2;
+    const Vector<T, N> gradient = equations.gradient(x);
     Vector<T, N> pull;  // Of a bound element that should be freed, else 0; -1 for a free one that should be bound.
     T worst{};
     FEDRECO_UNROLL
     for (int i = 0; i < N; ++i) {
-      const T gradient = equations.gradient(x, i);
-      const T excess = minus_product(gradient, lanes::abs(equations.vector[i]), splat<T>(tolerance));
+      const T excess = minus_product(gradient[i], lanes::abs(equations.vector[i]), splat<T>(tolerance));
       pull[i] = is_free[i] > T{} ? (x[i] > T{} ? T{} : splat<T>(-1)) : lanes::max(excess, T{});
       worst = lanes::max(lanes::abs(pull[i]), worst);
     }

@@ -38,15 +38,20 @@ FEDRECO_INLINE void make_normal_equations(const Model& model, const Cholesky<T, 
       whitened[pulse][i] = own[i];
       own[i] *= covariance.weight(i);
     }
-    const auto product = [&](const Vector<T, N>& other) __attribute__((always_inline)) {
-      T sum = own[first] * other[first];
-      FEDRECO_UNROLL
-      for (int i = first + 1; i < N; ++i) sum = plus_product(sum, own[i], other[i]);
-      return sum;
-    };
-    equations.vector[pulse] = product(data);
+    Vector<T, N> products;
+    T with_data{};
     FEDRECO_UNROLL
-    for (int other = 0; other <= pulse; ++other) equations.matrix(pulse, other) = product(whitened[other]);
+    for (int i = first; i < N; ++i) {
+      with_data = plus_product(with_data, own[i], data[i]);
+      FEDRECO_UNROLL
+      for (int other = 0; other <= pulse; ++other) {
+        products[other] =
+            i == first ? own[i] * whitened[other][i] : plus_product(products[other], own[i], whitened[other][i]);
+      }
+    }
+    equations.vector[pulse] = with_data;
+    FEDRECO_UNROLL
+    for (int other = 0; other <= pulse; ++other) equations.matrix(pulse, other) = products[other];
   }
 }
 

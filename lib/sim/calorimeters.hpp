@@ -2,13 +2,18 @@
 
 #include "daq/raw_event.hpp"
 #include "sim/ecal_response.hpp"
+#include "sim/hcal_response.hpp"
 
 namespace fedreco::sim {
 
 struct CalorimeterTruth {
   TrueEnergies ecal;
+  TrueEnergies hcal;
 
-  void add_views(std::vector<CollectionView>& views) const { views.push_back(ecal.view("truth/ecal_energies")); }
+  void add_views(std::vector<CollectionView>& views) const {
+    views.push_back(ecal.view("truth/ecal_energies"));
+    views.push_back(hcal.view("truth/hcal_energies"));
+  }
 };
 
 /// The ECAL and HCAL with their built-in conditions.
@@ -18,6 +23,7 @@ class Calorimeters {
 
  private:
   EcalResponse ecal_;
+  HcalResponse hcal_;
 };
 
 }  // namespace fedreco::sim

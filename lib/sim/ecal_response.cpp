@@ -13,7 +13,7 @@ constexpr double endcap_eta = 3.0;
 constexpr double endcap_crystals_from_vertex = 320 / 2.9;
 
 // Tuned to give 6,000 digis at pile-up 60.
-constexpr double showers_per_collision = 21;
+constexpr double showers_per_collision = 27;
 constexpr double soft_transverse_gev = 0.55;
 constexpr double hard_showers = 2;
 constexpr double noise_crystals = 1500;

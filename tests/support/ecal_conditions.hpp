@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ecal/conditions.hpp"
-#include "io/conditions_file.hpp"
+#include "io/constants_entry.hpp"
 #include "sim/random.hpp"
 
 namespace fedreco::ecal {
@@ -11,10 +11,7 @@ inline constexpr std::uint64_t one_minute = std::uint64_t{60} << 32U;
 
 inline io::Conditions stored(const Conditions& conditions) {
   io::Conditions all{{io::ConditionsEntry::of(conditions.map, "test")}, ""};
-  for (const Constants& table : conditions.tables) {
-    all.entries.push_back(
-        io::ConditionsEntry::of_table(std::string(table.spec().table_name), table.to_table(), "test", false));
-  }
+  for (const Constants& table : conditions.tables) all.entries.push_back(io::entry_of(table, "test"));
   return all;
 }
 

@@ -1,0 +1,98 @@
+#include "baselines.hpp"
+#include "hcal/method0.hpp"
+#include "rounds.hpp"
+#include "sim/hcal_response.hpp"
+#include "support/job_runner.hpp"
+
+namespace fedreco::benchmark {
+namespace {
+
+/// The baseline is given its charges, and is spared Method 0 and HF.
+void add_channels(const hcal::BoardData& board, const hcal::Calibration& calibration,
+                  std::vector<baseline::MahiChannel>& channels) {
+  constexpr std::uint32_t samples = 8;
+  for (std::size_t at = 0; at < board.words.size(); at += 1 + samples) {
+    const hcal::ChannelWords words{&board.words[at], samples};
+    if (!words.is_qie11()) return;
+    const hcal::Route route = calibration.routes.of_board(board.crate, board.slot)[words.address().place()];
+    const hcal::Cell& cell = calibration.sipm_cells[route.cell];
+    const hcal::Charges charges({words.start, samples, words.soi(0), route, 0}, cell, calibration.bins_of(cell));
+    baseline::MahiChannel& channel = channels.emplace_back();
+    for (int i = 0; i < charges.count(); ++i) {
+      channel.signal[i] = charges[i].signal;
+      channel.step[i] = charges[i].step;
+      channel.width[i] = cell.width[charges[i].capid];
+    }
+    channel.gain = cell.gain[charges[0].capid];
+    channel.fc_per_photoelectron = cell.fc_per_photoelectron;
+    channel.noise_correlation = cell.noise_correlation;
+  }
+}
+
+/// The share of the hits of HB and HE that differ from the baseline's by over 1 MeV + 0.1%.
+double share_differing(const CollectionView& hits, std::span<const baseline::FitResult> expected) {
+  const auto energies = hits.values<float>("energy");
+  const auto detids = hits.values<std::uint32_t>("detid");
+  std::size_t differing = 0;
+  for (std::size_t row = 0, next = 0; next < expected.size(); ++row) {
+    if (hcal::subdetector_of(detids[row]) == hcal::Subdetector::forward) continue;
+    const double energy = expected[next++].amplitude;
+    differing += std::abs(energies[row] - energy) > 1e-3 * (1 + energy) ? 1 : 0;
+  }
+  return static_cast<double>(differing) / static_cast<double>(expected.size());
+}
+
+}  // namespace
+
+bool run_hcal(int rounds) {
+  const std::size_t event_count = Backend::is_gpu() ? 128 : 16;
+  const sim::HcalResponse response;
+  std::vector<Fragments> events;
+  std::vector<baseline::MahiChannel> channels;
+  for (std::size_t index = 0; index < event_count; ++index) {
+    sim::Random random(1, index);
+    const sim::HcalEvent event = response.event({random.poisson(60), 60}, random);
+    events.push_back(event.fragments({.event = index + 1}));
+    for (const hcal::BoardData& board : event.boards) add_channels(board, response.calibration().view(), channels);
+  }
+  campaign::Job job = job_of("hcal");
+  JobRunner checked(job, campaign::builtin_conditions(), {});
+  job.check_crc = false;
+  JobRunner runner(job, campaign::builtin_conditions(), {});
+  const campaign::BlockInput input = runner.block(events);
+  const auto gigabytes = 1e-9 * static_cast<double>(input[daq::Detector::hcal].bytes.size());
+  const auto time = [&](JobRunner& which) {
+    which.timers = {};
+    which.process(input);
+    return seconds_in(which.timers, "check") + seconds_in(which.timers, "hcal_unpack");
+  };
+  for (JobRunner* which : {&runner, &runner, &checked, &checked}) time(*which);
+
+  const baseline::Mahi mahi(hcal::pulse_shape(hcal::SipmShape::simulated));
+  std::vector<baseline::FitResult> expected(std::min<std::size_t>(channels.size(), 150'000));
+  Rounds figures;
+  for (int round = 0; round < rounds; ++round) {
+    const campaign::Stopwatch watch;
+    for (std::size_t i = 0; i < expected.size(); ++i) expected[i] = mahi.fit(channels[i]);
+    const double theirs = watch.seconds() / static_cast<double>(expected.size());
+    figures.add("unpacker, all columns, without CRCs, GB/s", gigabytes / time(runner));
+    figures.add("unpacker, all columns, with the three CRCs, GB/s", gigabytes / time(checked));
+    const double ours = seconds_in(runner.timers, "hcal_hits") / static_cast<double>(channels.size());
+    figures.add("baseline MAHI, million channels/s", 1e-6 / theirs);
+    figures.add("MAHI with charges, Method 0 and HF, million channels/s", 1e-6 / ours);
+    figures.add("that over the baseline", theirs / ours);
+  }
+
+  double passes = 0;
+  for (const baseline::FitResult& result : expected) passes += result.passes;
+  fmt::print("HCAL: {} events at pile-up 60, {} digis of HB and HE an event, {:.2f} passes a fit, at most {}\n",
+             event_count, channels.size() / event_count, passes / static_cast<double>(expected.size()),
+             std::ranges::max(expected, {}, &baseline::FitResult::passes).passes);
+  figures.print();
+  // A fit that swings ends where rounding decides.
+  const double differing = share_differing(runner["hcal/rechits"], expected);
+  fmt::print("  {:.4f}% of the energies differ from the baseline's by over 1 MeV + 0.1%.\n", 100 * differing);
+  return differing < 1e-3;
+}
+
+}  // namespace fedreco::benchmark

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "hcal/calibration.hpp"
+#include "hcal/channel_format.hpp"
+
+namespace fedreco::hcal {
+
+/// A digi as reconstruction takes it. Its samples stay in the raw data.
+struct Channel {
+  const std::uint16_t* start;
+  std::uint32_t length;
+  std::int32_t soi;
+  Route route;
+  std::uint32_t event;
+
+  [[nodiscard]] constexpr ChannelWords words() const { return {start, length}; }
+};
+
+/// The bits of a hit's flags.
+namespace flag {
+inline constexpr std::uint32_t no_soi = 1U << 0U;  ///< None is marked, or it is the first or last. The energy is 0.
+inline constexpr std::uint32_t method0_only = 1U << 1U;  ///< MAHI cannot take its samples.
+inline constexpr std::uint32_t shifted_soi = 1U << 2U;
+inline constexpr std::uint32_t failed = 1U << 3U;  ///< Its conditions give no finite result. The energy is 0.
+inline constexpr std::uint32_t one_pulse = 1U << 4U;
+inline constexpr std::uint32_t not_converged = 1U << 5U;
+inline constexpr std::uint32_t bad_samples = 1U << 6U;  ///< Their capids do not rotate, or one has an error bit.
+inline constexpr std::uint32_t saturated = 1U << 7U;
+inline constexpr std::uint32_t other_chip = 1U << 8U;
+inline constexpr std::uint32_t marked = 1U << 9U;
+inline constexpr std::uint32_t one_anode = 1U << 10U;
+inline constexpr std::uint32_t repeated_anode = 1U << 11U;
+}  // namespace flag
+
+/// A chi2 or time that was not computed.
+inline constexpr float no_value = -9999;
+
+struct Hit {
+  std::uint32_t detid;
+  float energy;
+  float energy_m0;
+  float chi2;
+  float time;
+  std::uint32_t flags;
+};
+
+/// The charge in fC, and what one count is worth there.
+constexpr QieBin to_charge(Sample sample, const Cell& cell, const QieBins& bins) {
+  const Cell::Range range = cell.range_of(sample.adc, sample.capid);
+  return {(bins[sample.adc].centre - range.offset) / range.slope, bins[sample.adc].step / range.slope};
+}
+
+}  // namespace fedreco::hcal

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "core/keys.hpp"
+
+namespace fedreco::hcal {
+
+/// The part of the configuration that kernels read.
+struct Settings {
+  bool reconstruct_marked = false;
+  /// The delay of a small pulse, in ns: the first plus the second times ln(fC), up to the third.
+  std::array<float, 3> slew{11.977461F, -1.5610227F, 10};
+
+  int window_start = 0;  ///< Of Method 0, in samples after the one of interest.
+  int window_length = 2;
+  bool correct_containment = true;
+  float containment_phase = 6;
+  bool phase_as_in_simulation = true;
+
+  float chi2_switch = -1;
+  float sipm_time_spread = 2.5F;
+  float hpd_time_spread = 5;
+  int max_passes = 499;
+  float chi2_step = 1e-3F;
+  float correlation_from_gev = 5;
+  bool time_by_derivative = false;
+
+  bool sum_forward_samples = false;
+};
+
+struct Config : Settings {
+  std::uint32_t drop_status_from = 0x8002;
+  std::string time_method = "correlation";
+
+  template <class Self, class Visit>
+  static void for_each_key(Self& config, Visit visit) {
+    visit("hcal.reconstruct_marked", config.reconstruct_marked);
+    visit("hcal.drop_status_from", within(config.drop_status_from, 1, 0xFFFFFFFF));
+    visit("hcal.slew.at_one_fc", within(config.slew[0], 0, 100));
+    visit("hcal.slew.slope", within(config.slew[1], -100, 0));
+    visit("hcal.slew.limit", within(config.slew[2], 0, 20));
+    visit("hcal.method0.start", within(config.window_start, -10, 10));
+    visit("hcal.method0.length", within(config.window_length, 1, 10));
+    visit("hcal.method0.correct_containment", config.correct_containment);
+    visit("hcal.method0.phase", within(config.containment_phase, -25, 25));
+    visit("hcal.method0.phase_as_in_simulation", config.phase_as_in_simulation);
+    visit("hcal.mahi.chi2_switch", within(config.chi2_switch, -1, 1e6));
+    visit("hcal.mahi.sipm_time_spread", within(config.sipm_time_spread, 0.1F, 10));
+    visit("hcal.mahi.hpd_time_spread", within(config.hpd_time_spread, 0.1F, 10));
+    visit("hcal.mahi.max_passes", within(config.max_passes, 1, 10'000));
+    visit("hcal.mahi.chi2_step", within(config.chi2_step, 0, 100));
+    visit("hcal.mahi.time_method", one_of(config.time_method, {"correlation", "derivative"}));
+    visit("hcal.mahi.correlation_from_gev", within(config.correlation_from_gev, 0, 1e9));
+    visit("hcal.forward.sum_all_samples", config.sum_forward_samples);
+  }
+};
+
+}  // namespace fedreco::hcal

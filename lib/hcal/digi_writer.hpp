@@ -1,0 +1,82 @@
+#pragma once
+
+// What both schedules do with a channel once they have found it.
+
+#include "hcal/boards.hpp"
+#include "hcal/channel.hpp"
+#include "hcal/collections.hpp"
+
+namespace fedreco::hcal {
+
+FEDRECO_DEVICE inline ChannelWords channel_at(const Board& board, std::uint32_t index) {
+  const std::uint32_t end = index + 1 < board.head_count ? board.heads[index + 1] : board.half_word_count();
+  return {board.half_words() + board.heads[index], end - board.heads[index] - 1};
+}
+
+constexpr Counts counts_of(ChannelWords words) {
+  return words.is_padding() ? Counts{} : Counts{1, words.sample_count(), 0};
+}
+
+/// The worst thing about a channel.
+constexpr ErrorType fault_of(ChannelWords words, int soi) {
+  if (words.has_bad_link(soi)) return ErrorType::channel_link;
+  if (words.flavour() == Flavour::forward) return words.length % 2 == 0 ? ErrorType::none : ErrorType::channel_length;
+  return words.error_bits() != 0 ? ErrorType::channel_capid : ErrorType::none;
+}
+
+constexpr Route route_of(ChannelWords words, const Route* board) {
+  return words.is_opaque() ? Route{0, 0, Route::Kind::digis_only, false} : board[words.address().place()];
+}
+
+/// Where a block's digis and samples go. The collections have no rows unless they are kept.
+struct DigiOutputs {
+  Digis digis;
+  Samples samples;
+  std::span<Channel> channels;
+};
+
+/// Writes the digis of one board.
+struct DigiWriter {
+  const DigiOutputs& out;
+  const Route* routes;
+  std::uint32_t presamples;
+  std::uint32_t event;
+  std::uint32_t event_first_sample;
+
+  /// But for the columns that the whole board shares.
+  [[nodiscard]] FEDRECO_DEVICE Channel write(ChannelWords words, Counts row) const {
+    const Channel channel{words.start, words.length, words.soi(presamples), route_of(words, routes), event};
+    out.channels[row.digis] = channel;
+    const Digis& digis = out.digis;
+    if (digis.detid.empty()) return channel;
+    const std::uint16_t header = words.header();
+    const ChannelWords own{&header, words.length};  // The stores cannot change a copy.
+    digis.fiber[row.digis] = static_cast<std::uint8_t>(own.address().fibre);
+    digis.channel[row.digis] = static_cast<std::uint8_t>(own.address().channel);
+    digis.flavour[row.digis] = static_cast<std::uint8_t>(own.flavour());
+    digis.detid[row.digis] = channel.route.detid;
+    digis.error_bits[row.digis] = static_cast<std::uint8_t>(own.error_bits());
+    digis.marked[row.digis] = own.is_marked() ? 1 : 0;
+    digis.soi[row.digis] = channel.soi;
+    digis.n_samples[row.digis] = own.sample_count();
+    digis.first_sample[row.digis] = static_cast<std::int32_t>(row.samples - event_first_sample);
+    digis.header[row.digis] = header;
+    return channel;
+  }
+
+  FEDRECO_DEVICE void write_samples(ChannelWords words, std::uint32_t first) const {
+    for (std::uint32_t i = 0, count = words.sample_count(); i < count; ++i) {
+      const Sample sample = words.sample(i);
+      out.samples.adc[first + i] = sample.adc;
+      out.samples.tdc[first + i] = sample.tdc;
+      out.samples.capid[first + i] = sample.capid;
+      out.samples.word[first + i] = sample.word;
+    }
+  }
+};
+
+/// The lane schedule's halves of the work on a board: they set its heads and counts, then its errors.
+void find_channels_in_lanes(Board& board);
+void write_digis_in_lanes(Board& board, Counts first, const DigiWriter& writer);
+
+}  // namespace fedreco::hcal

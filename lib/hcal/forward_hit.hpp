@@ -1,0 +1,102 @@
+#pragma once
+
+// A hit of HF, from the two anodes of a tube.
+
+#include "hcal/channel.hpp"
+
+namespace fedreco::hcal {
+
+constexpr bool is_anode(const Channel& channel, const Settings& settings) {
+  return channel.route.kind == Route::Kind::forward && channel.words().flavour() == Flavour::forward &&
+         (settings.reconstruct_marked || !channel.words().is_marked());
+}
+
+/// A bad link has a record instead.
+constexpr bool is_sound_anode(const Channel& channel) {
+  return !channel.route.is_bad && !channel.words().has_bad_link(channel.soi);
+}
+
+/// Finds an anode's partner.
+struct Anodes {
+  static constexpr std::uint32_t none = 0xFFFFFFFF;
+  std::span<const Channel> channels;
+  std::span<std::uint32_t> rows;  ///< The first channel that each event has for each anode.
+  std::size_t per_event;
+
+  [[nodiscard]] constexpr std::uint32_t& row_of(const Channel& channel, std::uint32_t other = 0) const {
+    return rows[channel.event * per_event + (channel.route.cell ^ other)];
+  }
+  [[nodiscard]] constexpr bool is_repeated(std::uint32_t row) const { return row_of(channels[row]) != row; }
+  [[nodiscard]] constexpr std::uint32_t partner(std::uint32_t row) const {
+    return is_repeated(row) ? none : row_of(channels[row], 1);
+  }
+
+  /// A tube's hit stands at its first sound anode.
+  [[nodiscard]] constexpr bool gives_hit(std::uint32_t row) const {
+    return is_sound_anode(channels[row]) && !(partner(row) < row && is_sound_anode(channels[partner(row)]));
+  }
+};
+
+struct AnodeSignal {
+  float energy = 0;
+  float time = -1;  ///< Negative if the TDC gave none.
+  std::uint32_t flags = 0;
+};
+
+constexpr AnodeSignal anode_signal(const Channel& channel, const Calibration& calibration) {
+  constexpr int first_special_tdc = 50;
+  const Cell& cell = calibration.anodes[channel.route.cell];
+  const ChannelWords words = channel.words();
+  const bool sums_all = calibration.settings.sum_forward_samples;
+  AnodeSignal signal{.flags = (cell.is_other_chip ? flag::other_chip : 0) | (words.is_marked() ? flag::marked : 0)};
+  const std::uint32_t first = sums_all ? 0 : channel.soi;
+  for (std::uint32_t i = first; i < (sums_all ? words.sample_count() : first + 1); ++i) {
+    const Sample sample = words.sample(i, Flavour::forward);
+    signal.energy += (to_charge(sample, cell, calibration.bins_of(cell)).centre - cell.pedestal[sample.capid]) *
+                     cell.gain[sample.capid];
+    if (!sums_all && sample.tdc < first_special_tdc) signal.time = 0.5F * static_cast<float>(sample.tdc);
+    if (sample.adc == code_count(cell.chip) - 1) signal.flags |= flag::saturated;
+  }
+  return signal;
+}
+
+constexpr Hit forward_hit(std::uint32_t row, const Anodes& anodes, const Calibration& calibration) {
+  constexpr float no_time = -100;
+  const CellId id = CellId::of_raw(anodes.channels[row].route.detid);
+  Hit hit{CellId{id.subdetector, id.ieta, id.iphi, (id.depth - 1) % 2 + 1}.raw(),
+          0,
+          0,
+          no_value,
+          no_time,
+          anodes.is_repeated(row) ? flag::repeated_anode : 0};
+  const std::uint32_t partner = anodes.partner(row);
+  int usable = 0;
+  int timed = 0;
+  float time_sum = 0;
+  float weighted_sum = 0;
+  float weight = 0;
+  for (int side = 0; side < (partner == Anodes::none ? 1 : 2); ++side) {
+    const Channel& channel = anodes.channels[side == 0 ? row : partner];
+    if (!is_sound_anode(channel)) continue;
+    if (channel.soi < 0 && !calibration.settings.sum_forward_samples) {
+      hit.flags |= flag::no_soi;
+      continue;
+    }
+    const AnodeSignal signal = anode_signal(channel, calibration);
+    ++usable;
+    hit.energy += signal.energy;
+    hit.flags |= signal.flags;
+    if (signal.time < 0) continue;
+    ++timed;
+    time_sum += signal.time;
+    weighted_sum += signal.energy > 0 ? signal.energy * signal.time : 0;
+    weight += signal.energy > 0 ? signal.energy : 0;
+  }
+  if (usable == 1) hit.flags |= flag::one_anode;
+  if (usable == 1 && partner != Anodes::none) hit.energy *= 2;
+  if (timed > 0) hit.time = weight > 0 ? weighted_sum / weight : time_sum / static_cast<float>(timed);
+  hit.energy_m0 = hit.energy;
+  return hit;
+}
+
+}  // namespace fedreco::hcal

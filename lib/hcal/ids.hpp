@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+
+namespace fedreco::hcal {
+
+enum class Subdetector : std::uint8_t {
+  none = 0,
+  barrel = 1,
+  endcap = 2,
+  outer = 3,
+  forward = 4,
+  tower = 5,
+  auxiliary = 7
+};
+
+constexpr Subdetector subdetector_of(std::uint32_t detid) {
+  return detid >> 28U == 4 ? static_cast<Subdetector>(detid >> 25U & 7U) : Subdetector::none;
+}
+
+/// A cell of HB, HE, HO or HF.
+struct CellId {
+  Subdetector subdetector;
+  int ieta;
+  int iphi;
+  int depth;
+
+  [[nodiscard]] constexpr int ring() const { return ieta < 0 ? -ieta : ieta; }
+  [[nodiscard]] constexpr std::uint32_t raw() const {
+    return static_cast<std::uint32_t>(0x41000000 | static_cast<int>(subdetector) << 25 | depth << 20 |
+                                      (ieta > 0 ? 1 << 19 : 0) | ring() << 10 | iphi);
+  }
+  static constexpr CellId of_raw(std::uint32_t raw) {
+    const auto bits = static_cast<int>(raw & 0xFFFFFFU);
+    return {subdetector_of(raw), (bits >> 10 & 0x1FF) * ((bits >> 19 & 1) != 0 ? 1 : -1), bits & 0x3FF, bits >> 20};
+  }
+};
+
+/// Where a channel is read out in a uTCA crate. A trigger channel has its link and tower as fibre and channel.
+struct Address {
+  int crate;
+  int slot;
+  int fibre;
+  int channel;
+  bool is_trigger = false;
+
+  static constexpr std::uint32_t utca_bit = 1U << 26U;
+  static constexpr std::uint32_t trigger_bit = 1U << 25U;
+
+  /// CMSSW's electronics id.
+  [[nodiscard]] constexpr std::uint32_t raw() const {
+    return utca_bit | (is_trigger ? trigger_bit : 0) |
+           static_cast<std::uint32_t>(crate << 13 | slot << 9 | fibre << 4 | channel);
+  }
+  static constexpr Address of_raw(std::uint32_t raw) {
+    const auto bits = static_cast<int>(raw & 0x7FFFFU);
+    return {bits >> 13, bits >> 9 & 15, bits >> 4 & 31, bits & 15, (raw & trigger_bit) != 0};
+  }
+
+  /// Whether a channel's header can hold it.
+  [[nodiscard]] constexpr bool is_valid() const { return is_trigger ? fibre < 16 : channel < 8; }
+  /// Within its board, below board_places.
+  [[nodiscard]] constexpr int place() const { return is_trigger ? 256 + 16 * fibre + channel : 8 * fibre + channel; }
+  static constexpr int board_places = 512;
+};
+
+}  // namespace fedreco::hcal

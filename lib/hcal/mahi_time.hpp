@@ -1,0 +1,81 @@
+#pragma once
+
+// The two ways to time a fitted pulse.
+
+#include "hcal/mahi.hpp"
+
+namespace fedreco::hcal {
+
+/// The delay, in whole ns, at which one pulse is most like samples 1 to 6. T is a float, or lanes that share the
+/// delays.
+template <class T>
+FEDRECO_DEVICE float correlation_time(const MahiInput<float>& input, float amplitude, const Calibration& calibration) {
+  using Input = MahiInput<float>;
+  constexpr int first_shift = -75;
+  constexpr int end_shift = 125;
+  const PulseTables& pulse = calibration.pulses[input[Input::first_row] == 0 ? 0 : 1];
+  const float delay = time_slew(amplitude, calibration.settings);
+  const T fraction = lanes::splat<T>(delay - lanes::truncated(delay));
+  const int origin = PulseTables::origin + static_cast<int>(delay) + sample_ns * static_cast<int>(input[Input::soi]);
+  T best{};
+  T best_shift{};
+  for (int first = first_shift; first < end_shift; first += lanes::width_of<T>) {
+    T overlap{};
+    T norm{};
+    FEDRECO_UNROLL
+    for (int i = 1; i < mahi_samples - 1; ++i) {
+      const float* at = &pulse.by_delay[origin + first - sample_ns * i];
+      const T before = lanes::floats_at<T>(at);
+      const T share = fit::plus_product(before, fraction, lanes::floats_at<T>(at + 1) - before);
+      overlap = fit::plus_product(overlap, share, lanes::splat<T>(input[Input::signals + i]));
+      norm = fit::plus_product(norm, share, share);
+    }
+    const T shift = lanes::lane_numbers<T>() + static_cast<float>(first);
+    const T likeness = overlap / lanes::sqrt(norm);
+    const auto is_better = norm > T{} && likeness > best && shift < float{end_shift};
+    best = is_better ? likeness : best;
+    best_shift = is_better ? shift : best_shift;
+  }
+  int winner = 0;
+  for (int lane = 1; lane < lanes::width_of<T>; ++lane) {
+    const float lead = lanes::in_lane(best, lane) - lanes::in_lane(best, winner);
+    if (lead > 0 || (lead == 0 && lanes::in_lane(best_shift, lane) < lanes::in_lane(best_shift, winner))) winner = lane;
+  }
+  return lanes::in_lane(best_shift, winner);
+}
+
+/// The shift of the in-time pulse when those of all pulses are fitted to the residuals. The normal equations need
+/// double.
+template <class T = double>
+FEDRECO_DEVICE float derivative_time(const MahiInput<float>& input, const MahiResult<float>& fitted,
+                                     const Calibration& calibration) {
+  using Input = MahiInput<float>;
+  constexpr float limit = 12.5F;
+  std::array<fit::Vector<T, mahi_samples>, mahi_samples> slopes{};
+  fit::Vector<T, mahi_samples> excess;
+  for (int i = 0; i < mahi_samples; ++i) excess[i] = -input[Input::signals + i];
+  for (int pulse = 0; pulse < mahi_samples; ++pulse) {
+    const Pulse<float> own(input, pulse, calibration);
+    for (int i = Pulse<float>::first_sample(pulse); i < Pulse<float>::end_sample(pulse); ++i) {
+      const int place = Pulse<float>::place(pulse, i);
+      slopes[pulse][i] =
+          (T{own.early[place]} - own.late[place]) / (2 * input[Input::time_spread]) * fitted.amplitudes[pulse];
+      excess[i] += T{own.shape[place]} * fitted.amplitudes[pulse];
+    }
+  }
+  fit::NormalEquations<T, mahi_samples> equations{};
+  for (int pulse = 0; pulse < mahi_samples; ++pulse) {
+    for (int i = 0; i < mahi_samples; ++i) {
+      equations.vector[pulse] += slopes[pulse][i] * excess[i];
+      for (int other = 0; other <= pulse; ++other)
+        equations.matrix(pulse, other) += slopes[pulse][i] * slopes[other][i];
+    }
+  }
+  fit::Cholesky<T, mahi_samples> factors;
+  factors.factor(equations.matrix);
+  factors.solve(equations.vector);
+  return static_cast<float>(
+      lanes::min(lanes::max(equations.vector[static_cast<int>(input[Input::soi])], T{-limit}), T{limit}));
+}
+
+}  // namespace fedreco::hcal

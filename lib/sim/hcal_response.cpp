@@ -1,0 +1,179 @@
+#include "sim/hcal_response.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <utility>
+
+#include "hcal/method0.hpp"
+
+namespace fedreco::sim {
+namespace {
+
+using hcal::Cell;
+
+constexpr int sample_count = 8;
+constexpr int soi = 3;
+
+// Tuned to give 9,000 digis in HB and HE at pile-up 60.
+constexpr double chance_per_collision = 0.0155;
+constexpr double out_of_time_chance_per_collision = 0.005;
+constexpr double noise_chance = 0.002;
+constexpr double soft_gev = 0.45;
+constexpr double hard_share = 0.02;
+constexpr double hard_gev = 3;
+constexpr double forward_factor = 8;
+constexpr double suppression_sigmas = 1;
+constexpr double time_spread_ns = 1;
+
+double deposit(Random& random) {
+  return random.uniform() < hard_share ? std::min(hard_gev / random.uniform(), 250.0) : soft_gev * random.exponential();
+}
+
+/// The chip takes the lowest range that holds the charge.
+std::uint8_t encode(double charge, const Cell& cell, int capid) {
+  const int codes = 1 << hcal::mantissa_bits(cell.chip);
+  for (int range = 0; range < hcal::qie_ranges; ++range) {
+    const auto bins = std::span(hcal::qie_bins(cell.chip)).subspan(range * codes, codes);
+    const double nominal = charge * cell.ranges[range][capid].slope + cell.ranges[range][capid].offset;
+    const auto bin =
+        std::ranges::partition_point(bins, [&](hcal::QieBin own) { return own.centre + own.step / 2 < nominal; });
+    if (bin != bins.end()) return static_cast<std::uint8_t>(range * codes + (bin - bins.begin()));
+  }
+  return static_cast<std::uint8_t>(hcal::code_count(cell.chip) - 1);
+}
+
+/// The charge that the pulses of each crossing leave in the samples.
+std::array<double, sample_count> pulse_train(const std::array<double, sample_count>& charges,
+                                             const hcal::HostCalibration& calibration, Random& random) {
+  const hcal::PulseTables& pulse = calibration.pulses.back();
+  const float peak_share = pulse.by_delay[hcal::PulseTables::origin];
+  std::array<double, sample_count> train{};
+  for (int crossing = 0; crossing < sample_count; ++crossing) {
+    if (charges[crossing] == 0) continue;
+    const double delay = hcal::time_slew(static_cast<float>(charges[crossing] * peak_share), calibration.settings) +
+                         time_spread_ns * random.normal();
+    for (int i = std::max(crossing - 1, 0); i < sample_count; ++i) {
+      const double place = hcal::PulseTables::origin + delay - hcal::sample_ns * (i - crossing);
+      const auto bin = static_cast<std::size_t>(place);
+      train[i] += charges[crossing] * std::lerp(double{pulse.by_delay.at(bin)}, double{pulse.by_delay.at(bin + 1)},
+                                                place - std::floor(place));
+    }
+  }
+  return train;
+}
+
+/// False if zero suppression leaves it out.
+bool digitise_sipm(const std::array<double, sample_count>& train, const Cell& cell, hcal::ChannelData& data,
+                   Random& random) {
+  std::array<double, sample_count> above_plain{};
+  // Each sample shares that much of its noise with the one before.
+  const double shared = std::sqrt((1 - std::sqrt(1 - 4 * cell.noise_correlation * cell.noise_correlation)) / 2);
+  double earlier = random.normal();
+  double in_window = 0;
+  for (int i = 0; i < sample_count; ++i) {
+    const int capid = (data.first_capid + i) % hcal::capid_count;
+    const double own = random.normal();
+    const double noise =
+        cell.width[capid] * (shared * std::exchange(earlier, own) + std::sqrt(1 - shared * shared) * own);
+    const double signal =
+        train[i] + noise + (train[i] > 0 ? std::sqrt(train[i] * cell.fc_per_photoelectron) * random.normal() : 0);
+    above_plain[i] = signal + cell.pedestal[capid] - cell.plain_pedestal[capid];
+    if (i == soi || i == soi + 1) in_window += signal;
+  }
+  if (in_window < suppression_sigmas * std::sqrt(2.0) * cell.width[0]) return false;
+  const double photoelectrons = std::reduce(&above_plain[soi], &above_plain[soi + 3]) / cell.fc_per_photoelectron;
+  double loss = 1;
+  for (int round = 0; round < 6; ++round) {
+    const double fired = photoelectrons / loss;
+    loss = cell.nonlinearity[0] + fired * (cell.nonlinearity[1] + fired * cell.nonlinearity[2]);
+  }
+  for (int i = 0; i < sample_count; ++i) {
+    const int capid = (data.first_capid + i) % hcal::capid_count;
+    data.adcs.push_back(encode(above_plain[i] / loss + cell.plain_pedestal[capid], cell, capid));
+  }
+  return true;
+}
+
+/// Cherenkov light is over within one sample.
+void digitise_anode(double gev, const Cell& cell, hcal::ChannelData& data, Random& random) {
+  constexpr double tdc_threshold_fc = 20;
+  data.soi = 1;
+  for (int i = 0; i < 3; ++i) {
+    const int capid = (data.first_capid + i) % hcal::capid_count;
+    const double charge = i == data.soi ? gev / cell.gain[capid] : 0;
+    data.adcs.push_back(encode(cell.pedestal[capid] + cell.width[capid] * random.normal() + charge, cell, capid));
+    if (charge > tdc_threshold_fc) data.soi_tdc = std::clamp(static_cast<int>(12 + 2 * random.normal()), 0, 49);
+  }
+}
+
+}  // namespace
+
+HcalResponse::HcalResponse(const hcal::Conditions& conditions) : calibration_(conditions, {}) {}
+
+void HcalResponse::fill_board(hcal::BoardData& board, Pileup pileup, TrueEnergies& truth, Random& random) const {
+  using Kind = hcal::Route::Kind;
+  const hcal::Route* routes = calibration_.view().routes.of_board(board.crate, board.slot);
+  const double hit_chance = 1 - std::exp(-chance_per_collision * pileup.in_time);
+  const int first_capid = random.below(hcal::capid_count);
+  std::map<int, double> tubes;  // The energy that is due in the second anode, or -1.
+  for (int place = 0; place < hcal::Address::board_places / 2; ++place) {
+    const hcal::Route route = routes[place];
+    if (route.kind < Kind::central) continue;
+    hcal::ChannelData data{.fibre = place / 8, .channel = place % 8, .soi = soi, .first_capid = first_capid};
+    const double luck = random.uniform();
+    if (route.kind == Kind::forward) {
+      const auto [tube, is_first] = tubes.try_emplace(route.cell / 2, -1);
+      double gev = tube->second;
+      if (is_first && luck < 1.5 * hit_chance) {
+        const double whole = forward_factor * deposit(random);
+        gev = whole * random.uniform(0.3, 0.7);
+        tube->second = whole - gev;
+        truth.add(route.detid, whole);
+      }
+      if (gev < 0) continue;
+      data.flavour = hcal::Flavour::forward;
+      digitise_anode(gev, calibration_.anodes[route.cell], data, random);
+    } else {
+      if (luck > hit_chance + noise_chance) continue;
+      const Cell& cell = calibration_.sipm_cells[route.cell];
+      std::array<double, sample_count> charges{};
+      for (int crossing = 0; crossing < sample_count; ++crossing) {
+        const bool is_hit =
+            crossing == soi ? luck < hit_chance : random.uniform() < out_of_time_chance_per_collision * pileup.mean;
+        if (is_hit) charges[crossing] = deposit(random) / cell.gain[first_capid];
+      }
+      data.flavour = hcal::subdetector_of(route.detid) == hcal::Subdetector::barrel ? hcal::Flavour::barrel
+                                                                                    : hcal::Flavour::endcap;
+      if (!digitise_sipm(pulse_train(charges, calibration_, random), cell, data, random)) continue;
+      truth.add(route.detid, charges[soi] * cell.gain[first_capid]);
+    }
+    data.append_to(board.words);
+  }
+}
+
+HcalEvent HcalResponse::event(Pileup pileup, Random& random) const {
+  HcalEvent event;
+  for (int place = 0; place < std::ssize(calibration_.boards); ++place) {
+    if (calibration_.boards[place] != 0)
+      event.boards.push_back({place / hcal::Routes::slots, place % hcal::Routes::slots});
+  }
+  std::ranges::stable_sort(event.boards, {},
+                           [](const hcal::BoardData& board) { return hcal::usual_fed(board.crate, board.slot); });
+  for (hcal::BoardData& board : event.boards) fill_board(board, pileup, event.truth, random);
+  return event;
+}
+
+std::vector<daq::RawFragment> HcalEvent::fragments(const daq::EventHeader& header, hcal::Dialect dialect) const {
+  std::vector<daq::RawFragment> packed;
+  const auto fed_of = [](const hcal::BoardData& board) { return hcal::usual_fed(board.crate, board.slot); };
+  for (auto first = boards.begin(); first != boards.end();) {
+    const auto end = std::find_if(first, boards.end(),
+                                  [&](const hcal::BoardData& board) { return fed_of(board) != fed_of(*first); });
+    packed.push_back(hcal::pack(fed_of(*first), header, {first, end}, dialect));
+    first = end;
+  }
+  return packed;
+}
+
+}  // namespace fedreco::sim
