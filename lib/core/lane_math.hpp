@@ -81,7 +81,7 @@ FEDRECO_DEVICE T abs(T value) {
   if constexpr (std::is_arithmetic_v<T>) {
     return std::abs(value);
   } else {
-    return Floats(Ints(value) & 0x7FFFFFFF);
+    return T(MaskOf<T>(value) & 0x7FFFFFFF);
   }
 }
 
