@@ -42,7 +42,7 @@ function(fedreco_tests name)
   endif()
 endfunction()
 
-foreach(folder campaign core sim tracking)
+foreach(folder campaign core ecal fit hcal sim tracking)
   add_subdirectory(${folder})
 endforeach()
 

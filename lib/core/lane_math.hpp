@@ -28,7 +28,7 @@ FEDRECO_DEVICE T splat(Scalar value) {
   if constexpr (std::is_arithmetic_v<T>) {
     return static_cast<T>(value);
   } else {
-    return static_cast<float>(value) - T{};
+    return static_cast<std::remove_cvref_t<decltype(T{}[0])>>(value) - T{};
   }
 }
 

@@ -14,7 +14,7 @@ using ecal::Constant;
 using ecal::Subdetector;
 
 /// A dump of every crystal's covariance has 200 MB.
-[[maybe_unused]] constexpr std::size_t file_bytes_limit = std::size_t{512} << 20U;
+constexpr std::size_t file_bytes_limit = std::size_t{512} << 20U;
 
 EcalTableBuilder::Fail failing_at(const TextRow& row) {
   return [&row](const std::string& cause) { row.fail(cause); };
@@ -201,7 +201,7 @@ ecal::EndcapMap read_ecal_map(const std::filesystem::path& path) {
 }
 
 EcalFileContent read_ecal_constants(const std::filesystem::path& path, ecal::Constants& table) {
-  const std::vector<std::byte> bytes = read_table_file(path /*, file_bytes_limit*/);
+  const std::vector<std::byte> bytes = read_table_file(path, file_bytes_limit);
   const std::string_view text = as_text(bytes);
   EcalTableBuilder builder(table);
   if (trim(text.substr(0, 1000), "\xEF\xBB\xBF \t\r\n").starts_with('<')) {

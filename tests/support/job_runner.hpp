@@ -35,6 +35,12 @@ class JobRunner {
     throw std::out_of_range(std::string(name));
   }
 
+  template <class T>
+  [[nodiscard]] std::vector<T> values(std::string_view name, std::string_view column, std::size_t event) const {
+    const CollectionView& all = (*this)[name];
+    return {all.values<T>(column).begin() + all.offsets[event], all.values<T>(column).begin() + all.offsets[event + 1]};
+  }
+
   [[nodiscard]] std::vector<ErrorRecord> errors(std::string_view name, std::size_t event) const {
     const CollectionView& all = (*this)[name];
     std::vector<ErrorRecord> records;

@@ -1,0 +1,1 @@
+fedreco_tests(fit SOURCES fit_test.cpp)

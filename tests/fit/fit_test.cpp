@@ -1,0 +1,97 @@
+#include <gtest/gtest.h>
+
+#include "core/lane_logarithm.hpp"
+#include "daq/crc32.hpp"
+#include "fit/correlation.hpp"
+#include "fit/nnls.hpp"
+#include "sim/random.hpp"
+
+namespace fedreco::fit {
+namespace {
+
+constexpr int size = 6;
+using Equations = NormalEquations<double, size>;
+
+/// Columns that are nearly alike, as neighbouring pulses are. With `twins`, two are the same.
+Equations random_equations(sim::Random& random, bool twins) {
+  Equations equations{};
+  for (int sample = 0; sample < 8; ++sample) {
+    Vector<double, size> row{};
+    const double common = random.normal();
+    for (double& element : row) element = common + 0.2 * random.normal();
+    if (twins) row[4] = row[1];
+    const double data = 3 * common + random.normal();
+    for (int i = 0; i < size; ++i) {
+      equations.vector[i] += row[i] * data;
+      for (int j = 0; j <= i; ++j) equations.matrix(i, j) += row[i] * row[j];
+    }
+  }
+  return equations;
+}
+
+TEST(Nnls, MeetsTheConditionsOfTheMinimumFromAnyStart) {
+  sim::Random random(1, 0);
+  int bound = 0;
+  for (int trial = 0; trial < 3000; ++trial) {
+    const Equations equations = random_equations(random, trial % 5 == 0);
+    Vector<double, size> x{};
+    for (double& element : x) element = random.below(2);
+    if (trial % 3 == 0) guess_non_negative(equations, 2, 3, x);
+    solve_non_negative(equations, x);
+    for (int i = 0; i < size; ++i) {
+      double gradient = equations.vector[i];
+      for (int j = 0; j < size; ++j) gradient -= equations.matrix(i, j) * x[j];
+      ASSERT_GE(x[i], 0) << trial;
+      ASSERT_LT(x[i] > 0 ? std::abs(gradient) : gradient, 1e-9) << trial;
+      bound += x[i] == 0 ? 1 : 0;
+    }
+  }
+  EXPECT_GT(bound, 3000);
+}
+
+TEST(Nnls, EndsOnNumbersThatAreNotFinite) {
+  sim::Random random(2, 0);
+  Equations equations = random_equations(random, false);
+  equations.matrix(2, 1) = equations.vector[3] = std::nan("");
+  Vector<double, size> x{1, 1, 1, 1, 1, 1};
+  solve_non_negative(equations, x);
+  EXPECT_FALSE(x[3] > 0);
+}
+
+TEST(Cholesky, TellsAMatrixThatIsNotPositiveDefinite) {
+  EXPECT_FALSE(root_of_correlation(std::array<float, 10>{1, 0.9F}));
+  const std::array<float, 10> by_lag{1, 0.6F, 0.3F, 0.1F};
+  const CorrelationRoot root = root_of_correlation(by_lag).value_or(CorrelationRoot{});
+  for (int lag = 0; lag < correlation_lags; ++lag) {
+    double product = 0;
+    for (int k = 0; k < correlation_lags; ++k) product += root[9][k] * root[9 - lag][k];
+    EXPECT_NEAR(product, by_lag[lag], 1e-6);
+  }
+}
+
+TEST(LaneLogarithm, AgreesWithTheMathsLibrary) {
+  sim::Random random(3, 0);
+  for (int trial = 0; trial < 10'000; ++trial) {
+    const auto x = static_cast<float>(random.uniform(-50, 50));
+    const float power = std::exp2(x);
+    ASSERT_NEAR(lanes::exp2(x) / std::exp2(double{x}), 1, 3e-7);
+    ASSERT_NEAR(lanes::log2(power), std::log2(double{power}), 3e-7 * std::max(1.0F, std::abs(x)));
+  }
+}
+
+TEST(Crc32, SharesAddUpToZlibs) {
+  sim::Random random(4, 0);
+  std::array<std::uint64_t, 100> words{};
+  for (std::uint64_t& word : words) word = random.bits();
+  for (const int parts : {1, 2, 7, 64}) {
+    for (const std::size_t units : {0, 1, 5, 64, 197}) {
+      std::uint32_t sum = 0;
+      for (int part = 0; part < parts; ++part)
+        sum ^= daq::crc32::share(0x12345678, words.data(), 3, units, part, parts);
+      EXPECT_EQ(sum, daq::crc32::whole(0x12345678, words.data(), 3, units));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace fedreco::fit

@@ -1,0 +1,227 @@
+#include <numeric>
+
+#include "hcal/cell_maker.hpp"
+#include "hcal/channel.hpp"
+#include "sim/hcal_response.hpp"
+#include "support/hcal_conditions.hpp"
+#include "support/job_runner.hpp"
+#include "support/schedules.hpp"
+
+namespace fedreco::hcal {
+namespace {
+
+constexpr CellId barrel_cell{Subdetector::barrel, -10, 14, 1};
+
+TEST(HcalPulse, HasTheSharesOfCmsswsTemplate) {
+  const PulseTables tables = PulseTables::of(207);
+  const std::array on_time{0.000396, 0.661520, 0.216074, 0.058577, 0.025390, 0.013910, 0.008714};
+  const std::array late{0.0, 0.391944, 0.436219, 0.091446, 0.034187, 0.017346, 0.010378};
+  for (int k = 0; k < PulseTables::band; ++k) {
+    EXPECT_NEAR(tables.rows[-PulseTables::least_delay * PulseTables::row_floats + k], on_time[k], 1e-6);
+    EXPECT_NEAR(tables.rows[(10 - PulseTables::least_delay) * PulseTables::row_floats + k], late[k], 1e-6);
+  }
+}
+
+TEST(HcalCell, ConvertsCountsAndAddsTheDarkCurrent) {
+  Conditions conditions;
+  conditions[Constant::pedestals].add(barrel_cell.raw(), std::array<double, 5>{3.25, 3, 3, 14.5, 1});
+  conditions[Constant::widths].add(barrel_cell.raw(), std::array<double, 5>{0.5, 1, 1, 1, 1});
+  conditions[Constant::response_corrections].add(barrel_cell.raw(), std::array{1.5});
+  const Cell hpd = CellMaker(conditions).cell(barrel_cell.raw(), Chip::qie8);
+  EXPECT_NEAR(hpd.pedestal[0], (2.75 + 0.49) / 0.912, 1e-5);
+  EXPECT_NEAR(hpd.pedestal[3], (14.25 + 0.49) / 0.912, 1e-5);  // Halfway from 13.5 to 15.
+  EXPECT_NEAR(hpd.width[0], 0.5 / 0.912, 1e-6);
+  EXPECT_NEAR(hpd.gain[0], 0.19 * 1.5, 1e-6);
+  const Cell sipm = CellMaker(conditions).cell(CellId{Subdetector::barrel, 1, 1, 4}.raw(), Chip::qie11);
+  EXPECT_NEAR(sipm.pedestal[0], 17.3 + 25 * 0.015 / 0.804, 1e-5);
+  EXPECT_NEAR(sipm.width[0], std::sqrt(1.5 * 1.5 + 25 * 0.015 * 40 / std::pow(0.804, 3)), 1e-5);
+}
+
+class HcalHits : public ScheduleTest {
+ protected:
+  /// The hits of each event, which is one board with those channels.
+  std::vector<std::vector<Hit>> hits_of(const std::vector<std::vector<ChannelData>>& events) const {
+    std::vector<Fragments> packed;
+    for (const auto& channels : events) {
+      BoardData board{24, 1};
+      for (const ChannelData& channel : channels) channel.append_to(board.words);
+      packed.push_back({pack(1100, {}, std::array{board})});
+    }
+    JobRunner runner(job, stored(conditions), GetParam());
+    runner.process(runner.block(packed));
+    EXPECT_TRUE(runner.is_all_finite());
+    const CollectionView& all = runner["hcal/rechits"];
+    std::vector<std::vector<Hit>> hits(events.size());
+    for (std::size_t event = 0; event < events.size(); ++event) {
+      for (std::int64_t row = all.offsets[event]; row < all.offsets[event + 1]; ++row) {
+        const auto real = [&](const char* column) { return all.values<float>(column)[row]; };
+        hits[event].push_back({all.values<std::uint32_t>("detid")[row], real("energy"), real("energy_m0"), real("chi2"),
+                               real("time"), all.values<std::uint32_t>("flags")[row]});
+      }
+    }
+    return hits;
+  }
+
+  /// A pulse of 12 GeV.
+  static ChannelData pulse(int count, int peak, int soi, Flavour flavour = Flavour::barrel) {
+    ChannelData data{.flavour = flavour, .adcs = std::vector<std::uint8_t>(count, 1), .soi = soi};
+    const std::array<std::uint8_t, 5> codes{105, 72, 32, 19, 11};
+    for (int i = peak; i < count && i < peak + 5; ++i) data.adcs[i] = codes[i - peak];
+    return data;
+  }
+
+  static ChannelData anode(int which, std::uint8_t adc, int tdc) {
+    return {Flavour::forward, 1, which, {4, adc, 4}, 1, 0, tdc};
+  }
+
+  campaign::Job job = job_of("hcal");
+  Conditions conditions = conditions_with({{{24, 1, 0, 0}, barrel_cell},
+                                           {{24, 1, 0, 1}, {Subdetector::outer, 1, 1, 4}},
+                                           {{24, 1, 1, 0}, {Subdetector::forward, 30, 1, 2}},
+                                           {{24, 1, 1, 1}, {Subdetector::forward, 30, 1, 4}}});
+};
+
+TEST_P(HcalHits, AreFlaggedWhereverTheSampleOfInterestIs) {
+  std::vector<std::vector<ChannelData>> events;
+  for (int soi = -1; soi < 8; ++soi) events.push_back({pulse(8, std::max(soi, 0), soi)});
+  const auto hits = hits_of(events);
+  const Hit usual = hits[4].at(0);
+  EXPECT_EQ(usual.flags, 0);
+  EXPECT_NEAR(usual.energy / usual.energy_m0, 1, 0.03);
+  for (int soi = -1; soi < 8; ++soi) {
+    const Hit hit = hits[soi + 1].at(0);
+    const bool is_inside = soi > 0 && soi < 7;
+    EXPECT_EQ(hit.flags, !is_inside ? flag::no_soi
+                         : soi == 3 ? 0
+                         : soi < 3  ? flag::shifted_soi
+                                    : flag::shifted_soi | flag::method0_only)
+        << soi;
+    EXPECT_NEAR(hit.energy, is_inside ? usual.energy : 0, 0.03 * usual.energy) << soi;
+  }
+}
+
+TEST_P(HcalHits, ComeFromAnyLengthAndFlavourButMarkedOrBadChannels) {
+  ChannelData marked = pulse(8, 3, 3);
+  marked.is_marked = true;
+  ChannelData broken = pulse(8, 3, 3);
+  broken.error_bits = ChannelWords::capid_error;
+  ChannelData outer = pulse(8, 3, 3);
+  outer.channel = 1;
+  ChannelData full = pulse(8, 3, 3);
+  full.adcs[3] = 255;
+  const auto hits = hits_of({{pulse(8, 3, 3), pulse(10, 4, 4), pulse(8, 3, 3, Flavour::endcap), pulse(6, 3, 3), full},
+                             {marked, broken, outer, pulse(8, 3, 3, Flavour::marked_endcap)}});
+  ASSERT_EQ(hits[0].size(), 5);
+  for (const int same : {1, 2})
+    EXPECT_EQ(std::pair(hits[0][same].energy, hits[0][same].flags), std::pair(hits[0][0].energy, 0U));
+  EXPECT_EQ(std::pair(hits[0][3].energy, hits[0][3].flags), std::pair(hits[0][0].energy_m0, flag::method0_only));
+  EXPECT_NE(hits[0][4].flags & flag::saturated, 0);
+  EXPECT_TRUE(hits[1].empty());
+
+  job.hcal.reconstruct_marked = true;
+  EXPECT_EQ(hits_of({{marked}})[0].at(0).flags, flag::marked);
+  conditions[Constant::qie].add(barrel_cell.raw(), std::array<double, 32>{});
+  conditions[Constant::qie_types].add(barrel_cell.raw(), std::array{0.0});
+  const Hit impossible = hits_of({{pulse(8, 3, 3)}})[0].at(0);
+  EXPECT_EQ(std::pair(impossible.energy, impossible.flags), std::pair(0.0F, flag::failed | flag::other_chip));
+  conditions[Constant::quality].add(barrel_cell.raw(), std::array{32770.0});
+  EXPECT_TRUE(hits_of({{pulse(8, 3, 3)}})[0].empty());
+}
+
+TEST_P(HcalHits, OfMethod0AreTheWindowsSumOverItsShareOfThePulse) {
+  // Codes 105 and 72 have their centres at 795.5 and 239.5, and code 32 at 48.5. At this charge there is no slew.
+  const double plain = 17.3;
+  const double photoelectrons = ((795.5 + 239.5 + 48.5) / 0.05376 - 3 * plain) / 40;
+  const double factor = 1.00985 + 7.84089e-6 * photoelectrons + 2.86282e-10 * photoelectrons * photoelectrons;
+  const double first = (795.5 / 0.05376 - plain) * factor - 0.25 / 0.83;
+  const double second = (239.5 / 0.05376 - plain) * factor - 0.25 / 0.83;
+  const auto shape = pulse_shape(208);
+  const auto share_from = [&](int ns) {
+    double sum = 0;
+    for (int bin = std::max(ns, 0); bin <= ns + 50; ++bin) sum += shape[bin] * (bin == ns || bin == ns + 50 ? 0.5 : 1);
+    return sum;
+  };
+  const Hit hit = hits_of({{pulse(6, 3, 3)}})[0].at(0);
+  EXPECT_NEAR(hit.energy_m0, (first + second) * 0.0006252 / share_from(6), 1e-4);
+  EXPECT_NEAR(hit.time, 25 * second / (first + second), 1e-4);
+  job.hcal.phase_as_in_simulation = false;
+  const double older = hits_of({{pulse(6, 3, 3)}})[0].at(0).energy_m0;
+  EXPECT_NEAR(older, (first + second) * 0.0006252 / share_from(5 - 6), 1e-4);
+}
+
+TEST_P(HcalHits, OfHfJoinTwoAnodes) {
+  const auto energy = [](double centre) { return ((centre - 0.0697) / 0.297 - 13.33) * 0.135; };
+  ChannelData lost = anode(0, 10, 20);
+  lost.error_bits = ChannelWords::link_error;
+  ChannelData no_soi = anode(0, 10, 20);
+  no_soi.soi = -1;
+  const auto hits = hits_of({{anode(0, 10, 20), anode(1, 14, 10)},
+                             {anode(1, 14, 62)},
+                             {lost, anode(1, 14, 10)},
+                             {lost},
+                             {no_soi},
+                             {anode(0, 1, 20), anode(1, 2, 10)},
+                             {anode(0, 10, 20), anode(0, 14, 20)}});
+  const auto expect = [&](const Hit& hit, double gev, double ns, std::uint32_t flags) {
+    EXPECT_EQ(std::pair(hit.detid, hit.flags), std::pair(CellId{Subdetector::forward, 30, 1, 2}.raw(), flags));
+    EXPECT_NEAR(hit.energy, gev, 1e-5);
+    EXPECT_NEAR(hit.time, ns, 1e-5);
+  };
+  ASSERT_EQ(hits[0].size(), 1);
+  expect(hits[0][0], energy(10) + energy(14), (10 * energy(10) + 5 * energy(14)) / (energy(10) + energy(14)), 0);
+  expect(hits[1].at(0), energy(14), -100, flag::one_anode);
+  expect(hits[2].at(0), 2 * energy(14), 5, flag::one_anode);
+  EXPECT_TRUE(hits[3].empty());
+  expect(hits[4].at(0), 0, -100, flag::no_soi);
+  expect(hits[5].at(0), energy(1) + energy(2), 7.5, 0);
+  expect(hits[6].at(1), energy(14), 10, flag::one_anode | flag::repeated_anode);
+}
+
+TEST_P(HcalHits, DoNotDependOnTheirNeighboursOrTheSchedule) {
+  sim::Random random(3, 0);
+  const Fragments event = sim::HcalResponse().event({10, 100}, random).fragments({});
+  JobRunner runner(job, stored({}), GetParam());
+  JobRunner alone(job, stored({}), {Schedule::teams, {}, {}});
+  runner.process(runner.block({{event.begin() + 1, event.end()}, event}));
+  alone.process(alone.block({event}));
+  ASSERT_GT(alone["hcal/rechits"].rows(), 2000);
+  for (const auto& [column, bytes] : runner.bytes(0)) {
+    if (column.starts_with("hcal/rechits")) {
+      EXPECT_TRUE(alone.bytes(0)[column].ends_with(bytes)) << column;
+    }
+  }
+  EXPECT_EQ(runner.bytes(1), alone.bytes(0));
+}
+
+FEDRECO_ON_BOTH_SCHEDULES(HcalHits);
+
+TEST(HcalSimulation, EnergiesComeBackUnbiased) {
+  const sim::HcalResponse response;
+  JobRunner runner(job_of("hcal"), stored({}), {});
+  std::map<std::string, std::vector<double>> ratios;
+  for (std::uint64_t index = 0; index < 6; ++index) {
+    sim::Random random(2, index);
+    const sim::HcalEvent event = response.event({60, 60}, random);
+    runner.process(runner.block({event.fragments({})}));
+    const CollectionView& hits = runner["hcal/rechits"];
+    ASSERT_TRUE(std::ranges::equal(hits.values<std::uint32_t>("detid"), event.truth.detid));
+    EXPECT_EQ(runner["hcal/errors"].rows(), 0);
+    for (std::size_t row = 0; row < hits.rows(); ++row) {
+      if (event.truth.energy[row] < 5) continue;
+      const Subdetector part = subdetector_of(event.truth.detid[row]);
+      ratios[part == Subdetector::barrel   ? "HB"
+             : part == Subdetector::endcap ? "HE"
+                                           : "HF"]
+          .push_back(hits.values<float>("energy")[row] / event.truth.energy[row]);
+    }
+  }
+  ASSERT_EQ(ratios.size(), 3);
+  for (const auto& [part, values] : ratios) {
+    const double mean = std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+    EXPECT_NEAR(mean, 1, 0.02) << part;
+    std::cout << part << ": " << values.size() << " hits above 5 GeV, mean response " << mean << '\n';
+  }
+}
+
+}  // namespace
+}  // namespace fedreco::hcal
