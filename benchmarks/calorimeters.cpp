@@ -1,5 +1,5 @@
-// The calorimeters' steps on one thread or one GPU, beside scalar baselines.
-// usage: fedreco_benchmark_calorimeters [ecal|hcal] [ROUNDS]
+// The calorimeters' steps on one thread or one GPU, beside scalar baselines. It fails if they disagree.
+// usage: fedreco_benchmark_calorimeters [ecal|hcal|algebra] [ROUNDS]
 
 #include <span>
 
@@ -10,18 +10,24 @@
 
 int main(int count, char** words) try {
   using namespace fedreco;
-  std::string_view only;
-  int rounds = 9;
+  std::map<std::string_view, bool (*)(int)> parts{{"ecal", benchmark::run_ecal}, {"hcal", benchmark::run_hcal}};
+#if defined(FEDRECO_ON_HOST)
+  parts["algebra"] = benchmark::run_batched_algebra;
+#endif
+  int rounds = 3;
   for (const std::string_view word : std::span(words, count).subspan(1)) {
-    rounds = word == "ecal" || word == "hcal" ? rounds : parse_number<int>(word).value_or(0);
-    only = word == "ecal" || word == "hcal" ? word : only;
-    if (rounds < 1) throw std::invalid_argument("the arguments are [ecal|hcal] [ROUNDS]");
+    if (parts.contains(word)) {
+      std::erase_if(parts, [&](const auto& part) { return part.first != word; });
+    } else {
+      rounds = parse_number<int>(word).value_or(0);
+    }
+    if (rounds < 1) throw std::invalid_argument("the arguments are [ecal|hcal|algebra] [ROUNDS]");
   }
   const Backend backend(1);
   fmt::print("{}\n{}\nMedians of {} rounds, and their range.\n", campaign::build_info(), Backend::device(), rounds);
-  const bool ecal_agrees = only == "hcal" || benchmark::run_ecal(rounds);
-  const bool hcal_agrees = only == "ecal" || benchmark::run_hcal(rounds);
-  return ecal_agrees && hcal_agrees ? 0 : 1;
+  bool agree = true;
+  for (const auto& [name, run] : parts) agree = run(rounds) && agree;
+  return agree ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());
   return 2;

@@ -16,16 +16,9 @@ void add_channels(const hcal::BoardData& board, const hcal::Calibration& calibra
     if (!words.is_qie11()) return;
     const hcal::Route route = calibration.routes.of_board(board.crate, board.slot)[words.address().place()];
     const hcal::Cell& cell = calibration.sipm_cells[route.cell];
-    const hcal::Charges charges({words.start, samples, words.soi(0), route, 0}, cell, calibration.bins_of(cell));
-    baseline::MahiChannel& channel = channels.emplace_back();
-    for (int i = 0; i < charges.count(); ++i) {
-      channel.signal[i] = charges[i].signal;
-      channel.step[i] = charges[i].step;
-      channel.width[i] = cell.width[charges[i].capid];
-    }
-    channel.gain = cell.gain[charges[0].capid];
-    channel.fc_per_photoelectron = cell.fc_per_photoelectron;
-    channel.noise_correlation = cell.noise_correlation;
+    const hcal::Charges charges(words, words.soi(0), cell, calibration.bins_of(cell));
+    channels.push_back({charges.signal, charges.step, charges.width, charges.gain[0], cell.fc_per_photoelectron,
+                        cell.noise_correlation});
   }
 }
 
@@ -55,10 +48,15 @@ bool run_hcal(int rounds) {
     events.push_back(event.fragments({.event = index + 1}));
     for (const hcal::BoardData& board : event.boards) add_channels(board, response.calibration().view(), channels);
   }
-  campaign::Job job = job_of("hcal");
-  JobRunner checked(job, campaign::builtin_conditions(), {});
-  job.check_crc = false;
-  JobRunner runner(job, campaign::builtin_conditions(), {});
+  const auto runner_for = [](const char* keep, bool check_crc) {
+    campaign::Job job = job_of("hcal");
+    job.keep = {keep};
+    job.check_crc = check_crc;
+    return JobRunner(job, campaign::builtin_conditions(), {});
+  };
+  JobRunner runner = runner_for("default", false);
+  JobRunner checked = runner_for("default", true);
+  JobRunner keeping = runner_for("all", false);
   const campaign::BlockInput input = runner.block(events);
   const auto gigabytes = 1e-9 * static_cast<double>(input[daq::Detector::hcal].bytes.size());
   const auto time = [&](JobRunner& which) {
@@ -66,7 +64,7 @@ bool run_hcal(int rounds) {
     which.process(input);
     return seconds_in(which.timers, "check") + seconds_in(which.timers, "hcal_unpack");
   };
-  for (JobRunner* which : {&runner, &runner, &checked, &checked}) time(*which);
+  for (JobRunner* which : {&runner, &runner, &checked, &checked, &keeping, &keeping}) time(*which);
 
   const baseline::Mahi mahi(hcal::pulse_shape(hcal::SipmShape::simulated));
   std::vector<baseline::FitResult> expected(std::min<std::size_t>(channels.size(), 150'000));
@@ -75,8 +73,9 @@ bool run_hcal(int rounds) {
     const campaign::Stopwatch watch;
     for (std::size_t i = 0; i < expected.size(); ++i) expected[i] = mahi.fit(channels[i]);
     const double theirs = watch.seconds() / static_cast<double>(expected.size());
-    figures.add("unpacker, all columns, without CRCs, GB/s", gigabytes / time(runner));
-    figures.add("unpacker, all columns, with the three CRCs, GB/s", gigabytes / time(checked));
+    figures.add("unpacker without CRCs, GB/s", gigabytes / time(runner));
+    figures.add("unpacker with the three CRCs, GB/s", gigabytes / time(checked));
+    figures.add("unpacker without CRCs, keeping digis and samples, GB/s", gigabytes / time(keeping));
     const double ours = seconds_in(runner.timers, "hcal_hits") / static_cast<double>(channels.size());
     figures.add("baseline MAHI, million channels/s", 1e-6 / theirs);
     figures.add("MAHI with charges, Method 0 and HF, million channels/s", 1e-6 / ours);

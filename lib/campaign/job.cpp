@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/input_error.hpp"
 #include "core/text.hpp"
@@ -31,16 +32,27 @@ Names select(const Names& wanted, const Names& known, const Names& defaults, std
   return chosen;
 }
 
+/// In the order in which they run.
+Names with_needs(Names steps) {
+  for (const Step& step : std::views::reverse(all_steps())) {
+    if (contains(steps, step.name)) steps.insert(steps.end(), step.needs.begin(), step.needs.end());
+  }
+  return select(steps, members_of<std::string>(all_steps(), &Step::name), {}, "a step");
+}
+
 }  // namespace
 
 void Job::resolve() {
   const Names step_names = members_of<std::string>(all_steps(), &Step::name);
-  steps = select(steps, step_names, step_names, "a step of this release");
-  if (steps.empty()) throw InputError("the list of steps is empty");
-  for (auto step = all_steps().rbegin(); step != all_steps().rend(); ++step) {
-    if (runs(step->name)) steps.insert(steps.end(), step->needs.begin(), step->needs.end());
+  for (const Step& step : all_steps()) {
+    const auto names_it = [&](const std::string& item) {
+      return lower_case(trim(item)) == step.name || contains(step.collections, lower_case(trim(item)));
+    };
+    if (std::ranges::any_of(steps, names_it) || std::ranges::any_of(keep, names_it)) named_steps.push_back(step.name);
   }
-  steps = select(steps, step_names, {}, "a step");
+  named_steps = with_needs(named_steps);
+  steps = with_needs(select(steps, step_names, step_names, "a step of this release"));
+  if (steps.empty()) throw InputError("the list of steps is empty");
 
   // Import's records are carried over whatever the steps.
   Names made{daq::errors_name};
@@ -48,6 +60,17 @@ void Job::resolve() {
   Names usual = made;
   std::erase_if(usual, [](const std::string& name) { return name.ends_with("/digis") || name.ends_with("/samples"); });
   keep = select(keep, made, usual, "a collection of these steps");
+}
+
+Names Job::leave_out(const std::string& step) {
+  Names gone;
+  for (const Step& other : active_steps()) {
+    if (!contains(with_needs({other.name}), step)) continue;
+    gone.push_back(other.name);
+    std::erase(steps, other.name);
+    std::erase_if(keep, [&](const std::string& name) { return contains(other.collections, name); });
+  }
+  return gone;
 }
 
 bool Job::runs(std::string_view step) const { return contains(steps, step); }

@@ -34,6 +34,11 @@ struct Job {
   [[nodiscard]] bool runs(std::string_view step) const;
   [[nodiscard]] bool keeps(std::string_view collection) const;
   [[nodiscard]] std::vector<Step> active_steps() const;
+  /// Takes out a step, those that need it, and their collections. Returns the steps taken out.
+  std::vector<std::string> leave_out(const std::string& step);
+
+  /// The steps that were asked for by name, through a collection's name, or as the needs of those.
+  std::vector<std::string> named_steps;
 };
 
 }  // namespace fedreco::campaign

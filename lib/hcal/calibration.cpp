@@ -21,7 +21,7 @@ HostCalibration::HostCalibration(const Conditions& conditions, const Config& con
     : boards(std::size_t{Routes::crates} * Routes::slots),
       channels(Address::board_places),
       bins{qie_bins(Chip::qie8), qie_bins(Chip::qie11)},
-      pulses{PulseTables::of(hpd_shape_number), PulseTables::of(conditions.shape.number)},
+      pulses{PulseTables::of(hpd_shape_number, config), PulseTables::of(conditions.shape.number, config)},
       settings(config) {
   settings.time_by_derivative = config.time_method == "derivative";
   // In the order of readout, so that an event walks through the cells once.

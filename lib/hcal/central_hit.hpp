@@ -18,47 +18,35 @@ constexpr const Cell& central_cell(const Channel& channel, const Calibration& ca
   return (channel.words().is_qie8() ? calibration.hpd_cells : calibration.sipm_cells)[channel.route.cell];
 }
 
-/// Sets the input, adds the flags that the samples show, and says whether they pass the fit's gate.
-FEDRECO_DEVICE inline bool make_mahi_input(const Charges& charges, Flavour flavour, const Cell& cell,
-                                           const Calibration& calibration, MahiInput<float>& input,
-                                           std::uint32_t& flags) {
+/// Says whether the samples pass the fit's gate.
+FEDRECO_DEVICE inline bool make_mahi_input(const Charges& charges, const Cell& cell, const Settings& settings,
+                                           MahiInput<float>& input) {
   using Input = MahiInput<float>;
-  const int first_capid = charges.sample(0).capid;
-  const std::uint32_t error_bit = flavour == Flavour::barrel ? 0x2000 : flavour >= Flavour::long_qie8 ? 0x800 : 0;
-  std::array<float, mahi_samples> widths{};
-  std::uint32_t oddities = 0;
-  int highest = 0;
-  float sum = 0;
-  for (int i = 0; i < mahi_samples; ++i) {
-    const Sample sample = charges.sample(i);
-    const Charge charge = charges.of(sample);
-    widths[i] = cell.width[sample.capid];
-    input.values[Input::signals + i] = charge.signal;
-    input.values[Input::variances + i] = charge.step * charge.step * (1.0F / 12) + widths[i] * widths[i] +
-                                         (charge.signal > widths[i] ? charge.signal * cell.fc_per_photoelectron : 0);
-    oddities |= (sample.word & error_bit) | ((sample.capid - first_capid - i) & 3);
-    highest = sample.adc > highest ? sample.adc : highest;
-    sum += charge.signal;
-  }
-  flags |= (oddities != 0 ? flag::bad_samples : 0) | (highest == code_count(cell.chip) - 1 ? flag::saturated : 0);
-
+  const Charges::Floats& width = charges.width;
+  const float correlation = cell.noise_correlation;
+  const float photoelectron = cell.fc_per_photoelectron;
   const float common =
-      cell.noise_correlation != 0
-          ? 0
-          : (widths[0] * widths[0] + widths[1] * widths[1] + widths[2] * widths[2] + widths[3] * widths[3]) / 4;
-  for (int i = 0; i < mahi_samples; ++i) input.values[Input::variances + i] += common;
+      correlation != 0 ? 0
+                       : (width[0] * width[0] + width[1] * width[1] + width[2] * width[2] + width[3] * width[3]) / 4;
+  for (int i = 0; i < mahi_samples; ++i) {
+    const float signal = charges.signal[i];
+    const float counted = signal > width[i] ? signal : 0;
+    input.values[Input::signals + i] = signal;
+    input.values[Input::variances + i] =
+        charges.step[i] * charges.step[i] * (1.0F / 12) + width[i] * width[i] + counted * photoelectron + common;
+  }
   for (int i = 0; i + 1 < mahi_samples; ++i)
-    input.values[Input::neighbours + i] = common + cell.noise_correlation * widths[i] * widths[i + 1];
+    input.values[Input::neighbours + i] = common + correlation * width[i] * width[i + 1];
   const bool is_sipm = cell.chip != Chip::qie8;
-  const float gain = cell.gain[first_capid];
   constexpr std::size_t table_floats = sizeof(PulseTables) / sizeof(float);
   input.values[Input::common] = common;
-  input.values[Input::soi] = static_cast<float>(charges.soi());
-  input.values[Input::time_spread] =
-      is_sipm ? calibration.settings.sipm_time_spread : calibration.settings.hpd_time_spread;
+  input.values[Input::soi] = static_cast<float>(charges.soi);
+  input.values[Input::time_spread] = is_sipm ? settings.sipm_time_spread : settings.hpd_time_spread;
   input.values[Input::first_row] = is_sipm ? float{table_floats} : 0;
-  input.values[Input::gain] = gain;
-  return input[Input::signals + charges.soi()] * gain > 0 && sum * gain > 0;
+  input.values[Input::gain] = charges.gain[0];
+  float sum = 0;
+  for (const float signal : charges.signal) sum += signal;
+  return charges.signal[charges.soi] * charges.gain[0] > 0 && sum * charges.gain[0] > 0;
 }
 
 /// Whatever the conditions were, no infinity or NaN leaves.
@@ -79,21 +67,17 @@ FEDRECO_DEVICE inline bool start_central_hit(const Channel& channel, const Calib
          no_value,
          no_value,
          (cell.is_other_chip ? flag::other_chip : 0) | (words.is_marked() ? flag::marked : 0)};
-  if (channel.soi >= 0) {
-    const Charges charges(channel, cell, calibration.bins_of(cell));
-    if (charges.soi() > 0 && charges.soi() < charges.count() - 1) {
-      const WindowSum sum = method0(charges, cell, calibration);
-      hit.energy_m0 = sum.energy;
-      hit.flags |= charges.count() == mahi_samples && charges.soi() != usual_soi ? flag::shifted_soi : 0;
-      if (charges.count() == mahi_samples && charges.soi() <= usual_soi)
-        return make_mahi_input(charges, words.flavour(), cell, calibration, input, hit.flags);
-      hit.energy = sum.energy;
-      hit.time = method0_time(charges, cell, sum.charge, calibration.settings);
-      hit.flags |= flag::method0_only;
-      return false;
-    }
+  if (!Charges::has_soi(words, channel.soi)) {
+    hit.flags |= flag::no_soi;
+    return false;
   }
-  hit.flags |= flag::no_soi;
+  const Charges charges(words, channel.soi, cell, calibration.bins_of(cell));
+  const Method0 method0(charges, calibration.pulses_of(cell), calibration.settings);
+  hit.energy_m0 = method0.energy;
+  hit.flags |= charges.flags;
+  if ((hit.flags & flag::method0_only) == 0) return make_mahi_input(charges, cell, calibration.settings, input);
+  hit.energy = method0.energy;
+  hit.time = method0.time(charges, calibration.settings);
   return false;
 }
 

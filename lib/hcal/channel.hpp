@@ -44,10 +44,4 @@ struct Hit {
   std::uint32_t flags;
 };
 
-/// The charge in fC, and what one count is worth there.
-constexpr QieBin to_charge(Sample sample, const Cell& cell, const QieBins& bins) {
-  const Cell::Range range = cell.range_of(sample.adc, sample.capid);
-  return {(bins[sample.adc].centre - range.offset) / range.slope, bins[sample.adc].step / range.slope};
-}
-
 }  // namespace fedreco::hcal

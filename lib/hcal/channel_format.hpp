@@ -19,15 +19,16 @@ struct Sample {
 };
 
 struct ChannelWords {
-  const std::uint16_t* start;  ///< The header.
-  std::uint32_t length;        ///< Of the words after it.
+  const std::uint16_t* start;         ///< The header.
+  std::uint32_t length;               ///< Of the words after it.
+  std::uint16_t first_word = *start;  ///< A copy, which no store can change.
 
   static constexpr std::uint16_t padding = 0xF000;
   static constexpr std::uint16_t simulated_padding = 0xD07F;
   static constexpr std::uint32_t link_error = 2;
   static constexpr std::uint32_t capid_error = 1;
 
-  [[nodiscard]] constexpr std::uint16_t header() const { return *start; }
+  [[nodiscard]] constexpr std::uint16_t header() const { return first_word; }
   [[nodiscard]] constexpr Flavour flavour() const { return static_cast<Flavour>(bit_field(header(), 12, 3)); }
   [[nodiscard]] constexpr bool is_padding() const {
     return length == 0 && (header() >> 8U == padding >> 8U || header() == simulated_padding);

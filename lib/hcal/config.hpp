@@ -42,8 +42,8 @@ struct Config : Settings {
     visit("hcal.slew.at_one_fc", within(config.slew[0], 0, 100));
     visit("hcal.slew.slope", within(config.slew[1], -100, 0));
     visit("hcal.slew.limit", within(config.slew[2], 0, 20));
-    visit("hcal.method0.start", within(config.window_start, -10, 10));
-    visit("hcal.method0.length", within(config.window_length, 1, 10));
+    visit("hcal.method0.start", within(config.window_start, -3, 0));
+    visit("hcal.method0.length", within(config.window_length, 1, 5));
     visit("hcal.method0.correct_containment", config.correct_containment);
     visit("hcal.method0.phase", within(config.containment_phase, -25, 25));
     visit("hcal.method0.phase_as_in_simulation", config.phase_as_in_simulation);

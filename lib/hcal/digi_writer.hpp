@@ -49,18 +49,16 @@ struct DigiWriter {
     out.channels[row.digis] = channel;
     const Digis& digis = out.digis;
     if (digis.detid.empty()) return channel;
-    const std::uint16_t header = words.header();
-    const ChannelWords own{&header, words.length};  // The stores cannot change a copy.
-    digis.fiber[row.digis] = static_cast<std::uint8_t>(own.address().fibre);
-    digis.channel[row.digis] = static_cast<std::uint8_t>(own.address().channel);
-    digis.flavour[row.digis] = static_cast<std::uint8_t>(own.flavour());
+    digis.fiber[row.digis] = static_cast<std::uint8_t>(words.address().fibre);
+    digis.channel[row.digis] = static_cast<std::uint8_t>(words.address().channel);
+    digis.flavour[row.digis] = static_cast<std::uint8_t>(words.flavour());
     digis.detid[row.digis] = channel.route.detid;
-    digis.error_bits[row.digis] = static_cast<std::uint8_t>(own.error_bits());
-    digis.marked[row.digis] = own.is_marked() ? 1 : 0;
+    digis.error_bits[row.digis] = static_cast<std::uint8_t>(words.error_bits());
+    digis.marked[row.digis] = words.is_marked() ? 1 : 0;
     digis.soi[row.digis] = channel.soi;
-    digis.n_samples[row.digis] = own.sample_count();
+    digis.n_samples[row.digis] = words.sample_count();
     digis.first_sample[row.digis] = static_cast<std::int32_t>(row.samples - event_first_sample);
-    digis.header[row.digis] = header;
+    digis.header[row.digis] = words.header();
     return channel;
   }
 

@@ -52,8 +52,9 @@ constexpr AnodeSignal anode_signal(const Channel& channel, const Calibration& ca
   const std::uint32_t first = sums_all ? 0 : channel.soi;
   for (std::uint32_t i = first; i < (sums_all ? words.sample_count() : first + 1); ++i) {
     const Sample sample = words.sample(i, Flavour::forward);
-    signal.energy += (to_charge(sample, cell, calibration.bins_of(cell)).centre - cell.pedestal[sample.capid]) *
-                     cell.gain[sample.capid];
+    const Cell::Range range = cell.range_of(sample.adc, sample.capid);
+    const float charge = (calibration.bins_of(cell)[sample.adc].centre - range.offset) / range.slope;
+    signal.energy += (charge - cell.pedestal[sample.capid]) * cell.gain[sample.capid];
     if (!sums_all && sample.tdc < first_special_tdc) signal.time = 0.5F * static_cast<float>(sample.tdc);
     if (sample.adc == code_count(cell.chip) - 1) signal.flags |= flag::saturated;
   }

@@ -8,9 +8,6 @@
 
 namespace fedreco::hcal {
 
-inline constexpr int mahi_samples = 8;
-inline constexpr int usual_soi = 3;
-
 /// What the fit needs of a channel.
 template <class T>
 struct MahiInput {

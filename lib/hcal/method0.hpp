@@ -3,133 +3,140 @@
 // The charges of an HB or HE channel, and their sum over a window.
 
 #include <algorithm>
-#include <numbers>
 
-#include "core/lane_logarithm.hpp"
 #include "hcal/channel.hpp"
+#include "hcal/time_slew.hpp"
 
 namespace fedreco::hcal {
 
-/// The delay of a pulse of that many fC, in ns.
-template <class T>
-FEDRECO_DEVICE T time_slew(T charge, const Settings& settings) {
-  const T logarithm = lanes::log2(lanes::max(charge, lanes::splat<T>(1.0F)));
-  const T delay = lanes::fma(logarithm, lanes::splat<T>(settings.slew[1] * std::numbers::ln2_v<float>),
-                             lanes::splat<T>(settings.slew[0]));
-  return lanes::min(lanes::max(delay, T{}), lanes::splat<T>(settings.slew[2]));
-}
+inline constexpr int mahi_samples = 8;
+inline constexpr int usual_soi = 3;
 
-/// One sample, in fC.
-struct Charge {
-  float corrected;  ///< For a SiPM's non-linearity.
-  float signal;     ///< That less the pedestal.
-  float step;
-  int capid;
-};
+/// Eight samples of a channel in fC: from its first, or from the third before a late sample of interest.
+struct Charges {
+  using Floats = std::array<float, mahi_samples>;
+  Floats corrected{};  ///< For a SiPM's non-linearity.
+  Floats signal{};     ///< That less the pedestal.
+  Floats step{};
+  Floats width{};
+  Floats gain{};
+  int count;  ///< Of those that are the channel's. Its last sample fills the rest.
+  int soi;
+  std::uint32_t flags;
 
-/// A channel's samples as both methods take them: one of ten samples has lost its first and last.
-class Charges {
- public:
-  /// The channel has a sample of interest.
-  constexpr Charges(const Channel& channel, const Cell& cell, const QieBins& bins)
-      : words_(channel.words()),
-        flavour_(words_.flavour()),
-        cell_(cell),
-        bins_(bins),
-        skipped_(words_.sample_count() == 10 ? 1 : 0),
-        count_(static_cast<int>(words_.sample_count()) - 2 * skipped_),
-        soi_(channel.soi - skipped_) {
-    if (cell.chip != Chip::qie11) return;
-    float sum = 0;
-    for (int i = channel.soi; i < channel.soi + 3 && i < count_ + 2 * skipped_; ++i) {
-      const Sample sample = words_.sample(i, flavour_);
-      sum += to_charge(sample, cell, bins).centre - cell.plain_pedestal[sample.capid];
+  /// A channel of ten samples loses its first and last.
+  static constexpr int skipped(ChannelWords words) { return words.sample_count() == 10 ? 1 : 0; }
+
+  static constexpr bool has_soi(ChannelWords words, int soi) {
+    return soi > skipped(words) && soi + 1 + skipped(words) < static_cast<int>(words.sample_count());
+  }
+
+  /// The channel has_soi.
+  FEDRECO_DEVICE Charges(ChannelWords words, int own_soi, const Cell& cell, const QieBins& bins) {
+    const int first = std::max(skipped(words), own_soi - usual_soi);
+    const int left = static_cast<int>(words.sample_count()) - first;
+    count = std::min(left - skipped(words), int{mahi_samples});
+    soi = own_soi - first;
+    const bool is_whole = static_cast<int>(words.sample_count()) == mahi_samples + 2 * skipped(words);
+    flags = is_whole && own_soi - skipped(words) != usual_soi ? flag::shifted_soi : 0;
+    flags |= is_whole && first == skipped(words) ? 0 : flag::method0_only;
+
+    std::array<int, mahi_samples> adcs;
+    std::array<int, mahi_samples> capids;
+    if (words.flavour() == Flavour::barrel && left == mahi_samples) {
+      decode(words, Flavour::barrel, first, mahi_samples, cell, adcs, capids);
+    } else if (words.flavour() == Flavour::endcap && left == mahi_samples) {
+      decode(words, Flavour::endcap, first, mahi_samples, cell, adcs, capids);
+    } else {
+      decode(words, words.flavour(), first, left, cell, adcs, capids);
     }
-    const float photoelectrons = sum / cell.fc_per_photoelectron;
-    factor_ = cell.nonlinearity[0] + photoelectrons * (cell.nonlinearity[1] + photoelectrons * cell.nonlinearity[2]);
-  }
 
-  [[nodiscard]] constexpr int count() const { return count_; }
-  [[nodiscard]] constexpr int soi() const { return soi_; }
-  [[nodiscard]] constexpr Sample sample(int index) const { return words_.sample(index + skipped_, flavour_); }
-
-  [[nodiscard]] constexpr Charge of(Sample sample) const {
-    const QieBin charge = to_charge(sample, cell_, bins_);
-    const float plain = cell_.plain_pedestal[sample.capid];
-    const float corrected = (charge.centre - plain) * factor_ + plain;
-    return {corrected, corrected - cell_.pedestal[sample.capid], charge.step, sample.capid};
+    Floats plain;
+    Floats slopes;
+    for (int i = 0; i < mahi_samples; ++i) {
+      const Cell::Range range = cell.range_of(adcs[i], capids[i]);
+      corrected[i] = bins[adcs[i]].centre - range.offset;
+      step[i] = bins[adcs[i]].step;
+      slopes[i] = range.slope;
+    }
+    by_sample(cell.plain_pedestal, capids, plain);
+    by_sample(cell.pedestal, capids, signal);
+    by_sample(cell.width, capids, width);
+    by_sample(cell.gain, capids, gain);
+    for (int i = 0; i < mahi_samples; ++i) {
+      corrected[i] = corrected[i] / slopes[i] - plain[i];
+      step[i] /= slopes[i];
+    }
+    const float factor =
+        nonlinearity(corrected[soi] + corrected[soi + 1] + (soi + 2 < left ? corrected[soi + 2] : 0), cell);
+    for (int i = 0; i < mahi_samples; ++i) {
+      corrected[i] = corrected[i] * factor + plain[i];
+      signal[i] = corrected[i] - signal[i];
+    }
   }
-  constexpr Charge operator[](int index) const { return of(sample(index)); }
 
  private:
-  ChannelWords words_;
-  Flavour flavour_;
-  const Cell& cell_;
-  const QieBins& bins_;
-  int skipped_;
-  int count_;
-  int soi_;
-  float factor_ = 1;
+  using Ints = std::array<int, mahi_samples>;
+
+  FEDRECO_DEVICE __attribute__((always_inline)) void decode(ChannelWords words, Flavour flavour, int first, int left,
+                                                            const Cell& cell, Ints& adcs, Ints& capids) {
+    const std::uint32_t error_bit = flavour == Flavour::barrel ? 0x2000 : flavour >= Flavour::long_qie8 ? 0x800 : 0;
+    const int first_capid = words.sample(first, flavour).capid;
+    std::uint32_t oddities = 0;
+    int highest = 0;
+    for (int i = 0; i < mahi_samples; ++i) {
+      const int index = std::min(i, left - 1);
+      const Sample sample = words.sample(first + index, flavour);
+      adcs[i] = sample.adc;
+      capids[i] = sample.capid;
+      oddities |= (sample.word & error_bit) | ((sample.capid - first_capid - index) & 3);
+      highest = std::max(highest, adcs[i]);
+    }
+    flags |= (oddities != 0 ? flag::bad_samples : 0) | (highest == code_count(cell.chip) - 1 ? flag::saturated : 0);
+  }
+
+  FEDRECO_DEVICE static void by_sample(const ByCapid& by_capid, const Ints& capids, Floats& values) {
+    const ByCapid own = by_capid;
+    for (int i = 0; i < mahi_samples; ++i) {
+      const float low = (capids[i] & 1) != 0 ? own[1] : own[0];
+      const float high = (capids[i] & 1) != 0 ? own[3] : own[2];
+      values[i] = capids[i] > 1 ? high : low;
+    }
+  }
+
+  static constexpr float nonlinearity(float charge, const Cell& cell) {
+    if (cell.chip != Chip::qie11) return 1;
+    const float photoelectrons = charge / cell.fc_per_photoelectron;
+    return cell.nonlinearity[0] + photoelectrons * (cell.nonlinearity[1] + photoelectrons * cell.nonlinearity[2]);
+  }
 };
 
-/// The true charge over the part of it that falls into the window.
-FEDRECO_DEVICE inline float containment_factor(float in_window, const PulseTables& pulse, const Settings& settings) {
-  const auto before = [&](float ns) {
-    const float place = lanes::min(lanes::max(ns + 0.5F, 0.0F), shape_bins - 1.0F);
-    const auto bin = static_cast<int>(place);
-    return pulse.running_sum[bin] +
-           (place - static_cast<float>(bin)) * (pulse.running_sum[bin + 1] - pulse.running_sum[bin]);
-  };
-  const float phase =
-      settings.phase_as_in_simulation ? settings.containment_phase : pulse.balance_shift - settings.containment_phase;
-  float factor = 1;
-  // The delay depends on the true charge, but so weakly that two rounds settle it to 1e-5.
-  for (int round = 0; round < 2; ++round) {
-    const float start = phase - time_slew(in_window * factor, settings);
-    factor = 1 / (before(start + static_cast<float>(sample_ns * settings.window_length)) - before(start));
-  }
-  return factor;
-}
-
-struct Window {
+struct Method0 {
   int first;
   int end;
-
-  constexpr Window(const Charges& charges, const Settings& settings)
-      : first(std::max(charges.soi() + settings.window_start, 0)),
-        end(std::min(charges.soi() + settings.window_start + settings.window_length, charges.count())) {}
-};
-
-struct WindowSum {
   float charge = 0;
   float energy = 0;
-};
 
-FEDRECO_DEVICE inline WindowSum method0(const Charges& charges, const Cell& cell, const Calibration& calibration) {
-  const Window window(charges, calibration.settings);
-  WindowSum sum;
-  for (int i = window.first; i < window.end; ++i) {
-    const Charge charge = charges[i];
-    sum.charge += charge.signal;
-    sum.energy += charge.signal * cell.gain[charge.capid];
+  FEDRECO_DEVICE Method0(const Charges& charges, const PulseTables& pulse, const Settings& settings)
+      : first(std::max(charges.soi + settings.window_start, 0)),
+        end(std::min(charges.soi + settings.window_start + settings.window_length, charges.count)) {
+    for (int i = first; i < end; ++i) {
+      charge += charges.signal[i];
+      energy += charges.signal[i] * charges.gain[i];
+    }
+    if (settings.correct_containment) energy *= pulse.containment_factor(charge);
   }
-  if (calibration.settings.correct_containment)
-    sum.energy *= containment_factor(sum.charge, calibration.pulses_of(cell), calibration.settings);
-  return sum;
-}
 
-/// From how the highest sample and the next share the energy.
-FEDRECO_DEVICE inline float method0_time(const Charges& charges, const Cell& cell, float window_charge,
-                                         const Settings& settings) {
-  const auto energy = [&](int i) { return charges[i].signal * cell.gain[charges[i].capid]; };
-  const Window window(charges, settings);
-  const int end = std::min(window.end, charges.count() - 1);
-  if (window.first >= end) return no_value;
-  int peak = window.first;
-  for (int i = peak + 1; i < end; ++i) peak = energy(i) > energy(peak) ? i : peak;
-  const float share =
-      energy(peak) > 0 && energy(peak + 1) > 0 ? energy(peak + 1) / (energy(peak) + energy(peak + 1)) : 0;
-  return sample_ns * (static_cast<float>(peak - charges.soi()) + share) - time_slew(window_charge, settings);
-}
+  /// From how the highest sample and the next share the energy.
+  [[nodiscard]] FEDRECO_DEVICE float time(const Charges& charges, const Settings& settings) const {
+    const auto in = [&](int i) { return charges.signal[i] * charges.gain[i]; };
+    const int last = std::min(end, charges.count - 1) - 1;
+    if (first > last) return no_value;
+    int peak = first;
+    for (int i = first + 1; i <= last; ++i) peak = in(i) > in(peak) ? i : peak;
+    const float share = in(peak) > 0 && in(peak + 1) > 0 ? in(peak + 1) / (in(peak) + in(peak + 1)) : 0;
+    return sample_ns * (static_cast<float>(peak - charges.soi) + share) - time_slew(charge, settings);
+  }
+};
 
 }  // namespace fedreco::hcal

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "hcal/conditions.hpp"
+#include "hcal/time_slew.hpp"
 
 namespace fedreco::hcal {
 namespace {
@@ -71,6 +72,38 @@ Shape hpd_shape() {
   return shape;
 }
 
+/// The share of a pulse before a time in ns.
+class RunningSum {
+ public:
+  explicit RunningSum(const Shape& shape) { std::partial_sum(shape.begin(), shape.end(), sums_.begin() + 1); }
+
+  double operator()(double ns) const {
+    const double place = std::clamp(ns, 0.0, shape_bins - 1.0);
+    const auto bin = static_cast<std::size_t>(place);
+    return std::lerp(sums_.at(bin), sums_.at(bin + 1), place - std::floor(place));
+  }
+
+ private:
+  std::array<double, shape_bins + 1> sums_{};
+};
+
+float containment_at(float in_window, const RunningSum& before, const Settings& settings) {
+  // Method 0 has its bins half a ns later.
+  const auto share = [&](double start, int samples) {
+    return before(start + 0.5 + sample_ns * samples) - before(start + 0.5);
+  };
+  int balance = 0;
+  while (balance < sample_ns - 1 && share(sample_ns - balance, 1) <= share(-balance, 1)) ++balance;
+  const float phase = settings.phase_as_in_simulation ? settings.containment_phase
+                                                      : static_cast<float>(balance) - settings.containment_phase;
+  // The delay depends on the true charge, but weakly.
+  float factor = 1;
+  for (int round = 0; round < 8; ++round) {
+    factor = static_cast<float>(1 / share(phase - time_slew(in_window * factor, settings), settings.window_length));
+  }
+  return factor;
+}
+
 }  // namespace
 
 Shape pulse_shape(int number) {
@@ -80,28 +113,23 @@ Shape pulse_shape(int number) {
   return shape;
 }
 
-PulseTables PulseTables::of(int number) {
+PulseTables PulseTables::of(int number, const Settings& settings) {
   // An undelayed pulse is this far along when its own sample starts.
   constexpr int lead_ns = 7;
-  const Shape shape = pulse_shape(number);
-  std::array<double, shape_bins + 1> sums{};
-  std::partial_sum(shape.begin(), shape.end(), sums.begin() + 1);
-  const auto before = [&](int ns) { return sums.at(std::clamp(ns, 0, shape_bins)); };
+  const RunningSum before(pulse_shape(number));
   const auto window = [&](int start) { return before(start + sample_ns) - before(start); };
 
   PulseTables tables{};
-  std::ranges::transform(sums, tables.running_sum.begin(), [](double sum) { return static_cast<float>(sum); });
   for (int i = 0; i < std::ssize(tables.by_delay); ++i)
     tables.by_delay.at(i) = static_cast<float>(window(lead_ns + origin - i));
   for (int row = 0; row < delays; ++row) {
     for (int k = 0; k < band; ++k)
       tables.rows.at(row * row_floats + k) = tables.by_delay.at(origin + least_delay + row - sample_ns * (k - 1));
   }
-  // Method 0 has its bins half a ns later.
-  const auto later_window = [&](int start) { return window(start) + window(start + 1); };
-  int shift = 0;
-  while (shift < sample_ns - 1 && later_window(sample_ns - shift) <= later_window(-shift)) ++shift;
-  tables.balance_shift = static_cast<float>(shift);
+  for (int point = 0; point < std::ssize(tables.containment); ++point) {
+    tables.containment.at(point) =
+        containment_at(std::ldexp(1 + static_cast<float>(point % 8) / 8, point / 8), before, settings);
+  }
   return tables;
 }
 

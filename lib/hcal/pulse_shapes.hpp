@@ -2,6 +2,9 @@
 
 #include <array>
 
+#include "core/lane_logarithm.hpp"
+#include "hcal/config.hpp"
+
 namespace fedreco::hcal {
 
 inline constexpr int hpd_shape_number = 105;
@@ -25,12 +28,18 @@ struct alignas(64) PulseTables {
   static constexpr int origin = 224;
   std::array<float, 480> by_delay;
 
-  /// The share before each ns.
-  std::array<float, shape_bins + 1> running_sum;
-  /// The least shift that puts more into the second sample than into the first.
-  float balance_shift;
+  /// For Method 0: the true charge over that in the window, at eight of those for each power of two from 1 fC on.
+  static constexpr int containment_points = 8 * 20 + 1;
+  std::array<float, containment_points + 1> containment;
 
-  static PulseTables of(int number);
+  [[nodiscard]] FEDRECO_DEVICE float containment_factor(float in_window) const {
+    constexpr std::int32_t one = 0x3F800000;
+    const std::int32_t place = lanes::with_bits<std::int32_t>(lanes::min(lanes::max(in_window, 1.0F), 0x1p20F)) - one;
+    const float* pair = &containment[place >> 20];
+    return pair[0] + static_cast<float>(place & 0xFFFFF) * 0x1p-20F * (pair[1] - pair[0]);
+  }
+
+  static PulseTables of(int number, const Settings& settings = {});
 };
 
 }  // namespace fedreco::hcal

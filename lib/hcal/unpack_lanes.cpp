@@ -44,7 +44,7 @@ void find_channels_in_lanes(Board& board) {
   board.counts = counts;
 }
 
-void write_digis_in_lanes(Board& board, Counts first, const DigiWriter& writer) {
+__attribute__((flatten)) void write_digis_in_lanes(Board& board, Counts first, const DigiWriter& writer) {
   // Local copies, which the compiler knows that no store of a byte can change.
   const Board own = board;
   const DigiOutputs out = writer.out;
@@ -52,7 +52,7 @@ void write_digis_in_lanes(Board& board, Counts first, const DigiWriter& writer) 
   std::uint32_t errors = 0;
   std::uint32_t unmapped = 0;
   Counts row = first;
-  const auto write = [&](ChannelWords words, auto write_own_samples) __attribute__((always_inline)) {
+  const auto write = [&](ChannelWords words, auto write_own_samples) {
     const Counts counts = counts_of(words);
     const Channel channel = local.write(words, row);
     errors += fault_of(words, channel.soi) != ErrorType::none ? 1 : 0;

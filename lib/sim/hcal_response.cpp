@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "hcal/method0.hpp"
+#include "hcal/time_slew.hpp"
 
 namespace fedreco::sim {
 namespace {

@@ -1,6 +1,8 @@
 """The foreign formats and fedreco's files, written and read without fedreco."""
+import json
 import struct
 import zlib
+from collections import Counter
 
 import h5py
 import numpy as np
@@ -97,3 +99,10 @@ def errors(path, collection):
         return list(
             zip(np.repeat(np.arange(len(counts)), counts).tolist(), group["fed"][:].tolist(), group["type"][:].tolist())
         )
+
+
+def error_counts(file, detector):
+    """The number of records of each type, by the names that the file gives them."""
+    group = file[f"{detector}/errors"]
+    names = json.loads(group.attrs["type_names"])
+    return dict(Counter(names[str(number)] for number in group["type"][:]))

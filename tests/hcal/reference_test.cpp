@@ -142,10 +142,10 @@ TEST_P(ReferenceHcalFits, mahi_charges) {
     const BoardData board = board_of(cases, row);
     const Route route = calibration.routes.of_board(board.crate, board.slot)[address_of(row).place()];
     const Cell& cell = (cases.whole(row, "sipm") == 1 ? calibration.sipm_cells : calibration.hpd_cells)[route.cell];
-    const Charges charges({board.words.data(), static_cast<std::uint32_t>(board.words.size() - 1), 3, route, 0}, cell,
+    const Charges charges({board.words.data(), static_cast<std::uint32_t>(board.words.size() - 1)}, 3, cell,
                           calibration.bins_of(cell));
     for (int i = 0; i < 8; ++i) {
-      for (const auto& [column, found] : {std::pair{"q", charges[i].corrected}, {"dfc", charges[i].step}}) {
+      for (const auto& [column, found] : {std::pair{"q", charges.corrected[i]}, {"dfc", charges.step[i]}}) {
         const double expected = cases.real(row, column + std::to_string(i));
         EXPECT_NEAR(found, expected, 0.01 + 1e-4 * std::abs(expected)) << column << i << " of case " << row;
       }

@@ -1,0 +1,95 @@
+// The step of the fits that Kokkos Kernels' batched routines could do: from the covariance's factors and the pulses
+// to the normal equations. Both sides work on a SIMD vector of channels.
+
+#include <KokkosBatched_Gemm_Decl.hpp>
+#include <KokkosBatched_Trsm_Decl.hpp>
+#include <KokkosBatched_Vector.hpp>
+
+#include "ecal/multifit.hpp"
+#include "rounds.hpp"
+
+namespace fedreco::benchmark {
+namespace {
+
+constexpr int size = ecal::sample_count;
+constexpr int repeats = 20'000;
+using lanes::Floats;
+using Packed = KokkosBatched::Vector<KokkosBatched::SIMD<float>, lanes::width>;
+template <int Columns>
+using Matrix = Kokkos::View<Packed[size][Columns], Kokkos::HostSpace,
+                            Kokkos::MemoryUnmanaged>;  // NOLINT(modernize-avoid-c-arrays)
+
+struct Batched {
+  std::array<Packed, std::size_t{size} * size> lower;
+  std::array<Packed, std::size_t{size} * (size + 1)> pulses;  ///< With the data as the last column.
+  std::array<Packed, std::size_t{size} * (size + 1)> equations;
+
+  template <class Algorithm>
+  __attribute__((noinline)) void run() {
+    using namespace KokkosBatched;
+    auto copy = pulses;
+    const Matrix<size + 1> whitened(copy.data());
+    SerialTrsm<Side::Left, Uplo::Lower, Trans::NoTranspose, Diag::NonUnit, Algorithm>::invoke(
+        1.0F, Matrix<size>(lower.data()), whitened);
+    SerialGemm<Trans::Transpose, Trans::NoTranspose, Algorithm>::invoke(
+        1.0F, Kokkos::subview(whitened, Kokkos::ALL, std::pair(0, size)), whitened, 0.0F,
+        Matrix<size + 1>(equations.data()));
+    asm volatile("" : : : "memory");
+  }
+};
+
+struct Own {
+  ecal::Multifit<Floats> state{};
+  fit::Cholesky<Floats, size> factors{};
+  fit::NormalEquations<Floats, size> equations{};
+
+  __attribute__((noinline)) void run() {
+    fit::make_normal_equations(ecal::Multifit<Floats>::Model{state, true, nullptr}, factors, equations);
+    asm volatile("" : : : "memory");
+  }
+};
+
+template <class Function>
+double nanoseconds_for(Function function) {
+  const campaign::Stopwatch watch;
+  for (int i = 0; i < repeats; ++i) function();
+  return 1e9 * watch.seconds() / repeats;
+}
+
+}  // namespace
+
+bool run_batched_algebra(int rounds) {
+  const ecal::Constants shape(ecal::Constant::templates);
+  const ecal::Constants correlation(ecal::Constant::correlations);
+  Own own;
+  Batched batched{};
+  fit::Symmetric<Floats, size> covariance{};
+  for (int i = 0; i < ecal::template_length; ++i) own.state.shape[i] = fit::splat<Floats>(shape.of(0)[i]);
+  for (int i = 0; i < size; ++i) {
+    own.state.measured[i] = fit::splat<Floats>(i);
+    batched.pulses[i * (size + 1) + size] = static_cast<float>(i);
+    for (int j = 0; j <= i; ++j) covariance(i, j) = fit::splat<Floats>(correlation.of(0)[i - j]);
+    for (int pulse = 0; pulse < size; ++pulse)
+      batched.pulses[i * (size + 1) + pulse] = pulse <= i + 2 ? shape.of(0)[i + 2 - pulse] : 0.0F;
+  }
+  own.factors.factor(covariance);
+  for (int i = 0; i < size; ++i) {
+    for (int j = 0; j <= i; ++j)
+      batched.lower[i * size + j] = (i == j ? 1 : own.factors.lower(i, j)[0]) / std::sqrt(own.factors.weight(j)[0]);
+  }
+
+  Rounds figures;
+  for (int round = 0; round < rounds; ++round) {
+    const double theirs = std::min(nanoseconds_for([&] { batched.run<KokkosBatched::Algo::Level3::Blocked>(); }),
+                                   nanoseconds_for([&] { batched.run<KokkosBatched::Algo::Level3::Unblocked>(); }));
+    const double ours = nanoseconds_for([&] { own.run(); });
+    figures.add("Kokkos Kernels' Trsm and Gemm, the faster algorithm, ns", theirs);
+    figures.add("lib/fit, ns", ours);
+    figures.add("their time over ours", theirs / ours);
+  }
+  fmt::print("The multifit's normal equations for {} channels\n", lanes::width);
+  figures.print();
+  return std::abs(batched.equations[5 * (size + 1) + size][0] / own.equations.vector[5][0] - 1) < 1e-4F;
+}
+
+}  // namespace fedreco::benchmark
