@@ -129,12 +129,18 @@ struct Method0 {
 
   /// From how the highest sample and the next share the energy.
   [[nodiscard]] FEDRECO_DEVICE float time(const Charges& charges, const Settings& settings) const {
-    const auto in = [&](int i) { return charges.signal[i] * charges.gain[i]; };
-    const int last = std::min(end, charges.count - 1) - 1;
-    if (first > last) return no_value;
-    int peak = first;
-    for (int i = first + 1; i <= last; ++i) peak = in(i) > in(peak) ? i : peak;
-    const float share = in(peak) > 0 && in(peak + 1) > 0 ? in(peak + 1) / (in(peak) + in(peak + 1)) : 0;
+    int peak = -1;
+    float highest = 0;
+    float next = 0;
+    for (int i = 0; i + 1 < mahi_samples; ++i) {
+      const float own = charges.signal[i] * charges.gain[i];
+      if (i < first || i >= end || i + 1 >= charges.count || (peak >= 0 && own <= highest)) continue;
+      peak = i;
+      highest = own;
+      next = charges.signal[i + 1] * charges.gain[i + 1];
+    }
+    if (peak < 0) return no_value;
+    const float share = highest > 0 && next > 0 ? next / (highest + next) : 0;
     return sample_ns * (static_cast<float>(peak - charges.soi) + share) - time_slew(charge, settings);
   }
 };
