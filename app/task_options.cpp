@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "campaign/build_info.hpp"
+#include "campaign/builtin_conditions.hpp"
 #include "core/placement.hpp"
 #include "core/text.hpp"
 
@@ -42,7 +43,7 @@ void TaskOptions::declare(Arguments& arguments) {
   arguments.texts("--steps", "LIST", steps_,
                   fmt::format("The steps to run: {} or all (default all)",
                               fmt::join(members_of<std::string>(campaign::all_steps(), &campaign::Step::name), ", ")));
-  arguments.texts("--keep", "LIST", keep_, "The collections to write, or all (default: all but digis)");
+  arguments.texts("--keep", "LIST", keep_, "The collections to write, or all (default: all but digis and samples)");
   arguments.file("--config", job_file_, "A TOML job file; flags override it");
   arguments.flag("--no-crc", no_crc_, "Do not check the FEDs' CRCs");
   arguments.flag("--allow-builtin", task_.allow_builtin,
@@ -78,6 +79,17 @@ campaign::Task TaskOptions::task() const {
   }
   if (schedule_) task.tuning.schedule = schedule_ == "lanes" ? Schedule::lanes : Schedule::teams;
   return task;
+}
+
+void leave_out_unmapped_steps(const campaign::World& world, campaign::Task& task) {
+  if (task.allow_builtin) return;
+  campaign::Job settled = task.job;
+  world.on_first([&] {
+    for (const std::string& warning : campaign::leave_out_unmapped_steps(settled, task.conditions, task.inputs))
+      warn(warning);
+  });
+  task.job.steps = world.broadcast(settled.steps);
+  task.job.keep = world.broadcast(settled.keep);
 }
 
 std::unique_ptr<Backend> TaskOptions::start_backend(const campaign::World& world) const {

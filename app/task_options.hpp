@@ -29,6 +29,9 @@ class TaskOptions {
   std::optional<std::string> memory_;
 };
 
+/// See campaign::leave_out_unmapped_steps. Every rank calls it.
+void leave_out_unmapped_steps(const campaign::World& world, campaign::Task& task);
+
 std::string schedule_name(const Tuning& tuning);
 void print_backend(const Tuning& tuning);
 void print_step_times(const campaign::Timers& timers, std::size_t events);

@@ -39,5 +39,6 @@ inline double seconds_in(const campaign::Timers& timers, std::string_view name) 
 /// Each prints its figures, and returns whether the two sides agree.
 bool run_ecal(int rounds);
 bool run_hcal(int rounds);
+bool run_batched_algebra(int rounds);
 
 }  // namespace fedreco::benchmark

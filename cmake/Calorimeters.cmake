@@ -1,5 +1,1 @@
 target_sources(fedreco_sim PRIVATE lib/sim/ecal_response.cpp lib/sim/hcal_response.cpp)
-target_sources(fedreco_io PRIVATE lib/io/ecal_tables.cpp lib/io/ecal_xml.cpp lib/io/hcal_tables.cpp lib/io/text_lines.cpp lib/io/text_rows.cpp)
-target_link_libraries(fedreco_io PRIVATE pugixml::pugixml)
-target_sources(fedreco_campaign_kernels PRIVATE lib/campaign/ecal_chain.cpp lib/campaign/hcal_chain.cpp)
-target_sources(fedreco PRIVATE app/ecal_table_options.cpp app/hcal_table_options.cpp)

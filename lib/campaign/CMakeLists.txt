@@ -3,7 +3,7 @@ fedreco_library(campaign USES io sim
           catalogue.cpp checkpoint.cpp coordinator.cpp crew.cpp export.cpp file_dealer.cpp folder_import.cpp
           folder_run.cpp job.cpp job_file.cpp job_record.cpp mailbox.cpp merge.cpp output_job.cpp part_file.cpp plan.cpp
           progress.cpp run.cpp status.cpp stream.cpp world.cpp
-  KERNELS daq_chain.cpp engine.cpp pixel_chain.cpp
+  KERNELS daq_chain.cpp ecal_chain.cpp engine.cpp hcal_chain.cpp pixel_chain.cpp
   PRIVATE Threads::Threads tomlplusplus::tomlplusplus)
 set_source_files_properties(build_info.cpp PROPERTIES COMPILE_DEFINITIONS
   "FEDRECO_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} $<CONFIG>\"")

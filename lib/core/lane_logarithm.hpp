@@ -4,7 +4,8 @@
 
 #include "core/lane_math.hpp"
 
-namespace fedreco::lanes::inline FEDRECO_LANES_TAG {
+namespace fedreco::lanes {
+inline namespace FEDRECO_LANES_TAG {
 
 template <class To, class From>
 FEDRECO_DEVICE To with_bits(From value) {
@@ -53,4 +54,5 @@ FEDRECO_DEVICE T exp2(T value) {
   return with_bits<T>(with_bits<BitsOf<T>>(fraction) + (with_bits<BitsOf<T>>(rounded) - rounder_bits) * (1 << 23));
 }
 
-}  // namespace fedreco::lanes::inline FEDRECO_LANES_TAG
+}  // namespace FEDRECO_LANES_TAG
+}  // namespace fedreco::lanes

@@ -9,7 +9,8 @@
 #include "core/device.hpp"
 #include "core/lanes.hpp"
 
-namespace fedreco::lanes::inline FEDRECO_LANES_TAG {
+namespace fedreco::lanes {
+inline namespace FEDRECO_LANES_TAG {
 
 /// What a comparison of two T gives.
 template <class T>
@@ -106,4 +107,5 @@ FEDRECO_DEVICE MaskOf<T> is_finite(T value) {
   return abs(value) <= splat<T>(std::numeric_limits<ScalarOf<T>>::max());
 }
 
-}  // namespace fedreco::lanes::inline FEDRECO_LANES_TAG
+}  // namespace FEDRECO_LANES_TAG
+}  // namespace fedreco::lanes

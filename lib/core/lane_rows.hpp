@@ -4,7 +4,8 @@
 
 #include "core/lane_math.hpp"
 
-namespace fedreco::lanes::inline FEDRECO_LANES_TAG {
+namespace fedreco::lanes {
+inline namespace FEDRECO_LANES_TAG {
 
 /// Where each lane's floats start.
 template <class T>
@@ -111,4 +112,5 @@ FEDRECO_DEVICE T truncated(T value) {
   }
 }
 
-}  // namespace fedreco::lanes::inline FEDRECO_LANES_TAG
+}  // namespace FEDRECO_LANES_TAG
+}  // namespace fedreco::lanes

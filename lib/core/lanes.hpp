@@ -38,7 +38,8 @@
 #define FEDRECO_LANES_TAG FEDRECO_TAG(portable_, FEDRECO_LANES)
 #endif
 
-namespace fedreco::lanes::inline FEDRECO_LANES_TAG {
+namespace fedreco::lanes {
+inline namespace FEDRECO_LANES_TAG {
 
 inline constexpr int width = FEDRECO_LANES;
 inline constexpr unsigned all = (1U << width) - 1;
@@ -250,4 +251,5 @@ struct Convert {
   static Ints to_int(Floats values) { return __builtin_convertvector(values, Ints); }
 };
 
-}  // namespace fedreco::lanes::inline FEDRECO_LANES_TAG
+}  // namespace FEDRECO_LANES_TAG
+}  // namespace fedreco::lanes

@@ -156,6 +156,20 @@ struct Multifit {
            passes >= fit::splat<T>(static_cast<float>(calibration.fit.max_passes));
   }
 
+  /// The three earliest pulses show only their tails, which are nearly alike. Float cannot tell them apart when most
+  /// other pulses are in use too, unless all are so small that it does not matter.
+  [[nodiscard]] FEDRECO_INLINE fit::MaskOf<T> needs_double() const {
+    constexpr float negligible_counts = 16;
+    T score{};
+    T highest{};
+    FEDRECO_UNROLL
+    for (int i = 0; i < size; ++i) {
+      score += amplitudes[i] > T{} ? fit::splat<T>(i < 3 ? 2 : 1) : T{};
+      highest = lanes::max(highest, measured[i]);
+    }
+    return score >= fit::splat<T>(size) && highest > fit::splat<T>(negligible_counts);
+  }
+
   FEDRECO_INLINE void store(int lane, Amplitude& amplitude) const {
     if (lanes::in_lane(failures, lane) > 0) {
       amplitude.flags |= flag::poor_reco;
@@ -185,10 +199,9 @@ FEDRECO_INLINE Multifit<Real> start_multifit(const Digi& digi, const Calibration
 
 /// The whole fit of one digi, without the error.
 template <class Real>
-FEDRECO_INLINE Multifit<Real> fit_amplitude(const Digi& digi, const Calibration& calibration, Amplitude& amplitude) {
+FEDRECO_INLINE Multifit<Real> fit_amplitude(const Digi& digi, const Calibration& calibration) {
   Multifit<Real> state = start_multifit<Real>(digi, calibration);
   for (bool is_first = true; !state.pass(calibration, is_first);) is_first = false;
-  state.store(0, amplitude);
   return state;
 }
 
@@ -212,7 +225,8 @@ FEDRECO_DEVICE inline float amplitude_error(Multifit<double>& state, const Calib
 }
 
 FEDRECO_DEVICE inline void fit_in_double(const Digi& digi, const Calibration& calibration, Amplitude& amplitude) {
-  Multifit<double> state = fit_amplitude<double>(digi, calibration, amplitude);
+  Multifit<double> state = fit_amplitude<double>(digi, calibration);
+  state.store(0, amplitude);
   if (calibration.fit.amplitude_error && state.failures == 0) amplitude.error = amplitude_error(state, calibration);
 }
 

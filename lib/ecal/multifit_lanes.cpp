@@ -12,7 +12,7 @@ struct Waiting {
   std::array<float, 12> measured;
   const float* shape;
   const float* correlation;
-  Amplitude* result;
+  std::size_t index;
 };
 
 void load(std::span<const Waiting> waiting, int first, State& state) {
@@ -60,13 +60,25 @@ void fit_amplitudes_in_lanes(std::span<const Digi> digis, const Calibration& cal
     own.measured[sample_count] = own.measured[sample_count + 1] = crystal.rms[0] * crystal.rms[0];
     own.shape = calibration.shapes[crystal.shape].values.data();
     own.correlation = calibration.part_of(digi.crystal).correlation[0].data();
-    own.result = &amplitudes[i];
+    own.index = i;
   }
   const std::span<const Waiting> waiting(room.data(), count);
+  lanes::Ints needs_double{};
   fit::fit_in_lanes<State>(
       static_cast<int>(count), [&](State& state, int first) { load(waiting, first, state); },
-      [&](State& state, bool is_first) { return pass(state, calibration, is_first); },
-      [&](const State& state, int lane, int index) { state.store(lane, *waiting[index].result); });
+      [&](State& state, bool is_first) {
+        const lanes::Ints has_ended = pass(state, calibration, is_first);
+        needs_double = state.needs_double();
+        return has_ended;
+      },
+      [&](const State& state, int lane, int index) {
+        const std::size_t i = waiting[index].index;
+        if (needs_double[lane] != 0) {
+          fit_in_double(digis[i], calibration, amplitudes[i]);
+        } else {
+          state.store(lane, amplitudes[i]);
+        }
+      });
 }
 
 }  // namespace fedreco::ecal

@@ -15,7 +15,13 @@ void fit_in_threads(const ExecSpace& exec, std::span<const Digi> digis, const Ca
   Kokkos::parallel_for(
       "fedreco::ecal::multifit::float", range(exec, digis.size()), KOKKOS_LAMBDA(int i) {
         precisions[i] = start_amplitude(digis[i], calibration, amplitudes[i]);
-        if (precisions[i] == Precision::in_float) fit_amplitude<float>(digis[i], calibration, amplitudes[i]);
+        if (precisions[i] != Precision::in_float) return;
+        const Multifit<float> state = fit_amplitude<float>(digis[i], calibration);
+        if (state.needs_double()) {
+          precisions[i] = Precision::in_double;
+        } else {
+          state.store(0, amplitudes[i]);
+        }
       });
   Kokkos::parallel_for(
       "fedreco::ecal::multifit::double", range(exec, digis.size()), KOKKOS_LAMBDA(int i) {

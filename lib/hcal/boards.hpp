@@ -72,7 +72,7 @@ inline constexpr std::uint32_t umnio_header_halves = 5;
 FEDRECO_DEVICE inline std::uint32_t umnio_entry_count(const Board& board) { return board.half_words()[4] & 0xFFU; }
 
 /// A board is read unless its place in the fragment is in doubt.
-FEDRECO_DEVICE inline void judge(Board& board, daq::FedHeader fed, bool is_simulated) {
+FEDRECO_DEVICE inline void judge(Board& board, daq::FedHeader fed, bool is_simulated, bool follows_bad_size) {
   const AmcWord amc = board.amc;
   if (!amc.is_enabled() || !amc.is_present() || amc.is_continuation()) {
     board.fault = amc.is_enabled() || board.size > 0 ? ErrorType::amc_status : ErrorType::none;
@@ -84,7 +84,7 @@ FEDRECO_DEVICE inline void judge(Board& board, daq::FedHeader fed, bool is_simul
   const bool is_same_board = header.crate() == amc.crate() && header.slot() == amc.slot();
   const int sizes_agreeing =
       (header.size() == board.size ? 1 : 0) + (bit_field(board.words[board.size - 1], 0, 20) == board.size ? 1 : 0);
-  if (is_simulated ? !is_same_board : sizes_agreeing == 0) return;
+  if ((!is_same_board && (is_simulated || follows_bad_size)) || (!is_simulated && sizes_agreeing == 0)) return;
   if (header.is_umnio()) {
     if (board.half_word_count() < umnio_header_halves ||
         board.half_word_count() < umnio_header_halves + 3 * umnio_entry_count(board))
@@ -143,8 +143,10 @@ FEDRECO_DEVICE inline void find_boards(const Amc13Fragment& fragment, std::uint6
       },
       [&](std::size_t) { boards.has_crcs = true; });
   if (is_in_pieces) join_pieces(fragment, room, boards);
+  bool has_bad_size = false;
   for (int i = 0; i < boards.count; ++i) {
-    judge(boards.list[i], {fragment.words[0]}, fragment.is_simulated());
+    judge(boards.list[i], {fragment.words[0]}, fragment.is_simulated(), has_bad_size);
+    has_bad_size = has_bad_size || boards.list[i].fault == ErrorType::amc_size;
     boards.list[i].heads = heads;
     heads += std::size_t{4} * boards.list[i].size;
   }

@@ -24,10 +24,6 @@ constexpr ErrorType fault_of(ChannelWords words, int soi) {
   return words.error_bits() != 0 ? ErrorType::channel_capid : ErrorType::none;
 }
 
-constexpr Route route_of(ChannelWords words, const Route* board) {
-  return words.is_opaque() ? Route{0, 0, Route::Kind::digis_only, false} : board[words.address().place()];
-}
-
 /// Where a block's digis and samples go. The collections have no rows unless they are kept.
 struct DigiOutputs {
   Digis digis;
@@ -43,23 +39,41 @@ struct DigiWriter {
   std::uint32_t event;
   std::uint32_t event_first_sample;
 
+  struct Remarks {
+    bool has_fault;
+    bool is_unmapped;
+  };
+
   /// But for the columns that the whole board shares.
-  [[nodiscard]] FEDRECO_DEVICE Channel write(ChannelWords words, Counts row) const {
-    const Channel channel{words.start, words.length, words.soi(presamples), route_of(words, routes), event};
-    out.channels[row.digis] = channel;
+  [[nodiscard]] FEDRECO_DEVICE Remarks write(ChannelWords words, Counts row) const {
+    const int soi = words.soi(presamples);
+    const Route* route = words.is_opaque() ? nullptr : &routes[words.address().place()];
+    const Remarks remarks{fault_of(words, soi) != ErrorType::none,
+                          route != nullptr && route->kind == Route::Kind::unmapped};
+    // Member by member: a copy of a struct that was just put together stalls a CPU.
+    Channel& channel = out.channels[row.digis];
+    channel.start = words.start;
+    channel.length = words.length;
+    channel.soi = soi;
+    if (route != nullptr) {
+      channel.route = *route;
+    } else {
+      channel.route = {};
+    }
+    channel.event = event;
     const Digis& digis = out.digis;
-    if (digis.detid.empty()) return channel;
+    if (digis.detid.empty()) return remarks;
     digis.fiber[row.digis] = static_cast<std::uint8_t>(words.address().fibre);
     digis.channel[row.digis] = static_cast<std::uint8_t>(words.address().channel);
     digis.flavour[row.digis] = static_cast<std::uint8_t>(words.flavour());
-    digis.detid[row.digis] = channel.route.detid;
+    digis.detid[row.digis] = route != nullptr ? route->detid : 0;
     digis.error_bits[row.digis] = static_cast<std::uint8_t>(words.error_bits());
     digis.marked[row.digis] = words.is_marked() ? 1 : 0;
-    digis.soi[row.digis] = channel.soi;
+    digis.soi[row.digis] = soi;
     digis.n_samples[row.digis] = words.sample_count();
     digis.first_sample[row.digis] = static_cast<std::int32_t>(row.samples - event_first_sample);
     digis.header[row.digis] = words.header();
-    return channel;
+    return remarks;
   }
 
   FEDRECO_DEVICE void write_samples(ChannelWords words, std::uint32_t first) const {

@@ -28,7 +28,8 @@ struct ErrorSource {
         const ErrorType fault =
             words.is_padding() ? ErrorType::none : fault_of(words, words.soi(board.header().presamples()));
         if (fault == ErrorType::none) continue;
-        const std::uint32_t detid = route_of(words, routes.of_board(board.amc.crate(), board.amc.slot())).detid;
+        const Route* own = routes.of_board(board.amc.crate(), board.amc.slot());
+        const std::uint32_t detid = own[words.address().place()].detid;  // An opaque channel has no fault.
         write(ErrorRecord{fed, fault, detid == 0 ? no_detid : detid, place_of(board) | words.header()});
       }
     };

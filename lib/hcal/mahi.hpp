@@ -103,7 +103,7 @@ template <class T>
 struct Mahi {
   static constexpr int size = mahi_samples;
   static constexpr int in_time = usual_soi;
-  static constexpr int guess_sweeps = 2;
+  static constexpr int guess_sweeps = 3;
   using Input = MahiInput<T>;
 
   static constexpr int first_sample(int pulse) { return Pulse<T>::first_sample(pulse); }

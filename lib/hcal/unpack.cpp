@@ -73,10 +73,9 @@ KOKKOS_INLINE_FUNCTION void write_digis(const Team& team, Board& board, Counts f
                           if (is_final) {
                             const Counts row{first.digis + static_cast<std::uint32_t>(before >> 32U),
                                              first.samples + static_cast<std::uint32_t>(before), 0};
-                            const Channel channel = writer.write(words, row);
-                            if (fault_of(words, channel.soi) != ErrorType::none)
-                              Kokkos::atomic_inc(&board.channel_errors);
-                            if (channel.route.kind == Route::Kind::unmapped) Kokkos::atomic_inc(&board.unmapped);
+                            const DigiWriter::Remarks remarks = writer.write(words, row);
+                            if (remarks.has_fault) Kokkos::atomic_inc(&board.channel_errors);
+                            if (remarks.is_unmapped) Kokkos::atomic_inc(&board.unmapped);
                             if (!writer.out.samples.adc.empty()) writer.write_samples(words, row.samples);
                           }
                           before += std::uint64_t{1} << 32U | words.sample_count();

@@ -4,21 +4,19 @@
 namespace fedreco::hcal {
 namespace {
 
-/// With the length known, the compiler turns each column into a few vector instructions.
-template <Flavour Known, std::uint32_t Count>
-void write_samples(ChannelWords words, const Samples& out, std::uint32_t first) {
-  std::array<std::uint16_t, 1 + (Known == Flavour::forward ? 2 : 1) * Count> copy;
-  std::memcpy(copy.data(), words.start, sizeof copy);
-  const ChannelWords own{copy.data(), words.length};
-  const auto write = [&](auto column, auto member) {
-    std::array<typename decltype(column)::value_type, Count> values;
-    for (std::uint32_t i = 0; i < Count; ++i) values[i] = own.sample(i, Known).*member;
-    std::memcpy(&column[first], values.data(), sizeof values);
-  };
-  write(out.adc, &Sample::adc);
-  write(out.tdc, &Sample::tdc);
-  write(out.capid, &Sample::capid);
-  write(out.word, &Sample::word);
+/// ChannelWords::sample for the eight of a QIE11 at once.
+void write_eight_samples(ChannelWords words, bool is_barrel, const Samples& out, std::uint32_t first) {
+  using Narrow = std::uint8_t __attribute__((vector_size(8)));
+  using Halves = std::uint16_t __attribute__((vector_size(16)));
+  using Wide = std::uint32_t __attribute__((vector_size(32)));
+  const auto put = [first](auto column, const auto& values) { std::memcpy(&column[first], &values, sizeof values); };
+  const auto all = lanes::read<Halves>(words.start + 1);
+  const auto high = __builtin_convertvector(all >> 8, Narrow);
+  const Narrow rotated = Narrow{0, 1, 2, 3, 4, 5, 6, 7} + static_cast<std::uint8_t>(words.header() >> 8U);
+  put(out.adc, __builtin_convertvector(all, Narrow));
+  put(out.tdc, is_barrel ? high & 3 : high & 63);
+  put(out.capid, (is_barrel ? __builtin_convertvector(all >> 10, Narrow) : rotated) & 3);
+  put(out.word, __builtin_convertvector(all, Wide));
 }
 
 }  // namespace
@@ -54,9 +52,9 @@ __attribute__((flatten)) void write_digis_in_lanes(Board& board, Counts first, c
   Counts row = first;
   const auto write = [&](ChannelWords words, auto write_own_samples) {
     const Counts counts = counts_of(words);
-    const Channel channel = local.write(words, row);
-    errors += fault_of(words, channel.soi) != ErrorType::none ? 1 : 0;
-    unmapped += channel.route.kind == Route::Kind::unmapped ? 1 : 0;
+    const DigiWriter::Remarks remarks = local.write(words, row);
+    errors += remarks.has_fault ? 1 : 0;
+    unmapped += remarks.is_unmapped ? 1 : 0;
     if (!out.samples.adc.empty()) write_own_samples();
     row += counts;
   };
@@ -64,11 +62,11 @@ __attribute__((flatten)) void write_digis_in_lanes(Board& board, Counts first, c
     const ChannelWords words = channel_at(own, i);
     // Run 3's three kinds of channel get code of their own.
     if (words.length == 8 && words.flavour() == Flavour::barrel) {
-      write(words, [&] { write_samples<Flavour::barrel, 8>(words, out.samples, row.samples); });
+      write(words, [&] { write_eight_samples(words, true, out.samples, row.samples); });
     } else if (words.length == 8 && words.flavour() == Flavour::endcap) {
-      write(words, [&] { write_samples<Flavour::endcap, 8>(words, out.samples, row.samples); });
+      write(words, [&] { write_eight_samples(words, false, out.samples, row.samples); });
     } else if (words.length == 6 && words.flavour() == Flavour::forward) {
-      write(words, [&] { write_samples<Flavour::forward, 3>(words, out.samples, row.samples); });
+      write(words, [&] { local.write_samples(words, row.samples); });
     } else if (!words.is_padding()) {
       write(words, [&] { local.write_samples(words, row.samples); });
     }

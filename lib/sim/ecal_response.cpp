@@ -13,9 +13,9 @@ constexpr double endcap_eta = 3.0;
 constexpr double endcap_crystals_from_vertex = 320 / 2.9;
 
 // Tuned to give 6,000 digis at pile-up 60.
-constexpr double showers_per_collision = 27;
-constexpr double soft_transverse_gev = 0.55;
-constexpr double hard_showers = 2;
+constexpr double showers_per_collision = 33;
+constexpr double soft_transverse_gev = 0.35;
+constexpr double hard_showers = 8;
 constexpr double noise_crystals = 1500;
 constexpr double out_of_time_chance_per_collision = 0.003;
 constexpr double out_of_time_counts = 7;
@@ -139,7 +139,7 @@ EcalEvent EcalResponse::event(Pileup pileup, std::uint64_t time, Random& random)
   for (int i = random.poisson(showers_per_collision * pileup.in_time); i > 0; --i) {
     add_shower(soft_transverse_gev * random.exponential(), conditions_.map, deposits, random);
   }
-  for (int i = pileup.in_time > 0 ? random.poisson(hard_showers) : 0; i > 0; --i) {
+  for (int i = random.poisson(std::min<double>(pileup.in_time, hard_showers)); i > 0; --i) {
     add_shower(std::min(full_readout_gev / random.uniform(), 1000.0), conditions_.map, deposits, random);
   }
   // Noise alone is drawn for a sample of the crystals only.

@@ -63,6 +63,11 @@ std::array<double, sample_count> pulse_train(const std::array<double, sample_cou
   return train;
 }
 
+/// The photoelectrons that come where that many are expected.
+double counted(double mean, Random& random) {
+  return mean <= 0 ? 0 : mean < 12 ? random.poisson(mean) : mean + std::sqrt(mean) * random.normal();
+}
+
 /// False if zero suppression leaves it out.
 bool digitise_sipm(const std::array<double, sample_count>& train, const Cell& cell, hcal::ChannelData& data,
                    Random& random) {
@@ -76,8 +81,7 @@ bool digitise_sipm(const std::array<double, sample_count>& train, const Cell& ce
     const double own = random.normal();
     const double noise =
         cell.width[capid] * (shared * std::exchange(earlier, own) + std::sqrt(1 - shared * shared) * own);
-    const double signal =
-        train[i] + noise + (train[i] > 0 ? std::sqrt(train[i] * cell.fc_per_photoelectron) * random.normal() : 0);
+    const double signal = noise + cell.fc_per_photoelectron * counted(train[i] / cell.fc_per_photoelectron, random);
     above_plain[i] = signal + cell.pedestal[capid] - cell.plain_pedestal[capid];
     if (i == soi || i == soi + 1) in_window += signal;
   }

@@ -119,7 +119,7 @@ TEST(EcalSimulation, EnergiesComeBackUnbiasedUnderAgedConditions) {
   const sim::EcalResponse response(aged_conditions(false));
   JobRunner runner(job_of("ecal"), stored(response.conditions()), {});
   std::map<std::string, std::vector<double>> ratios;
-  for (std::uint64_t index = 0; index < 12; ++index) {
+  for (std::uint64_t index = 0; index < 20; ++index) {
     sim::Random random(2, index);
     const std::uint64_t time = laser_start + 6 * index * one_minute;
     const sim::EcalEvent event = response.event({60, 60}, time, random);
@@ -142,6 +142,31 @@ TEST(EcalSimulation, EnergiesComeBackUnbiasedUnderAgedConditions) {
     EXPECT_NEAR(mean, 1, 0.01) << kind;
     std::cout << kind << ": " << values.size() << " hits above 5 GeV, mean response " << mean << '\n';
   }
+}
+
+TEST(EcalMultifit, HoldsTheAmplitudeOfDoubleUnderAnyPileUp) {
+  const sim::EcalResponse response;
+  sim::Random random(4, 0);
+  std::vector<Digi> digis;
+  for (int crystal = 0; crystal < crystal_count; crystal += 15) {
+    const double chance = random.uniform();
+    const double scale = std::exp(random.uniform(0, 6));
+    std::array<double, 10> amplitudes{};
+    for (double& amplitude : amplitudes) amplitude = random.uniform() < chance ? scale * random.exponential() : 0;
+    digis.push_back({static_cast<std::uint32_t>(crystal), response.digitise(crystal, amplitudes, random)});
+  }
+  const auto fitted = [&](bool in_double) {
+    campaign::Job job = job_of("ecal");
+    job.ecal.fit.amplitude_error = in_double;
+    JobRunner runner(job, stored(response.conditions()), {});
+    runner.process(runner.block({pack({}, digis, response.conditions().map)}));
+    return runner.values<float>("ecal/rechits", "amplitude", 0);
+  };
+  const std::vector<float> usual = fitted(false);
+  const std::vector<float> exact = fitted(true);
+  ASSERT_EQ(usual.size(), digis.size());
+  EXPECT_NE(usual, exact);
+  for (std::size_t i = 0; i < usual.size(); ++i) ASSERT_NEAR(usual[i], exact[i], 0.01 + 1e-4 * exact[i]) << i;
 }
 
 using EcalSchedules = ScheduleTest;

@@ -65,8 +65,8 @@ class HcalHits : public ScheduleTest {
   /// A pulse of 12 GeV.
   static ChannelData pulse(int count, int peak, int soi, Flavour flavour = Flavour::barrel) {
     ChannelData data{.flavour = flavour, .adcs = std::vector<std::uint8_t>(count, 1), .soi = soi};
-    const std::array<std::uint8_t, 5> codes{105, 72, 32, 19, 11};
-    for (int i = peak; i < count && i < peak + 5; ++i) data.adcs[i] = codes[i - peak];
+    const std::array<std::uint8_t, 7> codes{105, 75, 40, 24, 17, 11, 8};
+    for (int i = peak; i < count && i < peak + 7; ++i) data.adcs[i] = codes[i - peak];
     return data;
   }
 
@@ -129,12 +129,12 @@ TEST_P(HcalHits, ComeFromAnyLengthAndFlavourButMarkedOrBadChannels) {
 }
 
 TEST_P(HcalHits, OfMethod0AreTheWindowsSumOverItsShareOfThePulse) {
-  // Codes 105 and 72 have their centres at 795.5 and 239.5, and code 32 at 48.5. At this charge there is no slew.
+  // Codes 105 and 75 have their centres at 795.5 and 263.5, and code 40 at 73.5. At this charge there is no slew.
   const double plain = 17.3;
-  const double photoelectrons = ((795.5 + 239.5 + 48.5) / 0.05376 - 3 * plain) / 40;
+  const double photoelectrons = ((795.5 + 263.5 + 73.5) / 0.05376 - 3 * plain) / 40;
   const double factor = 1.00985 + 7.84089e-6 * photoelectrons + 2.86282e-10 * photoelectrons * photoelectrons;
   const double first = (795.5 / 0.05376 - plain) * factor - 0.25 / 0.83;
-  const double second = (239.5 / 0.05376 - plain) * factor - 0.25 / 0.83;
+  const double second = (263.5 / 0.05376 - plain) * factor - 0.25 / 0.83;
   const auto shape = pulse_shape(208);
   const auto share_from = [&](int ns) {
     double sum = 0;
@@ -146,7 +146,7 @@ TEST_P(HcalHits, OfMethod0AreTheWindowsSumOverItsShareOfThePulse) {
   EXPECT_NEAR(hit.time, 25 * second / (first + second), 1e-4);
   job.hcal.phase_as_in_simulation = false;
   const double older = hits_of({{pulse(6, 3, 3)}})[0].at(0).energy_m0;
-  EXPECT_NEAR(older, (first + second) * 0.0006252 / share_from(5 - 6), 1e-4);
+  EXPECT_NEAR(older, (first + second) * 0.0006252 / share_from(4 - 6), 1e-4);  // A shift of 4 ns balances two samples.
 }
 
 TEST_P(HcalHits, OfHfJoinTwoAnodes) {

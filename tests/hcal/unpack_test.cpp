@@ -106,7 +106,7 @@ TEST_P(HcalUnpacker, RecordsEachFaultAndKeepsWhatCanBeTrusted) {
           {"size one too large", with(amc + 1, 32, 24, 9), {amc_size, amc_size}, {1, 1}},
           {"size too large, simulated", with(amc + 2, 32, 24, 9, Dialect::simulation), {amc_size}, {1, 1, 2, 2}},
           {"size 2", short_board, {amc_size}, outer},
-          {"size wrongly 0", with(amc + 1, 32, 24, 0), {amc_size, uhtr_header, unmapped_channel, unread_words}, {}},
+          {"size wrongly 0", with(amc + 1, 32, 24, 0), {amc_size, amc_size, unread_words}, {1, 1}},
           {"13 boards", pack(1100, header, boards(13)), {amc13_header}, {fifteen.begin(), fifteen.end() - 4}},
           {"15 boards", pack(1100, header, boards(15)), {amc13_header}, fifteen},
           {"more boards than words",

@@ -34,8 +34,8 @@ inline Conditions aged_conditions(bool with_own_shapes) {
   sim::Random random(5, 0);
   vary(conditions, Constant::pedestals, 0.85, 1.15, random);
   vary(conditions, Constant::gain_ratios, 0.9, 1, random);
-  vary(conditions, Constant::intercalib, 0.9, 1.5, random);
-  vary(conditions, Constant::laser, 0.7, 0.95, random);
+  vary(conditions, Constant::intercalib, 0.75, 1.25, random);
+  vary(conditions, Constant::laser, 0.8, 0.98, random);
   vary(conditions, Constant::laser_reference, 0.98, 1.02, random);
   vary(conditions, Constant::laser_alpha, 0.7, 1.1, random);
   for (std::size_t i = 0; i < conditions[Constant::laser].times.size(); ++i) {
