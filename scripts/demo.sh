@@ -5,5 +5,5 @@ cd "$(dirname "$0")/.."
 
 FEDRECO_TARGET=fedreco scripts/build.sh
 mkdir -p build/demo
-build/bin/fedreco simulate --events 500 --pileup 50 -o build/demo/raw.h5 --force
+build/bin/fedreco simulate --events 200 --pileup 50 -o build/demo/raw.h5 --force
 scripts/mpirun-local.sh 2 build/bin/fedreco run build/demo/raw.h5 -o build/demo/reco.h5 --force

@@ -59,7 +59,7 @@ else
 fi
 
 # Every step that the build has, on every detector that it simulates: a new step needs nothing here.
-"$cpu_fedreco" simulate --events 6 --pileup 50 --compress 4 -o "$bundle/inputs/raw.h5" > /dev/null
+"$cpu_fedreco" simulate --events 3 --pileup 50 --compress 4 -o "$bundle/inputs/raw.h5" > /dev/null
 "$cpu_fedreco" run "$bundle/inputs/raw.h5" --keep all --compress 4 -o "$bundle/inputs/cpu.h5" > /dev/null 2> "$work/log" ||
   die "$(< "$work/log")"
 

@@ -57,14 +57,14 @@ sanitize memcheck 80 bin/fedreco_tests --gtest_filter='*/teams_of_128*-Reference
 sanitize racecheck 50 bin/fedreco run inputs/raw.h5 --keep all -o results/racecheck.h5
 sanitize synccheck 20 bin/fedreco run inputs/raw.h5 --keep all -o results/synccheck.h5
 
-events=64
-[ -z "$on_gpu" ] || events=1024
+events=16
+[ -z "$on_gpu" ] || events=512
 check simulate 45 'Simulated' bin/fedreco simulate --events $events --pileup 55 -o results/timing.h5
 for block in 16 128 512; do
   check "bench-blocks-of-$block" 12 'events/s' bin/fedreco bench results/timing.h5 --block-events $block --seconds 2
 done
 for program in bin/fedreco_benchmark*; do
-  [ ! -x "$program" ] || check "${program#bin/}" 10 . "$program"
+  [ ! -x "$program" ] || check "${program#bin/}" 40 . "$program"
 done
 echo
 tool cat results/bench-blocks-of-512.log

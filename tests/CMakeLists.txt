@@ -50,17 +50,23 @@ set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES WORK
 gtest_discover_tests(fedreco_tests ${discovery} TEST_FILTER -Reference*)
 gtest_discover_tests(fedreco_tests ${discovery} TEST_FILTER Reference* PROPERTIES LABELS reference)
 
-# The pixel tests again for each instruction set: a copy of the lane schedule takes the place of the library's.
+# The lane schedules' tests again for each instruction set: copies of their files take the place of the libraries'.
 function(fedreco_simd_tests name cpu_flag)
-  add_executable(fedreco_tests_${name} ${PROJECT_SOURCE_DIR}/lib/pixel/cluster_lanes.cpp)
-  target_compile_options(fedreco_tests_${name} PRIVATE ${ARGN})
-  target_link_libraries(fedreco_tests_${name} PRIVATE pixel_tests pixel_kernel_tests fedreco_kokkos)
+  set(program fedreco_tests_${name})
+  set(copies pixel/cluster_lanes.cpp tracking/link_lanes.cpp ecal/multifit_lanes.cpp ecal/ratio_time_lanes.cpp
+             hcal/hit_lanes.cpp hcal/unpack_lanes.cpp)
+  list(TRANSFORM copies PREPEND ${PROJECT_SOURCE_DIR}/lib/)
+  add_executable(${program} ${copies})
+  target_compile_options(${program} PRIVATE ${ARGN} -DFEDRECO_ROLLED_LOOPS -O2)  # Quicker to build.
+  target_link_libraries(${program} PRIVATE pixel_tests pixel_kernel_tests tracking_tests tracking_kernel_tests ecal_tests
+                                           hcal_tests fedreco_kokkos)
   add_test(NAME simd.${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/if-cpu-has.sh ${cpu_flag} $<TARGET_FILE:fedreco_tests_${name}> --gtest_filter=*/lanes)
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/if-cpu-has.sh ${cpu_flag} $<TARGET_FILE:${program}> --gtest_filter=*/lanes)
   set_tests_properties(simd.${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
-if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
+# The sanitizers check the machine's own width only.
+if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL" AND NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
   fedreco_simd_tests(no_simd any -DFEDRECO_LANES=1 -fno-tree-vectorize)
   fedreco_simd_tests(portable_16_lanes any -DFEDRECO_LANES=16 -Wno-psabi)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)

@@ -22,14 +22,16 @@ class EcalChain : public Chain {
   void run(BlockContext& context, const daq::CheckedBlock& block) const override {
     const ExecSpace& exec = context.exec;
     Workspace& workspace = context.workspace;
+    Calibration calibration = calibration_;
+    calibration.fit = context.job.ecal.fit;  // It decides the columns, also of a block that has no conditions.
     const Unpacked unpacked = context.timed(
-        "ecal_unpack", [&] { return unpack(exec, block, calibration_, context.job.keeps(Digis::name), workspace); });
+        "ecal_unpack", [&] { return unpack(exec, block, calibration, context.job.keeps(Digis::name), workspace); });
     const auto amplitudes =
-        context.timed("ecal_multifit", [&] { return fit_amplitudes(exec, unpacked.digis, calibration_, workspace); });
+        context.timed("ecal_multifit", [&] { return fit_amplitudes(exec, unpacked.digis, calibration, workspace); });
     const auto times =
-        context.timed("ecal_time", [&] { return find_times(exec, unpacked.digis, calibration_, workspace); });
+        context.timed("ecal_time", [&] { return find_times(exec, unpacked.digis, calibration, workspace); });
     context.timed("ecal_hits",
-                  [&] { build_hits(exec, unpacked, amplitudes, times, context.times, calibration_, workspace); });
+                  [&] { build_hits(exec, unpacked, amplitudes, times, context.times, calibration, workspace); });
   }
 
  private:

@@ -29,10 +29,21 @@ std::int64_t merge(std::vector<ErrorRecord>& records, const std::vector<ErrorRec
   return std::ssize(records) - found;
 }
 
-/// The pixel FEDs' own status words are in nearly every real event, whatever the conditions.
+/// The pixel FEDs' own status words, and the calorimeters' stuck channels, are in nearly every real event, whatever the
+/// conditions.
 bool is_routine(std::uint16_t type) {
-  constexpr std::array routine{ErrorType::masked_channel,  ErrorType::fifo_almost_full,      ErrorType::channel_timeout,
-                               ErrorType::wrong_roc_count, ErrorType::event_number_mismatch, ErrorType::overflow};
+  constexpr std::array routine{ErrorType::masked_channel,
+                               ErrorType::fifo_almost_full,
+                               ErrorType::channel_timeout,
+                               ErrorType::wrong_roc_count,
+                               ErrorType::event_number_mismatch,
+                               ErrorType::overflow,
+                               ErrorType::dcc_channel_status,
+                               ErrorType::crystal_id,
+                               ErrorType::gain_zero,
+                               ErrorType::gain_switch,
+                               ErrorType::channel_link,
+                               ErrorType::channel_capid};
   return std::ranges::count(routine, static_cast<ErrorType>(type)) > 0;
 }
 

@@ -98,6 +98,15 @@ def test_conditions_reach_the_hits(fedreco):
     assert np.array_equal(out["hcal/rechits/energy"][:], factors * plain["hcal/rechits/energy"][:])
 
 
+def test_amplitude_error_adds_a_column(fedreco):
+    fedreco("simulate", "--events", 2, "--pileup", 1, "-o", "raw.h5")
+    Path("job.toml").write_text("[ecal]\namplitude_error = true\n")
+    fedreco("run", "raw.h5", "--steps", "ecal", "--config", "job.toml", "-o", "out.h5")
+    hits = h5py.File("out.h5")["ecal/rechits"]
+    assert len(hits["amplitude_error"]) == len(hits["detid"]) and 1 < np.median(hits["amplitude_error"]) < 5
+    assert np.array_equal(hits["extra"][:] >> 8 & 0x1FFF > 0, hits["amplitude_error"][:] > 0)
+
+
 @pytest.mark.parametrize(
     "text",
     [

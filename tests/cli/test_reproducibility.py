@@ -81,3 +81,19 @@ def test_keeping_digis_changes_nothing_else(fedreco, simulated):
     assert_same_bits(
         datasets("usual.h5"), {name: values for name, values in datasets("all.h5").items() if "digis" not in name}
     )
+
+
+def test_same_bits_from_every_step(fedreco):
+    fedreco("simulate", "--events", 7, "--pileup", 12, "-o", "raw.h5")
+    job = ["run", "raw.h5", "--keep", "all", "--force"]
+    fedreco(*job, "--threads", 1, "-o", "expected.h5")
+    expected = datasets("expected.h5")
+    assert min(len(expected[f"{detector}/rechits/energy"]) for detector in ("ecal", "hcal")) > 5000
+    for ranks, options in (
+        (3, ["--threads", 1, "--block-events", 1]),
+        (2, ["--threads", 2, "--block-events", 3, "--poison-buffers"]),
+        (None, ["--threads", 2, "--streams", 1]),
+        (None, ["--schedule", "teams", "--team-size", 2]),
+    ):
+        fedreco(*job, *options, "-o", "reco.h5", ranks=ranks)
+        assert_same_bits(datasets("reco.h5"), expected)
