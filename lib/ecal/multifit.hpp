@@ -76,6 +76,7 @@ struct Multifit {
   T chi2;
   T passes;
   T in_time_weight;
+  T doubt;
   T failures;
 
   static constexpr int in_time = 5;
@@ -108,7 +109,7 @@ struct Multifit {
 
   FEDRECO_INLINE void start() {
     amplitudes = {};
-    chi2 = passes = in_time_weight = failures = T{};
+    chi2 = passes = in_time_weight = doubt = failures = T{};
   }
 
   /// The noise's, and each pulse's for the uncertainty of its shape.
@@ -150,24 +151,22 @@ struct Multifit {
     const T step = lanes::abs(result.chi2 - chi2);
     chi2 = result.chi2;
     in_time_weight = result.in_time_weight;
+    doubt = lanes::max(doubt, result.doubt);
     passes += fit::splat<T>(1);
     failures = result.is_sound ? failures : fit::splat<T>(1);
     return step < fit::splat<T>(calibration.fit.chi2_step) || failures > T{} ||
            passes >= fit::splat<T>(static_cast<float>(calibration.fit.max_passes));
   }
 
-  /// The three earliest pulses show only their tails, which are nearly alike. Float cannot tell them apart when most
-  /// other pulses are in use too, unless all are so small that it does not matter.
+  /// The three earliest pulses show only their tails, which are nearly alike. Float cannot tell them apart if it has to
+  /// choose among them, or to fit all three to more than noise.
   [[nodiscard]] FEDRECO_INLINE fit::MaskOf<T> needs_double() const {
-    constexpr float negligible_counts = 16;
-    T score{};
+    constexpr float noise_counts = 16;
     T highest{};
     FEDRECO_UNROLL
-    for (int i = 0; i < size; ++i) {
-      score += amplitudes[i] > T{} ? fit::splat<T>(i < 3 ? 2 : 1) : T{};
-      highest = lanes::max(highest, measured[i]);
-    }
-    return score >= fit::splat<T>(size) && highest > fit::splat<T>(negligible_counts);
+    for (int i = 0; i < size; ++i) highest = lanes::max(highest, measured[i]);
+    const T least_early = lanes::min(lanes::min(amplitudes[0], amplitudes[1]), amplitudes[2]);
+    return doubt > T{} || (least_early > T{} && highest > fit::splat<T>(noise_counts));
   }
 
   FEDRECO_INLINE void store(int lane, Amplitude& amplitude) const {

@@ -53,9 +53,20 @@ FEDRECO_INLINE void guess_non_negative(const NormalEquations<T, N>& equations, i
   }
 }
 
-/// Starts with the positive elements of x free.
+/// Positive if rounding may have decided that an element stays at 0.
 template <class T, int N>
-FEDRECO_INLINE void solve_non_negative(const NormalEquations<T, N>& equations, Vector<T, N>& x) {
+FEDRECO_INLINE T doubt_in(const NormalEquations<T, N>& equations, const Vector<T, N>& x, const Vector<T, N>& gradient) {
+  const T rounding = splat<T>(16 * std::numeric_limits<ScalarOf<T>>::epsilon());
+  T doubt{};
+  FEDRECO_UNROLL
+  for (int i = 0; i < N; ++i)
+    doubt = lanes::max(x[i] > T{} ? T{} : plus_product(gradient[i], lanes::abs(equations.vector[i]), rounding), doubt);
+  return doubt;
+}
+
+/// Starts with the positive elements of x free. Returns doubt_in the result.
+template <class T, int N>
+FEDRECO_INLINE T solve_non_negative(const NormalEquations<T, N>& equations, Vector<T, N>& x) {
   // Whole blocks can cycle, so later rounds change only the last wrong element, which ends (Murty, 1974). Rounding can
   // cycle too, so the gradient must pass a tolerance, which in the end doubles every round.
   constexpr int exact_rounds = 6;
@@ -81,11 +92,11 @@ FEDRECO_INLINE void solve_non_negative(const NormalEquations<T, N>& equations, V
       pull[i] = is_free[i] > T{} ? (x[i] > T{} ? T{} : splat<T>(-1)) : lanes::max(excess, T{});
       worst = lanes::max(lanes::abs(pull[i]), worst);
     }
-    if (!lanes::any(worst > T{})) return;
+    if (!lanes::any(worst > T{})) return doubt_in(equations, x, gradient);
 
     if (round == most_rounds) {
       for (T& element : x) element = lanes::max(element, T{});
-      return;
+      return lanes::max(worst, doubt_in(equations, x, gradient));
     }
     if (round < block_rounds) {
       // Neighbouring pulses look alike, so only the one that gains most among its neighbours is freed.

@@ -8,6 +8,7 @@ template <class T>
 struct PassResult {
   T chi2;
   T in_time_weight;  ///< The in-time pulse's diagonal element of the normal matrix.
+  T doubt;           ///< See doubt_in.
   MaskOf<T> is_sound;
 };
 
@@ -83,14 +84,14 @@ FEDRECO_INLINE PassResult<T> fit_pulses(const Model& model, const Symmetric<T, N
   make_normal_equations(model, factors, equations);
   model.constrain(equations);
   if (is_first) guess_non_negative(equations, Model::in_time, Model::guess_sweeps, amplitudes);
-  solve_non_negative(equations, amplitudes);
+  const T doubt = solve_non_negative(equations, amplitudes);
 
   Vector<T, N> rest = residuals<T, N>(model, amplitudes);
   factors.forward(rest);
   T chi2{};
   FEDRECO_UNROLL
   for (int i = 0; i < N; ++i) chi2 = plus_product(chi2, rest[i] * factors.weight(i), rest[i]);
-  return {chi2, equations.matrix(Model::in_time, Model::in_time), factors.is_whole() && lanes::is_finite(chi2)};
+  return {chi2, equations.matrix(Model::in_time, Model::in_time), doubt, factors.is_whole() && lanes::is_finite(chi2)};
 }
 
 }  // namespace fedreco::fit

@@ -12,8 +12,9 @@ struct Channel {
   std::int32_t soi;
   Route route;
   std::uint32_t event;
+  std::uint16_t header;
 
-  [[nodiscard]] constexpr ChannelWords words() const { return {start, length}; }
+  [[nodiscard]] constexpr ChannelWords words() const { return {start, length, header}; }
 };
 
 /// The bits of a hit's flags.

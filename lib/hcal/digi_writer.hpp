@@ -61,6 +61,7 @@ struct DigiWriter {
       channel.route = {};
     }
     channel.event = event;
+    channel.header = words.header();
     const Digis& digis = out.digis;
     if (digis.detid.empty()) return remarks;
     digis.fiber[row.digis] = static_cast<std::uint8_t>(words.address().fibre);

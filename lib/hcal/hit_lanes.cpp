@@ -42,6 +42,7 @@ void build_hits_in_lanes(const HitSource& source, std::size_t first, std::size_t
   for (std::size_t row = first; row < first + count; ++row) {
     if (const Channel& soon = source.channel(std::min(row + ahead, first + count - 1));
         soon.route.kind == Route::Kind::central) {
+      __builtin_prefetch(soon.start);
       lanes::prefetch(std::span(&central_cell(soon, calibration), 1));
     }
     Waiting& own = room[fits];

@@ -13,12 +13,10 @@ constexpr double endcap_eta = 3.0;
 constexpr double endcap_crystals_from_vertex = 320 / 2.9;
 
 // Tuned to give 6,000 digis at pile-up 60.
-constexpr double showers_per_collision = 33;
+constexpr double showers_per_collision = 50;
 constexpr double soft_transverse_gev = 0.35;
 constexpr double hard_showers = 8;
 constexpr double noise_crystals = 1500;
-constexpr double out_of_time_chance_per_collision = 0.003;
-constexpr double out_of_time_counts = 7;
 constexpr double full_readout_gev = 10;
 
 struct Deposit {
@@ -42,7 +40,28 @@ int crystal_near(double eta, double phi, int step_a, int step_b) {
   return id.is_valid() ? ecal::barrel_count + id.hashed() : -1;
 }
 
-/// Three quarters of the energy go to the crystal that is hit, and the rest to the eight around it.
+/// Of a shower's energy, in each of its 3 x 3 crystals.
+constexpr double share_at(int place) { return place == 4 ? 0.75 : place % 2 == 1 ? 0.05 : 0.0125; }
+
+/// What the soft showers of each other crossing leave in one crystal, in GeV. Near the beam there are several.
+std::array<double, 10> out_of_time_gev(int crystal, double collisions, Random& random) {
+  const std::uint32_t raw = ecal::raw_ids()[crystal];
+  const ecal::EndcapId endcap = ecal::EndcapId::of_raw(raw);
+  const bool is_barrel = crystal < ecal::barrel_count;
+  const double side =
+      is_barrel ? barrel_eta / 85 : 1 / std::hypot(endcap.ix - 50.5, endcap.iy - 50.5);  // In eta and phi.
+  const double cosh_eta = is_barrel ? std::cosh(side * ecal::BarrelId::of_raw(raw).ring())
+                                    : std::hypot(1, endcap_crystals_from_vertex * side);
+  const double showers = showers_per_collision * collisions * 9 * side * side / (4 * std::numbers::pi * endcap_eta);
+  std::array<double, 10> gev{};
+  for (int i = random.poisson(10 * showers); i > 0; --i) {
+    const double share = share_at(random.below(9));
+    const double energy = soft_transverse_gev * cosh_eta * share * random.exponential();
+    gev[random.below(10)] += energy;
+  }
+  return gev;
+}
+
 void add_shower(double transverse_gev, const ecal::EndcapMap& map, Deposits& deposits, Random& random) {
   const double eta = random.uniform(-endcap_eta, endcap_eta);
   const double phi = random.uniform(0, 2 * std::numbers::pi);
@@ -50,8 +69,7 @@ void add_shower(double transverse_gev, const ecal::EndcapMap& map, Deposits& dep
     const int crystal = crystal_near(eta, phi, place / 3 - 1, place % 3 - 1);
     if (crystal < 0) continue;
     const int address = map.electronics_of(crystal).index();
-    const double share = place == 4 ? 0.75 : place % 2 == 1 ? 0.05 : 0.0125;
-    deposits[address].gev += transverse_gev * std::cosh(eta) * share * random.uniform(0.7, 1.3);
+    deposits[address].gev += transverse_gev * std::cosh(eta) * share_at(place) * random.uniform(0.7, 1.3);
     if (transverse_gev < full_readout_gev) continue;
     const int first = address - address % ecal::tower_crystals;
     for (int other = first; other < first + ecal::tower_crystals; ++other) deposits[other].is_forced = true;
@@ -147,16 +165,13 @@ EcalEvent EcalResponse::event(Pileup pileup, std::uint64_t time, Random& random)
     deposits[random.below(ecal::ElectronicsId::count)];
 
   EcalEvent event;
-  const double chance = out_of_time_chance_per_collision * pileup.mean;
   for (const auto& [address, deposit] : deposits) {
     const int crystal = crystal_at_[address];
     if (crystal < 0) continue;
-    std::array<double, 10> amplitudes{};
-    for (double& amplitude : amplitudes) {
-      if (random.uniform() < chance)
-        amplitude = out_of_time_counts * (crystal < ecal::barrel_count ? 1 : 2) * random.exponential();
-    }
-    amplitudes[5] = deposit.gev * counts_per_gev(crystal, time);
+    std::array<double, 10> amplitudes = out_of_time_gev(crystal, pileup.mean, random);
+    amplitudes[5] = deposit.gev;
+    const double scale = counts_per_gev(crystal, time);
+    for (double& amplitude : amplitudes) amplitude *= scale;
     const ecal::Samples samples = digitise(crystal, amplitudes, random);
     if (!deposit.is_forced && !passes_suppression(samples, crystal)) continue;
     event.digis.push_back({static_cast<std::uint32_t>(crystal), samples});

@@ -30,6 +30,13 @@ double deposit(Random& random) {
   return random.uniform() < hard_share ? std::min(hard_gev / random.uniform(), 250.0) : soft_gev * random.exponential();
 }
 
+/// The charge of the photoelectrons that come where that much is expected. The pulse keeps its shape.
+double counted(double charge, const Cell& cell, Random& random) {
+  const double mean = charge / cell.fc_per_photoelectron;
+  return cell.fc_per_photoelectron *
+         (mean < 30 ? random.poisson(mean) : std::max(mean + std::sqrt(mean) * random.normal(), 0.0));
+}
+
 /// The chip takes the lowest range that holds the charge.
 std::uint8_t encode(double charge, const Cell& cell, int capid) {
   const int codes = 1 << hcal::mantissa_bits(cell.chip);
@@ -63,11 +70,6 @@ std::array<double, sample_count> pulse_train(const std::array<double, sample_cou
   return train;
 }
 
-/// The photoelectrons that come where that many are expected.
-double counted(double mean, Random& random) {
-  return mean <= 0 ? 0 : mean < 12 ? random.poisson(mean) : mean + std::sqrt(mean) * random.normal();
-}
-
 /// False if zero suppression leaves it out.
 bool digitise_sipm(const std::array<double, sample_count>& train, const Cell& cell, hcal::ChannelData& data,
                    Random& random) {
@@ -81,7 +83,7 @@ bool digitise_sipm(const std::array<double, sample_count>& train, const Cell& ce
     const double own = random.normal();
     const double noise =
         cell.width[capid] * (shared * std::exchange(earlier, own) + std::sqrt(1 - shared * shared) * own);
-    const double signal = noise + cell.fc_per_photoelectron * counted(train[i] / cell.fc_per_photoelectron, random);
+    const double signal = train[i] + noise;
     above_plain[i] = signal + cell.pedestal[capid] - cell.plain_pedestal[capid];
     if (i == soi || i == soi + 1) in_window += signal;
   }
@@ -142,15 +144,19 @@ void HcalResponse::fill_board(hcal::BoardData& board, Pileup pileup, TrueEnergie
       if (luck > hit_chance + noise_chance) continue;
       const Cell& cell = calibration_.sipm_cells[route.cell];
       std::array<double, sample_count> charges{};
+      double in_time_gev = 0;
       for (int crossing = 0; crossing < sample_count; ++crossing) {
         const bool is_hit =
             crossing == soi ? luck < hit_chance : random.uniform() < out_of_time_chance_per_collision * pileup.mean;
-        if (is_hit) charges[crossing] = deposit(random) / cell.gain[first_capid];
+        if (!is_hit) continue;
+        const double gev = deposit(random);
+        charges[crossing] = counted(gev / cell.gain[first_capid], cell, random);
+        if (crossing == soi) in_time_gev = gev;
       }
       data.flavour = hcal::subdetector_of(route.detid) == hcal::Subdetector::barrel ? hcal::Flavour::barrel
                                                                                     : hcal::Flavour::endcap;
       if (!digitise_sipm(pulse_train(charges, calibration_, random), cell, data, random)) continue;
-      truth.add(route.detid, charges[soi] * cell.gain[first_capid]);
+      truth.add(route.detid, in_time_gev);
     }
     data.append_to(board.words);
   }
