@@ -20,7 +20,6 @@ include(cmake/Targets.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(app)
-include(cmake/Calorimeters.cmake)
 if(FEDRECO_BENCHMARKS)
   add_subdirectory(benchmarks)
 endif()

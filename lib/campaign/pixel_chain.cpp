@@ -10,13 +10,6 @@ namespace {
 using namespace pixel;
 using namespace tracking;
 
-template <class Function>
-auto timed(const BlockContext& context, const char* step, Function function) {
-  std::optional<decltype(function())> result;
-  context.timed(step, [&] { result.emplace(function()); });
-  return *result;  // NOLINT(bugprone-unchecked-optional-access): the line above fills it or throws
-}
-
 class PixelChain : public Chain {
  public:
   void use_conditions(const ExecSpace& exec, const Job& job, const io::Conditions& conditions, io::RunLumi at,
@@ -34,7 +27,7 @@ class PixelChain : public Chain {
     Workspace& workspace = context.workspace;
     const Extras extras{.digis = context.job.keeps(Digis::name), .edges = context.job.runs("hits")};
     const Unpacked unpacked =
-        timed(context, "pixel", [&] { return unpack_and_cluster(exec, block, conditions_, extras, workspace); });
+        context.timed("pixel", [&] { return unpack_and_cluster(exec, block, conditions_, extras, workspace); });
     const GivenUp given_up = extras.edges ? track(context, unpacked.found) : GivenUp();
     context.timed("pixel", [&] { collect_errors(exec, unpacked, given_up, workspace); });
   }
@@ -43,13 +36,13 @@ class PixelChain : public Chain {
   GivenUp track(BlockContext& context, const FoundClusters& clusters) const {
     const ExecSpace& exec = context.exec;
     Workspace& workspace = context.workspace;
-    const Hits hits = timed(context, "hits", [&] { return make_hits(exec, clusters, setup_, workspace); });
+    const Hits hits = context.timed("hits", [&] { return make_hits(exec, clusters, setup_, workspace); });
     if (!context.job.runs("tracks")) return {};
-    const FoundTracks found = timed(context, "tracks", [&] { return find_tracks(exec, hits, setup_, workspace); });
+    const FoundTracks found = context.timed("tracks", [&] { return find_tracks(exec, hits, setup_, workspace); });
     context.failed_events["tracks"] = found.given_up;
     if (!context.job.runs("vertices")) return found.given_up;
     return context.failed_events["vertices"] =
-               timed(context, "vertices", [&] { return find_vertices(exec, found, setup_, workspace); });
+               context.timed("vertices", [&] { return find_vertices(exec, found, setup_, workspace); });
   }
 
   DeviceConditions conditions_;
@@ -73,8 +66,8 @@ DetectorEntry pixel_entry() {
            BuiltinTable::of(Kind::calibration, "--pixel-gains", sim::pixel_gains),
            BuiltinTable::of<Thresholds>(Kind::cms_default, "--pixel-thresholds", [] { return Thresholds{}; }),
            BuiltinTable::of(Kind::map, "--pixel-geometry", sim::pixel_geometry),
-           BuiltinTable::of<BeamSpot>(Kind::calibration, "--beam-spot", [] { return BeamSpot{}; }),
-           BuiltinTable::of<Field>(Kind::cms_default, "--field", [] { return Field{}; })},
+           BuiltinTable::of<BeamSpot>(Kind::calibration, "--beam-spot X,Y,Z", [] { return BeamSpot{}; }),
+           BuiltinTable::of<Field>(Kind::cms_default, "--field TESLA", [] { return Field{}; })},
           [] { return std::make_unique<PixelChain>(); }};
 }
 

@@ -86,7 +86,7 @@ struct Multifit {
   struct Model {
     static constexpr int in_time = Multifit::in_time;
     static constexpr int guess_sweeps = 4;
-    const Multifit& state;
+    Multifit& state;
     bool every_crossing;
     const T* held;  ///< If not null, the in-time amplitude is held at this.
 
@@ -99,6 +99,7 @@ struct Multifit {
       if (held == nullptr || sample < first_sample(in_time)) return state.measured[sample];
       return fit::minus_product(state.measured[sample], shape(in_time, sample), *held);
     }
+    FEDRECO_INLINE void forget() const { fit::forget(state.shape); }
     FEDRECO_INLINE void constrain(fit::NormalEquations<T, size>& equations) const {
       if (held != nullptr) equations.forbid(in_time);
       if (every_crossing) return;
@@ -145,6 +146,8 @@ struct Multifit {
   /// Returns where the fit has ended.
   FEDRECO_INLINE fit::MaskOf<T> pass(const Calibration& calibration, bool is_first, const T* held = nullptr) {
     fit::Symmetric<T, size> covariance;
+    fit::forget(shape);
+    fit::forget(measured[size]);
     make_covariance(is_first, held, covariance);
     const auto result =
         fit::fit_pulses(Model{*this, calibration.every_crossing, held}, covariance, is_first, amplitudes);
@@ -159,14 +162,15 @@ struct Multifit {
   }
 
   /// The three earliest pulses show only their tails, which are nearly alike. Float cannot tell them apart if it has to
-  /// choose among them, or to fit all three to more than noise.
+  /// choose among them (as when many choices fit exactly), or to fit all three to more than noise.
   [[nodiscard]] FEDRECO_INLINE fit::MaskOf<T> needs_double() const {
     constexpr float noise_counts = 16;
     T highest{};
     FEDRECO_UNROLL
     for (int i = 0; i < size; ++i) highest = lanes::max(highest, measured[i]);
     const T least_early = lanes::min(lanes::min(amplitudes[0], amplitudes[1]), amplitudes[2]);
-    return doubt > T{} || (least_early > T{} && highest > fit::splat<T>(noise_counts));
+    const auto is_exact = chi2 < fit::splat<T>(0.01F) && lanes::max(amplitudes[0], amplitudes[1]) > T{};
+    return doubt > T{} || is_exact || (least_early > T{} && highest > fit::splat<T>(noise_counts));
   }
 
   FEDRECO_INLINE void store(int lane, Amplitude& amplitude) const {

@@ -27,7 +27,6 @@ void load(std::span<const Waiting> waiting, int first, State& state) {
     measured[lane] = own.measured.data();
     shapes[lane] = own.shape;
     correlations[lane] = own.correlation;
-    lanes::prefetch(std::span(at(first + lanes::width + lane).shape, shape_floats));
   }
   lanes::gather_rows(measured, state.measured);
   lanes::gather_rows(shapes, state.shape);
@@ -64,9 +63,21 @@ void fit_amplitudes_in_lanes(std::span<const Digi> digis, const Calibration& cal
   }
   const std::span<const Waiting> waiting(room.data(), count);
   lanes::Ints needs_double{};
+  std::size_t loaded = 0;
+  std::size_t prefetched = 0;
   fit::fit_in_lanes<State>(
-      static_cast<int>(count), [&](State& state, int first) { load(waiting, first, state); },
+      static_cast<int>(count),
+      [&](State& state, int first) {
+        load(waiting, first, state);
+        loaded = first + lanes::width;
+      },
       [&](State& state, bool is_first) {
+        // A few shapes for each pass: a CPU drops the prefetches that it has no room for.
+        for (const std::size_t end =
+                 std::min({prefetched + lanes::width / 2 + 1, loaded + std::size_t{3} * lanes::width, count});
+             prefetched < end; ++prefetched) {
+          lanes::prefetch(std::span(waiting[prefetched].shape, shape_floats));
+        }
         const lanes::Ints has_ended = pass(state, calibration, is_first);
         needs_double = state.needs_double();
         return has_ended;

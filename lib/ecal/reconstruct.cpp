@@ -3,8 +3,8 @@
 #include "core/host_chunks.hpp"
 #include "ecal/fit_lanes.hpp"
 #include "ecal/hit.hpp"
-#include "ecal/multifit.hpp"
 #include "ecal/ratio_time.hpp"
+#include "ecal/refit.hpp"
 
 namespace fedreco::ecal {
 namespace {
@@ -23,10 +23,7 @@ void fit_in_threads(const ExecSpace& exec, std::span<const Digi> digis, const Ca
           state.store(0, amplitudes[i]);
         }
       });
-  Kokkos::parallel_for(
-      "fedreco::ecal::multifit::double", range(exec, digis.size()), KOKKOS_LAMBDA(int i) {
-        if (precisions[i] == Precision::in_double) fit_in_double(digis[i], calibration, amplitudes[i]);
-      });
+  refit_in_double(exec, digis, calibration, amplitudes, precisions);
 }
 
 [[maybe_unused]] void prefetch_constants(std::span<const Digi> digis, std::size_t current,

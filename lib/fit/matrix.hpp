@@ -6,9 +6,12 @@
 
 #include "core/lane_math.hpp"
 
-// Unrolled, the matrices stay in registers. Doubles would not fit in a GPU's.
-#if defined(__CUDA_ARCH__)
-#define FEDRECO_UNROLL _Pragma("unroll (sizeof(T) == 8 ? 1 : 16)")
+// Unrolled, the matrices stay in registers. A file of fits in double, which a GPU's would not hold, defines
+// FEDRECO_ROLLED_ON_GPU; the tests' copies define FEDRECO_ROLLED_LOOPS, to build quickly.
+#if defined(__CUDA_ARCH__) && defined(FEDRECO_ROLLED_ON_GPU)
+#define FEDRECO_UNROLL _Pragma("unroll 1")
+#elif defined(__CUDA_ARCH__)
+#define FEDRECO_UNROLL _Pragma("unroll")
 #elif defined(__CUDACC__) || defined(__HIP__) || defined(__SANITIZE_ADDRESS__) || defined(FEDRECO_ROLLED_LOOPS)
 #define FEDRECO_UNROLL
 #else
@@ -44,6 +47,15 @@ struct Symmetric {
   constexpr T& operator()(int row, int column) { return values[triangle_index(row, column)]; }
   constexpr const T& operator()(int row, int column) const { return values[triangle_index(row, column)]; }
 };
+
+/// On a GPU, makes the compiler forget what it has worked out from a value, and so frees the registers that hold it.
+template <class Value>
+FEDRECO_INLINE void forget([[maybe_unused]] Value& value) {
+#if defined(__CUDA_ARCH__)
+  if constexpr (std::is_same_v<Value, float>) asm volatile("" : "+f"(value));
+  if constexpr (std::is_pointer_v<Value>) asm volatile("" : "+l"(value));
+#endif
+}
 
 /// sum + a b and sum - a b, rounded once.
 template <class T>

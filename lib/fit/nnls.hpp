@@ -95,7 +95,8 @@ FEDRECO_INLINE T solve_non_negative(const NormalEquations<T, N>& equations, Vect
     if (!lanes::any(worst > T{})) return doubt_in(equations, x, gradient);
 
     if (round == most_rounds) {
-      for (T& element : x) element = lanes::max(element, T{});
+      FEDRECO_UNROLL
+      for (int i = 0; i < N; ++i) x[i] = lanes::max(x[i], T{});
       return lanes::max(worst, doubt_in(equations, x, gradient));
     }
     if (round < block_rounds) {

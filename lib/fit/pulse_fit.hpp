@@ -74,7 +74,8 @@ FEDRECO_INLINE Vector<T, N> residuals(const Model& model, const Vector<T, N>& am
 }
 
 /// One pass of a pulse fit: the best non-negative amplitudes for the samples' covariance as it stands. It starts from
-/// the amplitudes of the last pass, unless it is the first. The model's `constrain(equations)` may forbid pulses.
+/// the amplitudes of the last pass, unless it is the first. The model's `constrain(equations)` may forbid pulses,
+/// and its `forget()`, if it has one, drops what it can load again.
 template <class T, int N, class Model>
 FEDRECO_INLINE PassResult<T> fit_pulses(const Model& model, const Symmetric<T, N>& covariance, bool is_first,
                                         Vector<T, N>& amplitudes) {
@@ -86,6 +87,7 @@ FEDRECO_INLINE PassResult<T> fit_pulses(const Model& model, const Symmetric<T, N
   if (is_first) guess_non_negative(equations, Model::in_time, Model::guess_sweeps, amplitudes);
   const T doubt = solve_non_negative(equations, amplitudes);
 
+  if constexpr (requires { model.forget(); }) model.forget();
   Vector<T, N> rest = residuals<T, N>(model, amplitudes);
   factors.forward(rest);
   T chi2{};

@@ -8,6 +8,8 @@
 #include "core/input_error.hpp"
 #include "core/table.hpp"
 #include "core/text.hpp"
+#include "io/text_lines.hpp"
+#include "io/text_rows.hpp"
 
 namespace fedreco::io {
 namespace {
@@ -26,16 +28,6 @@ std::vector<std::string_view> fields_of(std::string_view line, char separator) {
   }
   while (!fields.empty() && fields.back().empty()) fields.pop_back();
   return fields;
-}
-
-std::string_view without_comment(std::string_view line) {
-  const std::size_t mark = line.find('#');
-  if (mark == std::string_view::npos) return line;
-  // A spreadsheet's failed cell must not make its row vanish.
-  for (const std::string_view error : {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}) {
-    if (line.substr(mark).starts_with(error)) return line;
-  }
-  return line.substr(0, mark);
 }
 
 std::string plain_name(std::string_view name) {
@@ -81,36 +73,7 @@ std::optional<std::int64_t> whole_number(std::string_view text, const TextColumn
   return parse_number<std::int64_t>(text.starts_with('+') ? text.substr(1) : text);
 }
 
-class Lines {
- public:
-  Lines(std::filesystem::path path, std::string_view text) : path_(std::move(path)), rest_(text) {
-    if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
-    if (rest_.starts_with("\xFF\xFE") || rest_.starts_with("\xFE\xFF")) {
-      throw InputError(path_, "the text is UTF-16; save it as UTF-8");
-    }
-  }
-
-  std::optional<std::string_view> next() {
-    if (rest_.empty()) return std::nullopt;
-    ++number_;
-    const std::string_view line = rest_.substr(0, rest_.substr(0, line_length_limit + 1).find_first_of("\r\n"));
-    if (line.size() > line_length_limit) fail(fmt::format("it is over the limit of {} characters", line_length_limit));
-    rest_.remove_prefix(line.size());
-    rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, rest_.size()));
-    return line;
-  }
-
-  [[noreturn]] void fail(const std::string& cause) const {
-    throw InputError(path_, fmt::format("line {}: {}", number_, cause));
-  }
-
- private:
-  std::filesystem::path path_;
-  std::string_view rest_;
-  std::size_t number_ = 0;
-};
-
-Header find_header(const std::filesystem::path& path, Lines& lines, std::span<const std::string_view> columns) {
+Header find_header(const std::filesystem::path& path, TextLines& lines, std::span<const std::string_view> columns) {
   constexpr int most_title_lines = 1000;
   std::vector<std::string_view> missing = as_header("", columns).missing;
   for (int i = 0; i < most_title_lines; ++i) {
@@ -129,22 +92,20 @@ Header find_header(const std::filesystem::path& path, Lines& lines, std::span<co
   throw InputError(path, fmt::format("no header line names the columns {}", fmt::join(missing, ", ")));
 }
 
-std::int64_t value_of(std::string_view field, const TextColumn& column, const Lines& lines) {
+std::int64_t value_of(std::string_view field, const TextColumn& column, const TextLines& lines) {
   const auto value = whole_number(field, column);
   if (value && *value >= column.least && *value <= column.most) return *value;
   lines.fail(fmt::format("{} is {:?}, not a whole number from {} to {}", column.name, field.substr(0, 40), column.least,
                          column.most));
 }
 
-double value_of(std::string_view field, const RealColumn& column, const Lines& lines) {
+double value_of(std::string_view field, const RealColumn& column, const TextLines& lines) {
   if (column.is_whole) {
     const TextColumn whole{column.name, static_cast<std::int64_t>(column.least),
                            static_cast<std::int64_t>(column.most)};
     return static_cast<double>(value_of(field, whole, lines));
   }
-  std::string text(field.starts_with('+') ? field.substr(1) : field);
-  std::ranges::replace(text, ',', '.');
-  const auto value = parse_number<double>(text);
+  const auto value = parse_real(field);
   if (value && *value >= column.least && *value <= column.most) return *value;
   lines.fail(fmt::format("{} is {:?}, not a number from {:g} to {:g}", column.name, field.substr(0, 40), column.least,
                          column.most));
@@ -153,7 +114,7 @@ double value_of(std::string_view field, const RealColumn& column, const Lines& l
 template <class Column, class Visit>
 void read_rows(const std::filesystem::path& path, std::string_view text, std::span<const Column> columns, Visit visit) {
   const auto names = members_of<std::string_view>(columns, &Column::name);
-  Lines lines(path, text);
+  TextLines lines(path, text);
   const Header header = find_header(path, lines, names);
   std::vector<std::size_t> places;
   for (const std::string_view name : names) places.push_back(header.place_of(name));
@@ -177,12 +138,12 @@ void read_rows(const std::filesystem::path& path, std::string_view text, std::sp
 
 void read_text_table(const std::filesystem::path& path, std::string_view text, std::span<const TextColumn> columns,
                      const std::function<void(std::span<const std::int64_t>)>& visit) {
-  read_rows(path, text, columns, [&](std::span<const std::int64_t> row, const Lines&) { visit(row); });
+  read_rows(path, text, columns, [&](std::span<const std::int64_t> row, const TextLines&) { visit(row); });
 }
 
 void read_real_table(const std::filesystem::path& path, std::string_view text, std::span<const RealColumn> columns,
                      const std::function<void(std::span<const double>)>& visit) {
-  read_rows(path, text, columns, [&](std::span<const double> row, const Lines& lines) {
+  read_rows(path, text, columns, [&](std::span<const double> row, const TextLines& lines) {
     try {
       visit(row);
     } catch (const InputError& error) {

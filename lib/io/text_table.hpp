@@ -8,8 +8,6 @@
 
 namespace fedreco::io {
 
-inline constexpr std::size_t line_length_limit = 65536;
-
 /// The binary tables have two zero bytes in a row near their start, and text has not.
 inline bool looks_binary(std::string_view content) {
   return content.substr(0, 64).find(std::string_view("\0\0", 2)) != std::string_view::npos;
