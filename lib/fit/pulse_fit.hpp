@@ -84,8 +84,10 @@ FEDRECO_INLINE PassResult<T> fit_pulses(const Model& model, const Symmetric<T, N
   NormalEquations<T, N> equations;
   make_normal_equations(model, factors, equations);
   model.constrain(equations);
-  if (is_first) guess_non_negative(equations, Model::in_time, Model::guess_sweeps, amplitudes);
-  const T doubt = solve_non_negative(equations, amplitudes);
+  const T doubt = factors.set_aside_for([&]() __attribute__((always_inline)) {
+    if (is_first) guess_non_negative(equations, Model::in_time, Model::guess_sweeps, amplitudes);
+    return solve_non_negative(equations, amplitudes);
+  });
 
   if constexpr (requires { model.forget(); }) model.forget();
   Vector<T, N> rest = residuals<T, N>(model, amplitudes);

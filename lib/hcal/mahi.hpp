@@ -230,6 +230,8 @@ struct Mahi {
         }
       }
     } else {
+      FEDRECO_UNROLL
+      for (int place = 0; place < Input::count; ++place) fit::forget(input.values[place]);
       for_each_element(calibration, add);
     }
   }
