@@ -26,6 +26,9 @@ void find_channels_in_lanes(Board& board) {
   const std::uint16_t* halves = board.half_words();
   const auto size = static_cast<int>(board.half_word_count());
   auto* heads = reinterpret_cast<std::int32_t*>(board.heads);
+  // A board is too short for the CPU to see what is coming.
+  lanes::prefetch(std::span(board.heads, board.half_word_count() / 6));
+  lanes::prefetch(std::span(board.words, board.size));
   int count = 0;
   int at = 0;
   for (; at + lanes::width <= size; at += lanes::width) {
@@ -47,6 +50,9 @@ __attribute__((flatten)) void write_digis_in_lanes(Board& board, Counts first, c
   const Board own = board;
   const DigiOutputs out = writer.out;
   const DigiWriter local{out, writer.routes, writer.presamples, writer.event, writer.event_first_sample};
+  lanes::prefetch(std::span(own.heads, own.head_count));
+  lanes::prefetch(std::span(own.words, own.size));
+  lanes::prefetch(std::span(local.routes, Address{0, 0, 24, 0}.place()));
   std::uint32_t errors = 0;
   std::uint32_t unmapped = 0;
   Counts row = first;

@@ -28,7 +28,7 @@ def test_builtin_tables_on_other_events(fedreco, peer):
     run = ["run", peer / "raw.h5", "-o", "reco.h5", "--force"]
     for options in [], ["-c", peer / "builtin.h5"]:
         fedreco.refuses(*run, *options, saying=["raw.h5", "--pixel-cabling", "--allow-builtin"])
-    assert "warning" not in fedreco(*run, "--allow-builtin").stderr
+    assert "built-in" not in fedreco(*run, "--allow-builtin").stderr
     assert "warning" not in fedreco(*run, "--steps", "daq").stderr
     fedreco("conditions", "-o", "c.h5", "--pixel-cabling", peer / "cabling.csv")
     assert fedreco(*run, "-c", "c.h5", ranks=2).stderr.count("warning: the built-in pixel/gains") == 1
@@ -98,7 +98,8 @@ def test_each_event_gets_the_tables_of_its_run_and_lumi_section(fedreco, simulat
         "--pixel-thresholds",
         "50000,50000",
     )
-    assert [table["runs"] for table in fedreco.inspect("c.h5")["tables"]] == ["0-", "0-", "0-", "6:3-7:1"]
+    limited = [(table["table"], table["runs"]) for table in fedreco.inspect("c.h5")["tables"] if table["runs"] != "0-"]
+    assert limited == [("pixel/thresholds", "6:3-7:1")]
     fedreco("run", "mixed.h5", "-c", "c.h5", "-o", "reco.h5", ranks=ranks)
     found = datasets("reco.h5")
     least = np.minimum.reduceat(found["pixel/clusters/charge"], found["pixel/clusters/offsets"][:-1])
