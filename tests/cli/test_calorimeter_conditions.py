@@ -24,7 +24,8 @@ def xml(root, barrel, endcap, more=""):
     def children(values):
         return "".join(f"\n<{name}>{value}</{name}>" for name, value in values.items())
 
-    cells = f'<cell iEta="-85" iPhi="1">{children(barrel)}</cell>\n<cell ix="41" iy="1" zside="-1">{children(endcap)}</cell>'
+    cells = f'<cell iEta="-85" iPhi="1">{children(barrel)}</cell>\n'
+    cells += f'<cell ix="41" iy="1" zside="-1">{children(endcap)}</cell>'
     return f'<?xml version="1.0"?>\n<{root}>{HEADER}\n{cells}{more}</{root}>'
 
 
