@@ -16,8 +16,8 @@ constexpr int repeats = 20'000;
 using lanes::Floats;
 using Packed = KokkosBatched::Vector<KokkosBatched::SIMD<float>, lanes::width>;
 template <int Columns>
-using Matrix = Kokkos::View<Packed[size][Columns], Kokkos::HostSpace,
-                            Kokkos::MemoryUnmanaged>;  // NOLINT(modernize-avoid-c-arrays)
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): a View's fixed extents
+using Matrix = Kokkos::View<Packed[size][Columns], Kokkos::HostSpace, Kokkos::MemoryUnmanaged>;
 
 struct Batched {
   std::array<Packed, std::size_t{size} * size> lower;

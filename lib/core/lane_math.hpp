@@ -21,7 +21,7 @@ template <class T>
 using ScalarOf = std::conditional_t<std::is_arithmetic_v<T>, T, float>;
 
 template <class T>
-inline constexpr int width_of = sizeof(T) / sizeof(ScalarOf<T>);
+inline constexpr int width_of = sizeof(T) / sizeof(ScalarOf<T>);  // NOLINT(bugprone-sizeof-expression)
 
 /// The value in every lane, or just the value.
 template <class T, class Scalar>

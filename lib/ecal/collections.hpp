@@ -24,7 +24,8 @@ struct Hits : Collection {
   std::span<std::uint32_t> extra = column<std::uint32_t>("extra");
 };
 
-struct HitsWithErrors : Hits {
+struct HitsWithErrors : Collection {
+  Hits hits{{builder, offsets}};
   std::span<float> amplitude_error = column<float>("amplitude_error", "ADC");
 };
 

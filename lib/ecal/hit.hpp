@@ -39,7 +39,7 @@ FEDRECO_DEVICE inline float laser_factor(const LaserConstants& constants, const 
   }
   response /= constants.reference;
   linear /= constants.reference;
-  if (!(linear >= 0.1F && linear <= 2)) linear = 1;
+  if (linear < 0.1F || linear > 2) linear = 1;
   if (!(response > 0)) return 1;
   return lanes::exp2(-constants.alpha * lanes::log2(response / linear)) / linear;
 }

@@ -158,7 +158,7 @@ Unpacked unpack(const ExecSpace& exec, const daq::CheckedBlock& block, const Cal
     if (!calibration.fit.amplitude_error) return workspace.produce<Hits>(Hits::name, block.events(), rows.total.hits);
     const auto all = workspace.produce<HitsWithErrors>(Hits::name, block.events(), rows.total.hits);
     errors = all.amplitude_error;
-    return all;
+    return all.hits;
   }();
   const Outputs outputs{kept, workspace.take<Digi>(rows.total.hits), workspace.take<std::uint32_t>(rows.total.hits),
                         hits.detid};

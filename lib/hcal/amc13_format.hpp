@@ -75,7 +75,7 @@ struct Amc13Fragment {
   /// Calls `on_piece(AmcWord, first word, is in the first block)` for each payload that lies within the fragment, and
   /// `on_block(its trailer's place)` after each block that has one.
   template <class OnPiece, class OnBlock>
-  constexpr FramingFault walk(OnPiece on_piece, OnBlock on_block) const {
+  constexpr FramingFault walk(OnPiece on_piece, OnBlock on_block) const {  // NOLINT(modernize-use-nodiscard)
     if (words.size() == 2) return {};
     const auto fault = [](ErrorType type, std::uint64_t word) {
       return FramingFault{type, static_cast<std::uint32_t>(word)};

@@ -33,7 +33,7 @@ struct Anodes {
 
   /// A tube's hit stands at its first sound anode.
   [[nodiscard]] constexpr bool gives_hit(std::uint32_t row) const {
-    return is_sound_anode(channels[row]) && !(partner(row) < row && is_sound_anode(channels[partner(row)]));
+    return is_sound_anode(channels[row]) && (partner(row) >= row || !is_sound_anode(channels[partner(row)]));
   }
 };
 

@@ -11,7 +11,7 @@ namespace fedreco::hcal {
 /// What the fit needs of a channel.
 template <class T>
 struct MahiInput {
-  enum Place : std::uint8_t {
+  enum Place : std::uint8_t {  // NOLINT(readability-enum-initial-value): the first ones are arrays
     signals = 0,
     variances = signals + mahi_samples,
     neighbours = variances + mahi_samples,   ///< The covariance of each sample with the next.

@@ -48,7 +48,7 @@ struct Filler {
     const daq::Fragment& own = block.fragments[fragment];
     Counts first = starts[fragment];
     for (int index = 0; index < all[fragment].count; ++index) {
-      Board& board = all[fragment].list[index];
+      Board& board = all[fragment].list[index];  // NOLINT(misc-const-correctness): `write` changes it
       if (board.content != Board::Content::channels) continue;
       const AmcWord amc = board.amc;
       write(board, first,

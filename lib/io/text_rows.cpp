@@ -73,7 +73,7 @@ double checked_number(std::string_view text, std::string_view what, Limits limit
   const bool is_unclear =
       limits.is_whole && (text.find_first_of("eE") != std::string_view::npos || text.ends_with(",000"));
   const double value = parse_real(text).value_or(std::nan(""));
-  if (is_unclear || !(value >= limits.least && value <= limits.most) ||
+  if (is_unclear || std::isnan(value) || value < limits.least || value > limits.most ||
       (limits.is_whole && value != std::floor(value))) {
     fail(fmt::format("{} is {:?}, not a {}number from {:.10g} to {:.10g}", what, text.substr(0, 40),
                      limits.is_whole ? "whole " : "", limits.least, limits.most));

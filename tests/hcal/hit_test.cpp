@@ -40,7 +40,7 @@ TEST(HcalCell, ConvertsCountsAndAddsTheDarkCurrent) {
 class HcalHits : public ScheduleTest {
  protected:
   /// The hits of each event, which is one board with those channels.
-  std::vector<std::vector<Hit>> hits_of(const std::vector<std::vector<ChannelData>>& events) const {
+  [[nodiscard]] std::vector<std::vector<Hit>> hits_of(const std::vector<std::vector<ChannelData>>& events) const {
     std::vector<Fragments> packed;
     for (const auto& channels : events) {
       BoardData board{24, 1};
