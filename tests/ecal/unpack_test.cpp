@@ -98,13 +98,11 @@ TEST_P(EcalUnpacker, RecordsEachFaultAndKeepsWhatCanBeTrusted) {
                         const PackerOptions& options = {}) {
     return edited(fragment(options), [&](Words& words) { set_field(words[word], lowest, count, value); });
   };
-  const auto without = [&](
-                           std::size_t first, std::size_t end,
-                           const std::function<void(Words&)>& also = [](Words&) {}) {
+  const auto without = [&](std::size_t first, std::size_t end, const std::function<void(Words&)>& also = {}) {
     return edited(fragment(), [&](Words& words) {
       words.erase(words.begin() + first, words.begin() + end);
       set_field(words[1], 0, 24, words.size());
-      also(words);
+      if (also) also(words);
     });
   };
   const auto with_gains = [&](const std::array<int, sample_count>& gain_ids) {
