@@ -11,7 +11,7 @@ template <class To, class From>
 FEDRECO_DEVICE To with_bits(From value) {
   static_assert(sizeof(To) == sizeof(From));
   To result;
-  std::memcpy(&result, &value, sizeof result);
+  __builtin_memcpy(&result, &value, sizeof result);
   return result;
 }
 

@@ -18,7 +18,7 @@ constexpr std::uint32_t word(std::uint32_t link, std::uint32_t roc, std::uint32_
 }
 
 Fragments simulated(std::uint64_t index, double pileup = 8) {
-  return sim::Simulator({pileup, 5}).event(index).raw.fragments;
+  return sim::Simulator({.pileup = pileup, .seed = 5, .with_calorimeters = false}).event(index).raw.fragments;
 }
 
 Fragments packed(const std::vector<HitPixel>& pixels) { return Packer(Detector::builtin().cabling).pack({}, pixels); }

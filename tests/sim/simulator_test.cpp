@@ -26,7 +26,7 @@ TEST(Simulator, DependsOnTheSeedAndTheIndexAlone) {
 }
 
 TEST(Simulator, PacksItsPixelsInReadoutOrder) {
-  const SimulatedEvent event = Simulator({10, 1}).event(0);
+  const SimulatedEvent event = Simulator({.pileup = 10, .with_calorimeters = false}).event(0);
   for (const daq::RawFragment& fragment : event.raw.fragments) {
     std::vector<std::uint32_t> double_columns;
     for (std::size_t at = 8; at + 8 < fragment.bytes.size(); at += 4) {
@@ -45,7 +45,7 @@ TEST(Simulator, PacksItsPixelsInReadoutOrder) {
 
 TEST(Simulator, GivesRealisticClustersAtPileup50) {
   constexpr int events = 40;
-  const Simulator simulator({50, 1});
+  const Simulator simulator({.pileup = 50, .with_calorimeters = false});
   double digis = 0;
   double clusters = 0;
   double charge = 0;
