@@ -167,14 +167,17 @@ struct Mahi {
     earlier_chi2 = result.chi2;
     result.chi2 = swings ? result.chi2 : fitted.chi2;
     passes += 1.0F;
-    const auto has_ended = is_settled || passes >= static_cast<float>(settings.max_passes) || !fitted.is_sound;
-    const auto needs_all_pulses =
-        has_ended && fitted.is_sound && result.flags == float{flag::one_pulse} && result.chi2 > settings.chi2_switch;
-    const T trouble = fitted.is_sound ? (is_settled ? T{} : fit::splat<T>(float{flag::not_converged}))
-                                      : fit::splat<T>(float{flag::failed});
-    result.flags += has_ended ? trouble : T{};
-    if (lanes::any(needs_all_pulses)) restart_where(needs_all_pulses);
-    return has_ended && !needs_all_pulses;
+    // In floats, since GCC 12 fails on these as AVX-512 masks.
+    const T one = fit::splat<T>(1.0F);
+    const T unsettled =
+        passes >= static_cast<float>(settings.max_passes) ? fit::splat<T>(float{flag::not_converged}) : -one;
+    const T trouble = fitted.is_sound ? (is_settled ? T{} : unsettled) : fit::splat<T>(float{flag::failed});
+    const T single_chi2 = result.flags == float{flag::one_pulse} ? result.chi2 : -one;
+    const T ended_chi2 = trouble < T{} ? -one : (trouble == float{flag::failed} ? -one : single_chi2);
+    const T excess = ended_chi2 - lanes::max(settings.chi2_switch, 0.0F);
+    result.flags += lanes::max(trouble, T{});
+    if (lanes::any(excess > T{})) restart_where(excess > T{});
+    return (excess > T{} ? -one : trouble) >= T{};
   }
 
  private:
