@@ -36,13 +36,15 @@ class PixelChain : public Chain {
   GivenUp track(BlockContext& context, const FoundClusters& clusters) const {
     const ExecSpace& exec = context.exec;
     Workspace& workspace = context.workspace;
-    const Hits hits = context.timed("hits", [&] { return make_hits(exec, clusters, setup_, workspace); });
+    // The block of no events, which shows a job its columns, comes before any conditions.
+    const Setup* setup = setup_ != nullptr ? setup_ : workspace.copy_in(exec, std::vector<Setup>(1)).data();
+    const Hits hits = context.timed("hits", [&] { return make_hits(exec, clusters, setup, workspace); });
     if (!context.job.runs("tracks")) return {};
-    const FoundTracks found = context.timed("tracks", [&] { return find_tracks(exec, hits, setup_, workspace); });
+    const FoundTracks found = context.timed("tracks", [&] { return find_tracks(exec, hits, setup, workspace); });
     context.failed_events["tracks"] = found.given_up;
     if (!context.job.runs("vertices")) return found.given_up;
     return context.failed_events["vertices"] =
-               context.timed("vertices", [&] { return find_vertices(exec, found, setup_, workspace); });
+               context.timed("vertices", [&] { return find_vertices(exec, found, setup, workspace); });
   }
 
   DeviceConditions conditions_;
