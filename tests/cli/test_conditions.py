@@ -31,7 +31,7 @@ def test_builtin_tables_on_other_events(fedreco, peer):
     assert "built-in" not in fedreco(*run, "--allow-builtin").stderr
     assert "warning" not in fedreco(*run, "--steps", "daq").stderr
     fedreco("conditions", "-o", "c.h5", "--pixel-cabling", peer / "cabling.csv")
-    assert fedreco(*run, "-c", "c.h5", ranks=2).stderr.count("warning: the built-in pixel/gains") == 1
+    assert fedreco(*run, "-c", "c.h5", ranks=2).stderr.count("warning: the built-in table pixel/gains") == 1
 
 
 def test_gzipped_tables(fedreco, peer):
