@@ -159,7 +159,7 @@ class OutputMaker {
     result_.is_finished = world_.broadcast(coordinator && coordinator->is_finished());
     worker_.timers.add("commit", crew->commit_seconds());
     if (result_.is_finished) {
-      publish(*crew, *assembly, part);
+      publish(*crew, assembly.get(), part);
     } else {
       world_.together([&] { crew->commit_the_rest(); });
     }
@@ -198,12 +198,13 @@ class OutputMaker {
         worker_.streams);
   }
 
-  void publish(const Crew& crew, Assembly& assembly, std::uint64_t part) {
+  /// Only the first rank has an assembly.
+  void publish(const Crew& crew, Assembly* assembly, std::uint64_t part) {
     world_.together([&] {
       if (world_.spans_nodes()) crew.flush_chunks();
     });
     world_.on_first([&] {
-      assembly.close(checkpoint_.record.attributes());
+      assembly->close(checkpoint_.record.attributes());
       job_.output.publish(names_.assembled(part));  // The first rank's part has the attempt's number.
     });
     world_.together([&] {
