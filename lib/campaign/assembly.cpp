@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "io/chunk_encoding.hpp"
 #include "io/event_file_writer.hpp"
 
 namespace fedreco::campaign {

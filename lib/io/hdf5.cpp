@@ -2,14 +2,13 @@
 
 #include <fmt/format.h>
 #include <hdf5.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <array>
 #include <mutex>
 
 #include "core/input_error.hpp"
-#include "io/checksums.hpp"
+#include "io/chunk_encoding.hpp"
 #include "io/frame_driver.hpp"
 #include "io/input_file.hpp"
 
@@ -184,24 +183,6 @@ std::size_t chunk_rows(const ColumnInfo& column) {
   return std::max<std::size_t>(1, (chunk_bytes - checksum_bytes) / column.row_bytes());
 }
 
-void encode_chunk(std::vector<std::byte>& rows, std::size_t value_size, int deflate_level) {
-  if (deflate_level > 0) {
-    const std::size_t values = rows.size() / value_size;
-    std::vector<std::byte> shuffled(rows.size());
-    for (std::size_t byte = 0; byte < value_size; ++byte) {
-      for (std::size_t i = 0; i < values; ++i) shuffled[byte * values + i] = rows[i * value_size + byte];
-    }
-    uLongf size = compressBound(shuffled.size());
-    rows.resize(size);
-    if (compress2(reinterpret_cast<Bytef*>(rows.data()), &size, reinterpret_cast<const Bytef*>(shuffled.data()),
-                  shuffled.size(), deflate_level) != Z_OK) {
-      throw std::runtime_error("zlib cannot compress a chunk");
-    }
-    rows.resize(size);
-  }
-  append_value(rows, fletcher32(rows));
-}
-
 void start_library() {
   const auto turn = take_turn();
   H5open();
@@ -224,8 +205,7 @@ Dataset::Dataset(std::shared_ptr<OpenFile> file, std::string name, Handle handle
 bool Dataset::load_plain_chunk(std::size_t index) const {
   if (loaded_chunk_ == index) return true;
   loaded_chunk_.reset();
-  const std::size_t size = plain_chunk_rows_ * info_.row_bytes();
-  chunk_.resize(size + checksum_bytes);
+  chunk_.resize(plain_chunk_rows_ * info_.row_bytes() + checksum_bytes);
   {
     const auto turn = take_turn();
     const std::array<hsize_t, 2> start{index * plain_chunk_rows_, 0};
@@ -239,7 +219,7 @@ bool Dataset::load_plain_chunk(std::size_t index) const {
 #endif
     if (read_chunk(handle_, H5P_DEFAULT, start.data(), &skipped_filters, chunk_.data()) < 0) return false;
   }
-  if (fletcher32(Bytes(chunk_).first(size)) != load<std::uint32_t>(chunk_, size)) return false;
+  if (!has_right_checksum(chunk_)) return false;
   loaded_chunk_ = index;
   return true;
 }

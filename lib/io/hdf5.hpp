@@ -25,11 +25,6 @@ using Attributes = std::map<std::string, Attribute>;
 inline constexpr std::size_t chunk_bytes = 256 << 10;
 std::size_t chunk_rows(const ColumnInfo& column);
 
-/// A chunk as a dataset with that Storage holds it: shuffled and deflated if at all, then its checksum. `rows` must
-/// fill the chunk.
-void encode_chunk(std::vector<std::byte>& rows, std::size_t value_size, int deflate_level);
-inline constexpr std::size_t checksum_bytes = 4;
-
 /// HDF5 calls MPI when it starts, so the main thread must start it before any other can.
 void start_library();
 
