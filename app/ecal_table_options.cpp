@@ -48,7 +48,7 @@ class EcalTableOptions : public TableOptions {
       const auto& path = files_.at(static_cast<std::size_t>(spec.constant));
       if (!path) continue;
       ecal::Constants table(spec.constant);
-      if (const io::ConditionsEntry* earlier = holding_at(conditions, spec.table_name, at)) {
+      if (const io::ConditionsEntry* earlier = conditions.holding_at(spec.table_name, at)) {
         table = io::load_constants<ecal::Constants>(*earlier, spec.constant);
       }
       read(*path, table);

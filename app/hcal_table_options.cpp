@@ -36,7 +36,7 @@ class HcalTableOptions : public TableOptions {
       const std::vector<std::string>& paths = files_.at(static_cast<std::size_t>(spec.constant));
       if (paths.empty()) continue;
       hcal::Constants table(spec.constant);
-      if (const io::ConditionsEntry* earlier = holding_at(conditions, spec.table_name, at)) {
+      if (const io::ConditionsEntry* earlier = conditions.holding_at(spec.table_name, at)) {
         table = io::load_constants<hcal::Constants>(*earlier, spec.constant);
       }
       const std::size_t first_new = table.detids.size();
@@ -63,7 +63,7 @@ class HcalTableOptions : public TableOptions {
   /// Of the map's cells that give hits.
   static void say_what_is_left(const std::string& source, std::span<const std::uint32_t> given,
                                const io::Conditions& conditions, io::RunLumi at) {
-    if (holding_at(conditions, hcal::ElectronicsMap::table_name, at) == nullptr) return;
+    if (conditions.holding_at(hcal::ElectronicsMap::table_name, at) == nullptr) return;
     std::set<std::uint32_t> left;
     for (const std::uint32_t detid : conditions.get<hcal::ElectronicsMap>(at).detids) {
       const hcal::Subdetector part = hcal::subdetector_of(detid);

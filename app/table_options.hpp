@@ -24,16 +24,6 @@ class TableOptions {
     }
     return paths;
   }
-
-  /// Null if no entry of that table covers the point.
-  static const io::ConditionsEntry* holding_at(const io::Conditions& conditions, std::string_view table,
-                                               io::RunLumi at) {
-    const io::ConditionsEntry* found = nullptr;
-    for (const io::ConditionsEntry& entry : conditions.entries) {
-      if (entry.name == table && entry.validity.covers(at)) found = &entry;
-    }
-    return found;
-  }
 };
 
 std::unique_ptr<TableOptions> make_pixel_table_options();

@@ -10,13 +10,11 @@ namespace fedreco::campaign {
 namespace {
 
 void add_missing_tables(io::Conditions& conditions, const std::vector<Step>& steps) {
-  for (const DetectorEntry& detector : catalogue()) {
-    for (const BuiltinTable& table : detector.tables) {
-      const auto needs_it = [&](const Step& step) { return std::ranges::count(step.tables, table.name) > 0; };
-      if (std::ranges::none_of(steps, needs_it)) continue;
-      if (std::ranges::count(conditions.entries, table.name, &io::ConditionsEntry::name) > 0) continue;
-      conditions.entries.push_back(io::ConditionsEntry::of_table(table.name, table.make(), "built-in", true));
-    }
+  for (const BuiltinTable& table : all_tables()) {
+    const auto needs_it = [&](const Step& step) { return std::ranges::count(step.tables, table.name) > 0; };
+    if (std::ranges::none_of(steps, needs_it)) continue;
+    if (std::ranges::count(conditions.entries, table.name, &io::ConditionsEntry::name) > 0) continue;
+    conditions.entries.push_back(io::ConditionsEntry::of_table(table.name, table.make(), "built-in", true));
   }
 }
 
@@ -42,14 +40,12 @@ std::optional<std::string> judge(const BuiltinTable& table, const std::filesyste
 /// The steps that may be left out, each with a map that the conditions file does not replace.
 std::vector<std::pair<Step, const BuiltinTable*>> unmapped_steps(const Job& job, const io::Conditions& given) {
   std::vector<std::pair<Step, const BuiltinTable*>> found;
-  for (const DetectorEntry& detector : catalogue()) {
-    for (const BuiltinTable& table : detector.tables) {
-      const auto is_real = [&](const io::ConditionsEntry& entry) { return entry.name == table.name && !entry.builtin; };
-      if (table.kind != BuiltinTable::Kind::map || std::ranges::any_of(given.entries, is_real)) continue;
-      for (const Step& step : job.active_steps()) {
-        const bool is_wanted = step.name == "pixel" || std::ranges::count(job.named_steps, step.name) > 0;
-        if (!is_wanted && std::ranges::count(step.tables, table.name) > 0) found.emplace_back(step, &table);
-      }
+  for (const BuiltinTable& table : all_tables()) {
+    const auto is_real = [&](const io::ConditionsEntry& entry) { return entry.name == table.name && !entry.builtin; };
+    if (table.kind != BuiltinTable::Kind::map || std::ranges::any_of(given.entries, is_real)) continue;
+    for (const Step& step : job.active_steps()) {
+      const bool is_wanted = step.name == "pixel" || std::ranges::count(job.named_steps, step.name) > 0;
+      if (!is_wanted && std::ranges::count(step.tables, table.name) > 0) found.emplace_back(step, &table);
     }
   }
   return found;
@@ -62,8 +58,7 @@ std::vector<daq::Detector> detectors_with_real_data(const std::filesystem::path&
     const io::RawReader reader(input);
     if (reader.made_by_simulate()) return found;
     for (const daq::Detector detector : daq::detectors) {
-      if (reader.byte_offsets(detector, {0, 0}) != reader.byte_offsets(detector, {reader.events(), 0}))
-        found.push_back(detector);
+      if (reader.has_bytes(detector, {0, reader.events()})) found.push_back(detector);
     }
   } catch (const InputError&) {
     found.clear();
@@ -108,10 +103,8 @@ std::vector<const io::ConditionsEntry*> entries_at(const std::vector<Step>& step
 }
 
 std::optional<std::string> judge_builtin(const io::ConditionsEntry& entry, const std::filesystem::path& input) {
-  for (const DetectorEntry& detector : catalogue()) {
-    for (const BuiltinTable& table : detector.tables) {
-      if (entry.builtin && entry.name == table.name) return judge(table, input);
-    }
+  for (const BuiltinTable& table : all_tables()) {
+    if (entry.builtin && entry.name == table.name) return judge(table, input);
   }
   return std::nullopt;
 }

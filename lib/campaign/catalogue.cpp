@@ -1,6 +1,16 @@
 #include "campaign/catalogue.hpp"
 
 namespace fedreco::campaign {
+namespace {
+
+template <class T>
+std::vector<T> of_all_detectors(std::vector<T> DetectorEntry::*list) {
+  std::vector<T> all;
+  for (const DetectorEntry& entry : catalogue()) all.insert(all.end(), (entry.*list).begin(), (entry.*list).end());
+  return all;
+}
+
+}  // namespace
 
 const std::vector<DetectorEntry>& catalogue() {
   static const std::vector<DetectorEntry> entries{pixel_entry(), ecal_entry(), hcal_entry(), daq_entry()};
@@ -8,12 +18,13 @@ const std::vector<DetectorEntry>& catalogue() {
 }
 
 const std::vector<Step>& all_steps() {
-  static const std::vector<Step> steps = [] {
-    std::vector<Step> all;
-    for (const DetectorEntry& entry : catalogue()) all.insert(all.end(), entry.steps.begin(), entry.steps.end());
-    return all;
-  }();
+  static const std::vector<Step> steps = of_all_detectors(&DetectorEntry::steps);
   return steps;
+}
+
+const std::vector<BuiltinTable>& all_tables() {
+  static const std::vector<BuiltinTable> tables = of_all_detectors(&DetectorEntry::tables);
+  return tables;
 }
 
 }  // namespace fedreco::campaign

@@ -62,5 +62,6 @@ DetectorEntry daq_entry();
 /// In the order in which they run.
 const std::vector<DetectorEntry>& catalogue();
 const std::vector<Step>& all_steps();
+const std::vector<BuiltinTable>& all_tables();
 
 }  // namespace fedreco::campaign

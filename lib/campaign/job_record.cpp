@@ -45,10 +45,8 @@ std::optional<std::string> input_change(const InputRecord& now, const InputRecor
 }  // namespace
 
 JobRecord JobRecord::of(const Task& task, const io::Conditions& all, std::span<const InputSurvey> surveys) {
-  std::set<std::size_t> used;
-  for (const InputSurvey& input : surveys) used.insert(input.tables.begin(), input.tables.end());
   io::Json described{{"path", all.path}, {"tables", io::Json::array()}};
-  for (const std::size_t entry : used) described["tables"].push_back(io::describe(all.entries[entry]));
+  for (const std::size_t entry : tables_used(surveys)) described["tables"].push_back(io::describe(all.entries[entry]));
   return {std::string(io::fedreco_version()),
           build_info(),
           task.job.to_toml(),

@@ -37,9 +37,7 @@ std::vector<std::string> edits_since(const World& world, const Worker& worker, c
   });
   world.on_first([&] {
     if (changed_at(worker.conditions.path) <= since) return;
-    std::set<std::size_t> used;
-    for (const InputSurvey& input : job.inputs) used.insert(input.tables.begin(), input.tables.end());
-    for (const std::size_t index : used) {
+    for (const std::size_t index : tables_used(job.inputs)) {
       const io::ConditionsEntry& entry = worker.conditions.entries[index];
       if (!matches_content_id(entry)) found.push_back("the conditions' " + entry.name + " was edited");
     }

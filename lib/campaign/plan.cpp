@@ -49,12 +49,6 @@ std::vector<Stretch> cut_where_conditions_change(std::span<const io::SectionRang
   return stretches;
 }
 
-bool has_bytes(const io::RawReader& reader, daq::Detector detector, io::EventRange range) {
-  return reading_input([&] {
-    return reader.byte_offsets(detector, {range.first, 0}) != reader.byte_offsets(detector, {range.end(), 0});
-  });
-}
-
 bool lacks_times(const io::RawReader& reader, io::EventRange events) {
   bool lacks = false;
   io::for_each_piece(events.count, [&](io::EventRange piece) {
@@ -82,7 +76,9 @@ InputSurvey survey_input(const Task& task, const io::Conditions& conditions, con
   std::set<std::string> warnings;
   for (const Stretch& stretch : found.stretches) {
     for (const Step& step : steps) {
-      const auto has_data = [&] { return has_bytes(reader, step.detector, stretch.events); };
+      const auto has_data = [&] {
+        return reading_input([&] { return reader.has_bytes(step.detector, stretch.events); });
+      };
       const bool judged = !task.allow_builtin && !reader.made_by_simulate() && has_data();
       for (const io::ConditionsEntry* entry : entries_at({step}, conditions, stretch.conditions_at)) {
         tables.insert(entry - conditions.entries.data());
@@ -97,6 +93,12 @@ InputSurvey survey_input(const Task& task, const io::Conditions& conditions, con
   found.tables.assign(tables.begin(), tables.end());
   found.warnings.assign(warnings.begin(), warnings.end());
   return found;
+}
+
+std::set<std::size_t> tables_used(std::span<const InputSurvey> inputs) {
+  std::set<std::size_t> used;
+  for (const InputSurvey& input : inputs) used.insert(input.tables.begin(), input.tables.end());
+  return used;
 }
 
 Survey survey(const Task& task, const io::Conditions& conditions) {

@@ -85,6 +85,9 @@ struct InputSurvey {
 InputSurvey survey_input(const Task& task, const io::Conditions& conditions, const std::filesystem::path& path,
                          std::size_t most_events);
 
+/// The entries of the conditions that any of the inputs uses.
+std::set<std::size_t> tables_used(std::span<const InputSurvey> inputs);
+
 struct Survey {
   std::vector<Stretch> stretches;
   std::set<std::string> warnings;

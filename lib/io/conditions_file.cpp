@@ -131,11 +131,15 @@ void Conditions::write(const Destination& destination, int deflate_level) const 
   pending.publish();
 }
 
-const ConditionsEntry& Conditions::find(std::string_view name, RunLumi at) const {
+const ConditionsEntry* Conditions::holding_at(std::string_view name, RunLumi at) const {
   const auto found = std::ranges::find_if(entries.rbegin(), entries.rend(), [&](const ConditionsEntry& entry) {
     return entry.name == name && entry.validity.covers(at);
   });
-  if (found != entries.rend()) return *found;
+  return found == entries.rend() ? nullptr : &*found;
+}
+
+const ConditionsEntry& Conditions::find(std::string_view name, RunLumi at) const {
+  if (const ConditionsEntry* entry = holding_at(name, at)) return *entry;
   throw InputError(path, fmt::format("no {} table is valid for run {}, lumi section {}", name, at.run, at.lumi));
 }
 

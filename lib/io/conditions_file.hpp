@@ -59,7 +59,9 @@ struct Conditions {
   /// Leaves out an entry whose whole range lies within a later one's.
   void write(const Destination& destination, int deflate_level) const;
 
-  /// Throws InputError if no entry covers the event.
+  /// Null if no entry of that table covers the event.
+  [[nodiscard]] const ConditionsEntry* holding_at(std::string_view name, RunLumi at) const;
+  /// Throws InputError if there is none.
   [[nodiscard]] const ConditionsEntry& find(std::string_view name, RunLumi at) const;
 
   template <class Content>

@@ -25,6 +25,9 @@ class RawReader {
 
   /// Where each event's bytes start among the detector's, then where the last one's end.
   [[nodiscard]] std::vector<std::int64_t> byte_offsets(daq::Detector detector, EventRange range) const;
+  [[nodiscard]] bool has_bytes(daq::Detector detector, EventRange range) const {
+    return byte_offsets(detector, {range.first, 0}) != byte_offsets(detector, {range.end(), 0});
+  }
   /// The range must hold less than 4 GiB of the detector's bytes.
   [[nodiscard]] daq::FedBlock read_block(daq::Detector detector, EventRange range, Arena& pinned) const;
 
