@@ -31,7 +31,8 @@ io::EventRange BlockReader::first_launch(io::EventRange events) const {
 BlockInput BlockReader::read(io::EventRange events, Arena& pinned) const {
   BlockInput input;
   for (const daq::Detector detector : detectors_) input[detector] = file_->read_block(detector, events, pinned);
-  input.times = pinned.copy_of(members_of<std::uint64_t>(file_->headers(events), &daq::EventHeader::time));
+  input.headers = file_->headers(events);
+  input.times = pinned.copy_of(members_of<std::uint64_t>(input.headers, &daq::EventHeader::time));
   input.is_simulated = allow_builtin_ || file_->made_by_simulate();
   return input;
 }

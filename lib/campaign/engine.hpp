@@ -7,6 +7,7 @@
 #include "campaign/timers.hpp"
 #include "core/backend.hpp"
 #include "daq/fed_block.hpp"
+#include "daq/raw_event.hpp"
 #include "io/conditions_file.hpp"
 
 namespace fedreco::campaign {
@@ -14,8 +15,9 @@ namespace fedreco::campaign {
 /// A block's fragments in pinned memory. Only the detectors that the job's steps read need be there.
 struct BlockInput {
   std::array<daq::FedBlock, daq::detectors.size()> blocks;
-  std::span<const std::uint64_t> times;  ///< Of the events. Empty if none is known.
-  bool is_simulated = true;              ///< Or to be taken as such: the built-in maps fit it.
+  std::vector<daq::EventHeader> headers;  ///< For the output; no step reads them.
+  std::span<const std::uint64_t> times;   ///< Of the events. Empty if none is known.
+  bool is_simulated = true;               ///< Or to be taken as such: the built-in maps fit it.
 
   daq::FedBlock& operator[](daq::Detector detector) { return blocks.at(static_cast<std::size_t>(detector)); }
   const daq::FedBlock& operator[](daq::Detector detector) const {

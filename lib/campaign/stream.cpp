@@ -74,7 +74,7 @@ Stream::Stream(const Task& task, const io::Conditions& conditions, std::unique_p
       events_that_fit_(task.events_per_block()) {
   // Even a stream that gets no block knows every collection and has every timer.
   for (const char* name : {"conditions", "read"}) tally_.timers.add(name, 0);
-  for (const CollectionView& group : process(empty_block(input_memory_), {}, {}).groups) {
+  for (const CollectionView& group : process(empty_block(input_memory_), {}).groups) {
     schema_.push_back({group.name, !group.offsets.empty(), members_of<ColumnInfo>(group.columns, &ColumnView::info)});
   }
   for (const char* name : {"write", "assemble", "wait"}) tally_.timers.add(name, 0);
@@ -121,11 +121,10 @@ StoredBlock Stream::try_launch(io::EventRange events, PartWriter& part) {
   Stopwatch watch;
   input_memory_.reset();
   const BlockInput input = reading_input([&] { return reader_.read(events, input_memory_); });
-  const auto headers = reading_input([&] { return reader_.file().headers(events); });
   const io::EventErrors import_errors = reading_input([&] { return reader_.file().import_errors(events); });
   tally_.timers.add("read", watch.lap());
 
-  const Results results = process(input, headers, import_errors);
+  const Results results = process(input, import_errors);
   watch.lap();
   StoredBlock stored;
   stored.events = events;
@@ -148,18 +147,17 @@ StoredBlock Stream::try_launch(io::EventRange events, PartWriter& part) {
   return stored;
 }
 
-Stream::Results Stream::process(const BlockInput& input, std::span<const daq::EventHeader> headers,
-                                const io::EventErrors& import_errors) {
+Stream::Results Stream::process(const BlockInput& input, const io::EventErrors& import_errors) {
   const std::vector<CollectionView>& kept = engine_->process(input, tally_.timers);
   Results results;
-  io::HostCollection& events = results.own.emplace_back(io::events_collection(headers));
+  io::HostCollection& events = results.own.emplace_back(io::events_collection(input.headers));
   for (const Step& step : task_.job.active_steps()) {
     events.table.add("status_" + step.name, statuses(input[step.detector], engine_->failed_events(step.name)),
                      "0 done, 1 absent, 2 failed");
   }
   results.groups.push_back(events.view());
 
-  io::EventErrors daq_errors(headers.size());
+  io::EventErrors daq_errors(input.headers.size());
   for (const CollectionView& collection : kept) {
     if (collection.name == daq::errors_name) {
       daq_errors = io::error_records(collection);
@@ -167,7 +165,7 @@ Stream::Results Stream::process(const BlockInput& input, std::span<const daq::Ev
       results.groups.push_back(collection);
     }
   }
-  for (std::size_t i = 0; i < headers.size(); ++i) {
+  for (std::size_t i = 0; i < input.headers.size(); ++i) {
     tally_.rows.add(daq::errors_name, merge(daq_errors[i], import_errors[i]));
     const auto has_one = [&](const CollectionView& errors) { return has_error(errors, i); };
     if (!import_errors[i].empty() || std::ranges::any_of(engine_->errors(), has_one)) ++results.events_with_errors;

@@ -45,8 +45,7 @@ class Stream {
     std::size_t events_with_errors = 0;
   };
 
-  Results process(const BlockInput& input, std::span<const daq::EventHeader> headers,
-                  const io::EventErrors& import_errors);
+  Results process(const BlockInput& input, const io::EventErrors& import_errors);
   StoredBlock try_launch(io::EventRange events, PartWriter& part);
   void release_buffers();
 
