@@ -24,6 +24,13 @@ inline auto range(const ExecSpace& exec, std::size_t count) {
   return light(Kokkos::RangePolicy<ExecSpace, Kokkos::IndexType<int>>(exec, 0, static_cast<int>(count)));
 }
 
+/// The team shares the indices, and then waits for all its threads.
+template <class Function>
+KOKKOS_FORCEINLINE_FUNCTION void team_for(const Team& team, int begin, int end, Function function) {
+  Kokkos::parallel_for(Kokkos::TeamThreadRange(team, begin, end), function);
+  team.team_barrier();
+}
+
 template <class Space, class T>
 KOKKOS_INLINE_FUNCTION auto as_view(std::span<T> values) {
   return Kokkos::View<T*, Space, Kokkos::MemoryUnmanaged>(values.data(), values.size());

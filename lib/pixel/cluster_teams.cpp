@@ -34,12 +34,6 @@ struct Lists {
   }
 };
 
-template <class Function>
-KOKKOS_FORCEINLINE_FUNCTION void for_each(const Team& team, int size, Function function) {
-  Kokkos::parallel_for(Kokkos::TeamThreadRange(team, size), function);
-  team.team_barrier();
-}
-
 /// Calls `visit(i, before)` with the number of chosen indices before each i, and returns the number of all.
 template <class IsChosen, class Visit>
 KOKKOS_FORCEINLINE_FUNCTION int enumerate(const Team& team, int size, IsChosen is_chosen, Visit visit) {
@@ -92,7 +86,7 @@ KOKKOS_FORCEINLINE_FUNCTION void load(const Team& team, const RawSource& source,
 
 KOKKOS_FORCEINLINE_FUNCTION void load(const Team& team, const DigiSource& source, const Segment& segment,
                                       std::span<Item> items) {
-  for_each(team, static_cast<int>(segment.size),
+  team_for(team, 0, static_cast<int>(segment.size),
            [&](int i) { items[i] = sortable(source.digis[segment.first_slot + i]); });
 }
 
@@ -112,8 +106,8 @@ struct SortedSegment {
   /// Gives each digi the index of its cluster's lowest pixel as its parent.
   KOKKOS_FORCEINLINE_FUNCTION void label() const {
     const UnionFind sets{lists.parents};
-    for_each(team, size, [&](int i) { lists.parents[i] = is_duplicate(i) ? duplicate : i; });
-    for_each(team, size, [&](int i) {
+    team_for(team, 0, size, [&](int i) { lists.parents[i] = is_duplicate(i) ? duplicate : i; });
+    team_for(team, 0, size, [&](int i) {
       if (is_duplicate(i)) return;
       for_each_earlier_neighbour(
           i, [&](int k) { return key_at(k); },
@@ -121,7 +115,7 @@ struct SortedSegment {
             if (!is_duplicate(other)) sets.unite(i, other);
           });
     });
-    for_each(team, size, [&](int i) {
+    team_for(team, 0, size, [&](int i) {
       if (!is_duplicate(i)) sets.flatten(i);
     });
   }
@@ -157,7 +151,7 @@ struct SortedSegment {
 
   /// Leaves in `work`, at each root, the slot of its cluster or no_cluster.
   KOKKOS_FORCEINLINE_FUNCTION void stage_clusters(Thresholds thresholds, const Staging& staging) const {
-    for_each(team, size, [&](int i) {
+    team_for(team, 0, size, [&](int i) {
       const bool kept =
           lists.parents[i] == i && measure(i).charge >= static_cast<std::uint32_t>(thresholds.of_key(key_at(i)));
       lists.work[i] = kept ? 0 : no_cluster;

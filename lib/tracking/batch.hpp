@@ -5,16 +5,17 @@
 #include <type_traits>
 #include <utility>
 
-#include "core/lane_math.hpp"
+#include "core/lane_rows.hpp"
 
 namespace fedreco::tracking {
 
+using lanes::in_lane;
 using lanes::splat;
+using lanes::to_int;
+using lanes::width_of;
 
 template <class T>
 inline constexpr bool is_scalar = std::is_arithmetic_v<T>;
-template <class T>
-inline constexpr int width_of = is_scalar<T> ? 1 : lanes::width;
 template <class Float>
 using IntOf = std::conditional_t<is_scalar<Float>, std::int32_t, lanes::Ints>;
 
@@ -29,15 +30,6 @@ FEDRECO_DEVICE T from_lanes(Get get) {
   return from_lanes<T>(get, std::make_integer_sequence<int, width_of<T>>());
 }
 
-template <class T>
-FEDRECO_DEVICE auto lane_of(const T& values, [[maybe_unused]] int lane) {
-  if constexpr (is_scalar<T>) {
-    return values;
-  } else {
-    return values[lane];
-  }
-}
-
 template <class T, class Stored>
 FEDRECO_DEVICE T load_rows(std::span<Stored> column, int first) {
   const Stored* from = &column[first];
@@ -47,7 +39,7 @@ FEDRECO_DEVICE T load_rows(std::span<Stored> column, int first) {
 template <class T, class Stored>
 FEDRECO_DEVICE void store_rows(std::span<Stored> column, int first, T values) {
   Stored* to = &column[first];
-  for (int lane = 0; lane < width_of<T>; ++lane) to[lane] = static_cast<Stored>(lane_of(values, lane));
+  for (int lane = 0; lane < width_of<T>; ++lane) to[lane] = static_cast<Stored>(in_lane(values, lane));
 }
 
 template <class Int>
@@ -56,16 +48,6 @@ FEDRECO_DEVICE auto to_float(Int values) {
     return static_cast<float>(values);
   } else {
     return lanes::Convert::to_float(values);
-  }
-}
-
-/// Truncates. The values must fit.
-template <class Float>
-FEDRECO_DEVICE auto to_int(Float values) {
-  if constexpr (is_scalar<Float>) {
-    return static_cast<std::int32_t>(values);
-  } else {
-    return lanes::Convert::to_int(values);
   }
 }
 

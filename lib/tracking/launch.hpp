@@ -9,12 +9,6 @@ namespace fedreco::tracking {
 
 inline constexpr int gpu_team = 128;
 
-template <class Function>
-KOKKOS_FORCEINLINE_FUNCTION void team_for(const Team& team, int begin, int end, Function function) {
-  Kokkos::parallel_for(Kokkos::TeamThreadRange(team, begin, end), function);
-  team.team_barrier();
-}
-
 /// The first index from `low` on for which `is_before` is false, or `high`.
 template <class IsBefore>
 KOKKOS_INLINE_FUNCTION int first_not_before(int low, int high, IsBefore is_before) {

@@ -66,12 +66,12 @@ struct FitKernel {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION FitHit<Float> gather(int first, int place) const {
     const auto rows = from_lanes<IntOf<Float>>([&](int lane) { return candidates[first + lane].hits[place]; });
     const auto of_hit = [&](std::span<float> column) {
-      return from_lanes<Float>([&](int lane) { return column[lane_of(rows, lane)]; });
+      return from_lanes<Float>([&](int lane) { return column[in_lane(rows, lane)]; });
     };
     const auto scaled_axis = [&](int axis, Float error) {
       const auto component = [&](int k) {
         return error * from_lanes<Float>([&](int lane) {
-                 return setup->frames[hits.module[lane_of(rows, lane)]].module.rotation[3 * k + axis];
+                 return setup->frames[hits.module[in_lane(rows, lane)]].module.rotation[3 * k + axis];
                });
       };
       return std::array<Float, 3>{component(0), component(1), component(2)};
@@ -91,8 +91,8 @@ struct FitKernel {
     const auto passes = is_good(helix, has_four, setup->config.quality);
     const auto turns = turns_one_way(points);
     for (int lane = 0; lane < width_of<Float>; ++lane) {
-      const auto own = [&](const Float& values) { return lane_of(values, lane); };
-      merits[first + lane] = lane_of(passes, lane) ? merit_of(lane_of(turns, lane), own(helix.tip), first + lane) : 0;
+      const auto own = [&](const Float& values) { return in_lane(values, lane); };
+      merits[first + lane] = in_lane(passes, lane) ? merit_of(in_lane(turns, lane), own(helix.tip), first + lane) : 0;
       Helix<float>& stored = helices[first + lane];
       stored.direction = {own(helix.direction.x), own(helix.direction.y)};
       stored.tip = own(helix.tip);
