@@ -143,9 +143,10 @@ FEDRECO_DEVICE inline void find_boards(const Amc13Fragment& fragment, std::uint6
       },
       [&](std::size_t) { boards.has_crcs = true; });
   if (is_in_pieces) join_pieces(fragment, room, boards);
+  const bool is_simulated = fragment.is_simulated();
   bool has_bad_size = false;
   for (int i = 0; i < boards.count; ++i) {
-    judge(boards.list[i], {fragment.words[0]}, fragment.is_simulated(), has_bad_size);
+    judge(boards.list[i], {fragment.words[0]}, is_simulated, has_bad_size);
     has_bad_size = has_bad_size || boards.list[i].fault == ErrorType::amc_size;
     boards.list[i].heads = heads;
     heads += std::size_t{4} * boards.list[i].size;

@@ -49,8 +49,7 @@ HostCalibration::HostCalibration(const Conditions& conditions, const Config& con
       sipm_cells.push_back(maker.cell(detid, Chip::qie11));
       hpd_cells.push_back(maker.cell(detid, Chip::qie8));
     } else if (cell.subdetector == Subdetector::forward && cell.depth >= 1 && cell.depth <= 4) {
-      const CellId tube{cell.subdetector, cell.ieta, cell.iphi, (cell.depth - 1) % 2 + 1};
-      const std::size_t first = first_anodes.try_emplace(tube.raw(), anodes.size()).first->second;
+      const std::size_t first = first_anodes.try_emplace(cell.tube().raw(), anodes.size()).first->second;
       anodes.resize(2 * first_anodes.size());
       route.kind = Route::Kind::forward;
       route.cell = cell_number(first + (cell.depth > 2 ? 1 : 0));

@@ -64,12 +64,7 @@ constexpr AnodeSignal anode_signal(const Channel& channel, const Calibration& ca
 constexpr Hit forward_hit(std::uint32_t row, const Anodes& anodes, const Calibration& calibration) {
   constexpr float no_time = -100;
   const CellId id = CellId::of_raw(anodes.channels[row].route.detid);
-  Hit hit{CellId{id.subdetector, id.ieta, id.iphi, (id.depth - 1) % 2 + 1}.raw(),
-          0,
-          0,
-          no_value,
-          no_time,
-          anodes.is_repeated(row) ? flag::repeated_anode : 0};
+  Hit hit{id.tube().raw(), 0, 0, no_value, no_time, anodes.is_repeated(row) ? flag::repeated_anode : 0};
   const std::uint32_t partner = anodes.partner(row);
   int usable = 0;
   int timed = 0;

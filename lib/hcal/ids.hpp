@@ -26,6 +26,8 @@ struct CellId {
   int depth;
 
   [[nodiscard]] constexpr int ring() const { return ieta < 0 ? -ieta : ieta; }
+  /// Of an anode in HF: depths 3 and 4 are the second anodes of 1 and 2.
+  [[nodiscard]] constexpr CellId tube() const { return {subdetector, ieta, iphi, (depth - 1) % 2 + 1}; }
   [[nodiscard]] constexpr std::uint32_t raw() const {
     return static_cast<std::uint32_t>(0x41000000 | static_cast<int>(subdetector) << 25 | depth << 20 |
                                       (ieta > 0 ? 1 << 19 : 0) | ring() << 10 | iphi);
