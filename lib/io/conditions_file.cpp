@@ -143,10 +143,4 @@ const ConditionsEntry& Conditions::find(std::string_view name, RunLumi at) const
   throw InputError(path, fmt::format("no {} table is valid for run {}, lumi section {}", name, at.run, at.lumi));
 }
 
-void Conditions::complete_from(const Conditions& defaults) {
-  for (const ConditionsEntry& entry : defaults.entries) {
-    if (std::ranges::count(entries, entry.name, &ConditionsEntry::name) == 0) entries.push_back(entry);
-  }
-}
-
 }  // namespace fedreco::io

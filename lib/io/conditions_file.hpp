@@ -70,9 +70,6 @@ struct Conditions {
     const Table table = entry.load();
     return naming(entry.place, [&] { return Content::from_table(table); });
   }
-
-  /// Adds the tables of which it has no entry at all, as when an earlier release wrote the file.
-  void complete_from(const Conditions& defaults);
 };
 
 }  // namespace fedreco::io
