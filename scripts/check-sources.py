@@ -57,7 +57,7 @@ def command_for(check: str, source: Source, headers: Path) -> list[str]:
     # Clang 19 finds a deprecated call in GCC 12's own std::stable_sort.
     for_clang = ["-isystem", str(headers / "openmp"), "-Wno-deprecated-declarations"]
     if check == "tidy":
-        return ["clang-tidy-19", "--quiet", str(source.path), "--", *source.flags, *for_clang]
+        return ["clang-tidy-22", "--quiet", str(source.path), "--", *source.flags, *for_clang]
     flags = ["-std=c++20", "-isystem", str(headers / check), *source.preprocessor_flags()]
     if check == "cuda":
         nvcc = "nvcc -x cu -O3 -arch=sm_90 --extended-lambda --expt-relaxed-constexpr --fmad=false"

@@ -6,7 +6,7 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 cd "$FEDRECO_ROOT"
 
-install_packages git clang-format-14 clang-tidy-19 clang-19 shellcheck flake8 mypy
+install_packages git clang-format-14 clang-tidy-22 clang-19 shellcheck flake8 mypy
 PATH=$PATH:/usr/local/cuda/bin
 
 files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
