@@ -20,6 +20,7 @@ include(cmake/Targets.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(app)
+include(cmake/Install.cmake)
 if(FEDRECO_BENCHMARKS)
   add_subdirectory(benchmarks)
 endif()

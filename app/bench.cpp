@@ -30,7 +30,8 @@ io::Json to_json(const campaign::BenchResult& result, const campaign::Task& task
 
 class Bench : public Command {
  public:
-  Bench() : Command("bench", "Time what run computes, without the files") {}
+  Bench()
+      : Command("bench", "Time what run computes, without the files", {"bench raw.h5 --steps pixel --seconds 10"}) {}
 
   void declare(Arguments& arguments) override {
     options_.declare(arguments);
@@ -39,7 +40,7 @@ class Bench : public Command {
   }
 
   int execute(const campaign::World& world) override {
-    campaign::Task task = options_.task();
+    campaign::Task task = options_.task(world);
     if (task.inputs.size() > 1) throw InputError("bench takes one raw file");
     leave_out_unmapped_steps(world, task);
     const auto backend = options_.start_backend(world);

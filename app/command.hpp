@@ -9,13 +9,16 @@ namespace fedreco::app {
 
 class Command {
  public:
-  Command(std::string name, std::string summary) : name_(std::move(name)), summary_(std::move(summary)) {}
+  /// The examples leave out the program's name.
+  Command(std::string name, std::string summary, std::vector<std::string> examples)
+      : name_(std::move(name)), summary_(std::move(summary)), examples_(std::move(examples)) {}
   virtual ~Command() = default;
   Command(const Command&) = delete;
   Command& operator=(const Command&) = delete;
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::string& summary() const { return summary_; }
+  [[nodiscard]] const std::vector<std::string>& examples() const { return examples_; }
 
   virtual void declare(Arguments& arguments) = 0;
   /// Returns the exit code. Under a launcher only the first rank calls it, unless the command uses all ranks.
@@ -25,6 +28,7 @@ class Command {
  private:
   std::string name_;
   std::string summary_;
+  std::vector<std::string> examples_;
 };
 
 std::unique_ptr<Command> make_simulate();
@@ -36,6 +40,7 @@ std::unique_ptr<Command> make_status();
 std::unique_ptr<Command> make_merge();
 std::unique_ptr<Command> make_inspect();
 std::unique_ptr<Command> make_compare();
+std::unique_ptr<Command> make_report();
 std::unique_ptr<Command> make_bench();
 
 /// Fills in the chosen command's arguments and returns it. After --help or --version, which it prints unless `quiet`,
@@ -44,6 +49,10 @@ Command* parse_command_line(std::span<char*> words, std::span<const std::unique_
                             const std::string& version, bool quiet);
 
 void warn(const std::string& message);
+/// For what every rank finds: only the first says it.
+inline io::Warn warning_once(const campaign::World& world) {
+  return world.is_first() ? io::Warn(warn) : [](const std::string& /*message*/) {};
+}
 
 /// Lists the inputs that were skipped, and returns the exit code of a command that is otherwise done.
 int report_skipped(const campaign::World& world, const std::vector<std::string>& causes);

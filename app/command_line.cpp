@@ -117,8 +117,17 @@ Command* parse_command_line(std::span<char*> words, std::span<const std::unique_
   CLI::App program("Reprocesses raw data of the CMS detector, without CMSSW.", "fedreco");
   program.set_version_flag("--version", version);
   program.require_subcommand(0, 1);
+  program.footer(
+      "Examples:\n"
+      "  fedreco import RAW.root -o raw.h5\n"
+      "  fedreco conditions --ecal-map EEMap.txt -o conditions.h5\n"
+      "  fedreco run raw.h5 -c conditions.h5 -o reco.h5\n"
+      "  fedreco report reco.h5 -o report.html\n"
+      "'fedreco COMMAND --help' lists a command's flags.");
   for (const auto& command : commands) {
-    Arguments arguments(*program.add_subcommand(command->name(), command->summary()));
+    CLI::App& own = *program.add_subcommand(command->name(), command->summary());
+    own.footer(fmt::format("Examples:\n  fedreco {}", fmt::join(command->examples(), "\n  fedreco ")));
+    Arguments arguments(own);
     command->declare(arguments);
   }
   try {

@@ -9,7 +9,9 @@ namespace {
 
 class Compare : public Command {
  public:
-  Compare() : Command("compare", "Exit with 0 if two files hold the same results, else with 1 and where they differ") {}
+  Compare()
+      : Command("compare", "Exit with 0 if two files hold the same results, else with 1 and where they differ",
+                {"compare cpu.h5 gpu.h5 --tolerance 1e-4"}) {}
 
   void declare(Arguments& arguments) override {
     arguments.required_file("first", first_, "A raw, conditions or output file");

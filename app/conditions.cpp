@@ -10,7 +10,9 @@ namespace {
 class Conditions : public Command {
  public:
   Conditions()
-      : Command("conditions", "Make a conditions file: the built-in tables, with the given ones in their place") {}
+      : Command("conditions", "Make a conditions file: the built-in tables, with the given ones in their place",
+                {"conditions --ecal-map EEMap.txt -o conditions.h5",
+                 "conditions --base old.h5 --runs 320000- --ecal-intercalib ic.xml -o new.h5"}) {}
 
   void declare(Arguments& arguments) override {
     arguments.output(output_, "The conditions file to write");

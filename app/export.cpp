@@ -9,7 +9,9 @@ namespace {
 
 class Export : public Command {
  public:
-  Export() : Command("export", "Turn a raw file into an FRD file, or the data folder of pixeltrack-standalone") {}
+  Export()
+      : Command("export", "Turn a raw file into an FRD file, or the data folder of pixeltrack-standalone",
+                {"export raw.h5 --format frd -o run.raw"}) {}
 
   void declare(Arguments& arguments) override {
     arguments.required_file("input", input_, "The raw file");

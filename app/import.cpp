@@ -8,7 +8,10 @@ namespace {
 
 class Import : public Command {
  public:
-  Import() : Command("import", "Turn FRD .raw files or pixeltrack-standalone's raw.bin into raw files") {}
+  Import()
+      : Command("import", "Turn ROOT RAW files, HCAL local runs, FRD .raw files or pixeltrack's raw.bin into raw files",
+                {"import RAW.root -o raw.h5", "import teststand.root --assign hcal=928 -o raw.h5",
+                 "import @files.txt -o raw/"}) {}
 
   void declare(Arguments& arguments) override {
     arguments.required_files(
@@ -18,6 +21,8 @@ class Import : public Command {
     arguments.texts("--assign", "DETECTOR=IDS", rules_, "Give FED ids to pixel, ecal, hcal or other: hcal=928,932");
     arguments.integer("--run", {0, 0xFFFFFFFF}, options_.run,
                       "The run number for a raw.bin, which has none (default 1)");
+    arguments.text("--root-branch", "NAME", options_.root_branch,
+                   "The label or branch to take, where a ROOT file has several collections of raw data");
     arguments.many_inputs(shard_, options_.skip_bad_files);
     arguments.compression(options_.deflate_level);
   }
@@ -25,25 +30,25 @@ class Import : public Command {
   [[nodiscard]] bool uses_all_ranks() const override { return io::names_folder(options_.output.path); }
 
   int execute(const campaign::World& world) override {
-    const io::ImportTotals totals = uses_all_ranks() ? into_folder(world) : into_file();
+    const io::ImportTotals totals = uses_all_ranks() ? into_folder(world) : into_file(world);
     if (world.is_first()) print(totals);
     return report_skipped(world, totals.skipped);
   }
 
  private:
-  void settle_options() {
+  void settle_options(const campaign::World& world) {
     for (const std::string& rule : rules_) options_.assignment.assign(rule);
-    options_.inputs = io::expand_inputs(options_.inputs, io::FolderContent::daq_files);
+    options_.inputs = io::expand_inputs(options_.inputs, io::FolderContent::daq_files, warning_once(world));
   }
 
-  io::ImportTotals into_file() {
-    settle_options();
+  io::ImportTotals into_file(const campaign::World& world) {
+    settle_options(world);
     options_.inputs = shard_.of(options_.inputs);
     return io::import_events(options_);
   }
 
   io::ImportTotals into_folder(const campaign::World& world) {
-    world.together([&] { settle_options(); });
+    world.together([&] { settle_options(world); });
     return campaign::import_into_folder(world, options_, shard_);
   }
 

@@ -59,7 +59,7 @@ void print(const io::Json& summary) {
 
 class Inspect : public Command {
  public:
-  Inspect() : Command("inspect", "Say what a raw, conditions or output file holds") {}
+  Inspect() : Command("inspect", "Say what a raw, conditions or output file holds", {"inspect reco.h5"}) {}
 
   void declare(Arguments& arguments) override {
     arguments.required_file("file", file_, "The file");

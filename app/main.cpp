@@ -2,12 +2,11 @@
 
 #include <array>
 #include <csignal>
+#include <fedreco/fedreco.hpp>
 
-#include "campaign/build_info.hpp"
 #include "campaign/stop_signal.hpp"
 #include "command.hpp"
 #include "core/input_error.hpp"
-#include "io/format.hpp"
 
 namespace fedreco::app {
 
@@ -23,10 +22,10 @@ int report_skipped(const campaign::World& world, const std::vector<std::string>&
 namespace {
 
 int dispatch(const campaign::World& world, std::span<char*> words) {
-  const std::array commands{make_simulate(), make_import(), make_export(),  make_conditions(), make_run(),
-                            make_status(),   make_merge(),  make_inspect(), make_compare(),    make_bench()};
-  const std::string version = fmt::format("fedreco {} ({})", io::fedreco_version(), campaign::build_info());
-  Command* command = parse_command_line(words, commands, version, !world.is_first());
+  const std::array commands{make_simulate(), make_import(), make_export(), make_conditions(),
+                            make_run(),      make_status(), make_merge(),  make_inspect(),
+                            make_compare(),  make_report(), make_bench()};
+  Command* command = parse_command_line(words, commands, version(), !world.is_first());
   if (command == nullptr || (!world.is_first() && !command->uses_all_ranks())) return exit_code::done;
   const int code = command->execute(world);
   if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to the standard output");

@@ -10,7 +10,7 @@ namespace {
 
 class Merge : public Command {
  public:
-  Merge() : Command("merge", "Join outputs of run into one") {}
+  Merge() : Command("merge", "Join outputs of run into one", {"merge reco/ -o all.h5"}) {}
 
   void declare(Arguments& arguments) override {
     arguments.required_files("inputs", inputs_, "Outputs, folders of them, or @FILE with a name on each line");
@@ -19,7 +19,7 @@ class Merge : public Command {
   }
 
   int execute(const campaign::World& /*world*/) override {
-    const io::Paths files = io::expand_inputs(inputs_, io::FolderContent::hdf5_files);
+    const io::Paths files = io::expand_inputs(inputs_, io::FolderContent::hdf5_files, warn);
     for (const auto& input : inputs_) {
       if (!std::filesystem::is_directory(input)) continue;
       const auto missing = std::ranges::count_if(campaign::CampaignFolder(input).known_outputs(),

@@ -17,7 +17,10 @@ void say(const std::string& line) {
 
 class Run : public Command {
  public:
-  Run() : Command("run", "Reconstruct raw files, alone or under mpirun or srun; the same command again resumes") {}
+  Run()
+      : Command("run", "Reconstruct raw files, alone or under mpirun or srun; the same command again resumes",
+                {"run raw.h5 -o reco.h5", "run raw.h5 -c conditions.h5 --steps ecal,hcal --keep all -o reco.h5",
+                 "run @files.txt -c conditions.h5 --lumi-mask golden.json -o reco/"}) {}
 
   void declare(Arguments& arguments) override {
     arguments.output(options_.output, "The output file to write, or FOLDER/ for one for each input");
@@ -41,7 +44,7 @@ class Run : public Command {
     std::optional<io::Destination> metrics;
     std::unique_ptr<Backend> backend;
     world.together([&] {
-      task = task_options_.task();
+      task = task_options_.task(world);
       if (lumi_mask_) task.lumi_mask = io::LumiMask::read(*lumi_mask_);
       task.max_events = max_events_;
       if (metrics_ && world.is_first()) metrics = metrics_destination(*metrics_, task, options_.output);

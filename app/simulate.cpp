@@ -11,7 +11,9 @@ namespace {
 
 class Simulate : public Command {
  public:
-  Simulate() : Command("simulate", "Make collisions in the built-in detector, packed as its FEDs would send them") {}
+  Simulate()
+      : Command("simulate", "Make collisions in the built-in detector, packed as its FEDs would send them",
+                {"simulate --events 200 --pileup 50 -o raw.h5"}) {}
 
   void declare(Arguments& arguments) override {
     arguments.output(output_, "The raw file to write");

@@ -64,7 +64,9 @@ void print(const campaign::Status& status) {
 
 class Status : public Command {
  public:
-  Status() : Command("status", "Account for every input file and event of an output or a folder of outputs") {}
+  Status()
+      : Command("status", "Account for every input file and event of an output or a folder of outputs",
+                {"status reco/ --lumis done.json"}) {}
 
   void declare(Arguments& arguments) override {
     arguments.file("output", path_, "What run was given as -o");

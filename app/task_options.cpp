@@ -64,9 +64,9 @@ void TaskOptions::declare(Arguments& arguments) {
                  "Fill buffers with rubbish before each block, to find bugs");
 }
 
-campaign::Task TaskOptions::task() const {
+campaign::Task TaskOptions::task(const campaign::World& world) const {
   campaign::Task task = task_;
-  task.inputs = io::expand_inputs(task_.inputs, io::FolderContent::hdf5_files);
+  task.inputs = io::expand_inputs(task_.inputs, io::FolderContent::hdf5_files, warning_once(world));
   if (memory_) task.memory_bytes = parse_memory(*memory_);
   if (job_file_) task.job = campaign::Job::from_file(*job_file_);
   replace_if_given(task.job.steps, steps_);

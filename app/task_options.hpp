@@ -12,7 +12,7 @@ class TaskOptions {
   void declare(Arguments& arguments);
 
   /// The job file's settings, with those of the command line in their place.
-  [[nodiscard]] campaign::Task task() const;
+  [[nodiscard]] campaign::Task task(const campaign::World& world) const;
   /// Starts Kokkos, with this rank's threads or GPU.
   [[nodiscard]] std::unique_ptr<Backend> start_backend(const campaign::World& world) const;
 

@@ -1,3 +1,3 @@
-foreach(library core daq fit pixel tracking ecal hcal sim io campaign)
+foreach(library core daq fit pixel tracking ecal hcal sim io campaign api)
   add_subdirectory(${library})
 endforeach()

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Installs what is missing, then configures and builds.
 # usage: build.sh [PRESET] [CMAKE OPTION]...      The default preset is "release", which builds in build/.
-# FEDRECO_TARGET names one target to build instead of all.
+# FEDRECO_TARGET names the targets to build instead of all.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
@@ -14,7 +14,7 @@ fi
 
 install_packages g++ cmake ninja-build pkg-config debian-archive-keyring openmpi-bin libopenmpi-dev libhdf5-openmpi-dev \
   zlib1g-dev libfmt-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libpugixml-dev iproute2 \
-  libgtest-dev libeigen3-dev python3-h5py python3-pytest
+  libgtest-dev libeigen3-dev python3-h5py python3-matplotlib python3-pytest
 
 # site_has PACKAGE [CMAKE OPTION]...: whether CMake finds the site's own Kokkos or KokkosKernels, new enough.
 site_has() {
@@ -46,4 +46,5 @@ fi
 
 cd "$FEDRECO_ROOT"
 cmake --preset "$preset" --log-level=WARNING --no-warn-unused-cli "${options[@]}" "$@" > /dev/null
-cmake --build --preset "$preset" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${FEDRECO_TARGET:-all}"
+read -ra targets <<< "${FEDRECO_TARGET:-all}"
+cmake --build --preset "$preset" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${targets[@]}"

@@ -17,7 +17,7 @@ for check in "$@"; do
     files '*.cpp' '*.hpp' | xargs -0 clang-format-14 --dry-run --Werror
     files '*.sh' '*.sbatch' .ci/run | xargs -0 shellcheck -x
     files '*.py' | xargs -0 flake8
-    files 'scripts/*.py' | xargs -0 mypy --strict --cache-dir "$FEDRECO_CACHE/mypy"
+    files 'scripts/*.py' | xargs -0 mypy --config-file scripts/pyproject.toml --cache-dir "$FEDRECO_CACHE/mypy"
   else
     [[ $check != cuda ]] || command -v nvcc > /dev/null || die "the CUDA check needs nvcc on the PATH"
     headers=$(scripts/check-headers.sh)

@@ -4,12 +4,14 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "campaign/job.hpp"
 #include "core/input_error.hpp"
 #include "core/keys.hpp"
 #include "core/text.hpp"
 #include "io/input_file.hpp"
+#include "io/text_lines.hpp"
 
 namespace fedreco::campaign {
 namespace {
@@ -110,14 +112,50 @@ void read_table(const toml::table& table, const std::string& prefix, Job& job) {
   }
 }
 
+bool starts_a_key(std::string_view word) {
+  bool found = false;
+  const Job defaults;
+  for_each_key(defaults, [&](std::string_view key, const auto& /*value*/) {
+    found = found || key == word || std::ranges::count(split(key, "."), word) > 0;
+  });
+  return found;
+}
+
+/// Strict TOML, with every line in its place, from a job file as people type one. No key or value has a capital.
+std::string plain_toml(const std::filesystem::path& path, std::string_view text) {
+  io::TextLines lines(path, text);
+  std::string plain;
+  bool has_begun = false;
+  bool has_title = false;
+  while (const auto given = lines.next()) {
+    std::string line = lower_case(trim(given->substr(0, given->find('#'))));
+    const std::size_t end_of_word = std::min(line.find_first_of(" \t:,;"), line.size());
+    const std::string word = line.substr(0, end_of_word);
+    if (line.find('=') == std::string::npos && !line.starts_with('[')) {
+      const std::string_view value = trim(std::string_view(line).substr(end_of_word), " \t:,;");
+      const bool is_key = starts_a_key(word);
+      // A mistyped key must not pass for a title.
+      const bool is_title = !is_key && word.find_first_of("_.") == std::string::npos && !value.starts_with('[');
+      if (is_key && !value.empty()) line = fmt::format("{} = {}", word, value);
+      if (is_title && !has_begun) has_title |= !std::exchange(line, "").empty();
+    }
+    // Beside commas, which may be decimal ones, a semicolon stays an error.
+    if (line.find(',') == std::string::npos) std::ranges::replace(line, ';', ',');
+    has_begun = has_begun || !line.empty();
+    plain += line + "\n";
+  }
+  if (has_title && !has_begun) throw InputError(path, "no line has the form key = value");
+  return plain;
+}
+
 }  // namespace
 
 Job Job::from_file(const std::filesystem::path& path) {
-  const std::vector<std::byte> text = io::read_table_file(path);
+  const std::string text = plain_toml(path, io::as_text(io::read_table_file(path)));
   try {
     return naming(path, [&] {
       Job job;
-      read_table(toml::parse(io::as_text(text)), "", job);
+      read_table(toml::parse(text), "", job);
       return job;
     });
   } catch (const toml::parse_error& error) {

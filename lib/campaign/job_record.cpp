@@ -143,6 +143,29 @@ std::vector<std::string> JobRecord::changes(const JobRecord& earlier) const {
   return found;
 }
 
+StepTimes StepTimes::of_attributes(const io::h5::Attributes& root) {
+  try {
+    const io::Json json = io::Json::parse(io::h5::find_attribute<std::string>(root, "timing").value_or(""));
+    StepTimes times{json.at("events"), {}};
+    for (const auto& step : json.at("seconds").items()) times.seconds.add(step.key(), step.value());
+    return times;
+  } catch (const io::Json::exception&) {
+    return {};
+  }
+}
+
+io::h5::Attributes StepTimes::with(io::h5::Attributes root) const {
+  io::Json json{{"events", events}, {"seconds", io::Json::object()}};
+  for (std::size_t i = 0; i < seconds.names.size(); ++i) json["seconds"][seconds.names[i]] = seconds.values[i];
+  root["timing"] = io::to_text(json);
+  return root;
+}
+
+void StepTimes::add(const StepTimes& more) {
+  events += more.events;
+  seconds.add(more.seconds);
+}
+
 std::string list_changes(const std::vector<std::string>& changes) {
   const std::size_t shown = std::min<std::size_t>(changes.size(), 5);
   const std::string rest = shown == changes.size() ? "" : fmt::format("; and {} more", changes.size() - shown);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "campaign/plan.hpp"
+#include "campaign/timers.hpp"
 
 namespace fedreco::campaign {
 
@@ -36,6 +37,18 @@ struct JobRecord {
   [[nodiscard]] std::vector<std::string> configuration_changes(const JobRecord& earlier) const;
   /// An input that the earlier job skipped may be anything now.
   [[nodiscard]] std::vector<std::string> changes(const JobRecord& earlier) const;
+};
+
+/// The root attribute `timing`: what the events that one command computed have cost, by step.
+struct StepTimes {
+  std::size_t events = 0;
+  Timers seconds;
+
+  /// None if the file has none.
+  static StepTimes of_attributes(const io::h5::Attributes& root);
+  [[nodiscard]] io::h5::Attributes with(io::h5::Attributes root) const;
+  void add(const StepTimes& more);
+  static auto fields(auto& self) { return std::tie(self.events, self.seconds); }
 };
 
 /// The first few, in one line.

@@ -69,12 +69,14 @@ std::size_t merge_outputs(const io::Paths& outputs, const io::Destination& merge
   const io::PendingFile pending(merged);
   io::EventFileWriter writer(io::h5::File::create(pending.temporary(), pending.final_name()), deflate_level);
   std::size_t events = 0;
+  StepTimes times;
   for (const std::filesystem::path& path : outputs) {
     const io::EventFileReader file(io::h5::File::open(path));
     for (const std::string& name : file.names()) append_collection(file, name, writer);
     events += file.events();
+    times.add(StepTimes::of_attributes(file.file().attributes("/")));
   }
-  writer.close(record.attributes());
+  writer.close(times.with(record.attributes()));
   pending.publish();
   return events;
 }

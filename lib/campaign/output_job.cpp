@@ -60,6 +60,12 @@ std::size_t events_in(const PartIndex& index) {
   return events;
 }
 
+StepTimes times_of(const Worker& worker) {
+  StepTimes times;
+  for (const Stream& stream : worker.streams) times.add({stream.tally().events, stream.tally().timers});
+  return times;
+}
+
 /// Takes a job from whatever its folder holds to its output, in as many attempts as bad inputs and damaged parts need.
 class OutputMaker {
  public:
@@ -196,13 +202,24 @@ class OutputMaker {
         worker_.streams);
   }
 
+  /// The streams may have made other outputs before.
+  [[nodiscard]] StepTimes own_times() const {
+    StepTimes times = times_of(worker_);
+    times.events -= times_before_.events;
+    for (std::size_t i = 0; i < times_before_.seconds.names.size(); ++i)
+      times.seconds.add(times_before_.seconds.names[i], -times_before_.seconds.values[i]);
+    return times;
+  }
+
   /// Only the first rank has an assembly.
   void publish(const Crew& crew, Assembly* assembly, std::uint64_t part) {
     world_.together([&] {
       if (world_.spans_nodes()) crew.flush_chunks();
     });
+    StepTimes times;
+    for (const StepTimes& share : world_.gather(own_times())) times.add(share);
     world_.on_first([&] {
-      assembly->close(checkpoint_.record.attributes());
+      assembly->close(times.with(checkpoint_.record.attributes()));
       job_.output.publish(names_.assembled(part));  // The first rank's part has the attempt's number.
     });
     world_.together([&] {
@@ -264,6 +281,7 @@ class OutputMaker {
   Checkpoint checkpoint_;
   std::unique_ptr<PartsFolder> folder_;
   OutputResult result_;
+  StepTimes times_before_ = times_of(worker_);
   bool is_first_attempt_ = true;
   bool has_checked_parts_ = false;
 };

@@ -1,13 +1,11 @@
 #pragma once
 
 #include "campaign/block_reader.hpp"
+#include "campaign/block_results.hpp"
 #include "campaign/checkpoint.hpp"
 #include "core/memory_budget.hpp"
 
 namespace fedreco::campaign {
-
-/// The status of a step in an event, in the column events/status_STEP.
-enum class StepStatus : std::uint8_t { done = 0, absent = 1, failed = 2 };
 
 /// What a stream or a rank has done.
 struct Tally {
@@ -38,14 +36,7 @@ class Stream {
   [[nodiscard]] Tally tally() const;
 
  private:
-  /// The output's groups for some events. Their columns are in the engine, or in `own`.
-  struct Results {
-    std::vector<CollectionView> groups;
-    std::deque<io::HostCollection> own;
-    std::size_t events_with_errors = 0;
-  };
-
-  Results process(const BlockInput& input, const io::EventErrors& import_errors);
+  BlockResults process(const BlockInput& input, const io::EventErrors& import_errors);
   StoredBlock try_launch(io::EventRange events, PartWriter& part);
   void release_buffers();
 

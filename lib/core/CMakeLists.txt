@@ -1,1 +1,1 @@
-fedreco_library(core SOURCES table.cpp text.cpp KERNELS arena.cpp backend.cpp)
+fedreco_library(core SOURCES cpu_check.cpp table.cpp text.cpp KERNELS arena.cpp backend.cpp)

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <vector>
 
+#include "core/cpu_check.hpp"
 #include "core/execution.hpp"
 #include "core/input_error.hpp"
 #include "core/placement.hpp"
@@ -15,6 +16,9 @@ namespace fedreco {
 namespace {
 
 constexpr int largest_gpu_team = 512;
+
+/// A program that uses the library may have started Kokkos itself.
+bool owns_kokkos = false;
 
 [[maybe_unused]] std::string cpu_model() {
   std::ifstream cpuinfo("/proc/cpuinfo");
@@ -47,6 +51,9 @@ void free_thread_from_first_core() {
 }
 
 Backend::Backend(int threads) {
+  require_cpu();
+  owns_kokkos = !Kokkos::is_initialized();
+  if (!owns_kokkos) return;
   Kokkos::InitializationSettings settings;
   // Kokkos would warn on every rank about unbound threads; binding is the launcher's business.
   settings.set_disable_warnings(true);
@@ -54,7 +61,9 @@ Backend::Backend(int threads) {
   Kokkos::initialize(settings);
 }
 
-Backend::~Backend() { Kokkos::finalize(); }
+Backend::~Backend() {
+  if (owns_kokkos) Kokkos::finalize();
+}
 
 bool Backend::is_gpu() { return on_gpu; }
 

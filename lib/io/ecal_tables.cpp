@@ -39,6 +39,12 @@ std::optional<Subdetector> subdetector_named(std::string_view word) {
   return std::nullopt;
 }
 
+/// A title may stand above it.
+bool is_xml(std::string_view text) {
+  return std::ranges::any_of(split(text.substr(0, 1000), "\r\n"),
+                             [](std::string_view line) { return trim(line, "\xEF\xBB\xBF \t").starts_with('<'); });
+}
+
 class TextReader {
  public:
   explicit TextReader(EcalTableBuilder& builder) : builder_(builder) {}
@@ -204,7 +210,7 @@ EcalFileContent read_ecal_constants(const std::filesystem::path& path, ecal::Con
   const std::vector<std::byte> bytes = read_table_file(path, file_bytes_limit);
   const std::string_view text = as_text(bytes);
   EcalTableBuilder builder(table);
-  if (trim(text.substr(0, 1000), "\xEF\xBB\xBF \t\r\n").starts_with('<')) {
+  if (is_xml(text)) {
     read_ecal_xml(path, text, builder);
   } else {
     TextReader reader(builder);

@@ -28,6 +28,12 @@ Form form_of(const ecal::ConstantSpec& spec) {
   return {};
 }
 
+bool is_named(pugi::xml_node node, std::string_view name) { return lower_case(node.name()) == lower_case(name); }
+
+std::string_view text_in(pugi::xml_node node, std::string_view child) {
+  return node.find_child([&](pugi::xml_node given) { return is_named(given, child); }).child_value();
+}
+
 class XmlReader {
  public:
   XmlReader(std::filesystem::path path, std::string_view text, EcalTableBuilder& builder)
@@ -39,7 +45,7 @@ class XmlReader {
         document.load_buffer(text_.data(), text_.size(), pugi::parse_default | pugi::parse_trim_pcdata);
     if (!result) fail(result.offset, fmt::format("bad XML: {}", result.description()));
     const pugi::xml_node root = document.document_element();
-    if (root.name() != form_.root) {
+    if (!is_named(root, form_.root)) {
       fail(root.offset_debug(),
            fmt::format("<{}> does not hold {}, which {}", root.name(), builder_.spec().meaning,
                        form_.root.empty() ? "have no XML form" : fmt::format("come as <{}>", form_.root)));
@@ -51,9 +57,9 @@ class XmlReader {
       return;
     }
     for (const pugi::xml_node node : root.children()) {
-      if (lower_case(node.name()) == "cell") {
+      if (is_named(node, "cell")) {
         read_cell(node);
-      } else if (node.name() != std::string_view("EcalCondHeader")) {
+      } else if (!is_named(node, "EcalCondHeader")) {
         fail(node.offset_debug(), "only an <EcalCondHeader> and <cell>s belong here");
       }
     }
@@ -73,7 +79,7 @@ class XmlReader {
     std::vector<float> values;
     for (const char* name : form_.values) {
       values.push_back(
-          static_cast<float>(checked_number(node.child_value(name), name, builder_.limits(), failing_at(node))));
+          static_cast<float>(checked_number(text_in(node, name), name, builder_.limits(), failing_at(node))));
     }
     return values;
   }
@@ -83,9 +89,9 @@ class XmlReader {
   }
 
   void read_cell(pugi::xml_node cell) {
-    if (builder_.spec().has_times() && !cell.child("t1").empty()) {
+    if (builder_.spec().has_times() && !text_in(cell, "t1").empty()) {
       for (const char* name : {"t1", "t2", "t3"}) {
-        const auto time = parse_number<std::uint64_t>(cell.child_value(name));
+        const auto time = parse_number<std::uint64_t>(text_in(cell, name));
         if (!time) fail(cell.offset_debug(), fmt::format("{} is not a time", name));
         builder_.add_time(*time);
       }

@@ -9,7 +9,8 @@ namespace fedreco::io {
 h5::Attributes collection_attributes(const std::string& name) {
   if (!name.ends_with("/errors")) return {};
   std::vector<std::string> pairs;
-  for (const auto& [type, text] : error_type_names) pairs.push_back(fmt::format(R"("{}": "{}")", int(type), text));
+  for (const auto& [type, text] : error_type_names)
+    pairs.push_back(fmt::format(R"("{}": "{}")", static_cast<int>(type), text));
   return {{"type_names", fmt::format("{{{}}}", fmt::join(pairs, ", "))}};
 }
 

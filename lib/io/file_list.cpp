@@ -6,35 +6,70 @@
 #include <array>
 #include <climits>
 #include <map>
+#include <utility>
 
 #include "core/input_error.hpp"
 #include "core/text.hpp"
 #include "io/input_file.hpp"
+#include "io/text_lines.hpp"
 
 namespace fedreco::io {
 namespace {
 
 namespace fs = std::filesystem;
 
-Paths read_list(const fs::path& list) {
-  const std::vector<std::byte> bytes = read_table_file(list);
-  std::string_view text = as_text(bytes);
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  if (text.find('\0') != std::string_view::npos) {
-    throw InputError(list, "this is not a list of file names in UTF-8 text, one a line");
-  }
-  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
-  Paths paths;
-  for (std::size_t number = 1; !text.empty(); ++number) {
-    const std::size_t end = std::min(text.find(line_end), text.size() - 1) + 1;
-    const std::string_view line = trim(text.substr(0, end), " \t\r\n");
-    text.remove_prefix(end);
-    if (line.empty() || line.starts_with('#')) continue;
-    if (line.size() >= PATH_MAX) throw InputError(list, fmt::format("line {} is too long for a file name", number));
-    if (paths.size() == input_files_limit) {
-      throw InputError(list, fmt::format("it names more than the limit of {} files", input_files_limit));
+bool is_there(std::string_view name) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(name, ignored));
+}
+
+/// A name may hold any character, so a line is cut up only where it names no file as it stands and its pieces do.
+std::vector<std::string_view> names_in(std::string_view line) {
+  if (is_there(line)) return {line};
+  const std::string_view uncommented = line.substr(0, std::min(line.find(" #"), line.find("\t#")));
+  for (const std::string_view separators : {"", ",;|\t", ",;|\t "}) {
+    std::vector<std::string_view> names;
+    for (const std::string_view piece : split(trim(uncommented, " \t,;|"), separators)) {
+      if (const std::string_view name = trim(piece, "\"'"); !name.empty()) names.push_back(name);
     }
-    paths.emplace_back(line);
+    if (std::ranges::all_of(names, is_there)) return names;
+  }
+  return {line};
+}
+
+bool is_title(std::string_view line) {
+  constexpr std::array<std::string_view, 7> heads{"file", "files", "filename", "path", "paths", "name", "input"};
+  const std::string words = lower_case(trim(line, " \t,;|\"'"));
+  const bool is_phrase = words.ends_with(':') || words.find(' ') != std::string::npos;
+  const bool looks_like_a_file =
+      words.find('/') != std::string::npos || fs::path(words).extension().native().size() > 1;
+  return !looks_like_a_file && (is_phrase || std::ranges::count(heads, words) > 0) && !is_there(line);
+}
+
+Paths read_list(const fs::path& list, const Warn& warn) {
+  const std::vector<std::byte> bytes = read_table_file(list);
+  TextLines lines(list, as_text(bytes));
+  const auto say = [&](const std::string& text) {
+    warn(fmt::format("{}: line {}: {}", list.string(), lines.number(), text));
+  };
+  Paths paths;
+  bool lacks_a_file = false;
+  while (const auto next = lines.next()) {
+    const std::string_view line = trim(*next);
+    if (line.find('\0') != std::string_view::npos) lines.fail("this is not a list of file names in UTF-8 text");
+    if (line.empty() || line.starts_with('#')) continue;
+    if (line.size() >= PATH_MAX) lines.fail("it is too long for a file name");
+    const std::vector<std::string_view> names = names_in(line);
+    if (names.size() == 1 && !is_there(names[0])) {
+      if (paths.empty() && is_title(line)) {
+        say(fmt::format("{:?} names no file, and is taken as a title", line));
+        continue;
+      }
+      if (!std::exchange(lacks_a_file, true)) say(fmt::format("there is no file {:?}", line));
+    }
+    paths.insert(paths.end(), names.begin(), names.end());
+    if (paths.size() > input_files_limit)
+      lines.fail(fmt::format("it is past the limit of {} files", input_files_limit));
   }
   if (paths.empty()) throw InputError(list, "this list names no file");
   return paths;
@@ -65,13 +100,13 @@ Paths read_folder(const fs::path& folder, FolderContent content) {
 
 }  // namespace
 
-Paths expand_inputs(const Paths& arguments, FolderContent content) {
+Paths expand_inputs(const Paths& arguments, FolderContent content, const Warn& warn) {
   std::error_code ignored;
   Paths inputs;
   for (const fs::path& argument : arguments) {
     // A file whose own name starts with @ is still that file.
     const bool is_list = argument.native().starts_with('@') && !fs::exists(argument, ignored);
-    for (const fs::path& path : is_list ? read_list(argument.native().substr(1)) : Paths{argument}) {
+    for (const fs::path& path : is_list ? read_list(argument.native().substr(1), warn) : Paths{argument}) {
       std::ranges::move(fs::is_directory(path, ignored) ? read_folder(path, content) : Paths{path},
                         std::back_inserter(inputs));
       if (inputs.size() > input_files_limit) {

@@ -3,11 +3,13 @@
 // The inputs and outputs of a command over many files.
 
 #include <filesystem>
+#include <functional>
 #include <string_view>
 #include <vector>
 
 namespace fedreco::io {
 
+using Warn = std::function<void(const std::string&)>;
 using Paths = std::vector<std::filesystem::path>;
 
 inline constexpr std::size_t input_files_limit = 1'000'000;
@@ -17,7 +19,7 @@ enum class FolderContent : std::uint8_t { hdf5_files, daq_files };
 
 /// Puts the lines of the file in the place of each @FILE, and the files by name in that of each folder.
 /// Throws InputError if one of them gives none.
-Paths expand_inputs(const Paths& arguments, FolderContent content);
+Paths expand_inputs(const Paths& arguments, FolderContent content, const Warn& warn);
 
 /// One of several jobs that share a list of inputs.
 struct Shard {

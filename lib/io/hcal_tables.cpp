@@ -81,7 +81,7 @@ std::vector<double> values_in_row(const TextRow& row, const hcal::ConstantSpec& 
 
 /// "#U fC", and whatever follows.
 std::optional<ChargeUnit> unit_in(const std::filesystem::path& path, std::string_view line) {
-  auto words = split(trim(line, " \t\""), " \t,;\"");
+  auto words = split(trim(line, " \t\""), " \t,;|\"");
   std::erase(words, "");
   if (words.empty() || lower_case(words[0]) != "#u") return std::nullopt;
   const std::string unit = words.size() > 1 ? lower_case(words[1]) : "";

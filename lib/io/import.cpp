@@ -8,22 +8,28 @@
 #include "io/json.hpp"
 #include "io/pixeltrack_events.hpp"
 #include "io/raw_writer.hpp"
+#include "io/root_events.hpp"
 
 namespace fedreco::io {
 namespace {
 
-enum class Container : std::uint8_t { frd, raw_bin };
+enum class Container : std::uint8_t { frd, raw_bin, root };
+constexpr std::array container_names{"frd", "pixeltrack", "root"};
 
 Container identify(const InputFile& file) {
-  if (file.starts_with("\x89HDF")) file.fail("this is an HDF5 file; import reads FRD files and raw.bin");
-  if (file.starts_with("root")) file.fail("this is a ROOT file; import reads FRD files and raw.bin");
+  if (file.starts_with("\x89HDF")) file.fail("this is an HDF5 file; import reads FRD files, ROOT files and raw.bin");
+  if (file.starts_with("root")) {
+    naming(file.path(), python_with_uproot);
+    return Container::root;
+  }
   if (file.starts_with("\x1F\x8B")) file.fail("this is a gzip file; unzip it first");
   // An FRD file with no file header starts with a version from 3 to 6, and so does a raw.bin with that many FEDs.
   const Fit frd = fit_as_frd(file);
   const Fit raw_bin = fit_as_raw_bin(file);
   if (frd == Fit::no && raw_bin == Fit::no) {
     file.fail(
-        "this is neither an FRD file (event versions 3 to 6) nor a raw.bin, or it is truncated at its very start");
+        "this is neither an FRD file (event versions 3 to 6) nor a ROOT file nor a raw.bin, or it is truncated at its "
+        "very start");
   }
   return frd > raw_bin ? Container::frd : Container::raw_bin;
 }
@@ -47,7 +53,9 @@ Json settings_of(const ImportOptions& options) {
     const daq::Detector detector = options.assignment.detector_of(fed);
     if (detector != usual.detector_of(fed)) assigned[std::string(daq::name(detector))].push_back(fed);
   }
-  return {{"run", options.run}, {"assign", assigned}};
+  Json settings{{"run", options.run}, {"assign", assigned}};
+  if (options.root_branch) settings["root_branch"] = *options.root_branch;
+  return settings;
 }
 
 /// One pass over the inputs. `reading` follows it, so that the caller knows which input an error is about.
@@ -60,11 +68,11 @@ ImportTotals import_all(const ImportOptions& options, std::span<const std::files
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     reading = i;
     const InputFile file(inputs[i]);
-    const bool is_frd = identify(file) == Container::frd;
+    const Container container = identify(file);
     std::size_t events = 0;
-    (is_frd ? read_frd : read_raw_bin)(file, [&](daq::RawEvent event) {
+    const EventSink store = [&](daq::RawEvent event) {
       check_limits(file, events++, event);
-      if (!is_frd) event.header = {.run = options.run, .lumi = 1, .event = ++unnamed_events};
+      if (container == Container::raw_bin) event.header = {.run = options.run, .lumi = 1, .event = ++unnamed_events};
       daq::record_framing_faults(event);
       daq::apply_tcds_record(event);
       writer.append(event);
@@ -72,11 +80,14 @@ ImportTotals import_all(const ImportOptions& options, std::span<const std::files
       totals.error_records += event.errors.size();
       for (const daq::RawFragment& fragment : event.fragments) totals.bytes += fragment.bytes.size();
       if (options.on_event) options.on_event();
-    });
+    };
+    if (container == Container::frd) read_frd(file, store);
+    if (container == Container::raw_bin) read_raw_bin(file, store);
+    if (container == Container::root) read_root(file, options.root_branch.value_or(""), store);
     totals.events += events;
     if (events == 0) totals.inputs_without_events.push_back(file.path());
     sources.push_back({{"path", file.path().string()},
-                       {"container", is_frd ? "frd" : "pixeltrack"},
+                       {"container", container_names.at(static_cast<std::size_t>(container))},
                        {"bytes", file.size()},
                        {"events", events}});
   }

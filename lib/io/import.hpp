@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -16,6 +17,7 @@ struct ImportOptions {
   Destination output;
   daq::FedAssignment assignment;
   std::uint32_t run = 1;  ///< For events that come with no ids.
+  std::optional<std::string> root_branch;
   int deflate_level = 0;
   bool skip_bad_files = false;
   std::function<void()> on_event;

@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "io/input_file.hpp"
 #include "io/json.hpp"
+#include "io/text_lines.hpp"
 
 namespace fedreco::io {
 namespace {
@@ -17,18 +18,34 @@ nlohmann::json parse_strictly(std::string_view text) {
   using Event = nlohmann::json::parse_event_t;
   std::set<std::string> keys;
   try {
-    return nlohmann::json::parse(text, [&](int depth, Event event, const nlohmann::json& value) {
-      if (depth > 3) throw InputError(fmt::format("it is nested too deeply; {}", expected_form));
-      // The parser would keep the last and drop the other's sections.
-      if (event == Event::key && depth == 1 && !keys.insert(value.get<std::string>()).second) {
-        throw InputError(fmt::format("run {} comes twice", to_text(value)));
-      }
-      return true;
-    });
+    return nlohmann::json::parse(
+        text,
+        [&](int depth, Event event, const nlohmann::json& value) {
+          if (depth > 3) throw InputError(fmt::format("it is nested too deeply; {}", expected_form));
+          // The parser would keep the last and drop the other's sections.
+          if (event == Event::key && depth == 1 && !keys.insert(value.get<std::string>()).second) {
+            throw InputError(fmt::format("run {} comes twice", to_text(value)));
+          }
+          return true;
+        },
+        true, true);
   } catch (const nlohmann::json::exception& error) {
     const std::string_view cause = error.what();
     throw InputError(fmt::format("this is not JSON: {}", cause.substr(cause.find(' ') + 1, 300)));
   }
+}
+
+/// The JSON alone, with every line in its place: no title above it and no # comments.
+std::string plain_json(const std::filesystem::path& path, std::string_view text) {
+  TextLines lines(path, text, table_file_bytes_limit);
+  std::string plain;
+  bool has_begun = text.find('{') == std::string_view::npos;
+  while (const auto line = lines.next()) {
+    const std::string_view content = line->substr(0, line->find('#'));
+    has_begun = has_begun || content.find_first_of("{[") != std::string_view::npos || trim(content).starts_with("/*");
+    plain.append(has_begun ? content : "").push_back('\n');
+  }
+  return plain;
 }
 
 std::optional<std::uint32_t> section_number(const nlohmann::json& value) {
@@ -41,7 +58,8 @@ std::optional<std::uint32_t> section_number(const nlohmann::json& value) {
 
 LumiMask LumiMask::read(const std::filesystem::path& path) {
   const std::vector<std::byte> text = read_table_file(path);
-  return naming(path, [&] { return parse(as_text(text)); });
+  const std::string json = plain_json(path, as_text(text));
+  return naming(path, [&] { return parse(json); });
 }
 
 LumiMask LumiMask::parse(std::string_view text) {

@@ -108,6 +108,12 @@ Json summarise(const std::filesystem::path& path) {
     summarise_events(EventFileReader(file), summary);
   }
   summary["provenance"] = provenance(root);
+  // Equal jobs have equal provenance.
+  if (summary["provenance"].contains("timing")) {
+    const Json timing = summary["provenance"]["timing"];
+    summary["provenance"].erase("timing");
+    summary["timing"] = timing;
+  }
   return summary;
 }
 

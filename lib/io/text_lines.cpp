@@ -8,7 +8,8 @@
 
 namespace fedreco::io {
 
-TextLines::TextLines(std::filesystem::path path, std::string_view text) : path_(std::move(path)), rest_(text) {
+TextLines::TextLines(std::filesystem::path path, std::string_view text, std::size_t length_limit)
+    : path_(std::move(path)), rest_(text), length_limit_(length_limit) {
   if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
   if (rest_.starts_with("\xFF\xFE") || rest_.starts_with("\xFE\xFF")) {
     throw InputError(path_, "the text is UTF-16; save it as UTF-8");
@@ -18,9 +19,9 @@ TextLines::TextLines(std::filesystem::path path, std::string_view text) : path_(
 std::optional<std::string_view> TextLines::next() {
   if (rest_.empty()) return std::nullopt;
   ++number_;
-  const std::string_view most = rest_.substr(0, length_limit + 1);
+  const std::string_view most = rest_.substr(0, length_limit_ + 1);
   const std::string_view line(most.begin(), std::ranges::find_if(most, [](char c) { return c == '\r' || c == '\n'; }));
-  if (line.size() > length_limit) fail(fmt::format("it is over the limit of {} characters", length_limit));
+  if (line.size() > length_limit_) fail(fmt::format("it is over the limit of {} characters", length_limit_));
   rest_.remove_prefix(line.size());
   rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, rest_.size()));
   return line;

@@ -10,17 +10,18 @@ namespace fedreco::io {
 /// The lines of a text, with any line ends and without a byte-order mark.
 class TextLines {
  public:
-  static constexpr std::size_t length_limit = 65536;
-
-  TextLines(std::filesystem::path path, std::string_view text);
+  TextLines(std::filesystem::path path, std::string_view text, std::size_t length_limit = 65536);
 
   std::optional<std::string_view> next();
+  /// Of the last line, from 1.
+  [[nodiscard]] std::size_t number() const { return number_; }
   /// Throws an InputError that names the file and the last line.
   [[noreturn]] void fail(const std::string& cause) const;
 
  private:
   std::filesystem::path path_;
   std::string_view rest_;
+  std::size_t length_limit_;
   std::size_t number_ = 0;
 };
 

@@ -99,7 +99,8 @@ void for_each_row(const std::filesystem::path& path, std::string_view text,
   while (const auto line = lines.next()) {
     split_fields(without_comment(*line), row.fields);
     const auto numbers = static_cast<std::size_t>(std::ranges::count_if(row.fields, starts_like_a_number));
-    if (numbers == 0 || (!has_rows && 2 * numbers < row.size())) {
+    const bool sets_a_value = has_rows && without_comment(*line).find('=') != std::string_view::npos;
+    if ((numbers == 0 && !sets_a_value) || (!has_rows && 2 * numbers < row.size())) {
       if (on_other) on_other(*line);
       continue;
     }

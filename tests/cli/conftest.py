@@ -1,5 +1,7 @@
+import importlib
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -10,6 +12,23 @@ ROOT = Path(__file__).resolve().parents[2]
 
 def pytest_addoption(parser):
     parser.addoption("--fedreco", default=str(ROOT / "build/bin/fedreco"))
+
+
+def lacks(what):
+    """CI installs everything, so there nothing may be skipped for that."""
+    assert not os.environ.get("CI"), f"{what} is missing"
+    pytest.skip(f"{what} is missing", allow_module_level=True)
+
+
+def needed_module(name):
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError:
+        return lacks(name)
+
+
+def needed_program(name):
+    return shutil.which(name) or lacks(name)
 
 
 class Program:

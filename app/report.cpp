@@ -1,0 +1,50 @@
+#include <fmt/format.h>
+
+#include "command.hpp"
+#include "io/format.hpp"
+#include "io/python_tool.hpp"
+
+namespace fedreco::app {
+namespace {
+
+class Report : public Command {
+ public:
+  Report()
+      : Command("report", "Draw an output as one HTML page",
+                {"report reco.h5 -o report.html --event 0", "report new.h5 --reference old.h5 -o changes.html"}) {}
+
+  void declare(Arguments& arguments) override {
+    arguments.required_file("file", file_, "An output of run");
+    arguments.output(output_, "The page to write");
+    arguments.file("--reference", reference_, "An earlier output to lay over it");
+    arguments.text("--event", "N", event_, "Also draw this event: its index from 0, or RUN:LUMI:EVENT");
+  }
+
+  int execute(const campaign::World& /*world*/) override {
+    io::Paths inputs{file_};
+    if (reference_) inputs.push_back(*reference_);
+    for (const auto& path : inputs) io::expect_format(io::h5::File::open(path), io::output_format);
+    output_.check(inputs);
+
+    io::PythonTool tool(io::find_python("a report", {"h5py", "matplotlib"}), "fedreco._report",
+                        {file_, reference_.value_or(""), event_.value_or("")});
+    io::BinaryWriter page(output_);
+    std::vector<std::byte> piece(1 << 16);
+    while (const std::size_t count = tool.read(piece)) page.write(Bytes(piece).first(count));
+    page.publish();
+    fmt::print("Wrote {}\n", output_.path.string());
+    return exit_code::done;
+  }
+
+ private:
+  std::filesystem::path file_;
+  io::Destination output_;
+  std::optional<std::filesystem::path> reference_;
+  std::optional<std::string> event_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_report() { return std::make_unique<Report>(); }
+
+}  // namespace fedreco::app

@@ -1,0 +1,17 @@
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+
+class InputError(ValueError):
+    """A file that is missing, damaged or of the wrong kind. The message names it."""
+
+
+def run_as_program(main: Callable[[list[str]], None]) -> NoReturn:
+    """With the executable's exit codes. It shows what is written to the standard error."""
+    try:
+        main(sys.argv[1:])
+    except (InputError, OSError) as error:
+        sys.stderr.buffer.write(str(error).encode(errors="surrogateescape"))
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    sys.exit(0)

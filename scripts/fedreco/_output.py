@@ -1,0 +1,99 @@
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from ._file import OutputFile
+
+
+class Output:
+    """An output of `fedreco run`. Events are counted from 0, and `start` and `stop` work as in a slice."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._file = OutputFile(path)
+
+    def __enter__(self) -> "Output":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._file.h5.close()
+
+    def __len__(self) -> int:
+        return self._file.events
+
+    @property
+    def collections(self) -> list[str]:
+        return list(self._file.collections)
+
+    @property
+    def provenance(self) -> dict[str, str]:
+        """The file's root attributes."""
+        return dict(self._file.attributes)
+
+    def array(self, collection: str, start: int | None = None, stop: int | None = None) -> Any:
+        """An awkward array with a list of records for each event. "events" has one record for each."""
+        import awkward
+
+        counts, columns = self._file.read(collection, self._range(start, stop))
+        rows = awkward.zip(columns, depth_limit=1)
+        return rows if collection == "events" else awkward.unflatten(rows, counts)
+
+    def __getitem__(self, collection: str) -> Any:
+        return self.array(collection)
+
+    def iterate(self, collection: str, start: int | None = None, stop: int | None = None) -> Iterator[Any]:
+        """The same as `array`, in pieces of about a million rows."""
+        for piece in self._file.pieces([collection], self._range(start, stop)):
+            yield self.array(collection, piece.start, piece.stop)
+
+    def to_root(
+        self,
+        path: str | os.PathLike[str],
+        collections: Iterable[str] | None = None,
+        start: int | None = None,
+        stop: int | None = None,
+        *,
+        force: bool = False,
+    ) -> None:
+        """Writes a TTree "Events" with branches such as `run`, `necal_rechits` and `ecal_rechits_energy`."""
+        import uproot
+
+        target = Path(path)
+        if target.exists() and (not force or target.samefile(self._file.path)):
+            raise FileExistsError(f"{target} exists: force=True replaces it, unless it is the input")
+        names = [collections] if isinstance(collections, str) else collections
+        names = self.collections if names is None else [name for name in names if name != "events"]
+        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+            pending = Path(folder, "pending.root")
+            with uproot.recreate(pending) as file:
+                empty = self._branches(names, range(0))
+                tree = file.mktree("Events", {name: values.type.content for name, values in empty.items()})
+                for piece in self._file.pieces(names, self._range(start, stop)):
+                    tree.extend(self._branches(names, piece))
+            pending.replace(target)
+
+    def _range(self, start: int | None, stop: int | None) -> range:
+        events = range(len(self))[start:stop]
+        return range(events.start, events.start + len(events))
+
+    def _branches(self, collections: list[str], events: range) -> dict[str, Any]:
+        import awkward
+
+        branches = {name: awkward.Array(values) for name, values in self._file.read("events", events)[1].items()}
+        for collection in collections:
+            counts, columns = self._file.read(collection, events)
+            flat: dict[str, Any] = {}
+            for name, values in columns.items():
+                # A TTree's lists hold plain numbers, so a row of ten samples becomes ten branches.
+                flat |= {name: values} if values.ndim == 1 else {f"{name}{i}": v for i, v in enumerate(values.T)}
+            branches[collection.replace("/", "_")] = awkward.unflatten(awkward.zip(flat), counts)
+        return branches
+
+
+def open(path: str | os.PathLike[str]) -> Output:
+    """Raises InputError for a file that is no output of `fedreco run`, or is damaged."""
+    return Output(path)

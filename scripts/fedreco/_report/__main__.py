@@ -1,0 +1,22 @@
+"""Writes the page to the standard output. The arguments are the output, the reference or "", and the event or ""."""
+
+import sys
+
+from .._errors import run_as_program
+from .._file import OutputFile
+from .event import find_event
+from .page import Page
+from .tally import Tally
+
+
+def main(arguments: list[str]) -> None:
+    path, reference_path, event = arguments
+    file = OutputFile(path)
+    reference = OutputFile(reference_path) if reference_path else None
+    index = find_event(file, event) if event else None
+    page = Page(Tally(file), Tally(reference) if reference else None)
+    sys.stdout.buffer.write(page.html(index).encode(errors="replace"))
+    sys.stdout.buffer.flush()
+
+
+run_as_program(main)

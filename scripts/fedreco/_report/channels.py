@@ -1,0 +1,139 @@
+"""Each detector's channels as a grid, and which of them are dead or hot."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._detids import EB, HB, HE, HF, LAYER_STARTS, Columns, Values, hcal_phi_step
+
+# A channel is judged by the median of its ring: the channels that symmetry about the beam makes alike.
+DEAD_MEDIAN = 20
+HOT_FACTOR = 5
+HOT_MARGIN = 20
+
+
+@dataclass
+class Grid:
+    name: str
+    sources: tuple[str, ...]  # The first of these collections that has rows is counted.
+    rings: Values  # Each place's ring, or -1 where there is no channel.
+    places: Callable[[Columns], tuple[Values, tuple[Values, ...]]]  # Which rows belong to it, and where.
+    label: Callable[..., str]
+
+
+def pixel_grid() -> Grid:
+    module = np.arange(LAYER_STARTS[-1])
+    layer = np.searchsorted(LAYER_STARTS, module, side="right") - 1
+    within = module - LAYER_STARTS[layer]
+    # A ladder has 8 modules. A disk has 22 inner and 34 outer blades of 2 panels.
+    rings = 8 * layer + np.where(layer < 4, within % 8, within % 2 + 2 * (within >= 44))
+    return Grid(
+        "Pixel",
+        ("pixel/clusters", "pixel/hits", "pixel/digis"),
+        rings,
+        lambda rows: (rows["module"] >= 0, (rows["module"],)),
+        lambda index: f"module {index}",
+    )
+
+
+def barrel_grid() -> Grid:
+    ieta, iphi = np.mgrid[-85:86, 0:361]
+    return Grid(
+        "ECAL barrel",
+        ("ecal/rechits", "ecal/digis"),
+        np.where((ieta != 0) & (iphi != 0), ieta + 85, -1),
+        lambda rows: (rows["subdet"] == EB, (rows["ieta"] + 85, rows["iphi"])),
+        lambda row, iphi: f"ieta {row - 85}, iphi {iphi}",
+    )
+
+
+def endcap_grid() -> Grid:
+    side, ix, iy = np.mgrid[0:2, 0:101, 0:101]
+    column, row = np.minimum(ix, 101 - ix), np.minimum(iy, 101 - iy)
+    # The outline of a quadrant: the first and last crystal of each row, counted from the rim.
+    first = np.repeat([51, 41, 36, 26, 21, 16, 14, 9, 6, 4, 1], [1, 3, 2, 3, 5, 2, 5, 5, 10, 5, 10])
+    last = np.array([50] * 40 + [45, 43, 42, 41, 40, 40] + [39] * 5)
+    radius = np.hypot(ix - 50.5, iy - 50.5).astype(int)
+    return Grid(
+        "ECAL endcaps",
+        ("ecal/rechits", "ecal/digis"),
+        np.where((column >= first[row]) & (column <= last[row]), 100 * side + radius, -1),
+        lambda rows: (rows["ix"] > 0, ((rows["side"] + 1) // 2, rows["ix"], rows["iy"])),
+        lambda side, ix, iy: f"ix {ix}, iy {iy}, {'+' if side else '-'}z",
+    )
+
+
+def hcal_grid() -> Grid:
+    subdet, depth, ieta, iphi = np.mgrid[0:5, 0:8, -41:42, 0:73]
+    step = hcal_phi_step(subdet, np.abs(ieta))
+    # Which rings there are has changed over the years. One without hits is never judged.
+    is_cell = np.isin(subdet, (HB, HE, HF)) & (iphi > 0) & (iphi % step == step - 1)
+    return Grid(
+        "HCAL",
+        ("hcal/rechits", "hcal/digis"),
+        np.where(is_cell, (8 * subdet + depth) * 100 + ieta + 41, -1),
+        lambda rows: (rows["subdet"] > 0, (rows["subdet"], rows["depth"], rows["ieta"] + 41, rows["iphi"])),
+        lambda subdet, depth, row, iphi: f"H{' BEOF'[subdet]} ieta {row - 41}, iphi {iphi}, depth {depth}",
+    )
+
+
+GRIDS = [pixel_grid(), barrel_grid(), endcap_grid(), hcal_grid()]
+
+
+class Occupancy:
+    """Sums for each place of a grid."""
+
+    HARD_ET = 1.0  # GeV. Where every channel is read out, a hot one shows only above the noise.
+
+    def __init__(self, grid: Grid, source: str) -> None:
+        self.grid, self.source = grid, source
+        self.hits, self.hard_hits, self.energy = (np.zeros(grid.rings.shape) for _ in range(3))
+
+    def add(self, rows: Columns) -> None:
+        mine, indices = self.grid.places(rows)
+        for index, size in zip(indices, self.hits.shape):
+            mine = mine & (index >= 0) & (index < size)
+        flat = np.ravel_multi_index([index[mine] for index in indices], self.hits.shape)
+
+        def sums(weights: Values | None) -> Values:
+            return np.bincount(flat, weights, self.hits.size).reshape(self.hits.shape)
+
+        self.hits += sums(None)
+        if "et" in rows:
+            self.hard_hits += sums(rows["et"][mine] > self.HARD_ET)
+            self.energy += sums(rows["energy"][mine])
+
+
+@dataclass
+class Suspect:
+    label: str
+    state: str
+    hits: int
+    median: float
+
+
+def ring_medians(rings: Values, counts: Values) -> Values:
+    medians = np.zeros(counts.shape)
+    for ring in np.unique(rings[(rings >= 0) & (counts > 0)]):
+        medians[rings == ring] = np.median(counts[rings == ring])
+    return medians
+
+
+def find_suspects(occupancy: Occupancy) -> tuple[list[Suspect], int]:
+    """Hot channels by falling count, then dead ones; and how many channels had enough hits around them to be dead."""
+    grid = occupancy.grid
+    usual = ring_medians(grid.rings, occupancy.hits)
+    hard = f"hot above {Occupancy.HARD_ET:g} GeV of transverse energy"
+    found: dict[str, Suspect] = {}
+    for state, counts, medians in (
+        (hard, occupancy.hard_hits, ring_medians(grid.rings, occupancy.hard_hits)),
+        ("hot", occupancy.hits, usual),
+        ("dead", occupancy.hits, usual),
+    ):
+        is_dead = (counts == 0) & (medians >= DEAD_MEDIAN)
+        is_hot = (counts > HOT_FACTOR * medians + HOT_MARGIN) & (grid.rings >= 0)
+        for place in zip(*np.nonzero(is_dead if state == "dead" else is_hot)):
+            label = grid.label(*place)
+            found[label] = Suspect(label, state, int(counts[place]), float(medians[place]))
+    return sorted(found.values(), key=lambda suspect: -suspect.hits), int((usual >= DEAD_MEDIAN).sum())

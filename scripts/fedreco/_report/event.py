@@ -1,0 +1,85 @@
+"""The drawing of one event."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from .._detids import Columns
+from .._errors import InputError
+from .._file import OutputFile
+from .markup import Html, picture, tag
+from .plots import BLUE, ORANGE
+
+_LEAST_ET = 0.2
+_CM_PER_GEV = 87.5  # A track's radius in 3.8 T.
+
+
+def find_event(file: OutputFile, wanted: str) -> int:
+    """By RUN:LUMI:EVENT, or by index. A number that is too large for an index is an event number."""
+    parts = [part.strip() for part in wanted.split(":")]
+    if len(parts) not in (1, 3) or not all(part.isascii() and part.isdecimal() and len(part) < 20 for part in parts):
+        raise InputError(f"--event '{wanted}': give an index from 0, or RUN:LUMI:EVENT")
+    numbers = [int(part) for part in parts]
+    if len(numbers) == 1 and numbers[0] < file.events:
+        return numbers[0]
+    for piece in file.pieces([], range(file.events)):
+        ids = file.read("events", piece)[1]
+        names = ("run", "lumi", "event")[-len(numbers) :]
+        matches = np.all([ids[name] == np.uint64(number) for name, number in zip(names, numbers)], axis=0)
+        if matches.any():
+            return piece[int(matches.argmax())]
+    raise InputError(f"{file.path}: it has no event {wanted} among its {file.events} events, which count from 0")
+
+
+def draw_tracker(rows: dict[str, Columns]) -> Any:
+    figure = Figure(figsize=(12, 4.2), layout="constrained")
+    across, along = figure.subplots(1, 2, width_ratios=[1, 2.2])
+    hits = rows["pixel/hits"]
+    across.plot(hits["x"], hits["y"], ",", color="#444")
+    along.plot(hits["z"], np.hypot(hits["x"], hits["y"]) * np.sign(hits["y"]), ",", color="#444")
+    if tracks := rows.get("pixel/tracks"):
+        path = np.linspace(0, 17, 18)[:, np.newaxis]
+        turn = -tracks["charge"] * path / (2 * _CM_PER_GEV * tracks["pt"])
+        chord = path * np.sinc(turn / np.pi)
+        x = tracks["tip"] * np.sin(tracks["phi"]) + chord * np.cos(tracks["phi"] + turn)
+        y = -tracks["tip"] * np.cos(tracks["phi"]) + chord * np.sin(tracks["phi"] + turn)
+        z, r = tracks["zip"] + path * np.sinh(tracks["eta"]), chord * np.sign(tracks["phi"])
+        for chosen, colour, alpha in (tracks["vertex"] != 0, BLUE, 0.15), (tracks["vertex"] == 0, ORANGE, 0.9):
+            for axes, a, b in (across, x, y), (along, z, r):
+                if chosen.any():
+                    axes.plot(a[:, chosen], b[:, chosen], color=colour, alpha=alpha, linewidth=0.7)
+    if vertices := rows.get("pixel/vertices"):
+        along.plot(vertices["z"], np.zeros(len(vertices["z"])), "|", color="black")
+    across.set(xlabel="x (cm)", ylabel="y (cm)", xlim=(-18, 18), ylim=(-18, 18), aspect="equal")
+    along.set(xlabel="z (cm)", ylabel="r (cm), with the sign of y", xlim=(-55, 55), ylim=(-18, 18))
+    return figure
+
+
+def draw_calorimeters(rows: dict[str, Columns]) -> Any:
+    figure = Figure(figsize=(12, 4.2), layout="constrained")
+    axes = figure.subplots()
+    for name, colour, marker in ("HCAL", BLUE, "s"), ("ECAL", ORANGE, "o"):
+        if hits := rows.get(f"{name.lower()}/rechits"):
+            shown = hits["et"] > _LEAST_ET
+            et = hits["et"][shown]
+            label = f"{name}: {len(et)} hits, {et.sum():.1f} GeV"
+            axes.scatter(hits["eta"][shown], hits["phi"][shown], np.minimum(25 * et, 2500), colour, marker, alpha=0.5)
+            axes.plot([], [], marker, color=colour, label=label)
+    axes.legend(loc="upper right")
+    axes.set(xlabel="η", ylabel="φ (rad)", xlim=(-5.2, 5.2), ylim=(-np.pi, np.pi))
+    return figure
+
+
+def event_parts(file: OutputFile, index: int) -> list[Html]:
+    drawn = ("events", "pixel/hits", "pixel/tracks", "pixel/vertices", "ecal/rechits", "hcal/rechits")
+    read = {name: file.read(name, range(index, index + 1)) for name in drawn if name in ("events", *file.collections)}
+    rows = {name: columns for name, (counts, columns) in read.items() if counts[0]}
+    ids = rows["events"]
+    parts = [tag("p", f"Run {ids['run'][0]}, lumi section {ids['lumi'][0]}, event {ids['event'][0]} (index {index}).")]
+    if "pixel/hits" in rows:
+        parts.append(picture(draw_tracker(rows), "The event's tracks", "Orange tracks are the leading vertex's."))
+    if "ecal/rechits" in rows or "hcal/rechits" in rows:
+        caption = f"Hits above {_LEAST_ET} GeV of transverse energy, which a marker's area shows."
+        parts.append(picture(draw_calorimeters(rows), "The event's calorimeter hits", caption))
+    return parts if len(parts) > 1 else [*parts, tag("p", "The file has no hits of this event.")]

@@ -1,0 +1,81 @@
+"""One pass over an output, in pieces, that sums all that the page shows."""
+
+import json
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from .._detids import Columns, Values
+from .._errors import InputError
+from .._file import OutputFile, text_of
+from .channels import GRIDS, Occupancy
+from .spectra import SECTIONS, Histogram, Spectrum
+
+ErrorKey = tuple[str, int, str]  # The collection, the FED and the type's name.
+
+
+def count_into(counter: Counter[Any], values: Values) -> None:
+    found, counts = np.unique(values, return_counts=True)
+    counter.update(dict(zip(found.tolist(), counts.tolist())))
+
+
+class Tally:
+    def __init__(self, file: OutputFile) -> None:
+        self.file = file
+        whole = range(file.events)
+        self.rows = {name: int(file.offsets(name, range(file.events, file.events))[0]) for name in file.collections}
+        self.runs: Counter[int] = Counter()
+        self.statuses: dict[str, Counter[int]] = {}
+        self.errors: Counter[ErrorKey] = Counter()
+        self.events_with_error: Counter[ErrorKey] = Counter()
+        self.histograms: dict[Spectrum, Histogram] = {
+            spectrum: Histogram(spectrum)
+            for spectra in SECTIONS.values()
+            for spectrum in spectra
+            if spectrum.collection in self.rows
+        }
+        self.occupancies: dict[str, Occupancy] = {}
+        for grid in GRIDS:
+            if source := next((name for name in grid.sources if self.rows.get(name)), None):
+                self.occupancies[grid.name] = Occupancy(grid, source)
+
+        wanted = {spectrum.collection for spectrum in self.histograms}
+        wanted |= {occupancy.source for occupancy in self.occupancies.values()}
+        for name in sorted(wanted | {"events"} | {name for name in self.rows if name.endswith("/errors")}):
+            for piece in file.pieces([name], whole):
+                try:
+                    self._add(name, *file.read(name, piece))
+                except KeyError as error:
+                    raise InputError(f"{file.path}: {name}: {error} is missing") from error
+
+    def json_attribute(self, name: str, shape: type) -> Any:
+        """An empty value of that shape if the file has none."""
+        try:
+            value = json.loads(self.file.attributes.get(name, "null"))
+        except ValueError as error:
+            raise InputError(f"{self.file.path}: its attribute {name} is damaged: {error}") from error
+        return value if isinstance(value, shape) else shape()
+
+    def _add(self, collection: str, counts: Values, rows: Columns) -> None:
+        if collection == "events":
+            count_into(self.runs, rows["run"])
+            for name in filter(lambda name: name.startswith("status_"), rows):
+                count_into(self.statuses.setdefault(name.removeprefix("status_"), Counter()), rows[name])
+        if collection.endswith("/errors"):
+            self._add_errors(collection, counts, rows)
+        for spectrum, histogram in self.histograms.items():
+            if spectrum.collection == collection:
+                histogram.add(counts, rows)
+        for occupancy in self.occupancies.values():
+            if occupancy.source == collection:
+                occupancy.add(rows)
+
+    def _add_errors(self, collection: str, counts: Values, rows: Columns) -> None:
+        names = json.loads(text_of(self.file.h5[collection].attrs.get("type_names", "{}")))
+        kinds = rows["fed"].astype(np.int64) << 16 | rows["type"]
+        once_an_event = np.unique(np.repeat(np.arange(len(counts)), counts) << 32 | kinds) & 0xFFFFFFFF
+        for counter, values in (self.errors, kinds), (self.events_with_error, once_an_event):
+            for kind, count in zip(*np.unique(values, return_counts=True)):
+                number = kind & 0xFFFF
+                counter[collection, int(kind >> 16), f"{names.get(str(number), 'unknown')} ({number})"] += int(count)

@@ -1,0 +1,121 @@
+"""The Python package, as pip installs it."""
+
+import gzip
+import importlib
+import shutil
+import subprocess
+import sys
+
+import h5py
+import numpy as np
+import pytest
+from conftest import ROOT, needed_module
+from formats import datasets
+from jobs import flip_a_stored_byte
+
+uproot = needed_module("uproot")
+ak = needed_module("awkward")
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pip")
+    shutil.copytree(ROOT / "scripts", folder / "source")
+    flags = ["--no-deps", "--no-index", "--no-build-isolation", "--target", folder / "site"]
+    subprocess.run([sys.executable, "-m", "pip", "install", "-q", *flags, folder / "source"], check=True)
+    assert (folder / "site/fedreco/py.typed").exists()
+    sys.path.insert(0, str(folder / "site"))
+    return importlib.import_module("fedreco")
+
+
+@pytest.fixture(scope="module")
+def reco(fedreco, simulated, tmp_path_factory):
+    path = tmp_path_factory.mktemp("reco") / "reco.h5"
+    fedreco("run", simulated, "--keep", "all", "-o", path)
+    return path
+
+
+def with_detids(package, reco, collection, detids):
+    """The records that the package makes of those ids."""
+    shutil.copy(reco, "ids.h5")
+    with h5py.File("ids.h5", "r+") as file:
+        file[f"{collection}/detid"][: len(detids)] = detids
+    with package.open("ids.h5") as output:
+        return ak.flatten(output[collection])[: len(detids)].to_numpy().view(np.recarray)
+
+
+def test_every_collection_by_event_range(package, reco):
+    stored = datasets(reco)
+    with package.open(reco) as output:
+        assert len(output) == 70 and output["events"].event.tolist() == list(range(1, 71))
+        assert {f"{name}/offsets" for name in output.collections} == {name for name in stored if "offsets" in name}
+        for name in output.collections:
+            offsets = stored[f"{name}/offsets"]
+            some = output.array(name, 3, -60)
+            assert ak.num(some).tolist() == np.diff(offsets[3:11]).tolist()
+            for column in (path.rpartition("/")[2] for path in stored if path.startswith(f"{name}/")):
+                if column != "offsets":
+                    expected = stored[f"{name}/{column}"][offsets[3] : offsets[10]]
+                    assert np.array_equal(ak.to_numpy(ak.flatten(some[column])), expected), (name, column)
+            assert len(output.array(name, 90)) == len(output.array(name, 9, 2)) == 0
+        pieces = list(output.iterate("hcal/samples"))
+        assert len(pieces) > 1 and np.array_equal(ak.flatten(ak.concatenate(pieces).adc), stored["hcal/samples/adc"])
+        hits = output.array("ecal/rechits", 0, 1)[0]
+        assert np.allclose(hits.et, hits.energy * np.sin(2 * np.arctan(np.exp(-hits.eta))), atol=1e-6)
+
+
+def test_crystals_against_the_published_geometry(package, reco, data):
+    detids, eta, phi, _ = np.loadtxt(data / "ecal/detid_geom.dat.gz", unpack=True)
+    found = with_detids(package, reco, "ecal/rechits", detids)
+    assert np.abs(found.eta - eta)[:61200].max() < 0.02
+    assert np.abs(found.eta - eta).max() < 0.05
+    assert np.abs((found.phi - phi + np.pi) % (2 * np.pi) - np.pi).max() < 0.04
+    table = np.loadtxt(data / "ecal/expected_geometry.csv.gz", delimiter=",", skiprows=1, usecols=(1, 2, 3, 4))
+    found = with_detids(package, reco, "ecal/rechits", table[:, 0])
+    assert np.array_equal(found.ieta + found.ix, table[:, 1]) and np.array_equal(found.iphi + found.iy, table[:, 2])
+    assert np.array_equal(found.side * (found.subdet == 2), table[:, 3])
+
+
+def test_cells_against_the_published_map(package, reco, data):
+    rows = [line.split() for line in gzip.open(data / "hcal/emap_2025.txt.gz", "rt") if not line.startswith("#")]
+    rows = [row for row in rows if row and row[8] in ("HB", "HE", "HO", "HF")]
+    found = with_detids(package, reco, "hcal/digis", [int(row[0], 16) for row in rows])
+    assert [" HB HE HO HF".split(" ")[number] for number in found.subdet.tolist()] == [row[8] for row in rows]
+    indices = np.column_stack([found.ieta, found.iphi, found.depth])
+    assert indices.tolist() == [list(map(int, row[9:12])) for row in rows]
+
+
+def test_hcal_directions(package, reco):
+    # HB (1, 1), HE (-21, 3), HF (41, 71), and a channel that is not in the map.
+    found = with_detids(package, reco, "hcal/digis", [0x43180401, 0x45105403, 0x4918A447, 0])
+    assert np.allclose(found.eta, [0.0435, -1.785, 5.04, np.nan], equal_nan=True)
+    assert np.allclose(np.degrees(found.phi), [2.5, 15, 0, np.nan], atol=1e-4, equal_nan=True)
+
+
+def test_root_file(package, reco):
+    with package.open(reco) as output:
+        output.to_root("all.root", stop=5)
+        output.to_root("none.root", ["pixel/tracks"], 99)
+        tree = uproot.open("all.root")["Events"]
+        assert tree.classname == "TTree" and tree["event"].array().tolist() == [1, 2, 3, 4, 5]
+        assert tree["ecal_rechits_et"].array().tolist() == output.array("ecal/rechits", 0, 5).et.tolist()
+        assert tree["pixel_tracks_hits2"].array().tolist() == output.array("pixel/tracks", 0, 5).hits[..., 2].tolist()
+        assert uproot.open("none.root")["Events"].num_entries == 0
+        with pytest.raises(FileExistsError):
+            output.to_root("all.root")
+        with pytest.raises(FileExistsError):
+            output.to_root(reco, force=True)
+
+
+def test_bad_files_are_named(package, reco, simulated):
+    for path, cause in (simulated, "fedreco-raw"), ("absent.h5", "no such file"), (ROOT / "README.md", "HDF5"):
+        with pytest.raises(package.InputError, match=cause):
+            package.open(path)
+    shutil.copy(reco, "bad.h5")
+    flip_a_stored_byte("bad.h5", "ecal/rechits/energy", 0)
+    with h5py.File("bad.h5", "r+") as file:
+        file["pixel/hits/offsets"][4] = 1
+    with package.open("bad.h5") as output:
+        for name, cause in ("ecal/rechits", "rechits/energy"), ("pixel/hits", "backwards"), ("muons", "no muons"):
+            with pytest.raises(package.InputError, match=f"bad.h5.*{cause}"):
+                output.array(name)

@@ -1,0 +1,104 @@
+import os
+import re
+import shutil
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from conftest import needed_module, needed_program
+from formats import fragment, frd_event, frd_file
+
+needed_module("matplotlib")
+
+HOSTILE = '<img src=x onerror=alert(1)> & $\\x{ "q" <b>.h5'
+
+
+def rows_of(page, section):
+    text = re.search(f'<section id="{section}">(.*?)</section>', Path(page).read_text(), re.DOTALL)[1]
+    return [cells for row in text.split("<tr>") if (cells := re.findall("<td[^>]*>(.*?)</td>", row))]
+
+
+@pytest.fixture
+def browser():
+    webdriver = needed_module("selenium.webdriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = needed_program("chromium")
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
+    for flag in flags.split() + ["disable-sync"] + ["no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(f"--{flag}")
+    service = webdriver.chrome.service.Service(needed_program("chromedriver"))
+    with webdriver.Chrome(service=service, options=options) as driver:
+        yield driver
+
+
+def test_page_in_a_browser(fedreco, simulated, browser):
+    fedreco("run", simulated, "--max-events", 10, "-o", "old.h5")
+    Path("<i>ic.txt").write_text("EB= 2 EE= 2")
+    fedreco("conditions", "--ecal-intercalib", "<i>ic.txt", "-o", "c.h5")
+    shutil.copy(simulated, "<u>raw.h5")
+    fedreco("run", "<u>raw.h5", "-c", "c.h5", "--max-events", 10, "-o", HOSTILE)
+    fedreco("report", HOSTILE, "--reference", "old.h5", "--event", "1:1:3", "-o", "report.html")
+
+    browser.get(Path("report.html").absolute().as_uri())
+    assert browser.find_element("tag name", "h1").text == f"fedreco report: {HOSTILE}"
+    assert not browser.find_elements("css selector", "b, i, u, script, link")
+    images = browser.execute_script("return [...document.images].map(i => [i.alt, i.naturalWidth, i.src.slice(0, 5)])")
+    assert all(width > 400 and scheme == "data:" for _, width, scheme in images)
+    wanted = {"Pixel occupancy", "ECAL barrel energy ratio", "HCAL occupancy", "Vertex z (cm)", "The event's tracks"}
+    assert wanted <= {title for title, _, _ in images}
+    assert "event 3 (index 2)" in browser.find_element("id", "event").text
+    assert "<u>raw.h5" in browser.find_element("id", "provenance").text
+    assert "ecal/intercalib, runs 0- <i>ic.txt" in browser.find_element("id", "provenance").text
+    browser.find_element("link text", "Time per step").click()
+    assert browser.execute_script("return scrollY") > 1000
+    times = {step: float(own) for step, own, _ in rows_of("report.html", "time-per-step")}
+    assert min(times[step] for step in ("pixel", "tracks", "ecal_multifit", "hcal_hits")) > 0
+
+    caption = browser.find_element("css selector", "#ecal-hits figcaption").text
+    new, old = map(float, re.findall(r"mean (\S+)", caption))
+    with h5py.File("old.h5") as file:
+        barrel = file["ecal/rechits/energy"][:][file["ecal/rechits/detid"][:] < 0x34000000]
+    assert [new, old] == pytest.approx([2 * barrel.mean(), barrel.mean()], rel=1e-3)
+
+
+def test_dead_and_hot_channels(fedreco, simulated):
+    fedreco("run", simulated, "--steps", "ecal", "-o", "reco.h5")
+    ring = 0x32000000 | 1 << 16 | 7 << 9
+    iphi = np.tile(np.setdiff1d(np.arange(1, 361), [33]), 70)
+    columns = {"detid": ring | iphi, "energy": np.where(iphi == 200, 9, 0.1), "time": 0 * iphi, "chi2": 0 * iphi}
+    with h5py.File("reco.h5", "r+") as file:
+        del file["ecal/rechits"]
+        for name, values in {**columns, "offsets": 359 * np.arange(71)}.items():
+            file[f"ecal/rechits/{name}"] = values
+    fedreco("report", "reco.h5", "-o", "report.html")
+    assert rows_of("report.html", "dead-and-hot-channels") == [
+        ["ECAL barrel", "360", "1", "1"],
+        ["ECAL endcaps", "0", "0", "0"],
+        ["ECAL barrel", "ieta 7, iphi 200", "hot above 1 GeV of transverse energy", "70", "0"],
+        ["ECAL barrel", "ieta 7, iphi 33", "dead", "0", "70"],
+    ]
+
+
+def test_errors_worst_first_and_a_file_without_events(fedreco):
+    def bad_crc(fed):
+        return fragment(fed)[:8] + b"\2" + fragment(fed)[9:]
+
+    events = [frd_event(bad_crc(20) * (i == 0) + bad_crc(30), event=i + 1) for i in range(3)]
+    Path("run.raw").write_bytes(frd_file(events))
+    fedreco("import", "run.raw", "-o", "raw.h5")
+    fedreco("run", "raw.h5", "-o", "reco.h5")
+    fedreco("report", "reco.h5", "--event", 3, "-o", "report.html")
+    assert rows_of("report.html", "errors") == [
+        ["daq/errors", "30", "crc_mismatch (1)", "3", "3"],
+        ["daq/errors", "20", "crc_mismatch (1)", "1", "1"],
+    ]
+    assert "event 3 (index 2)" in Path("report.html").read_text()
+    fedreco("run", "raw.h5", "--max-events", 0, "-o", "empty.h5")
+    fedreco("report", "empty.h5", "--reference", "reco.h5", "-o", "empty.html")
+    assert ["all", "0", "3"] in rows_of("empty.html", "summary")
+
+    fedreco.refuses("report", "reco.h5", "-o", "report.html", saying=["report.html", "--force"])
+    fedreco.refuses("report", "raw.h5", "-o", "x.html", saying=["raw.h5", "fedreco-output"])
+    fedreco.refuses("report", "reco.h5", "--event", 9, "-o", "x.html", saying=["reco.h5", "no event 9"])
+    fedreco.refuses("report", "reco.h5", "--event", "x", "-o", "x.html", saying=["--event"])
