@@ -17,6 +17,9 @@ if(CUDA IN_LIST Kokkos_DEVICES)
   target_compile_options(fedreco_kokkos INTERFACE --expt-relaxed-constexpr --fmad=false)
 endif()
 
+# For files that spend no time to speak of, and would take most of a minute each to optimise under the sanitizers.
+set(FEDRECO_QUICK_TO_CHECK $<$<CONFIG:Sanitize>:-O0>)
+
 # fedreco_library(NAME [SOURCES file...] [KERNELS file...] [USES target...] [PRIVATE target...])
 # Only KERNELS see Kokkos, and so only they go through a GPU compiler. A file may include the headers of its own
 # library and of those in USES; configuring fails otherwise.

@@ -3,6 +3,7 @@
 
 # Load here the modules that the build needs, such as: module load gcc openmpi hdf5 cuda
 
+[[ ! -x $FEDRECO_SLURM/../../../bin/fedreco || -d $FEDRECO_SLURM/../lib ]] || : "${FEDRECO:=$FEDRECO_SLURM/../../../bin/fedreco}"  # Installed
 : "${FEDRECO:=$FEDRECO_SLURM/../build/bin/fedreco}"
 : "${FEDRECO_GPU:=$FEDRECO_SLURM/../build-cuda/bin/fedreco}"
 : "${FEDRECO_MPI:=pmix}"         # One of: srun --mpi=list

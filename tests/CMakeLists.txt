@@ -12,7 +12,7 @@ function(fedreco_test_objects name)
   add_library(${name} OBJECT ${ARGN})
   target_link_libraries(${name} PUBLIC fedreco_test_support)
   if(NOT name MATCHES kernel)
-    target_compile_options(${name} PRIVATE -O1)  # Quicker to build.
+    target_compile_options(${name} PRIVATE $<IF:$<CONFIG:Sanitize>,-O0,-O1>)  # Quicker to build.
   endif()
 endfunction()
 
@@ -42,7 +42,7 @@ function(fedreco_tests name)
   endif()
 endfunction()
 
-foreach(folder campaign core ecal fit hcal sim tracking)
+foreach(folder campaign core ecal fit fuzz hcal sim tracking)
   add_subdirectory(${folder})
 endforeach()
 
@@ -69,7 +69,7 @@ function(fedreco_simd_tests name cpu_flag)
 endfunction()
 
 # The sanitizers check the machine's own width only.
-if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL" AND NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
+if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL" AND NOT CMAKE_BUILD_TYPE MATCHES "Sanitize|Fuzz|Coverage")
   fedreco_simd_tests(no_simd any -DFEDRECO_LANES=1 -fno-tree-vectorize)
   fedreco_simd_tests(portable_16_lanes any -DFEDRECO_LANES=16 -Wno-psabi)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)

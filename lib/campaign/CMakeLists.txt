@@ -7,3 +7,4 @@ fedreco_library(campaign USES io sim
   PRIVATE Threads::Threads tomlplusplus::tomlplusplus)
 set_source_files_properties(build_info.cpp PROPERTIES COMPILE_DEFINITIONS
   "FEDRECO_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} $<CONFIG>\"")
+target_compile_options(fedreco_campaign PRIVATE ${FEDRECO_QUICK_TO_CHECK})

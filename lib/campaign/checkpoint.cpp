@@ -85,7 +85,7 @@ void Checkpoint::write(const PartNames& names) const {
 }
 
 PartKeys Checkpoint::keys() const {
-  std::string job = fmt::format("{}\n{}\n{}\n{}\n", record.version, record.build, record.configuration, layout);
+  std::string job = fmt::format("{}\n{}\n", record.configuration, layout);
   for (const JobRecord::Table& table : record.tables) job += table.name + table.runs + table.content_id;
   const std::uint32_t of_job = io::crc32c(bytes_of(job));
   PartKeys keys{groups, {}};

@@ -96,10 +96,19 @@ io::h5::Attributes JobRecord::attributes() const {
   return root;
 }
 
+void JobRecord::add_builds_of(const JobRecord& other) {
+  for (const std::string_view one : split(other.build, ";")) {
+    const std::string named = other.version == version || one.starts_with("fedreco")
+                                  ? std::string(one)
+                                  : fmt::format("fedreco {}, {}", other.version, one);
+    if (build.find(named) == std::string::npos) build += "; " + named;
+  }
+}
+
 void JobRecord::append(const JobRecord& other) {
   inputs.insert(inputs.end(), other.inputs.begin(), other.inputs.end());
   if (lumi_mask != other.lumi_mask) lumi_mask.clear();
-  if (build.find(other.build) == std::string::npos) build += "; " + other.build;
+  add_builds_of(other);
   for (std::size_t i = 0; i < other.tables.size(); ++i) {
     if (std::ranges::count(tables, other.tables[i]) > 0) continue;
     tables.push_back(other.tables[i]);

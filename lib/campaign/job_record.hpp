@@ -30,6 +30,8 @@ struct JobRecord {
   static JobRecord of_output(const std::filesystem::path& path);
   [[nodiscard]] io::h5::Attributes attributes() const;
 
+  /// For results that more than one build has computed.
+  void add_builds_of(const JobRecord& other);
   /// Adds another output's inputs and tables, as when the two are merged.
   void append(const JobRecord& other);
 

@@ -108,19 +108,25 @@ class OutputMaker {
     std::vector<std::string> changes;
     if (world_.broadcast(earlier.has_value())) changes = edits_since(world_, worker_, job_, names_.job());
     world_.on_first([&] {
-      if (earlier) refuse_or_discard(*earlier, changes);
+      if (earlier) settle_with(*earlier, changes);
       checkpoint_.write(names_);
     });
   }
 
-  void refuse_or_discard(const Checkpoint& earlier, const std::vector<std::string>& edits) const {
-    const JobRecord& now = checkpoint_.record;
+  void settle_with(const Checkpoint& earlier, const std::vector<std::string>& edits) {
+    JobRecord& now = checkpoint_.record;
     std::vector<std::string> changes = now.changes(earlier.record);
     if (changes.empty()) changes = edits;
+    if (changes.empty() && checkpoint_.layout != earlier.layout) changes.emplace_back("the build had other columns");
     if (now.version != earlier.record.version || now.build != earlier.record.build) {
-      changes.push_back(fmt::format("the build was fedreco {} ({})", earlier.record.version, earlier.record.build));
-    } else if (changes.empty() && checkpoint_.layout != earlier.layout) {
-      changes.emplace_back("the build had other columns");
+      const std::string other = fmt::format("fedreco {} ({})", earlier.record.version, earlier.record.build);
+      if (changes.empty() && !job_.output.force) {
+        worker_.warn(fmt::format("{}: {} began this job, and its blocks are kept. Give --force to start afresh",
+                                 names_.folder.string(), other));
+        now.add_builds_of(earlier.record);
+      } else {
+        changes.push_back("the build was " + other);
+      }
     }
     if (changes.empty()) return;
     if (!job_.output.force) {

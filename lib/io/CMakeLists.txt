@@ -9,3 +9,4 @@ fedreco_library(io USES tracking ecal hcal
   PRIVATE HDF5::HDF5 ZLIB::ZLIB pugixml::pugixml)
 target_link_libraries(fedreco_io PUBLIC MPI::MPI_CXX nlohmann_json::nlohmann_json)
 set_source_files_properties(format.cpp PROPERTIES COMPILE_DEFINITIONS FEDRECO_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(import.cpp lumi_mask.cpp summary.cpp PROPERTIES COMPILE_OPTIONS "${FEDRECO_QUICK_TO_CHECK}")

@@ -21,6 +21,7 @@ struct OpenFile {
   bool writing = false;
   std::unique_ptr<Frame> frame;
   Handle handle;
+  std::uint64_t bytes = 0;  ///< Of a file that is read.
 
   [[noreturn]] void fail(const std::string& cause) const {
     if (writing) throw std::runtime_error(fmt::format("{}: {}", path.string(), cause));
@@ -287,7 +288,7 @@ File File::open(const std::filesystem::path& path) {
   const InputFile readable(path);
   const Handle access = access_list();
   H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST);
-  OpenFile file{path, false, {}, Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access))};
+  OpenFile file{path, false, {}, Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access)), readable.size()};
   if (file.handle < 0) {
     const std::string cause = OpenFile::deepest_cause();
     if (cause.starts_with("truncated")) file.fail(fmt::format("the file is truncated at {} bytes", readable.size()));
@@ -321,7 +322,9 @@ File::Members File::members(const std::string& group) const {
   const auto note = [](hid_t, const char* name, const H5L_info_t* link, void* list) {
     return link->type == H5L_TYPE_HARD ? note_name(*static_cast<std::vector<std::string>*>(list), name) : 0;
   };
-  file_->check(H5Literate(handle, H5_INDEX_NAME, H5_ITER_INC, nullptr, note, &names), place);
+  // Asked to sort a damaged list of links or attributes, HDF5 1.10 frees pointers that it never set.
+  file_->check(H5Literate(handle, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, note, &names), place);
+  std::ranges::sort(names);
   Members members;
   for (std::string& name : names) {
     const H5I_type_t kind =
@@ -358,7 +361,7 @@ Attributes File::attributes(const std::string& object) const {
     return note_name(*static_cast<std::vector<std::string>*>(list), name);
   };
   const Handle handle = file_->own(H5Oopen(file_->handle, object.c_str(), H5P_DEFAULT), place);
-  file_->check(H5Aiterate2(handle, H5_INDEX_NAME, H5_ITER_INC, nullptr, note, &names), place);
+  file_->check(H5Aiterate2(handle, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, note, &names), place);
   Attributes attributes;
   for (const std::string& name : names) {
     const Handle attribute = file_->own(H5Aopen(handle, name.c_str(), H5P_DEFAULT), place);
@@ -388,6 +391,10 @@ Dataset File::open_dataset(const std::string& group, const std::string& column) 
   if (!type || dimensions < 1 || dimensions > 2 || extent[1] == 0 || extent[1] > chunk_bytes) {
     file_->fail(path + " is not a column of numbers");
   }
+  // HDF5 reads rows that were never stored as zeros, however many. No filter packs data a thousandfold and more.
+  constexpr std::size_t most_packing = 2000;
+  if (extent[0] / most_packing > file_->bytes / (type->size * extent[1]))
+    file_->fail(fmt::format("{} claims {} rows, more than the file can hold", path, extent[0]));
   ColumnInfo info{column, find_attribute<std::string>(attributes(path), "unit").value_or(""), *type, extent[1]};
   Dataset dataset(file_, path, std::move(handle), std::move(info), extent[0]);
   dataset.plain_chunk_rows_ = plain_chunk_rows(dataset.handle_, dataset.info_);

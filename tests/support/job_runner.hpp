@@ -17,10 +17,12 @@ class JobRunner {
     engine_.use_conditions(conditions_, {1, 1});
   }
 
+  [[nodiscard]] daq::Detector detector() const { return job_.active_steps().front().detector; }
+
   /// Stays valid as long as this object.
   campaign::BlockInput block(const std::vector<Fragments>& events, const std::vector<std::uint64_t>& times = {}) {
     campaign::BlockInput input;
-    input[job_.active_steps().front().detector] = make_block(events, pinned_);
+    input[detector()] = make_block(events, pinned_);
     input.times = pinned_.copy_of(times);
     return input;
   }
