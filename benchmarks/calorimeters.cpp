@@ -1,5 +1,5 @@
 // The calorimeters' steps on one thread or one GPU, beside scalar baselines. It fails if they disagree.
-// usage: fedreco_benchmark_calorimeters [ecal|hcal|algebra] [ROUNDS]
+// usage: fedreco_benchmark_calorimeters [ecal|hcal|algebra|host] [ROUNDS]
 
 #include <span>
 
@@ -13,6 +13,7 @@ int main(int count, char** words) try {
   std::map<std::string_view, bool (*)(int)> parts{{"ecal", benchmark::run_ecal}, {"hcal", benchmark::run_hcal}};
 #if defined(FEDRECO_ON_HOST)
   parts["algebra"] = benchmark::run_batched_algebra;
+  parts["host"] = benchmark::run_host_rates;
 #endif
   int rounds = 3;
   for (const std::string_view word : std::span(words, count).subspan(1)) {
@@ -21,7 +22,7 @@ int main(int count, char** words) try {
     } else {
       rounds = parse_number<int>(word).value_or(0);
     }
-    if (rounds < 1) throw std::invalid_argument("the arguments are [ecal|hcal|algebra] [ROUNDS]");
+    if (rounds < 1) throw std::invalid_argument("the arguments are [ecal|hcal|algebra|host] [ROUNDS]");
   }
   const Backend backend(1);
   fmt::print("{}\n{}\nMedians of {} rounds, and their range.\n", campaign::build_info(), Backend::device(), rounds);

@@ -40,5 +40,6 @@ inline double seconds_in(const campaign::Timers& timers, std::string_view name) 
 bool run_ecal(int rounds);
 bool run_hcal(int rounds);
 bool run_batched_algebra(int rounds);
+bool run_host_rates(int rounds);
 
 }  // namespace fedreco::benchmark

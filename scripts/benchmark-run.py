@@ -87,7 +87,7 @@ def one_round(job: Job, events: int, number: int) -> dict[str, float]:
     return {
         "bench, events/s": alone,
         "1 rank, events/s": rate,
-        "1 rank / bench (goal 0.80)": rate / alone,
+        "1 rank / bench (goal 0.85)": rate / alone,
         "2 ranks / 1 rank (goal 1.85)": two["events_per_second"] / rate,
         "2 threads / 1 thread (goal 1.85)": threads["events_per_second"] / rate,
         "2 benches at once / 1 (the machine's own)": pair / alone,

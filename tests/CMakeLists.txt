@@ -56,7 +56,7 @@ function(fedreco_simd_tests name cpu_flag)
   set(copies pixel/cluster_lanes.cpp tracking/link_lanes.cpp hcal/unpack_lanes.cpp)
   # The team schedule is the fits' scalar form. GCC 12 at -O2 gets them wrong on vectors of one lane; Clang does not.
   if(NOT name STREQUAL no_simd)
-    list(APPEND copies ecal/multifit_lanes.cpp ecal/ratio_time_lanes.cpp hcal/hit_lanes.cpp)
+    list(APPEND copies ecal/multifit_lanes.cpp ecal/ratio_time_lanes.cpp ecal/refit_lanes.cpp hcal/hit_lanes.cpp)
   endif()
   list(TRANSFORM copies PREPEND ${PROJECT_SOURCE_DIR}/lib/)
   add_executable(${program} ${copies})

@@ -12,13 +12,19 @@
 namespace fedreco::lanes {
 inline namespace FEDRECO_LANES_TAG {
 
+/// Half as many lanes, and at least two.
+using Doubles = double __attribute__((vector_size(width > 4 ? 4 * width : 16)));
+
+template <class T>
+inline constexpr bool is_doubles = std::is_same_v<T, Doubles>;
+
 /// What a comparison of two T gives.
 template <class T>
 using MaskOf = decltype(T{} < T{});
 
 /// The type of one lane.
 template <class T>
-using ScalarOf = std::conditional_t<std::is_arithmetic_v<T>, T, float>;
+using ScalarOf = std::conditional_t<std::is_arithmetic_v<T>, T, std::conditional_t<is_doubles<T>, double, float>>;
 
 template <class T>
 inline constexpr int width_of = sizeof(T) / sizeof(ScalarOf<T>);  // NOLINT(bugprone-sizeof-expression)
@@ -40,11 +46,13 @@ FEDRECO_DEVICE T fma(T a, T b, T c) {
     return std::fma(a, b, c);
   } else {
 #if defined(FEDRECO_AVX512)
-    return _mm512_fmadd_ps(a, b, c);
+    if constexpr (is_doubles<T>) return _mm512_fmadd_pd(a, b, c);
+    if constexpr (!is_doubles<T>) return _mm512_fmadd_ps(a, b, c);
 #elif defined(FEDRECO_AVX2) && defined(__FMA__)
-    return _mm256_fmadd_ps(a, b, c);
+    if constexpr (is_doubles<T>) return _mm256_fmadd_pd(a, b, c);
+    if constexpr (!is_doubles<T>) return _mm256_fmadd_ps(a, b, c);
 #else
-    for (int lane = 0; lane < width; ++lane) c[lane] = std::fma(a[lane], b[lane], c[lane]);
+    for (int lane = 0; lane < width_of<T>; ++lane) c[lane] = std::fma(a[lane], b[lane], c[lane]);
     return c;
 #endif
   }
@@ -54,9 +62,11 @@ FEDRECO_DEVICE T fma(T a, T b, T c) {
 template <class T>
 FEDRECO_DEVICE T fnma(T a, T b, T c) {
 #if defined(FEDRECO_AVX512)
-  if constexpr (!std::is_arithmetic_v<T>) return _mm512_fnmadd_ps(a, b, c);
+  if constexpr (std::is_same_v<T, Floats>) return _mm512_fnmadd_ps(a, b, c);
+  if constexpr (is_doubles<T>) return _mm512_fnmadd_pd(a, b, c);
 #elif defined(FEDRECO_AVX2) && defined(__FMA__)
-  if constexpr (!std::is_arithmetic_v<T>) return _mm256_fnmadd_ps(a, b, c);
+  if constexpr (std::is_same_v<T, Floats>) return _mm256_fnmadd_ps(a, b, c);
+  if constexpr (is_doubles<T>) return _mm256_fnmadd_pd(a, b, c);
 #endif
   return fma(-a, b, c);
 }
@@ -82,7 +92,8 @@ FEDRECO_DEVICE T abs(T value) {
   if constexpr (std::is_arithmetic_v<T>) {
     return std::abs(value);
   } else {
-    return T(MaskOf<T>(value) & 0x7FFFFFFF);
+    return T(MaskOf<T>(value) &
+             std::numeric_limits<std::conditional_t<is_doubles<T>, std::int64_t, std::int32_t>>::max());
   }
 }
 
@@ -100,6 +111,9 @@ FEDRECO_DEVICE T max(T a, T b) {
 /// Whether a comparison is true in any lane.
 FEDRECO_DEVICE inline bool any(bool mask) { return mask; }
 inline bool any(Ints mask) { return bits(mask) != 0; }
+template <class Mask>
+requires std::is_same_v<Mask, MaskOf<Doubles>>
+bool any(Mask mask) { return any(load(&mask)); }
 
 /// False for infinities and NaN.
 template <class T>

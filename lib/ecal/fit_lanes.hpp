@@ -12,6 +12,9 @@ inline constexpr int lane_chunk = 512;
 
 void fit_amplitudes_in_lanes(std::span<const Digi> digis, const Calibration& calibration,
                              std::span<Amplitude> amplitudes);
+/// The chosen digis in double.
+void refit_in_lanes(std::span<const Digi> digis, std::span<const std::uint32_t> chosen, const Calibration& calibration,
+                    std::span<Amplitude> amplitudes);
 void find_times_in_lanes(std::span<const Digi> digis, const Calibration& calibration, std::span<PeakTime> times);
 
 }  // namespace fedreco::ecal

@@ -86,6 +86,7 @@ struct Multifit {
   struct Model {
     static constexpr int in_time = Multifit::in_time;
     static constexpr int guess_sweeps = 4;
+    static constexpr bool keeps_factors = !std::is_same_v<T, float>;
     Multifit& state;
     bool every_crossing;
     const T* held;  ///< If not null, the in-time amplitude is held at this.
@@ -99,7 +100,10 @@ struct Multifit {
       if (held == nullptr || sample < first_sample(in_time)) return state.measured[sample];
       return fit::minus_product(state.measured[sample], shape(in_time, sample), *held);
     }
-    FEDRECO_INLINE void forget() const { fit::forget(state.shape); }
+    FEDRECO_INLINE void forget() const {
+      fit::forget(state.shape);
+      fit::forget(state.measured[size]);
+    }
     FEDRECO_INLINE void constrain(fit::NormalEquations<T, size>& equations) const {
       if (held != nullptr) equations.forbid(in_time);
       if (every_crossing) return;
@@ -114,20 +118,22 @@ struct Multifit {
   }
 
   /// The noise's, and each pulse's for the uncertainty of its shape.
-  FEDRECO_INLINE void make_covariance(bool is_first, const T* held, fit::Symmetric<T, size>& covariance) const {
+  [[nodiscard]] FEDRECO_INLINE fit::Symmetric<T, size> make_covariance(const fit::Vector<T, size>& pulses,
+                                                                       bool is_first, const T* held) const {
+    fit::Symmetric<T, size> covariance;
     fit::Vector<T, size> by_lag;
     fit::Vector<T, size> squares;
     FEDRECO_UNROLL
     for (int i = 0; i < size; ++i) {
       by_lag[i] = measured[size] * correlation[i];
-      squares[i] = i == in_time && held != nullptr ? *held * *held : amplitudes[i] * amplitudes[i];
+      squares[i] = i == in_time && held != nullptr ? *held * *held : pulses[i] * pulses[i];
     }
     FEDRECO_UNROLL
     for (int i = 0; i < size; ++i) {
       FEDRECO_UNROLL
       for (int j = 0; j <= i; ++j) covariance(i, j) = by_lag[i - j];
     }
-    if (is_first) return;
+    if (is_first) return covariance;
     FEDRECO_UNROLL
     for (int i = 0; i < size; ++i) {
       FEDRECO_UNROLL
@@ -141,16 +147,17 @@ struct Multifit {
         }
       }
     }
+    return covariance;
   }
 
   /// Returns where the fit has ended.
   FEDRECO_INLINE fit::MaskOf<T> pass(const Calibration& calibration, bool is_first, const T* held = nullptr) {
-    fit::Symmetric<T, size> covariance;
-    fit::forget(shape);
-    fit::forget(measured[size]);
-    make_covariance(is_first, held, covariance);
-    const auto result =
-        fit::fit_pulses(Model{*this, calibration.every_crossing, held}, covariance, is_first, amplitudes);
+    const Model model{*this, calibration.every_crossing, held};
+    model.forget();
+    const auto covariance = [&](const fit::Vector<T, size>& pulses) __attribute__((always_inline)) {
+      return make_covariance(pulses, is_first, held);
+    };
+    const auto result = fit::fit_pulses<T, size>(model, covariance, is_first, amplitudes);
     const T step = lanes::abs(result.chi2 - chi2);
     chi2 = result.chi2;
     in_time_weight = result.in_time_weight;

@@ -45,11 +45,13 @@ void fit_amplitudes_in_lanes(std::span<const Digi> digis, const Calibration& cal
   constexpr std::size_t ahead = 16;
   std::array<Waiting, lane_chunk> room;
   std::size_t count = 0;
+  std::array<std::uint32_t, lane_chunk> refits;
+  std::size_t refit_count = 0;
   for (std::size_t i = 0; i < digis.size(); ++i) {
     if (i + ahead < digis.size()) __builtin_prefetch(&calibration.crystals[digis[i + ahead].crystal]);
     const Digi& digi = digis[i];
     const Precision precision = start_amplitude(digi, calibration, amplitudes[i]);
-    if (precision == Precision::in_double) fit_in_double(digi, calibration, amplitudes[i]);
+    if (precision == Precision::in_double) refits[refit_count++] = static_cast<std::uint32_t>(i);
     if (precision != Precision::in_float) continue;
     // All samples are of gain 12.
     const Crystal& crystal = calibration.crystals[digi.crystal];
@@ -85,11 +87,12 @@ void fit_amplitudes_in_lanes(std::span<const Digi> digis, const Calibration& cal
       [&](const State& state, int lane, int index) {
         const std::size_t i = waiting[index].index;
         if (needs_double[lane] != 0) {
-          fit_in_double(digis[i], calibration, amplitudes[i]);
+          refits[refit_count++] = static_cast<std::uint32_t>(i);
         } else {
           state.store(lane, amplitudes[i]);
         }
       });
+  refit_in_lanes(digis, std::span(refits).first(refit_count), calibration, amplitudes);
 }
 
 }  // namespace fedreco::ecal

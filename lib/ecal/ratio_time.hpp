@@ -12,6 +12,8 @@
 namespace fedreco::ecal {
 
 inline constexpr int pair_count = sample_count * (sample_count - 1) / 2;
+inline constexpr std::uint64_t all_pairs = ~std::uint64_t{0};
+inline constexpr float no_chi2 = 1e38F;
 
 /// A digi above its own pedestal.
 template <class T>
@@ -22,11 +24,13 @@ struct TimingSamples {
   static constexpr int at_pedestal_variance = 2 * sample_count;  ///< 1 over the number of samples in the pedestal.
   static constexpr int at_peak_error = 2 * sample_count + 1;
 
-  [[nodiscard]] constexpr T signal(int sample) const { return values[sample]; }
-  [[nodiscard]] constexpr T error(int sample) const { return values[first_error + sample]; }
+  [[nodiscard]] FEDRECO_INLINE T signal(int sample) const { return fit::pick<sample_count>(values.data(), sample); }
+  [[nodiscard]] FEDRECO_INLINE T error(int sample) const {
+    return fit::pick<sample_count>(&values[first_error], sample);
+  }
 };
 
-constexpr TimingSamples<float> timing_samples(const Samples& samples, const Crystal& crystal, const Part& part) {
+FEDRECO_INLINE TimingSamples<float> timing_samples(const Samples& samples, const Crystal& crystal, const Part& part) {
   using Layout = TimingSamples<float>;
   const auto is_used = [&](int i) { return (part.sample_mask >> (sample_count - 1 - i) & 1U) != 0; };
   float pedestal = crystal.pedestal[0];
@@ -41,6 +45,7 @@ constexpr TimingSamples<float> timing_samples(const Samples& samples, const Crys
     }
   }
   if (part.sample_mask == 0x3FF && samples.is_all_gain_12()) {
+    FEDRECO_UNROLL
     for (int i = 0; i < sample_count; ++i) {
       out.values[i] = static_cast<float>(samples.adc(i)) - pedestal;
       out.values[Layout::first_error + i] = crystal.rms[0];
@@ -49,6 +54,7 @@ constexpr TimingSamples<float> timing_samples(const Samples& samples, const Crys
     return out;
   }
   float highest = -1e30F;
+  FEDRECO_UNROLL
   for (int i = 0; i < sample_count; ++i) {
     const int id = samples.gain_id(i);
     const int gain = samples.gain(i);
@@ -104,12 +110,16 @@ struct WeightedSamples {
     const float rate = 1 / (part.alpha * part.beta);
     const float decay = -part.alpha * std::numbers::log2e_v<float>;
     fit::Vector<T, sample_count> shape;
+    // In two loops, since a CPU can overlap more of the shorter chains.
     FEDRECO_UNROLL
     for (int i = 0; i < sample_count; ++i) {
       const T u = (static_cast<float>(i) - peak) * rate;
-      const T rise = u + 1.0F;
-      const T value = lanes::exp2(fit::plus_product(u * decay, lanes::log2(rise), fit::splat<T>(part.alpha)));
-      shape[i] = rise > 1e-6F ? value : T{};
+      shape[i] = fit::plus_product(u * decay, lanes::log2(u + 1.0F), fit::splat<T>(part.alpha));
+    }
+    FEDRECO_UNROLL
+    for (int i = 0; i < sample_count; ++i) {
+      const T value = lanes::exp2(shape[i]);
+      shape[i] = (static_cast<float>(i) - peak) * rate + 1.0F > 1e-6F ? value : T{};
     }
     return fit_shape(shape);
   }
@@ -130,16 +140,6 @@ struct WeightedMean {
   [[nodiscard]] FEDRECO_INLINE T error() const { return 1.0F / lanes::sqrt(weight); }
 };
 
-/// What each pair of samples says of the time. A pair that says nothing has the error 0.
-template <class T>
-struct PairTimes {
-  fit::Vector<T, pair_count> time;
-  fit::Vector<T, pair_count> error;
-  fit::Vector<T, pair_count> chi2;
-  int count = 0;
-  WeightedMean<T> of_neighbours;  ///< By the polynomial, which is better for large pulses.
-};
-
 /// The time before the peak at which two neighbouring samples have that ratio, and its slope. The polynomial's terms
 /// nearly cancel, which costs float 1e-5 samples.
 template <class T>
@@ -154,9 +154,12 @@ FEDRECO_INLINE std::array<T, 2> ratio_polynomial(T ratio, const Part& part) {
   return {value, slope};
 }
 
-/// Lists the pairs that any lane can use.
-template <class T>
-FEDRECO_INLINE void time_pairs(const TimingSamples<T>& samples, const Part& part, PairTimes<T>& pairs) {
+/// Calls `visit(pair, time, error)` for the `wanted` pairs that any lane can use; in the other lanes the error is 0.
+/// Returns the mean of the neighbouring pairs by the polynomial, which is better for large pulses.
+template <class T, class Visit>
+FEDRECO_INLINE WeightedMean<T> time_pairs(const TimingSamples<T>& samples, const Part& part, std::uint64_t wanted,
+                                          Visit visit) {
+  WeightedMean<T> of_neighbours;
   constexpr float least_ratio = 0.001F;
   constexpr float rounding_error = 0.289F;
   for (int j = 1; j < sample_count; ++j) {
@@ -165,6 +168,8 @@ FEDRECO_INLINE void time_pairs(const TimingSamples<T>& samples, const Part& part
     const T inverse = 1.0F / lanes::max(later, fit::splat<T>(1.0F));
     const T later_error = samples.error(j) * inverse;
     for (int i = 0; i < j; ++i) {
+      const int pair = fit::triangle_index(j - 1, i);
+      if ((wanted >> pair & 1U) == 0 || !lanes::any(lanes::min(samples.signal(i), later) > 1.0F)) continue;
       const T ratio = samples.signal(i) / lanes::max(later, fit::splat<T>(1.0F));
       const T own = samples.error(i) * inverse;
       const T shared = later_error * (ratio - 1.0F);
@@ -185,20 +190,27 @@ FEDRECO_INLINE void time_pairs(const TimingSamples<T>& samples, const Part& part
       const T first = time_at(ratio - spread);
       const T second = time_at(ratio + spread);
       const T time = (first + second) * 0.5F;
-      pairs.time[pairs.count] = time;
-      pairs.error[pairs.count++] = is_usable && time > T{} ? lanes::abs(first - second) * 0.5F : T{};
+      visit(pair, time, is_usable && time > T{} ? lanes::abs(first - second) * 0.5F : T{});
       if (j == i + 1) {
         const auto [before, slope] = ratio_polynomial(ratio, part);
         const auto counts = is_usable && ratio >= part.ratio_limits[0] && ratio <= part.ratio_limits[1] && slope != T{};
-        pairs.of_neighbours.add_if(counts, static_cast<float>(i) - before, spread * slope);
+        of_neighbours.add_if(counts, static_cast<float>(i) - before, spread * slope);
       }
     }
   }
+  return of_neighbours;
 }
 
-/// The time and its error. `add_chi2(pairs, weighted)` gives each pair with an error the chi2 of a pulse at its time.
-template <class T, class AddChi2>
-FEDRECO_INLINE std::array<T, 2> ratio_time(const TimingSamples<T>& samples, const Part& part, AddChi2 add_chi2) {
+template <class T>
+struct PairMeans {
+  static constexpr float chi2_window = 1;
+  WeightedMean<T> of_best;  ///< Of the pairs at whose time a pulse fits within that window of the least positive chi2.
+  WeightedMean<T> of_neighbours;
+};
+
+/// The time and its error. `average(weighted)` gives the PairMeans.
+template <class T, class Average>
+FEDRECO_INLINE std::array<T, 2> ratio_time(const TimingSamples<T>& samples, const Part& part, Average average) {
   WeightedSamples<T> weighted;
   fit::Vector<T, sample_count> flat;
   FEDRECO_UNROLL
@@ -207,44 +219,55 @@ FEDRECO_INLINE std::array<T, 2> ratio_time(const TimingSamples<T>& samples, cons
     weighted.weight[i] = 1.0F / (samples.error(i) * samples.error(i));
     flat[i] = fit::splat<T>(1.0F);
   }
-  PairTimes<T> pairs;
-  time_pairs(samples, part, pairs);
-  add_chi2(pairs, weighted);
-
-  const T unused = fit::splat<T>(1e38F);
-  T least = unused;
-  for (int pair = 0; pair < pairs.count; ++pair) {
-    pairs.chi2[pair] = pairs.error[pair] > T{} && pairs.chi2[pair] > T{} ? pairs.chi2[pair] : unused;
-    least = lanes::min(pairs.chi2[pair], least);
-  }
-  WeightedMean<T> mean;
-  for (int pair = 0; pair < pairs.count; ++pair) {
-    mean.add_if(pairs.chi2[pair] < unused && pairs.chi2[pair] - least < 1.0F, pairs.time[pair], pairs.error[pair]);
-  }
+  const PairMeans<T> means = average(weighted);
+  const WeightedMean<T> mean = means.of_best;
+  const WeightedMean<T> of_neighbours = means.of_neighbours;
   const auto has_pairs = mean.weight > T{};
   const auto pulse = weighted.fit_pulse(has_pairs ? mean.value() : T{}, part);
 
   const T significance = pulse.amplitude / samples.values[TimingSamples<T>::at_peak_error];
   const T share = lanes::min((significance - 5.0F) * 0.2F, fit::splat<T>(1.0F));
   const auto blend = [&](T by_model, T by_polynomial) {
-    return share > T{} && pairs.of_neighbours.weight > T{} ? by_model * (1.0F - share) + by_polynomial * share
-                                                           : by_model;
+    return share > T{} && of_neighbours.weight > T{} ? by_model * (1.0F - share) + by_polynomial * share : by_model;
   };
-  const T time = blend(mean.value(), pairs.of_neighbours.value());
-  const T error = blend(mean.error(), pairs.of_neighbours.error());
+  const T time = blend(mean.value(), of_neighbours.value());
+  const T error = blend(mean.error(), of_neighbours.error());
   const auto is_found =
       has_pairs && pulse.norm > T{} && pulse.chi2 <= weighted.fit_shape(flat).chi2 && lanes::is_finite(time + error);
   return {is_found ? time : fit::splat<T>(PeakTime::failed().value),
           is_found ? error : fit::splat<T>(PeakTime::failed().error)};
 }
 
+/// A GPU thread has no registers for a list of pairs. It notes in bits which may count, and works those out again.
+FEDRECO_INLINE PairMeans<float> average_pairs(const TimingSamples<float>& samples,
+                                              const WeightedSamples<float>& weighted, const Part& part) {
+  PairMeans<float> means;
+  float least = no_chi2;
+  std::uint64_t candidates = 0;
+  std::uint64_t certain = 0;  // Those noted since `least` last fell.
+  means.of_neighbours = time_pairs(samples, part, all_pairs, [&](int pair, float time, float error) {
+    const float chi2 = error > 0 ? weighted.fit_pulse(time, part).chi2 : 0;
+    if (!(chi2 > 0 && chi2 < no_chi2) || chi2 - least >= PairMeans<float>::chi2_window) return;
+    if (least - chi2 >= PairMeans<float>::chi2_window) candidates = 0;
+    if (chi2 < least) certain = 0;
+    least = lanes::min(chi2, least);
+    candidates |= std::uint64_t{1} << pair;
+    certain |= std::uint64_t{1} << pair;
+  });
+  time_pairs(samples, part, candidates, [&](int pair, float time, float error) {
+    means.of_best.add_if(
+        (certain >> pair & 1U) != 0 || weighted.fit_pulse(time, part).chi2 - least < PairMeans<float>::chi2_window,
+        time, error);
+  });
+  return means;
+}
+
 /// For one digi.
 FEDRECO_INLINE PeakTime ratio_time(const Digi& digi, const Calibration& calibration) {
   const Part& part = calibration.part_of(digi.crystal);
-  const auto add_chi2 = [&](PairTimes<float>& pairs, const WeightedSamples<float>& weighted) {
-    for (int pair = 0; pair < pairs.count; ++pair) pairs.chi2[pair] = weighted.fit_pulse(pairs.time[pair], part).chi2;
-  };
-  const auto found = ratio_time(timing_samples(digi.samples, calibration.crystals[digi.crystal], part), part, add_chi2);
+  const TimingSamples<float> samples = timing_samples(digi.samples, calibration.crystals[digi.crystal], part);
+  const auto found = ratio_time(
+      samples, part, [&](const WeightedSamples<float>& weighted) { return average_pairs(samples, weighted, part); });
   return {found[0], found[1]};
 }
 

@@ -9,8 +9,16 @@ namespace {
 using lanes::Floats;
 using lanes::Ints;
 
+/// What each pair of samples says of the time. A pair that says nothing has the error 0.
+struct PairTimes {
+  fit::Vector<Floats, pair_count> time;
+  fit::Vector<Floats, pair_count> error;
+  fit::Vector<Floats, pair_count> chi2;
+  int count = 0;
+};
+
 /// Each lane can use other pairs, so the usable ones are packed into full vectors for the costly part.
-void add_chi2(PairTimes<Floats>& pairs, const WeightedSamples<Floats>& weighted, const Part& part) {
+void add_chi2(PairTimes& pairs, const WeightedSamples<Floats>& weighted, const Part& part) {
   using List = std::array<std::int32_t, (pair_count + 1) * lanes::width>;
   List times;
   List owners;
@@ -40,6 +48,29 @@ void add_chi2(PairTimes<Floats>& pairs, const WeightedSamples<Floats>& weighted,
   }
 }
 
+PairMeans<Floats> average_in_lanes(const TimingSamples<Floats>& samples, const WeightedSamples<Floats>& weighted,
+                                   const Part& part) {
+  PairMeans<Floats> means;
+  PairTimes pairs;
+  means.of_neighbours = time_pairs(samples, part, all_pairs, [&](int /*pair*/, Floats time, Floats error) {
+    pairs.time[pairs.count] = time;
+    pairs.error[pairs.count++] = error;
+  });
+  add_chi2(pairs, weighted, part);
+  const auto unused = fit::splat<Floats>(no_chi2);
+  Floats least = unused;
+  for (int pair = 0; pair < pairs.count; ++pair) {
+    pairs.chi2[pair] = pairs.error[pair] > 0.0F && pairs.chi2[pair] > 0.0F ? pairs.chi2[pair] : unused;
+    least = lanes::min(pairs.chi2[pair], least);
+  }
+  for (int pair = 0; pair < pairs.count; ++pair) {
+    const Floats chi2 = pairs.chi2[pair];
+    const Ints counts = chi2 < unused && chi2 - least < PairMeans<Floats>::chi2_window;
+    means.of_best.add_if(counts, pairs.time[pair], pairs.error[pair]);
+  }
+  return means;
+}
+
 /// At most a vector of digis, of one part.
 void find_times(std::span<const Digi> digis, const Calibration& calibration, const Part& part,
                 std::span<PeakTime> times) {
@@ -53,7 +84,7 @@ void find_times(std::span<const Digi> digis, const Calibration& calibration, con
   TimingSamples<Floats> samples;
   lanes::gather_rows(rows, samples.values);
   const auto [time, error] =
-      ratio_time(samples, part, [&](auto& pairs, const auto& weighted) { add_chi2(pairs, weighted, part); });
+      ratio_time(samples, part, [&](const auto& weighted) { return average_in_lanes(samples, weighted, part); });
   for (std::size_t lane = 0; lane < digis.size(); ++lane) times[lane] = {time[lane], error[lane]};
 }
 

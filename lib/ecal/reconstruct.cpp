@@ -11,7 +11,8 @@ namespace {
 
 /// A thread for each digi. The few that need double get a launch of their own, which spares the others' registers.
 void fit_in_threads(const ExecSpace& exec, std::span<const Digi> digis, const Calibration& calibration,
-                    std::span<Amplitude> amplitudes, std::span<Precision> precisions) {
+                    std::span<Amplitude> amplitudes, Workspace& workspace) {
+  const auto precisions = workspace.take<Precision>(digis.size());
   Kokkos::parallel_for(
       "fedreco::ecal::multifit::float", range(exec, digis.size()), KOKKOS_LAMBDA(int i) {
         precisions[i] = start_amplitude(digis[i], calibration, amplitudes[i]);
@@ -23,7 +24,7 @@ void fit_in_threads(const ExecSpace& exec, std::span<const Digi> digis, const Ca
           state.store(0, amplitudes[i]);
         }
       });
-  refit_in_double(exec, digis, calibration, amplitudes, precisions);
+  refit_in_double(exec, digis, calibration, amplitudes, precisions, workspace);
 }
 
 [[maybe_unused]] void prefetch_constants(std::span<const Digi> digis, std::size_t current,
@@ -44,7 +45,7 @@ std::span<const Amplitude> fit_amplitudes(const ExecSpace& exec, std::span<const
                                           const Calibration& calibration, Workspace& workspace) {
   const auto amplitudes = workspace.take<Amplitude>(digis.size());
   if (workspace.schedule() == Schedule::teams) {
-    fit_in_threads(exec, digis, calibration, amplitudes, workspace.take<Precision>(digis.size()));
+    fit_in_threads(exec, digis, calibration, amplitudes, workspace);
   } else {
     for_each_host_chunk(
         "fedreco::ecal::multifit::lanes", exec, digis.size(), lane_chunk, [&](std::size_t first, std::size_t count) {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "core/execution.hpp"
+#include "core/workspace.hpp"
 #include "ecal/multifit.hpp"
 
 namespace fedreco::ecal {
 
 /// A thread for each digi, which fits it if it needs double.
 void refit_in_double(const ExecSpace& exec, std::span<const Digi> digis, const Calibration& calibration,
-                     std::span<Amplitude> amplitudes, std::span<const Precision> precisions);
+                     std::span<Amplitude> amplitudes, std::span<const Precision> precisions, Workspace& workspace);
 
 }  // namespace fedreco::ecal

@@ -70,22 +70,6 @@ class Cholesky {
     }
   }
 
-  /// Runs `work`, which does not use these factors. A GPU thread sets them aside in memory, to free its registers.
-  template <class Work>
-  FEDRECO_INLINE T set_aside_for(Work work) {
-#if defined(__CUDA_ARCH__)
-    volatile T aside[triangle_size(N)];
-    FEDRECO_UNROLL
-    for (int i = 0; i < triangle_size(N); ++i) aside[i] = factors_.values[i];
-    const T result = work();
-    FEDRECO_UNROLL
-    for (int i = 0; i < triangle_size(N); ++i) factors_.values[i] = aside[i];
-    return result;
-#else
-    return work();
-#endif
-  }
-
  private:
   Symmetric<T, N> factors_;
 };

@@ -57,6 +57,20 @@ FEDRECO_INLINE void forget([[maybe_unused]] Value& value) {
 #endif
 }
 
+/// values[index], for an index below N that is not known when it is compiled. A GPU thread selects it, since an array
+/// that is indexed so cannot stay in registers.
+template <int N, class T>
+FEDRECO_INLINE T pick(const T* values, int index) {
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+  T picked = values[0];
+  FEDRECO_UNROLL
+  for (int i = 1; i < N; ++i) picked = i == index ? values[i] : picked;
+  return picked;
+#else
+  return values[index];
+#endif
+}
+
 /// sum + a b and sum - a b, rounded once.
 template <class T>
 FEDRECO_INLINE T plus_product(T sum, T a, T b) {

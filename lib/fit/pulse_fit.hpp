@@ -73,23 +73,30 @@ FEDRECO_INLINE Vector<T, N> residuals(const Model& model, const Vector<T, N>& am
   return rest;
 }
 
-/// One pass of a pulse fit: the best non-negative amplitudes for the samples' covariance as it stands. It starts from
-/// the amplitudes of the last pass, unless it is the first. The model's `constrain(equations)` may forbid pulses,
-/// and its `forget()`, if it has one, drops what it can load again.
-template <class T, int N, class Model>
-FEDRECO_INLINE PassResult<T> fit_pulses(const Model& model, const Symmetric<T, N>& covariance, bool is_first,
+/// One pass of a pulse fit: the best non-negative amplitudes for the samples' `covariance(amplitudes)`. It starts from
+/// the amplitudes of the last pass, unless it is the first. The model also has these members:
+///
+///     constrain(equations)               may forbid pulses
+///     keeps_factors                      false if a GPU thread has no registers for them while it solves
+///     forget()                           in that case: drops what it can load or work out again
+template <class T, int N, class Model, class Covariance>
+FEDRECO_INLINE PassResult<T> fit_pulses(const Model& model, Covariance covariance, bool is_first,
                                         Vector<T, N>& amplitudes) {
+  Vector<T, N> before = amplitudes;
   Cholesky<T, N> factors;
-  factors.factor(covariance);
+  factors.factor(covariance(before));
   NormalEquations<T, N> equations;
   make_normal_equations(model, factors, equations);
   model.constrain(equations);
-  const T doubt = factors.set_aside_for([&]() __attribute__((always_inline)) {
-    if (is_first) guess_non_negative(equations, Model::in_time, Model::guess_sweeps, amplitudes);
-    return solve_non_negative(equations, amplitudes);
-  });
+  if (is_first) guess_non_negative(equations, Model::in_time, Model::guess_sweeps, amplitudes);
+  const T doubt = solve_non_negative(equations, amplitudes);
 
-  if constexpr (requires { model.forget(); }) model.forget();
+  if constexpr (!Model::keeps_factors) {
+    model.forget();
+    FEDRECO_UNROLL
+    for (int i = 0; i < N; ++i) forget(before[i]);
+    factors.factor(covariance(before));
+  }
   Vector<T, N> rest = residuals<T, N>(model, amplitudes);
   factors.forward(rest);
   T chi2{};

@@ -46,7 +46,7 @@ FEDRECO_DEVICE inline bool make_mahi_input(const Charges& charges, const Cell& c
   input.values[Input::gain] = charges.gain[0];
   float sum = 0;
   for (const float signal : charges.signal) sum += signal;
-  return charges.signal[charges.soi] * charges.gain[0] > 0 && sum * charges.gain[0] > 0;
+  return Charges::at(charges.signal, charges.soi) * charges.gain[0] > 0 && sum * charges.gain[0] > 0;
 }
 
 /// Whatever the conditions were, no infinity or NaN leaves.
@@ -81,8 +81,8 @@ FEDRECO_DEVICE inline bool start_central_hit(const Channel& channel, const Calib
   return false;
 }
 
-/// T is what correlation_time works in.
-template <class T>
+/// T is what correlation_time works in. Without the derivative time, a GPU thread needs no arrays in memory.
+template <class T, bool MayUseDerivative = true>
 FEDRECO_DEVICE void finish_central_hit(const MahiInput<float>& input, const MahiResult<float>& fitted,
                                        const Calibration& calibration, Hit& hit) {
   using Input = MahiInput<float>;
@@ -92,7 +92,7 @@ FEDRECO_DEVICE void finish_central_hit(const MahiInput<float>& input, const Mahi
   hit.chi2 = fitted.chi2;
   hit.flags |= static_cast<std::uint32_t>(fitted.flags);
   if (!(amplitude > 0) || (hit.flags & flag::failed) != 0) return;
-  if (calibration.settings.time_by_derivative) {
+  if (MayUseDerivative && calibration.settings.time_by_derivative) {
     hit.time = derivative_time(input, fitted, calibration);
   } else {
     hit.time = hit.energy < calibration.settings.correlation_from_gev

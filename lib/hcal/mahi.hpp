@@ -104,6 +104,7 @@ struct Mahi {
   static constexpr int size = mahi_samples;
   static constexpr int in_time = usual_soi;
   static constexpr int guess_sweeps = 3;
+  static constexpr bool keeps_factors = true;
   using Input = MahiInput<T>;
 
   static constexpr int first_sample(int pulse) { return Pulse<T>::first_sample(pulse); }
@@ -158,9 +159,10 @@ struct Mahi {
   /// Returns where the fit has ended.
   FEDRECO_INLINE fit::MaskOf<T> pass(const Calibration& calibration, bool is_first) {
     const Settings& settings = calibration.settings;
-    fit::Symmetric<T, size> covariance;
-    make_covariance(calibration, is_first, covariance);
-    const auto fitted = fit::fit_pulses(*this, covariance, is_first, result.amplitudes);
+    const auto make_covariance = [&](const fit::Vector<T, size>& pulses) __attribute__((always_inline)) {
+      return covariance_for(pulses, calibration, is_first);
+    };
+    const auto fitted = fit::fit_pulses<T, size>(*this, make_covariance, is_first, result.amplitudes);
     // Some fits swing between two states for ever. They end in the better one, with the other's chi2.
     const auto swings = fitted.chi2 == earlier_chi2 && fitted.chi2 < result.chi2;
     const auto is_settled = swings || lanes::abs(fitted.chi2 - result.chi2) < settings.chi2_step;
@@ -204,12 +206,13 @@ struct Mahi {
     }
   }
 
-  FEDRECO_INLINE void make_covariance(const Calibration& calibration, bool is_first,
-                                      fit::Symmetric<T, size>& covariance) {
+  FEDRECO_INLINE fit::Symmetric<T, size> covariance_for(const fit::Vector<T, size>& pulses,
+                                                        const Calibration& calibration, bool is_first) {
+    fit::Symmetric<T, size> covariance;
     fit::Vector<T, size> squares;
     FEDRECO_UNROLL
     for (int i = 0; i < size; ++i) {
-      squares[i] = result.amplitudes[i] * result.amplitudes[i];
+      squares[i] = pulses[i] * pulses[i];
       FEDRECO_UNROLL
       for (int j = 0; j <= i; ++j)
         covariance(i, j) = input[j == i       ? Input::variances + i
@@ -220,7 +223,7 @@ struct Mahi {
       covariance(i, j) = fit::plus_product(covariance(i, j), squares[pulse], value);
     };
     if constexpr (keeps_covariances) {
-      if (is_first) return;
+      if (is_first) return covariance;
       FEDRECO_UNROLL
       for (int i = 0; i < size; ++i) {
         FEDRECO_UNROLL
@@ -237,6 +240,7 @@ struct Mahi {
       for (int place = 0; place < Input::count; ++place) fit::forget(input.values[place]);
       for_each_element(calibration, add);
     }
+    return covariance;
   }
 
   FEDRECO_INLINE void restart_where(fit::MaskOf<T> again) {

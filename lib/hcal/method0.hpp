@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "fit/matrix.hpp"
 #include "hcal/channel.hpp"
 #include "hcal/time_slew.hpp"
 
@@ -29,6 +30,10 @@ struct Charges {
 
   static constexpr bool has_soi(ChannelWords words, int soi) {
     return soi > skipped(words) && soi + 1 + skipped(words) < static_cast<int>(words.sample_count());
+  }
+
+  FEDRECO_INLINE static float at(const Floats& values, int sample) {
+    return fit::pick<mahi_samples>(values.data(), sample);
   }
 
   /// The channel has_soi.
@@ -68,7 +73,7 @@ struct Charges {
       step[i] /= slopes[i];
     }
     const float factor =
-        nonlinearity(corrected[soi] + corrected[soi + 1] + (soi + 2 < left ? corrected[soi + 2] : 0), cell);
+        nonlinearity(at(corrected, soi) + at(corrected, soi + 1) + (soi + 2 < left ? at(corrected, soi + 2) : 0), cell);
     for (int i = 0; i < mahi_samples; ++i) {
       corrected[i] = corrected[i] * factor + plain[i];
       signal[i] = corrected[i] - signal[i];
@@ -121,8 +126,8 @@ struct Method0 {
       : first(std::max(charges.soi + settings.window_start, 0)),
         end(std::min(charges.soi + settings.window_start + settings.window_length, charges.count)) {
     for (int i = first; i < end; ++i) {
-      charge += charges.signal[i];
-      energy += charges.signal[i] * charges.gain[i];
+      charge += Charges::at(charges.signal, i);
+      energy += Charges::at(charges.signal, i) * Charges::at(charges.gain, i);
     }
     if (settings.correct_containment) energy *= pulse.containment_factor(charge);
   }

@@ -46,6 +46,25 @@ HitSource choose_channels(const ExecSpace& exec, const Unpacked& unpacked, const
   return {anodes, channel_of_hit, hits};
 }
 
+struct Fitted {
+  HitSource source;
+  std::span<Hit> hits;
+  std::span<const MahiInput<float>> inputs;
+  std::span<const MahiResult<float>> results;
+  std::span<const bool> needs_fit;
+};
+
+template <bool ByDerivative>
+void finish_hits(const ExecSpace& exec, const Fitted& fitted, const Calibration& calibration) {
+  Kokkos::parallel_for(
+      "fedreco::hcal::finish_hits", range(exec, fitted.hits.size()), KOKKOS_LAMBDA(int i) {
+        Hit hit = fitted.hits[i];
+        if (fitted.needs_fit[i])
+          finish_central_hit<float, ByDerivative>(fitted.inputs[i], fitted.results[i], calibration, hit);
+        fitted.source.store(i, hit);
+      });
+}
+
 /// A thread for each hit. The fit has a launch of its own, to have all the registers.
 void build_hits_in_threads(const ExecSpace& exec, const HitSource& source, const Calibration& calibration,
                            Workspace& workspace) {
@@ -61,11 +80,8 @@ void build_hits_in_threads(const ExecSpace& exec, const HitSource& source, const
       "fedreco::hcal::mahi", range(exec, count), KOKKOS_LAMBDA(int i) {
         if (needs_fit[i]) results[i] = fit_mahi(inputs[i], calibration);
       });
-  Kokkos::parallel_for(
-      "fedreco::hcal::finish_hits", range(exec, count), KOKKOS_LAMBDA(int i) {
-        if (needs_fit[i]) finish_central_hit<float>(inputs[i], results[i], calibration, hits[i]);
-        source.store(i, hits[i]);
-      });
+  const Fitted fitted{source, hits, inputs, results, needs_fit};
+  (calibration.settings.time_by_derivative ? finish_hits<true> : finish_hits<false>)(exec, fitted, calibration);
 }
 
 }  // namespace

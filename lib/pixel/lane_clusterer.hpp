@@ -161,6 +161,7 @@ class LaneClusterer {
   }
 
   void stage_edges(int clusters) const {
+    using Four = std::int32_t __attribute__((vector_size(sizeof(EdgeCharges))));
     const StagedCluster* staged = staging_.clusters.data();
     EdgeCharges* edges = staging_.edges.data();
     std::fill_n(edges + first_slot_, clusters, EdgeCharges{});
@@ -168,7 +169,10 @@ class LaneClusterer {
       const int slot = work_[labeller_.root_of(i)];
       if (slot == no_cluster) continue;
       const StagedCluster cluster = staged[slot];
-      cluster.add_to_edges({keys_[i], signals_[i]}, edges[slot]);
+      const Four place = (Four{} + keys_[i]) >> Four{0, 0, 8, 8} & Four{0xFF, 0xFF, 0x1FF, 0x1FF};
+      const Four bounds{cluster.min_row(), cluster.max_row(), cluster.min_col(), cluster.max_col()};
+      const Four sum = lanes::read<Four>(edges + slot) + ((place == bounds) & electrons_of(signals_[i]));
+      std::memcpy(static_cast<void*>(edges + slot), &sum, sizeof sum);
     }
   }
 

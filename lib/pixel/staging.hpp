@@ -36,7 +36,7 @@ struct StagedCluster {
   [[nodiscard]] constexpr std::uint16_t min_col() const { return col_of(key); }
   [[nodiscard]] constexpr std::uint16_t max_col() const { return (box >> 16 & 0xFF) + (box >> 24 & 0xFF); }
 
-  /// For one of the cluster's digis.
+  /// For one of the cluster's digis. The lane schedule does the four at once.
   constexpr void add_to_edges(Digi digi, EdgeCharges& edges) const {
     const auto electrons_if = [&](bool on_edge) { return electrons_of(digi.signal) & -static_cast<int>(on_edge); };
     edges.min_row += electrons_if(row_of(digi.key) == min_row());

@@ -112,7 +112,7 @@ struct Automaton {
     if (!budget.is_exceeded(graph.links[index].event) && may_start(index)) {
       for_each_path<true>(index, [&](const Path& path) {
         most = lanes::max(most, path.hits());
-        for_each_doublet(path, [&](int place) { Kokkos::atomic_max(&doublets[place].most_hits, path.hits()); });
+        for_each_doublet(path, [&](int place) { budget.atomics.raise_to(doublets[place].most_hits, path.hits()); });
       });
     }
     most_hits[index] = most < setup->config.quality.min_hits ? 0 : most;
@@ -169,7 +169,7 @@ struct Automaton {
 
   KOKKOS_FUNCTION void enlist(int place, int inner, int outer) const {
     doublets[place].inner_node = inner;
-    doublets[place].next = Kokkos::atomic_exchange(&list_heads[outer], place + 1) - 1;
+    doublets[place].next = budget.atomics.exchange(list_heads[outer], place + 1) - 1;
   }
 
   [[nodiscard]] KOKKOS_FUNCTION bool may_start(int index) const {

@@ -1,5 +1,8 @@
 // Few doublets ever get a link, so none is stored. Each middle hit lists its partners on both sides, a vector of a
 // window at a time, and matches the two lists while they are in the cache.
+//
+// The loops that test only note their masks, and short loops then pack the lanes. That keeps the tests
+// from waiting for each other.
 
 #include "tracking/link_lanes.hpp"
 
@@ -12,6 +15,14 @@ using lanes::read;
 using lanes::width;
 
 static_assert(width <= Nodes::padding);
+
+/// Which of some inner partners line up with an outer one.
+struct Match {
+  static constexpr int most = 64;
+  std::uint64_t straight;
+  int outer;
+  int first_inner;
+};
 
 class EventSearch {
  public:
@@ -42,55 +53,73 @@ class EventSearch {
   }
 
  private:
-  /// Calls `visit(centre, others, their_nodes, in_window)` for each vector of a window.
-  template <class Visit>
-  void scan_window(int layer, const Spot<float>& middle, int reach, Visit visit) {
+  /// Notes the lanes for which `is_partner(centre, others)` holds in each vector of a window. Returns the new number
+  /// of notes.
+  template <class IsPartner>
+  int scan_window(int layer, const Spot<float>& middle, int reach, int notes, IsPartner is_partner) {
     // In locals, since the compiler must fear that a store to a list changes a member.
     const float* r = nodes_.r.data();
     const float* z = nodes_.z.data();
     const float* phi = nodes_.phi.data();
     const float* size = nodes_.size.data();
+    std::int32_t* noted = lists_.notes;
     nodes_.for_window(event_, layer, middle, reach, [&](Stretch stretch, const Spot<float>& at) {
       cost_.tests += stretch.end - stretch.begin;
       const Spot<Floats> centre{splat<Floats>(at.r), splat<Floats>(at.z), splat<Floats>(at.phi),
                                 splat<Floats>(at.size)};
-      for (int i = stretch.begin; i < stretch.end; i += width) {
-        const Ints index = lanes::count_from(i);
-        visit(centre, {read<Floats>(r + i), read<Floats>(z + i), read<Floats>(phi + i), read<Floats>(size + i)}, index,
-              index < stretch.end);
+      if (stretch.begin == stretch.end) return;
+      unsigned chosen = 0;
+      for (int i = stretch.begin; i < stretch.end; i += width, notes += 2) {
+        chosen = lanes::bits(is_partner(
+            centre, {read<Floats>(r + i), read<Floats>(z + i), read<Floats>(phi + i), read<Floats>(size + i)}));
+        noted[notes] = i;
+        noted[notes + 1] = static_cast<std::int32_t>(chosen);
       }
+      noted[notes - 1] =
+          static_cast<std::int32_t>(chosen & lanes::all >> ((stretch.begin - stretch.end) & (width - 1)));
     });
+    return notes;
   }
 
   int list_outer_partners(const PairList& pairs, const Spot<float>& middle) {
-    std::int32_t* list = lists_.outer;
-    int count = 0;
+    int notes = 0;
     for (const PairCuts cuts : pairs) {
       if (!may_be_inner(cuts, middle)) continue;
-      scan_window(cuts.layers.outer, middle, cuts.max_dphi,
-                  [&](const Spot<Floats>& centre, const Spot<Floats>& outer, Ints index, Ints in_window) {
-                    count = lanes::append(list, count, index, lanes::bits(is_doublet(cuts, centre, outer) & in_window));
-                  });
+      notes = scan_window(
+          cuts.layers.outer, middle, cuts.max_dphi, notes,
+          [&](const Spot<Floats>& centre, const Spot<Floats>& outer) { return is_doublet(cuts, centre, outer); });
     }
+    const PartnerLists lists = lists_;
+    int count = 0;
+    for (int k = 0; k < notes; k += 2)
+      count = lanes::append(lists.outer, count, lanes::count_from(lists.notes[k]), lists.notes[k + 1]);
     return count;
   }
 
   int list_inner_partners(const PairList& pairs, const Spot<float>& middle) {
-    const PartnerLists lists = lists_;
-    int count = 0;
+    int notes = 0;
     for (const PairCuts cuts : pairs) {
-      scan_window(cuts.layers.inner, middle, cuts.max_dphi,
-                  [&](const Spot<Floats>& centre, const Spot<Floats>& inner, Ints index, Ints in_window) {
-                    const unsigned chosen = lanes::bits(is_doublet(cuts, inner, centre) & in_window);
-                    lanes::append(lists.inner_r, count, Ints(inner.r - centre.r), chosen);
-                    lanes::append(lists.inner_z, count, Ints(inner.z - centre.z), chosen);
-                    count = lanes::append(lists.inner, count, index, chosen);
-                  });
+      notes = scan_window(
+          cuts.layers.inner, middle, cuts.max_dphi, notes,
+          [&](const Spot<Floats>& centre, const Spot<Floats>& inner) { return is_doublet(cuts, inner, centre); });
+    }
+    const PartnerLists lists = lists_;
+    const float* r = nodes_.r.data();
+    const float* z = nodes_.z.data();
+    int count = 0;
+    for (int k = 0; k < notes; k += 2) {
+      const int first = lists.notes[k];
+      const auto chosen = static_cast<unsigned>(lists.notes[k + 1]);
+      const Floats inner_r = read<Floats>(r + first) - middle.r;
+      const Floats inner_z = read<Floats>(z + first) - middle.z;
+      lanes::append(lists.inner_r, count, Ints(inner_r), chosen);
+      lanes::append(lists.inner_z, count, Ints(inner_z), chosen);
+      count = lanes::append(lists.inner, count, lanes::count_from(first), chosen);
     }
     return count;
   }
 
-  /// Queues the triples that are straight in r and z. A branch on that would be mispredicted.
+  /// Queues the triples that are straight in r and z.
   void match(int middle, int inners, int outers, float max_kink2) {
     const PartnerLists lists = lists_;
     const float* r = nodes_.r.data();
@@ -99,18 +128,39 @@ class EventSearch {
     const float middle_z = z[middle];
     // Not a number, and so never straight.
     lanes::store(lists.inner_r + inners, lanes::broadcast(-1));
-    int queued = queued_;
+    std::array<Match, 64> matches;
+    std::size_t count = 0;
     for (int k = 0; k < outers; ++k) {
       const int outer = lists.outer[k];
       const float outer_r = r[outer] - middle_r;
       const float outer_z = z[outer] - middle_z;
-      for (int i = 0; i < inners; i += width) {
-        const Ints straight =
-            is_straight(read<Floats>(lists.inner_r + i), read<Floats>(lists.inner_z + i), outer_r, outer_z, max_kink2);
-        lanes::store(&queue_.middle[queued], lanes::broadcast(middle));
-        lanes::store(&queue_.outer[queued], lanes::broadcast(outer));
-        queued = lanes::append(queue_.inner.data(), queued, lanes::load(lists.inner + i), lanes::bits(straight));
-        if (queued >= Queue::full) test_circles(std::exchange(queued, 0));
+      for (int first = 0; first < inners; first += Match::most) {
+        std::uint64_t straight = 0;
+        for (int i = first; i < std::min(inners, first + Match::most); i += width) {
+          straight |=
+              std::uint64_t{lanes::bits(is_straight(read<Floats>(lists.inner_r + i), read<Floats>(lists.inner_z + i),
+                                                    outer_r, outer_z, max_kink2))}
+              << (i - first);
+        }
+        matches[count++] = {straight, outer, first};
+        if (count == matches.size()) enqueue(middle, std::span(matches).first(std::exchange(count, 0)));
+      }
+    }
+    enqueue(middle, std::span(matches).first(count));
+  }
+
+  void enqueue(int middle, std::span<const Match> matches) {
+    std::uint64_t useful = 0;
+    for (std::size_t k = 0; k < matches.size(); ++k) useful |= std::uint64_t{matches[k].straight != 0} << k;
+    const std::int32_t* inners = lists_.inner;
+    int queued = queued_;
+    for (; useful != 0; useful &= useful - 1) {
+      const Match match = matches[std::countr_zero(useful)];
+      for (std::uint64_t left = match.straight; left != 0; left &= left - 1) {
+        queue_.inner[queued] = inners[match.first_inner + std::countr_zero(left)];
+        queue_.middle[queued] = middle;
+        queue_.outer[queued] = match.outer;
+        if (++queued == Queue::full) test_circles(std::exchange(queued, 0));
       }
     }
     queued_ = queued;

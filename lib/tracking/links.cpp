@@ -52,10 +52,12 @@ Nodes make_nodes(const ExecSpace& exec, const Hits& hits, const Setup* setup, Wo
           nodes.layer[node] = static_cast<std::uint8_t>(layer);
         });
         const bool is_last = team.league_rank() + 1 == team.league_size();
-        team_for(team, 0, Nodes::bins + (is_last ? 1 : 0), [&](int bin) {
-          const int edge = (bin << Nodes::bin_shift) - Nodes::turn / 2;
-          nodes.bin_starts[Nodes::first_bin(event, layer) + bin] =
-              first_not_before(begin, end, [&](int node) { return nodes.phi[node] < static_cast<float>(edge); });
+        // Each node starts the bins since that of the node before.
+        team_for(team, begin, end + 1, [&](int node) {
+          const auto bin_at = [&](int own) { return Nodes::bin_of(static_cast<int>(nodes.phi[own])); };
+          const int last = node < end ? bin_at(node) : Nodes::bins - (is_last ? 0 : 1);
+          for (int bin = node > begin ? bin_at(node - 1) + 1 : 0; bin <= last; ++bin)
+            nodes.bin_starts[Nodes::first_bin(event, layer) + bin] = node;
         });
       });
   return nodes;
@@ -207,7 +209,7 @@ LinkedNodes link_in_lanes(const ExecSpace& exec, const Search& search, Workspace
         std::int32_t* own = &memory[worker * PartnerLists::count * length];
         for (int event = unclaimed++; event < events; event = unclaimed++) {
           const Stretch all = search.nodes.of_event(event);
-          work(event, PartnerLists{own, own + length, own + 2 * length, own + 3 * length},
+          work(event, PartnerLists{own, own + length, own + 2 * length, own + 3 * length, own + 4 * length},
                staging.subspan(room_per_node * all.begin, room_per_node * (all.end - all.begin)));
         }
       });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/atomics.hpp"
 #include "core/workspace.hpp"
 #include "tracking/collections.hpp"
 #include "tracking/nodes.hpp"
@@ -12,14 +13,15 @@ struct Budget {
   std::span<Cost> spent;  ///< By event.
   std::span<const std::int64_t> hit_offsets;
   const Config* config;
+  Atomics atomics;
 
   /// False if the event is now over the limit.
   [[nodiscard]] KOKKOS_FUNCTION bool pay_tests(int event, std::uint64_t count) const {
-    return count == 0 || Kokkos::atomic_fetch_add(&spent[event].tests, count) + count <= config->max_tests;
+    return count == 0 || atomics.add(spent[event].tests, count) + count <= config->max_tests;
   }
 
   KOKKOS_FUNCTION void add_records(int event, std::uint64_t count) const {
-    if (count > 0) Kokkos::atomic_add(&spent[event].records, count);
+    if (count > 0) atomics.add(spent[event].records, count);
   }
 
   [[nodiscard]] KOKKOS_FUNCTION bool is_exceeded(int event) const {

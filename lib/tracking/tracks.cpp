@@ -121,10 +121,11 @@ void drop_duplicates(const ExecSpace& exec, const FitKernel& fits, std::size_t d
       take_zeroed<std::uint64_t>("fedreco::tracking::tracks::clear_bids", exec, doublets, workspace);
   const auto hit_bids = workspace.take<std::uint64_t>(fits.hits.module.size());
   const auto each = range(exec, candidates.size());
+  const Atomics atomics(exec);
   Kokkos::parallel_for(
       "fedreco::tracking::tracks::bid_for_doublets", each, KOKKOS_LAMBDA(int i) {
         if (merits[i] == 0) return;
-        for (const int doublet : candidates[i].doublets) Kokkos::atomic_max(&doublet_bids[doublet], merits[i]);
+        for (const int doublet : candidates[i].doublets) atomics.raise_to(doublet_bids[doublet], merits[i]);
         for (const int hit : candidates[i].hits) Kokkos::atomic_store(&hit_bids[hit], std::uint64_t{0});
       });
   Kokkos::parallel_for(
@@ -135,7 +136,7 @@ void drop_duplicates(const ExecSpace& exec, const FitKernel& fits, std::size_t d
         const bool wins = is_highest(merits[i], doublet_bids, candidates[i].doublets);
         merits[i] = !wins ? 0 : extra_hits > 0 ? extra_hits << 62U : merits[i];
         if (!wins) return;
-        for (const int hit : candidates[i].hits) Kokkos::atomic_max(&hit_bids[hit], merits[i]);
+        for (const int hit : candidates[i].hits) atomics.raise_to(hit_bids[hit], merits[i]);
       });
   Kokkos::parallel_for(
       "fedreco::tracking::tracks::keep_winners", each, KOKKOS_LAMBDA(int i) {
@@ -189,7 +190,7 @@ FoundTracks collect(const ExecSpace& exec, const FitKernel& fits, const Automato
 FoundTracks find_tracks(const ExecSpace& exec, const Hits& hits, const Setup* setup, Workspace& workspace) {
   const Budget budget{
       take_zeroed<Cost>("fedreco::tracking::tracks::clear_costs", exec, hits.offsets.size() - 1, workspace),
-      hits.offsets, &setup->config};
+      hits.offsets, &setup->config, Atomics(exec)};
   const LinkedNodes graph = find_links(exec, hits, setup, budget, workspace);
   const Automaton automaton{
       graph,
