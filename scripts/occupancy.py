@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""How time and memory grow from the usual occupancy to ten times that, on one core.
+"""How time and memory grow with the occupancy, on one core.
 
-The pixel's occupancy follows the pile-up. A calorimeter's does not, so it is raised until the number of digis is
-tenfold: from a quiet event's up to a busy one's, since the HCAL has not ten times its usual number of channels.
+Each detector goes from the usual pile-up to ten times that. The calorimeters' digis do not follow the pile-up, so each
+has a second case in which they are about tenfold. The HCAL has not ten times its usual number, and starts lower.
 """
 
 import argparse
@@ -14,11 +14,15 @@ from pathlib import Path
 from typing import Any
 
 EVENTS = 8
+ECAL_TIMERS = ["ecal_unpack", "ecal_multifit", "ecal_time"]
+HCAL_TIMERS = ["hcal_unpack", "hcal_hits"]
 # The step, its timers, the collection that measures its work, and the two pile-ups.
 CASES = [
-    ("pixel", ["pixel"], "pixel/clusters", 50, 500),
-    ("ecal", ["ecal_unpack", "ecal_multifit", "ecal_time"], "ecal/rechits", 60, 1200),
-    ("hcal", ["hcal_unpack", "hcal_hits"], "hcal/rechits", 5, 2000),
+    ("pixel", ["pixel"], "pixel/clusters", 60, 600),
+    ("ecal", ECAL_TIMERS, "ecal/rechits", 60, 600),
+    ("ecal", ECAL_TIMERS, "ecal/rechits", 60, 1400),
+    ("hcal", HCAL_TIMERS, "hcal/rechits", 60, 600),
+    ("hcal", HCAL_TIMERS, "hcal/rechits", 4, 60),
 ]
 
 
@@ -36,14 +40,15 @@ def main() -> None:
         folder = Path(name)
         for step, timers, collection, *pileups in CASES:
             flags = ["--steps", step, "--threads", 1, "--block-events", 4]
-            files = [folder / f"{step}-{pileup}.h5" for pileup in pileups]
+            files = [folder / f"{pileup}.h5" for pileup in pileups]
             memory = []
             for path, pileup in zip(files, pileups):
-                fedreco("simulate", "--events", EVENTS, "--pileup", pileup, "-o", path)
+                if not path.exists():
+                    fedreco("simulate", "--events", EVENTS, "--pileup", pileup, "-o", path)
                 fedreco("run", path, *flags, "-o", folder / "out.h5", "--metrics", folder / "metrics.json", "--force")
                 memory.append(json.loads((folder / "metrics.json").read_text())["ranks"][0]["peak_memory_bytes"] >> 20)
             rounds: list[list[Any]] = [
-                [json.loads(fedreco("bench", path, *flags, "--seconds", 0.5, "--json")) for path in files]
+                [json.loads(fedreco("bench", path, *flags, "--seconds", 0.3, "--json")) for path in files]
                 for _ in range(options.rounds)
             ]
             rows = [result["rows"][collection] / EVENTS for result in rounds[0]]
