@@ -247,7 +247,8 @@ FEDRECO_INLINE PairMeans<float> average_pairs(const TimingSamples<float>& sample
   std::uint64_t certain = 0;  // Those noted since `least` last fell.
   means.of_neighbours = time_pairs(samples, part, all_pairs, [&](int pair, float time, float error) {
     const float chi2 = error > 0 ? weighted.fit_pulse(time, part).chi2 : 0;
-    if (!(chi2 > 0 && chi2 < no_chi2) || chi2 - least >= PairMeans<float>::chi2_window) return;
+    const bool has_chi2 = chi2 > 0 && chi2 < no_chi2;
+    if (!has_chi2 || chi2 - least >= PairMeans<float>::chi2_window) return;
     if (least - chi2 >= PairMeans<float>::chi2_window) candidates = 0;
     if (chi2 < least) certain = 0;
     least = lanes::min(chi2, least);

@@ -82,7 +82,7 @@ FEDRECO_INLINE Vector<T, N> residuals(const Model& model, const Vector<T, N>& am
 template <class T, int N, class Model, class Covariance>
 FEDRECO_INLINE PassResult<T> fit_pulses(const Model& model, Covariance covariance, bool is_first,
                                         Vector<T, N>& amplitudes) {
-  Vector<T, N> before = amplitudes;
+  const Vector<T, N> before = amplitudes;
   Cholesky<T, N> factors;
   factors.factor(covariance(before));
   NormalEquations<T, N> equations;
@@ -93,9 +93,10 @@ FEDRECO_INLINE PassResult<T> fit_pulses(const Model& model, Covariance covarianc
 
   if constexpr (!Model::keeps_factors) {
     model.forget();
+    Vector<T, N> again = before;
     FEDRECO_UNROLL
-    for (int i = 0; i < N; ++i) forget(before[i]);
-    factors.factor(covariance(before));
+    for (int i = 0; i < N; ++i) forget(again[i]);
+    factors.factor(covariance(again));
   }
   Vector<T, N> rest = residuals<T, N>(model, amplitudes);
   factors.forward(rest);

@@ -12,7 +12,7 @@ struct Occurrences {
   std::string first;
 
   template <class Place>
-  void add(Place place) {
+  void add(const Place& place) {
     if (count++ == 0) first = place();
   }
 };
