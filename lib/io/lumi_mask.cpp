@@ -43,7 +43,7 @@ std::string plain_json(const std::filesystem::path& path, std::string_view text)
   while (const auto line = lines.next()) {
     const std::string_view content = line->substr(0, line->find('#'));
     has_begun = has_begun || content.find_first_of("{[") != std::string_view::npos || trim(content).starts_with("/*");
-    plain.append(has_begun ? content : "").push_back('\n');
+    plain.append(lines.number() > 1 ? "\n" : "").append(has_begun ? content : "");
   }
   return plain;
 }

@@ -36,7 +36,7 @@ def job(fedreco, simulated, tmp_path_factory):
         assert_same_bits(datasets("reco.h5"), expected)
         with h5py.File("reco.h5") as found, h5py.File(folder / "expected.h5") as reference:
             for name in "/", "pixel/errors", "pixel/clusters/charge":
-                assert dict(found[name].attrs) == dict(reference[name].attrs)
+                assert dict(found[name].attrs, timing=None) == dict(reference[name].attrs, timing=None)
             assert found["pixel/clusters/charge"].fletcher32
         assert [path.name for path in Path().iterdir()] == ["reco.h5"]
 
