@@ -135,7 +135,7 @@ def write_table(series: dict[str, dict[int, Metrics]], path: Path) -> None:
 
 
 def plot(name: str, points: dict[int, Metrics], path: Path) -> None:
-    from matplotlib.figure import Figure  # type: ignore
+    from matplotlib.figure import Figure
 
     figure = Figure(figsize=(14, 4.2), layout="constrained")
     figure.suptitle(f"{name.capitalize()} scaling: {next(iter(points.values()))['ranks'][0]['device']}")

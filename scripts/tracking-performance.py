@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import h5py  # type: ignore
+import h5py
 import numpy as np
 
 Columns = dict[str, Any]
