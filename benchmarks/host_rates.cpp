@@ -10,18 +10,21 @@ namespace {
 
 using lanes::Floats;
 
-/// Enough independent chains to fill every pipeline.
-double multiply_adds_per_second() {
+/// Enough independent chains to fill every pipeline. They are arguments, since GCC would keep an array in memory.
+template <class... Chain>
+__attribute__((noinline)) Floats run_chains(int steps, Floats factor, Chain... chains) {
+  for (int step = 0; step < steps; ++step) ((chains = lanes::fma(chains, factor, factor)), ...);
+  return (chains + ...);
+}
+
+template <int... Chain>
+double multiply_adds_per_second(std::integer_sequence<int, Chain...> /*chains*/) {
   constexpr int steps = 20'000'000;
-  std::array<Floats, 12> sums{};
-  for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += static_cast<float>(i);
-  const auto half = lanes::splat<Floats>(0.5F);
+  const volatile float half = 0.5F;
   const campaign::Stopwatch watch;
-  for (int step = 0; step < steps; ++step) {
-    for (Floats& sum : sums) sum = lanes::fma(sum, half, half);
-  }
-  [[maybe_unused]] const volatile float used = std::reduce(sums.begin(), sums.end())[0];
-  return static_cast<double>(steps) * sums.size() * lanes::width / watch.seconds();
+  [[maybe_unused]] const volatile float used =
+      run_chains(steps, lanes::splat<Floats>(half), lanes::splat<Floats>(half + Chain)...)[0];
+  return static_cast<double>(steps) * sizeof...(Chain) * lanes::width / watch.seconds();
 }
 
 double bytes_per_second(const std::vector<std::uint64_t>& words) {
@@ -36,7 +39,7 @@ bool run_host_rates(int rounds) {
   const std::vector<std::uint64_t> ones(std::size_t{1} << 26U, 1);
   Rounds figures;
   for (int round = 0; round < rounds; ++round) {
-    figures.add("billion multiply-adds/s", 1e-9 * multiply_adds_per_second());
+    figures.add("billion multiply-adds/s", 1e-9 * multiply_adds_per_second(std::make_integer_sequence<int, 12>()));
     figures.add("GB/s read from memory", 1e-9 * bytes_per_second(ones));
   }
   fmt::print("One core, {} lanes of floats\n", lanes::width);

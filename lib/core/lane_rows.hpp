@@ -63,6 +63,20 @@ void gather_rows(const RowsOf<T> rows, std::array<T, Count>& columns) {
   }
 }
 
+#if defined(FEDRECO_AVX512)
+/// table[index] and table[index + 1]. Indices that lie close together are looked up in two registers, so a vector's
+/// length on both sides of the first must be readable.
+inline __attribute__((always_inline)) std::array<Floats, 2> gather_neighbours(const float* table, Ints index) {
+  const int first = index[0] - (width - 1);
+  const Ints place = index - first;
+  if (any(at_least_unsigned(place, broadcast(2 * width - 1)))) [[unlikely]]
+    return {Floats(gather(table, index)), Floats(gather(table + 1, index))};
+  const auto low = read<Floats>(table + first);
+  const auto high = read<Floats>(table + first + width);
+  return {_mm512_permutex2var_ps(low, __m512i(place), high), _mm512_permutex2var_ps(low, __m512i(place + 1), high)};
+}
+#endif
+
 /// A float for each lane, from consecutive places.
 template <class T>
 FEDRECO_DEVICE T floats_at(const float* first) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/host_chunks.hpp"
 #include "core/workspace.hpp"
 
 namespace fedreco {
@@ -17,11 +18,19 @@ Offsets<T> scan_counts(const char* label, const ExecSpace& exec, std::size_t siz
                        Workspace& workspace) {
   const std::span<T> starts = workspace.take<T>(size + 1);
   const int last = static_cast<int>(size);
-  Kokkos::parallel_scan(
-      label, range(exec, size + 1), KOKKOS_LAMBDA(int i, T& sum, bool is_final) {
-        if (is_final) starts[i] = sum;
-        if (i < last) sum += count_of(i);
-      });
+  const auto add = KOKKOS_LAMBDA(int i, T& sum, bool is_final) {
+    if (is_final) starts[i] = sum;
+    if (i < last) sum += count_of(i);
+  };
+  if (!on_gpu && exec.concurrency() == 1) {
+    // Kokkos would count everything twice.
+    for_each_host_chunk(label, exec, 1, 1, [&](std::size_t /*first*/, std::size_t /*count*/) {
+      T sum{};
+      for (int i = 0; i <= last; ++i) add(i, sum, true);
+    });
+  } else {
+    Kokkos::parallel_scan(label, range(exec, size + 1), add);
+  }
   const std::span<const T> total = workspace.to_host<T>(exec, starts.last(1));
   exec.fence(label);
   return {starts, total[0]};

@@ -56,9 +56,19 @@ FEDRECO_DEVICE inline Hit made_finite(const Hit& hit) {
           no_value,  no_value, hit.flags | flag::failed};
 }
 
-/// Says whether the hit needs the fit. If not, it is complete.
-FEDRECO_DEVICE inline bool start_central_hit(const Channel& channel, const Calibration& calibration, Hit& hit,
-                                             MahiInput<float>& input) {
+constexpr bool has_charges(const Channel& channel) {
+  return channel.route.kind == Route::Kind::central && Charges::has_soi(channel.words(), channel.soi);
+}
+
+FEDRECO_DEVICE inline Charges charges_of(const Channel& channel, const Calibration& calibration) {
+  const Cell& cell = central_cell(channel, calibration);
+  return {channel.words(), channel.soi, cell, calibration.bins_of(cell)};
+}
+
+/// Says whether the hit needs the fit. If not, it is complete. `own_charges()` is called if the channel has_charges.
+template <class OwnCharges>
+FEDRECO_DEVICE bool start_central_hit(const Channel& channel, OwnCharges own_charges, const Calibration& calibration,
+                                      Hit& hit, MahiInput<float>& input) {
   const Cell& cell = central_cell(channel, calibration);
   const ChannelWords words = channel.words();
   hit = {channel.route.detid,
@@ -71,7 +81,7 @@ FEDRECO_DEVICE inline bool start_central_hit(const Channel& channel, const Calib
     hit.flags |= flag::no_soi;
     return false;
   }
-  const Charges charges(words, channel.soi, cell, calibration.bins_of(cell));
+  const Charges& charges = own_charges();
   const Method0 method0(charges, calibration.pulses_of(cell), calibration.settings);
   hit.energy_m0 = method0.energy;
   hit.flags |= charges.flags;

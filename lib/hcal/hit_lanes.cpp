@@ -13,6 +13,31 @@ struct Waiting {
   std::uint32_t row;
 };
 
+constexpr std::size_t group = 16;
+
+void prefetch(const Channel& channel, const Calibration& calibration) {
+  const bool is_central = channel.route.kind == Route::Kind::central;
+  __builtin_prefetch(channel.start);
+  lanes::prefetch(
+      std::span(is_central ? &central_cell(channel, calibration) : &calibration.anodes[channel.route.cell], 1));
+}
+
+/// For the next group of rows. A channel's steps wait for each other, so each is taken for all channels in turn.
+void find_charges(const HitSource& source, std::size_t begin, std::size_t end, const Calibration& calibration,
+                  std::array<Charges, group>& charges) {
+  std::array<const Cell*, group> cells{};
+  for (std::size_t i = 0; i < std::min(group, end - begin); ++i) {
+    prefetch(source.channel(std::min(begin + group + i, end - 1)), calibration);
+    const Channel& channel = source.channel(begin + i);
+    if (!has_charges(channel)) continue;
+    cells[i] = &central_cell(channel, calibration);
+    charges[i].read(channel.words(), channel.soi, *cells[i], calibration.bins_of(*cells[i]));
+  }
+  for (std::size_t i = 0; i < group; ++i) {
+    if (cells[i] != nullptr) charges[i].correct(*cells[i]);
+  }
+}
+
 __attribute__((noinline)) void load(std::span<const Waiting> waiting, int first, const Calibration& calibration,
                                     State& state) {
   lanes::RowsOf<Floats> rows;
@@ -36,21 +61,21 @@ MahiResult<float> result_in(const State& state, int lane) {
 
 void build_hits_in_lanes(const HitSource& source, std::size_t first, std::size_t count,
                          const Calibration& calibration) {
-  constexpr std::size_t ahead = 8;
   std::array<Waiting, lane_chunk> room;
+  std::array<Charges, group> charges;
   std::size_t fits = 0;
-  for (std::size_t row = first; row < first + count; ++row) {
-    if (const Channel& soon = source.channel(std::min(row + ahead, first + count - 1));
-        soon.route.kind == Route::Kind::central) {
-      __builtin_prefetch(soon.start);
-      lanes::prefetch(std::span(&central_cell(soon, calibration), 1));
-    }
-    Waiting& own = room[fits];
-    own.row = static_cast<std::uint32_t>(row);
-    if (source.start(row, calibration, own.hit, own.input)) {
-      ++fits;
-    } else {
-      source.store(row, own.hit);
+  const std::size_t end = first + count;
+  for (std::size_t begin = first; begin < end; begin += group) {
+    find_charges(source, begin, end, calibration, charges);
+    for (std::size_t row = begin; row < std::min(begin + group, end); ++row) {
+      Waiting& own = room[fits];
+      own.row = static_cast<std::uint32_t>(row);
+      const auto own_charges = [&]() -> const Charges& { return charges[row - begin]; };
+      if (source.start(row, own_charges, calibration, own.hit, own.input)) {
+        ++fits;
+      } else {
+        source.store(row, own.hit);
+      }
     }
   }
   const std::span<Waiting> waiting(room.data(), fits);

@@ -69,13 +69,26 @@ struct Pulse {
   static FEDRECO_INLINE Band delayed(const MahiInput<T>& input, T delay, int pulse, const Calibration& calibration) {
     const T place = delay - float{PulseTables::least_delay};
     const T row = lanes::truncated(place);
+    Band band{};
+#if defined(FEDRECO_AVX512)
+    if constexpr (!std::is_arithmetic_v<T>) {
+      const float* earliest = &calibration.pulses[0].by_delay[PulseTables::origin + PulseTables::least_delay];
+      const lanes::Ints index = lanes::to_int(input[MahiInput<T>::first_row] + row);
+      FEDRECO_UNROLL
+      for (int i = 0; i < PulseTables::band; ++i) {
+        if (i >= Pulse::place(pulse, end_sample(pulse))) continue;
+        const auto [before, after] = lanes::gather_neighbours(earliest - sample_ns * (i - 1), index);
+        band[i] = fit::plus_product(before, place - row, after - before);
+      }
+      return band;
+    }
+#endif
     const auto start = lanes::to_int(
         fit::plus_product(input[MahiInput<T>::first_row], row, fit::splat<T>(float{PulseTables::row_floats})));
     const auto* table = reinterpret_cast<const float*>(calibration.pulses.data());
     lanes::RowsOf<T> rows;
     FEDRECO_UNROLL
     for (int lane = 0; lane < lanes::width_of<T>; ++lane) rows[lane] = table + lanes::in_lane(start, lane);
-    Band band{};
     FEDRECO_UNROLL
     for (int first = 0; first < PulseTables::band; first += 4) {
       if (first >= Pulse::place(pulse, end_sample(pulse))) continue;

@@ -16,11 +16,11 @@ inline constexpr int usual_soi = 3;
 /// Eight samples of a channel in fC: from its first, or from the third before a late sample of interest.
 struct Charges {
   using Floats = std::array<float, mahi_samples>;
-  Floats corrected{};  ///< For a SiPM's non-linearity.
-  Floats signal{};     ///< That less the pedestal.
-  Floats step{};
-  Floats width{};
-  Floats gain{};
+  Floats corrected;  ///< For a SiPM's non-linearity.
+  Floats signal;     ///< That less the pedestal.
+  Floats step;
+  Floats width;
+  Floats gain;
   int count;  ///< Of those that are the channel's. Its last sample fills the rest.
   int soi;
   std::uint32_t flags;
@@ -36,8 +36,16 @@ struct Charges {
     return fit::pick<mahi_samples>(values.data(), sample);
   }
 
+  Charges() = default;
+
   /// The channel has_soi.
   FEDRECO_DEVICE Charges(ChannelWords words, int own_soi, const Cell& cell, const QieBins& bins) {
+    read(words, own_soi, cell, bins);
+    correct(cell);
+  }
+
+  /// The constructor's two halves.
+  FEDRECO_DEVICE void read(ChannelWords words, int own_soi, const Cell& cell, const QieBins& bins) {
     const int first = std::max(skipped(words), own_soi - usual_soi);
     const int left = static_cast<int>(words.sample_count()) - first;
     count = std::min(left - skipped(words), int{mahi_samples});
@@ -56,7 +64,6 @@ struct Charges {
       decode(words, words.flavour(), first, left, cell, adcs, capids);
     }
 
-    Floats plain;
     Floats slopes;
     for (int i = 0; i < mahi_samples; ++i) {
       const Cell::Range range = cell.range_of(adcs[i], capids[i]);
@@ -64,18 +71,22 @@ struct Charges {
       step[i] = bins[adcs[i]].step;
       slopes[i] = range.slope;
     }
-    by_sample(cell.plain_pedestal, capids, plain);
+    by_sample(cell.plain_pedestal, capids, plain_);
     by_sample(cell.pedestal, capids, signal);
     by_sample(cell.width, capids, width);
     by_sample(cell.gain, capids, gain);
     for (int i = 0; i < mahi_samples; ++i) {
-      corrected[i] = corrected[i] / slopes[i] - plain[i];
+      corrected[i] = corrected[i] / slopes[i] - plain_[i];
       step[i] /= slopes[i];
     }
-    const float factor =
-        nonlinearity(at(corrected, soi) + at(corrected, soi + 1) + (soi + 2 < left ? at(corrected, soi + 2) : 0), cell);
+    left_ = left;
+  }
+
+  FEDRECO_DEVICE void correct(const Cell& cell) {
+    const float factor = nonlinearity(
+        at(corrected, soi) + at(corrected, soi + 1) + (soi + 2 < left_ ? at(corrected, soi + 2) : 0), cell);
     for (int i = 0; i < mahi_samples; ++i) {
-      corrected[i] = corrected[i] * factor + plain[i];
+      corrected[i] = corrected[i] * factor + plain_[i];
       signal[i] = corrected[i] - signal[i];
     }
   }
@@ -114,6 +125,9 @@ struct Charges {
     const float photoelectrons = charge / cell.fc_per_photoelectron;
     return cell.nonlinearity[0] + photoelectrons * (cell.nonlinearity[1] + photoelectrons * cell.nonlinearity[2]);
   }
+
+  Floats plain_;  // The pedestal without dark current.
+  int left_;      // The channel's samples from the first of these on.
 };
 
 struct Method0 {

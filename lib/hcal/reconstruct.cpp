@@ -74,8 +74,10 @@ void build_hits_in_threads(const ExecSpace& exec, const HitSource& source, const
   const auto results = workspace.take<MahiResult<float>>(count);
   const auto needs_fit = workspace.take<bool>(count);
   Kokkos::parallel_for(
-      "fedreco::hcal::start_hits", range(exec, count),
-      KOKKOS_LAMBDA(int i) { needs_fit[i] = source.start(i, calibration, hits[i], inputs[i]); });
+      "fedreco::hcal::start_hits", range(exec, count), KOKKOS_LAMBDA(int i) {
+        const auto own_charges = [&] { return charges_of(source.channel(i), calibration); };
+        needs_fit[i] = source.start(i, own_charges, calibration, hits[i], inputs[i]);
+      });
   Kokkos::parallel_for(
       "fedreco::hcal::mahi", range(exec, count), KOKKOS_LAMBDA(int i) {
         if (needs_fit[i]) results[i] = fit_mahi(inputs[i], calibration);
