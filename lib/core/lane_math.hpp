@@ -29,6 +29,11 @@ using ScalarOf = std::conditional_t<std::is_arithmetic_v<T>, T, std::conditional
 template <class T>
 inline constexpr int width_of = sizeof(T) / sizeof(ScalarOf<T>);  // NOLINT(bugprone-sizeof-expression)
 
+template <class T, class Get>
+FEDRECO_DEVICE T from_lanes(Get get) {
+  return from_lanes<T>(get, std::make_integer_sequence<int, width_of<T>>());
+}
+
 /// The value in every lane, or just the value.
 template <class T, class Scalar>
 FEDRECO_DEVICE T splat(Scalar value) {

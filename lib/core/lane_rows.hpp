@@ -64,13 +64,18 @@ void gather_rows(const RowsOf<T> rows, std::array<T, Count>& columns) {
 }
 
 #if defined(FEDRECO_AVX512)
+__attribute__((noinline)) inline std::array<Floats, 2> gather_far_neighbours(const float* table, Ints index) {
+  const auto [own, next] = fetch_pairs(table, std::bit_cast<std::array<std::int32_t, width>>(index).data());
+  return {Floats(own), Floats(next)};
+}
+
 /// table[index] and table[index + 1]. Indices that lie close together are looked up in two registers, so a vector's
 /// length on both sides of the first must be readable.
 inline __attribute__((always_inline)) std::array<Floats, 2> gather_neighbours(const float* table, Ints index) {
   const int first = index[0] - (width - 1);
   const Ints place = index - first;
   if (any(at_least_unsigned(place, broadcast(2 * width - 1)))) [[unlikely]]
-    return {Floats(gather(table, index)), Floats(gather(table + 1, index))};
+    return gather_far_neighbours(table, index);
   const auto low = read<Floats>(table + first);
   const auto high = read<Floats>(table + first + width);
   return {_mm512_permutex2var_ps(low, __m512i(place), high), _mm512_permutex2var_ps(low, __m512i(place + 1), high)};

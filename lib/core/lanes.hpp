@@ -11,6 +11,8 @@
 #include <span>
 #include <utility>
 
+#include "core/device.hpp"
+
 // A build may set FEDRECO_LANES to get that many lanes in portable code.
 #if defined(FEDRECO_LANES)
 #elif defined(__CUDACC__) || defined(__HIP__)
@@ -101,20 +103,6 @@ inline Ints load_first(const std::int32_t* from, int count) {
 #endif
 }
 
-/// The 32 bits that start at each table[index]; for narrower entries, the following ones come with them.
-template <class T>
-Ints gather(const T* table, Ints index) {
-#if defined(FEDRECO_AVX512)
-  return Ints(_mm512_mask_i32gather_epi32(_mm512_setzero_si512(), all, __m512i(index), table, sizeof(T)));
-#elif defined(FEDRECO_AVX2)
-  return Ints(_mm256_i32gather_epi32(reinterpret_cast<const int*>(table), __m256i(index), sizeof(T)));
-#else
-  Ints values{};
-  for (int lane = 0; lane < width; ++lane) values[lane] = read<std::int32_t>(table + index[lane]);
-  return values;
-#endif
-}
-
 /// values[index modulo width]
 inline Ints permute(Ints values, Ints index) {
 #if defined(FEDRECO_AVX512)
@@ -145,27 +133,37 @@ Ints shuffle(Ints first, Ints second) {
   return shuffle<Pick>(first, second, std::make_integer_sequence<int, width>());
 }
 
-/// A gather by indices in memory. Plain loads beat AVX2's gather, which is microcoded on many processors.
+/// `get(lane)` in each lane. T may be a scalar.
+template <class T, class Get, int... Lane>
+FEDRECO_DEVICE T from_lanes(Get get, std::integer_sequence<int, Lane...> /*lanes*/) {
+  return T{get(Lane)...};
+}
+
+/// The 32 bits that start at each table[index]; for narrower entries, the following ones come with them. Plain loads
+/// beat the gather instruction, which is microcoded on many processors.
 template <class T>
 Ints fetch(const T* table, const std::int32_t* indices) {
-#if defined(FEDRECO_AVX2)
   const auto at = [&](int lane) { return read<std::int32_t>(table + indices[lane]); };
-  return Ints(_mm256_setr_epi32(at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)));
-#else
-  return gather(table, load(indices));
-#endif
+  return from_lanes<Ints>(at, std::make_integer_sequence<int, width>());
 }
 
 /// The same for 64 bits: their low halves, and their high ones.
 template <class T>
 std::array<Ints, 2> fetch_pairs(const T* table, const std::int32_t* indices) {
-#if defined(FEDRECO_AVX2)
-  const auto pair = [&](int lane) { return read<long long>(table + indices[lane]); };
-  const auto first = __m256(_mm256_setr_epi64x(pair(0), pair(1), pair(4), pair(5)));
-  const auto second = __m256(_mm256_setr_epi64x(pair(2), pair(3), pair(6), pair(7)));
-  return {Ints(_mm256_shuffle_ps(first, second, 0x88)), Ints(_mm256_shuffle_ps(first, second, 0xDD))};
+#if defined(FEDRECO_AVX512) || defined(FEDRECO_AVX2)
+  using Pairs = std::int64_t __attribute__((vector_size(sizeof(Ints))));
+  // Two of each four lanes go into each vector, so that no shuffle crosses 128 bits.
+  const auto half = [&](int first) {
+    const auto at = [&](int pair) { return read<std::int64_t>(table + indices[pair / 2 * 4 + first + pair % 2]); };
+    return Ints(from_lanes<Pairs>(at, std::make_integer_sequence<int, width / 2>()));
+  };
+  const Ints first = half(0);
+  const Ints second = half(2);
+  return {shuffle<[](int lane) { return lane / 2 % 2 * width + lane / 4 * 4 + lane % 2 * 2; }>(first, second),
+          shuffle<[](int lane) { return lane / 2 % 2 * width + lane / 4 * 4 + lane % 2 * 2 + 1; }>(first, second)};
 #else
-  return {fetch(table, indices), fetch(table + 4 / sizeof(T), indices)};
+  constexpr int entries_in_half = 4 / sizeof(T);
+  return {fetch(table, indices), fetch(table + entries_in_half, indices)};
 #endif
 }
 

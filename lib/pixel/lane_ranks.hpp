@@ -27,7 +27,7 @@ inline void rank_within_runs(const std::int32_t* keys, int size, std::int32_t* s
     }
     const Ints own = load(keys + i);
     Ints rank = broadcast(begin);
-    for (int other = begin; other < end; ++other) rank -= own > keys[other];
+    for (int other = begin; other < end; ++other) rank = own > keys[other] ? rank + 1 : rank;
     store(ranks + i, rank);
   }
 }

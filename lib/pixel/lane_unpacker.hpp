@@ -25,9 +25,11 @@ inline int unpack_words(const RawSource& source, int index, const Segment& segme
   const int size = static_cast<int>(segment.size);
   int pixels = 0;
   std::uint32_t errors = 0;
+  const auto word_at = [&](int i) { return i + width <= size ? load(words + i) : load_first(words + i, size - i); };
+  for (int i = 0; i < size; i += width) store(digis.work + i, slot_of(word_at(i)));
   for (int i = 0; i < size; i += width) {
-    const Ints word = i + width <= size ? load(words + i) : load_first(words + i, size - i);
-    const auto [key, is_pixel] = decode(word, gather(entries, slot_of(word)));
+    const Ints word = word_at(i);
+    const auto [key, is_pixel] = decode(word, fetch(entries, digis.work + i));
     const unsigned good = bits(is_pixel);
     if (good == all) {
       store(digis.keys + pixels, key);

@@ -3,12 +3,12 @@
 // The physics is written for a type Float: a float on a GPU thread, or SIMD lanes of floats. Both round alike.
 
 #include <type_traits>
-#include <utility>
 
 #include "core/lane_rows.hpp"
 
 namespace fedreco::tracking {
 
+using lanes::from_lanes;
 using lanes::in_lane;
 using lanes::splat;
 using lanes::to_int;
@@ -18,17 +18,6 @@ template <class T>
 inline constexpr bool is_scalar = std::is_arithmetic_v<T>;
 template <class Float>
 using IntOf = std::conditional_t<is_scalar<Float>, std::int32_t, lanes::Ints>;
-
-template <class T, class Get, int... Lane>
-FEDRECO_DEVICE T from_lanes(Get get, std::integer_sequence<int, Lane...> /*lanes*/) {
-  return T{get(Lane)...};
-}
-
-/// `get(lane)` in each lane.
-template <class T, class Get>
-FEDRECO_DEVICE T from_lanes(Get get) {
-  return from_lanes<T>(get, std::make_integer_sequence<int, width_of<T>>());
-}
 
 template <class T, class Stored>
 FEDRECO_DEVICE T load_rows(std::span<Stored> column, int first) {

@@ -44,6 +44,7 @@ class HcalHits : public ScheduleTest {
     std::vector<Fragments> packed;
     for (const auto& channels : events) {
       BoardData board{24, 1};
+      board.presamples = 3;
       for (const ChannelData& channel : channels) channel.append_to(board.words);
       packed.push_back({pack(1100, {}, std::array{board})});
     }
@@ -126,6 +127,18 @@ TEST_P(HcalHits, ComeFromAnyLengthAndFlavourButMarkedOrBadChannels) {
   EXPECT_EQ(std::pair(impossible.energy, impossible.flags), std::pair(0.0F, flag::failed | flag::other_chip));
   conditions[Constant::quality].add(barrel_cell.raw(), std::array{32770.0});
   EXPECT_TRUE(hits_of({{pulse(8, 3, 3)}})[0].empty());
+}
+
+TEST_P(HcalHits, OfPhotodiodesAndSipmsKeepTheirOwnShapesSideBySide) {
+  const ChannelData photodiode = pulse(8, 3, 3, Flavour::qie8);
+  const ChannelData sipm = pulse(8, 3, 3);
+  const std::array alone{hits_of({{photodiode}})[0].at(0), hits_of({{sipm}})[0].at(0)};
+  const std::vector<Hit> mixed = hits_of({{photodiode, sipm, photodiode, sipm}})[0];
+  ASSERT_EQ(mixed.size(), 4);
+  for (std::size_t i = 0; i < mixed.size(); ++i) {
+    EXPECT_GT(mixed[i].chi2, 0) << i;
+    EXPECT_EQ(std::pair(mixed[i].energy, mixed[i].chi2), std::pair(alone[i % 2].energy, alone[i % 2].chi2)) << i;
+  }
 }
 
 TEST_P(HcalHits, OfMethod0AreTheWindowsSumOverItsShareOfThePulse) {
