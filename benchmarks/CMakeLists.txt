@@ -4,8 +4,6 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 add_library(fedreco_baselines OBJECT ecal_baseline.cpp hcal_baseline.cpp)
 target_link_libraries(fedreco_baselines PRIVATE fedreco_flags Eigen3::Eigen)
 set_source_files_properties(ecal_baseline.cpp hcal_baseline.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
-# GCC 12 warns of the undefined vectors in its own AVX-512 intrinsics, which Eigen calls.
-target_compile_options(fedreco_baselines PRIVATE -Wno-uninitialized)
 
 add_executable(fedreco_benchmark_calorimeters calorimeters.cpp ecal.cpp hcal.cpp)
 target_include_directories(fedreco_benchmark_calorimeters PRIVATE ${PROJECT_SOURCE_DIR}/tests)

@@ -1,5 +1,10 @@
 #pragma once
 
+// GCC 12 warns of the undefined vectors in its own AVX-512 intrinsics, which Eigen calls.
+#if !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 #include <Eigen/Cholesky>
 #include <array>
 #include <numeric>

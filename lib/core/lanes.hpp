@@ -144,7 +144,13 @@ FEDRECO_DEVICE T from_lanes(Get get, std::integer_sequence<int, Lane...> /*lanes
 template <class T>
 Ints fetch(const T* table, const std::int32_t* indices) {
   const auto at = [&](int lane) { return read<std::int32_t>(table + indices[lane]); };
+#if defined(FEDRECO_AVX512) || defined(FEDRECO_AVX2)
   return from_lanes<Ints>(at, std::make_integer_sequence<int, width>());
+#else
+  Ints values{};
+  for (int lane = 0; lane < width; ++lane) values[lane] = at(lane);
+  return values;
+#endif
 }
 
 /// The same for 64 bits: their low halves, and their high ones.
