@@ -53,10 +53,10 @@ class Study:
         self.fedreco, self.benchmark = build / "bin/fedreco", build / "bin/fedreco_benchmark_calorimeters"
         self.folder, self.rounds = folder, rounds
 
-    def events(self, pileup: int) -> Path:
-        path = self.folder / f"{pileup}.h5"
+    def events(self, pileup: int, count: int = max(BLOCK_EVENTS)) -> Path:
+        path = self.folder / f"{pileup}-{count}.h5"
         if not path.exists():
-            output_of(self.fedreco, "simulate", "--events", max(BLOCK_EVENTS), "--pileup", pileup, "-o", path)
+            output_of(self.fedreco, "simulate", "--events", count, "--pileup", pileup, "-o", path)
         return path
 
     def bench(self, pileup: int, *flags: object) -> Any:
@@ -127,7 +127,7 @@ def main() -> None:
             geometry = "--geometry", options.data / "geometry/pixel_modules.csv"
             event = options.data / "pixel/raw.bin", *geometry, "--beam-spot", "0.0107682,0.041722,0.035748"
             study.beside_peer("Raw to vertices, sample event", options.peer, *event, "--steps", "vertices")
-            study.beside_peer("Raw to vertices, pile-up 50", options.peer, study.events(50), "--steps", "vertices")
+            study.beside_peer("Raw to vertices, pile-up 50", options.peer, study.events(50, 100), "--steps", "vertices")
         study.calorimeters()
         study.whole_jobs()
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
