@@ -14,6 +14,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from scaling import find_matplotlib
+
 SCRIPTS = Path(__file__).resolve().parent
 PILEUPS = (10, 30, 60, 120, 200)
 BLOCK_EVENTS = (1, 2, 4, 8, 16, 32)
@@ -117,6 +119,8 @@ def main() -> None:
     options = parser.parse_args()
     if options.rounds < 1 or ((options.peer or options.cluster_peer) and not options.data):
         parser.error("--rounds must be positive, and a peer needs --data")
+    if not find_matplotlib():
+        sys.exit("The plot needs matplotlib.")
 
     with tempfile.TemporaryDirectory(dir=options.build) as folder:
         study = Study(options.build.resolve(), Path(folder).resolve(), options.rounds)

@@ -135,7 +135,8 @@ Ints shuffle(Ints first, Ints second) {
 
 /// `get(lane)` in each lane. T may be a scalar.
 template <class T, class Get, int... Lane>
-FEDRECO_DEVICE T from_lanes(Get get, std::integer_sequence<int, Lane...> /*lanes*/) {
+FEDRECO_DEVICE inline __attribute__((always_inline)) T from_lanes(Get get,
+                                                                  std::integer_sequence<int, Lane...> /*lanes*/) {
   return T{get(Lane)...};
 }
 

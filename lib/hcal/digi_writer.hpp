@@ -39,17 +39,18 @@ struct DigiWriter {
   std::uint32_t event;
   std::uint32_t event_first_sample;
 
+  /// Each 0 or 1. With AVX-512, GCC would pass bools through memory and mask registers, which stalls.
   struct Remarks {
-    bool has_fault;
-    bool is_unmapped;
+    std::uint32_t faults;
+    std::uint32_t unmapped;
   };
 
   /// But for the columns that the whole board shares.
   [[nodiscard]] FEDRECO_DEVICE Remarks write(ChannelWords words, Counts row) const {
     const int soi = words.soi(presamples);
     const Route* route = words.is_opaque() ? nullptr : &routes[words.address().place()];
-    const Remarks remarks{fault_of(words, soi) != ErrorType::none,
-                          route != nullptr && route->kind == Route::Kind::unmapped};
+    const Remarks remarks{fault_of(words, soi) != ErrorType::none ? 1U : 0U,
+                          route != nullptr && route->kind == Route::Kind::unmapped ? 1U : 0U};
     // Member by member: a copy of a struct that was just put together stalls a CPU.
     Channel& channel = out.channels[row.digis];
     channel.start = words.start;

@@ -74,8 +74,8 @@ KOKKOS_INLINE_FUNCTION void write_digis(const Team& team, Board& board, Counts f
                             const Counts row{first.digis + static_cast<std::uint32_t>(before >> 32U),
                                              first.samples + static_cast<std::uint32_t>(before), 0};
                             const DigiWriter::Remarks remarks = writer.write(words, row);
-                            if (remarks.has_fault) Kokkos::atomic_inc(&board.channel_errors);
-                            if (remarks.is_unmapped) Kokkos::atomic_inc(&board.unmapped);
+                            if (remarks.faults != 0) Kokkos::atomic_inc(&board.channel_errors);
+                            if (remarks.unmapped != 0) Kokkos::atomic_inc(&board.unmapped);
                             if (!writer.out.samples.adc.empty()) writer.write_samples(words, row.samples);
                           }
                           before += std::uint64_t{1} << 32U | words.sample_count();

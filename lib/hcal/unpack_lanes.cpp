@@ -59,8 +59,8 @@ __attribute__((flatten)) void write_digis_in_lanes(Board& board, Counts first, c
   const auto write = [&](ChannelWords words, auto write_own_samples) {
     const Counts counts = counts_of(words);
     const DigiWriter::Remarks remarks = local.write(words, row);
-    errors += remarks.has_fault ? 1 : 0;
-    unmapped += remarks.is_unmapped ? 1 : 0;
+    errors += remarks.faults;
+    unmapped += remarks.unmapped;
     if (!out.samples.adc.empty()) write_own_samples();
     row += counts;
   };
