@@ -7,7 +7,7 @@ case $0 in */*) cd "${0%/*}" || exit 1 ;; esac
 tool() { bin/busybox "$@"; }
 tool rm -rf results
 tool mkdir results || exit 1
-export FEDRECO_TEST_DATA=inputs/reference
+export FEDRECO_TEST_DATA=inputs/reference TEST_TMPDIR=results/
 failed=0
 
 row() { printf '%-24s %-8s %5s  %s\n' "$@"; }
