@@ -18,8 +18,8 @@ CollectionReader::CollectionReader(const h5::File& file, const std::string& name
       fail(fmt::format("its offsets are not {} int64 values, one more than there are events", events + 1));
     }
     rows_ = std::numeric_limits<std::int64_t>::max();
-    if (offsets({0, 0}).front() != 0) fail("its offsets do not start at 0");
-    rows_ = static_cast<std::size_t>(offsets({events, 0}).front());
+    if (stored_offsets(0, 1).front() != 0) fail("its offsets do not start at 0");
+    rows_ = static_cast<std::size_t>(stored_offsets(events, events + 1).front());
   }
   for (const std::string& column : file.members(name).datasets) {
     if (column == "offsets") continue;
@@ -35,18 +35,28 @@ const h5::Dataset& CollectionReader::column(const std::string& name, ValueType t
   return *found;
 }
 
+std::vector<std::int64_t> CollectionReader::stored_offsets(std::size_t first, std::size_t end) const {
+  std::vector<std::int64_t> values(end - first);
+  offsets_->read(first, std::as_writable_bytes(std::span(values)));
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (values[i] < (i == 0 ? 0 : values[i - 1]) || static_cast<std::size_t>(values[i]) > rows_) {
+      fail(fmt::format("offset {} is {}: it runs backwards or past the last row", first + i, values[i]));
+    }
+  }
+  return values;
+}
+
 std::vector<std::int64_t> CollectionReader::offsets(EventRange range) const {
   std::vector<std::int64_t> values(range.count + 1);
   if (!offsets_) {
     std::iota(values.begin(), values.end(), static_cast<std::int64_t>(range.first));
     return values;
   }
-  offsets_->read(range.first, std::as_writable_bytes(std::span(values)));
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (values[i] < (i == 0 ? 0 : values[i - 1]) || static_cast<std::size_t>(values[i]) > rows_) {
-      fail(fmt::format("offset {} is {}: it runs backwards or past the last row", range.first + i, values[i]));
-    }
-  }
+  // A wrong offset at either end of the range shows only beside its neighbour outside.
+  const std::size_t before = range.first > 0 ? 1 : 0;
+  const std::size_t after = range.end() + 1 < offsets_->rows() ? 1 : 0;
+  const std::vector<std::int64_t> wider = stored_offsets(range.first - before, range.end() + 1 + after);
+  std::ranges::copy(std::span(wider).subspan(before, values.size()), values.begin());
   return values;
 }
 

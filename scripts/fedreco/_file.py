@@ -62,10 +62,12 @@ class OutputFile:
             rows = {len(column) for name, column in group.items() if name != "offsets"}
             if stored.shape != (self.events + 1,) or stored.dtype != np.int64 or rows != {stored[-1]} or stored[0] != 0:
                 raise InputError(f"{self.path}: {collection}: its offsets do not fit its events and columns")
-            offsets: Values = stored[events.start : events.stop + 1]
-        if offsets[0] < 0 or offsets[-1] > max(rows) or (np.diff(offsets) < 0).any():
+            # A wrong offset at either end of the range shows only beside its neighbour outside.
+            before = min(events.start, 1)
+            wider: Values = stored[events.start - before : events.stop + 2]
+        if wider[0] < 0 or wider[-1] > max(rows) or (np.diff(wider) < 0).any():
             raise InputError(f"{self.path}: {collection}: its offsets run backwards or past the last row")
-        return offsets
+        return wider[before : before + len(events) + 1]
 
     def read(self, collection: str, events: range) -> tuple[Values, Columns]:
         """The rows in each event, and the stored and derived columns."""

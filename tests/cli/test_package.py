@@ -119,3 +119,12 @@ def test_bad_files_are_named(package, reco, simulated):
         for name, cause in ("ecal/rechits", "rechits/energy"), ("pixel/hits", "backwards"), ("muons", "no muons"):
             with pytest.raises(package.InputError, match=f"bad.h5.*{cause}"):
                 output.array(name)
+
+
+@pytest.mark.parametrize("source, events", [(1, (4, 6)), (6, (2, 4))], ids=["first", "last"])
+def test_bad_offset_at_an_end_of_the_range_gives_no_other_events_rows(package, reco, source, events):
+    shutil.copy(reco, "bad.h5")
+    with h5py.File("bad.h5", "r+") as file:
+        file["pixel/hits/offsets"][4] = file["pixel/hits/offsets"][source]
+    with package.open("bad.h5") as output, pytest.raises(package.InputError, match="bad.h5.*backwards"):
+        output.array("pixel/hits", *events)

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from conftest import ROOT
 from formats import assert_same_bits, datasets, fragment, raw_bin
-from jobs import PIXEL, flip_a_stored_byte
+from jobs import PIXEL, flip_a_stored_byte, renumbered
 
 
 @pytest.mark.parametrize("ranks", [None, 2])
@@ -189,6 +189,17 @@ def test_bad_raw_file_is_refused_by_name(fedreco, simulated, case, ranks):
     shutil.copy(simulated, "bad.h5")
     damage("bad.h5")
     fedreco.refuses("run", simulated, *PIXEL, "bad.h5", "-o", "reco.h5", saying=["bad.h5", cause], ranks=ranks)
+
+
+@pytest.mark.parametrize("group", ["pixel/data", "pixel/fragments"])
+@pytest.mark.parametrize("source, falling", [(1, 40), (42, 41)], ids=["too small", "too large"])
+@pytest.mark.parametrize("lumis", [[1, 4], [4, 5], [5, 7]], ids=["end", "middle", "start"])
+def test_bad_offset_is_named_wherever_it_lies_in_a_block(fedreco, simulated, group, source, falling, lumis):
+    with h5py.File(renumbered(simulated, "bad.h5", 1, range(1, 8)), "r+") as file:
+        file[group]["offsets"][40] = file[group]["offsets"][source]
+    Path("mask.json").write_text(json.dumps({"1": [lumis]}))
+    cause = [f"{group}: offset {falling} is", "runs backwards"]
+    fedreco.refuses("run", "bad.h5", *PIXEL, "--lumi-mask", "mask.json", "-o", "reco.h5", saying=cause)
 
 
 def test_wrong_kind_of_file(fedreco, simulated):
