@@ -8,6 +8,7 @@
 #include <set>
 
 #include "io/collection_difference.hpp"
+#include "io/conditions_file.hpp"
 #include "io/event_columns.hpp"
 #include "io/format.hpp"
 
@@ -84,12 +85,12 @@ class Comparison {
     for (const std::string& group : common(a_.groups_with_datasets(), b_.groups_with_datasets(), "")) {
       const h5::Attributes in_a = a_.attributes(group);
       const h5::Attributes in_b = b_.attributes(group);
-      const auto differs = [&](const char* key) {
-        return h5::find_attribute<std::int64_t>(in_a, key) != h5::find_attribute<std::int64_t>(in_b, key);
-      };
-      if (std::ranges::any_of(std::array{"first_run", "first_lumi", "last_run", "last_lumi"}, differs)) {
-        lines_.push_back(group + ": the ranges of validity differ");
-      }
+      const Validity any;
+      bool differs = false;
+      for_each_end(any, [&](const char* key, std::uint32_t /*number*/) {
+        differs |= h5::find_attribute<std::int64_t>(in_a, key) != h5::find_attribute<std::int64_t>(in_b, key);
+      });
+      if (differs) lines_.push_back(group + ": the ranges of validity differ");
       for (const ColumnInfo& column : common_columns(group, true)) compare_whole(group, column);
     }
     return lines_;

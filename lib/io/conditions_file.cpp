@@ -14,14 +14,6 @@ namespace {
 
 constexpr std::size_t column_bytes_limit = std::size_t{256} << 20U;
 
-template <class AnyValidity, class Visit>
-void for_each_end(AnyValidity& validity, Visit visit) {
-  visit("first_run", validity.first.run);
-  visit("first_lumi", validity.first.lumi);
-  visit("last_run", validity.last.run);
-  visit("last_lumi", validity.last.lumi);
-}
-
 Table read_table(const h5::File& file, const std::string& group) {
   Table table;
   for (const std::string& name : file.members(group).datasets) {

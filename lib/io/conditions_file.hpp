@@ -30,6 +30,15 @@ struct Validity {
   static Validity parse(std::string_view text);
 };
 
+/// Calls `visit(attribute, number)` for the four numbers that a file stores.
+template <class AnyValidity, class Visit>
+void for_each_end(AnyValidity& validity, Visit visit) {
+  visit("first_run", validity.first.run);
+  visit("first_lumi", validity.first.lumi);
+  visit("last_run", validity.last.run);
+  visit("last_lumi", validity.last.lumi);
+}
+
 /// One table of one detector, for one range of validity.
 struct ConditionsEntry {
   std::string name;
