@@ -8,7 +8,7 @@ namespace fedreco {
 /// load, and so keeps cache misses from overlapping.
 class Atomics {
  public:
-  explicit Atomics(const ExecSpace& exec) : is_alone_(!on_gpu && exec.concurrency() == 1) {}
+  explicit Atomics(const ExecSpace& exec) : is_alone_(is_one_thread(exec)) {}
 
   /// Returns the old value, as does `exchange`.
   template <class T>

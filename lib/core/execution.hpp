@@ -13,6 +13,8 @@ using Team = TeamPolicy::member_type;
 
 inline constexpr bool on_gpu = !std::is_same_v<DeviceSpace, Kokkos::HostSpace>;
 
+inline bool is_one_thread(const ExecSpace& exec) { return !on_gpu && exec.concurrency() == 1; }
+
 /// Keeps a functor of 512 bytes or more out of CUDA's constant memory, whose use makes launches wait for each other.
 template <class Policy>
 auto light(const Policy& policy) {

@@ -22,7 +22,7 @@ Offsets<T> scan_counts(const char* label, const ExecSpace& exec, std::size_t siz
     if (is_final) starts[i] = sum;
     if (i < last) sum += count_of(i);
   };
-  if (!on_gpu && exec.concurrency() == 1) {
+  if (is_one_thread(exec)) {
     // Kokkos would count everything twice.
     for_each_host_chunk(label, exec, 1, 1, [&](std::size_t /*first*/, std::size_t /*count*/) {
       T sum{};

@@ -8,6 +8,7 @@
 #include <array>
 #include <numbers>
 
+#include "core/lane_logarithm.hpp"
 #include "tracking/circle.hpp"
 #include "tracking/config.hpp"
 
@@ -49,17 +50,6 @@ struct Helix {
     return 1.0F / lanes::max(lanes::abs(charge_over_pt), splat<Float>(1e-5F));
   }
 };
-
-/// Within 1e-6, and with the same bits on every back end. The value must not be negative.
-template <class Float>
-FEDRECO_DEVICE Float logarithm(Float value) {
-  constexpr std::int32_t root_half = 0x3F3504F3;
-  const auto bits = __builtin_bit_cast(IntOf<Float>, lanes::abs(value));
-  const IntOf<Float> exponent = (bits - root_half) >> 23;
-  const auto mantissa = __builtin_bit_cast(Float, bits - exponent * (1 << 23));
-  const Float s = (mantissa - 1.0F) / (mantissa + 1.0F);
-  return std::numbers::ln2_v<float> * to_float(exponent) + s * (2.0F + s * s * (2.0F / 3 + s * s * 0.4F));
-}
 
 /// One projection of a track: the offsets of its hits from the reference helix, and the kinks that they imply.
 template <class Float>
@@ -164,7 +154,7 @@ class HelixFit {
       if (i == 2) arcs_[i] = has_four ? arcs_[i] : splat<Float>(1.0F);
       paths_[i] = (arcs_[i] + slope_ * (hits[i + 1].z - hits[i].z)) / stretch_;
       const Float material = config.radiation_lengths_per_cm * lanes::abs(paths_[i]);
-      scattering_[i] = strength * material * square(1.0F + 0.038F * logarithm(material));
+      scattering_[i] = strength * material * square(1.0F + 0.038F * std::numbers::ln2_v<float> * lanes::log2(material));
     }
   }
 

@@ -113,7 +113,6 @@ TEST(TrackingMath, AgreesWithTheStandardLibrary) {
   for (int i = -1000; i <= 1000; ++i) {
     const float x = static_cast<float>(i) / 1000;
     EXPECT_NEAR(x * atan_ratio(x), std::atan(x), 2e-7);
-    EXPECT_NEAR(logarithm(std::exp(9 * x)), 9 * x, 3e-6);
     EXPECT_NEAR(coarse_azimuth(std::cos(3.14F * x), std::sin(3.14F * x)), 3.14 * x * 32768 / std::numbers::pi, 2);
   }
 }
