@@ -53,14 +53,11 @@ gtest_discover_tests(fedreco_tests ${discovery} TEST_FILTER Reference* PROPERTIE
 # The lane schedules' tests again for each instruction set: copies of their files take the place of the libraries'.
 function(fedreco_simd_tests name cpu_flag)
   set(program fedreco_tests_${name})
-  set(copies pixel/cluster_lanes.cpp tracking/link_lanes.cpp hcal/unpack_lanes.cpp)
-  # The team schedule is the fits' scalar form. GCC 12 at -O2 gets them wrong on vectors of one lane; Clang does not.
-  if(NOT name STREQUAL no_simd)
-    list(APPEND copies ecal/multifit_lanes.cpp ecal/ratio_time_lanes.cpp ecal/refit_lanes.cpp hcal/hit_lanes.cpp)
-  endif()
+  set(copies pixel/cluster_lanes.cpp tracking/link_lanes.cpp hcal/unpack_lanes.cpp hcal/hit_lanes.cpp
+             ecal/multifit_lanes.cpp ecal/ratio_time_lanes.cpp ecal/refit_lanes.cpp)
   list(TRANSFORM copies PREPEND ${PROJECT_SOURCE_DIR}/lib/)
   add_executable(${program} ${copies})
-  target_compile_options(${program} PRIVATE ${ARGN} -DFEDRECO_ROLLED_LOOPS -O2)  # Quicker to build.
+  target_compile_options(${program} PRIVATE -DFEDRECO_ROLLED_LOOPS -O2 ${ARGN})  # Quicker to build.
   target_link_libraries(${program} PRIVATE pixel_tests pixel_kernel_tests tracking_tests tracking_kernel_tests ecal_tests
                                            hcal_tests fedreco_kokkos)
   add_test(NAME simd.${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
@@ -70,7 +67,8 @@ endfunction()
 
 # The sanitizers check the machine's own width only.
 if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL" AND NOT CMAKE_BUILD_TYPE MATCHES "Sanitize|Fuzz|Coverage")
-  fedreco_simd_tests(no_simd any -DFEDRECO_LANES=1 -fno-tree-vectorize)
+  # From -O2 on, GCC 12 folds `a > b && c != d` to false for vectors of one lane. No release build runs those.
+  fedreco_simd_tests(no_simd any -DFEDRECO_LANES=1 -fno-tree-vectorize -O1)
   fedreco_simd_tests(portable_16_lanes any -DFEDRECO_LANES=16 -Wno-psabi)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     fedreco_simd_tests(avx2 avx2 -mavx2 -mfma -mno-avx512f)

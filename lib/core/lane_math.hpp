@@ -118,7 +118,13 @@ FEDRECO_DEVICE inline bool any(bool mask) { return mask; }
 inline bool any(Ints mask) { return bits(mask) != 0; }
 template <class Mask>
 requires std::is_same_v<Mask, MaskOf<Doubles>>
-bool any(Mask mask) { return any(load(&mask)); }
+bool any(Mask mask) {
+  if constexpr (sizeof(Mask) == sizeof(Ints)) {
+    return any(load(&mask));
+  } else {
+    return (mask[0] | mask[1]) != 0;
+  }
+}
 
 /// False for infinities and NaN.
 template <class T>
