@@ -68,7 +68,7 @@ endfunction()
 # The sanitizers check the machine's own width only.
 if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL" AND NOT CMAKE_BUILD_TYPE MATCHES "Sanitize|Fuzz|Coverage")
   # From -O2 on, GCC 12 folds `a > b && c != d` to false for vectors of one lane. No release build runs those.
-  fedreco_simd_tests(no_simd any -DFEDRECO_LANES=1 -fno-tree-vectorize -O1)
+  fedreco_simd_tests(no_simd any -DFEDRECO_LANES=1 -Og)
   fedreco_simd_tests(portable_16_lanes any -DFEDRECO_LANES=16 -Wno-psabi)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     fedreco_simd_tests(avx2 avx2 -mavx2 -mfma -mno-avx512f)
