@@ -18,8 +18,8 @@ CollectionReader::CollectionReader(const h5::File& file, const std::string& name
       fail(fmt::format("its offsets are not {} int64 values, one more than there are events", events + 1));
     }
     rows_ = std::numeric_limits<std::int64_t>::max();
-    if (stored_offsets(0, 1).front() != 0) fail("its offsets do not start at 0");
-    rows_ = static_cast<std::size_t>(stored_offsets(events, events + 1).front());
+    if (read_checked(*offsets_, 0, 1).front() != 0) fail("its offsets do not start at 0");
+    rows_ = static_cast<std::size_t>(read_checked(*offsets_, events, events + 1).front());
   }
   for (const std::string& column : file.members(name).datasets) {
     if (column == "offsets") continue;
@@ -35,9 +35,10 @@ const h5::Dataset& CollectionReader::column(const std::string& name, ValueType t
   return *found;
 }
 
-std::vector<std::int64_t> CollectionReader::stored_offsets(std::size_t first, std::size_t end) const {
+std::vector<std::int64_t> CollectionReader::read_checked(const h5::Dataset& offsets, std::size_t first,
+                                                         std::size_t end) const {
   std::vector<std::int64_t> values(end - first);
-  offsets_->read(first, std::as_writable_bytes(std::span(values)));
+  offsets.read(first, std::as_writable_bytes(std::span(values)));
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (values[i] < (i == 0 ? 0 : values[i - 1]) || static_cast<std::size_t>(values[i]) > rows_) {
       fail(fmt::format("offset {} is {}: it runs backwards or past the last row", first + i, values[i]));
@@ -55,7 +56,7 @@ std::vector<std::int64_t> CollectionReader::offsets(EventRange range) const {
   // A wrong offset at either end of the range shows only beside its neighbour outside.
   const std::size_t before = range.first > 0 ? 1 : 0;
   const std::size_t after = range.end() + 1 < offsets_->rows() ? 1 : 0;
-  const std::vector<std::int64_t> wider = stored_offsets(range.first - before, range.end() + 1 + after);
+  const std::vector<std::int64_t> wider = read_checked(*offsets_, range.first - before, range.end() + 1 + after);
   std::ranges::copy(std::span(wider).subspan(before, values.size()), values.begin());
   return values;
 }

@@ -42,7 +42,8 @@ class CollectionReader {
   [[noreturn]] void fail(const std::string& cause) const;
 
  private:
-  [[nodiscard]] std::vector<std::int64_t> stored_offsets(std::size_t first, std::size_t end) const;
+  [[nodiscard]] std::vector<std::int64_t> read_checked(const h5::Dataset& offsets, std::size_t first,
+                                                       std::size_t end) const;
 
   std::filesystem::path path_;
   std::string name_;
