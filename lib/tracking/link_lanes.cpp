@@ -1,10 +1,14 @@
-// Few doublets ever get a link, so none is stored. Each middle hit lists its partners on both sides, a vector of a
-// window at a time, and matches the two lists while they are in the cache.
+// Few doublets ever get a link, so none is kept. A few middle nodes list their partners on both sides, and match the
+// lists while they are in the cache.
 //
-// The loops that test only note their masks, and short loops then pack the lanes. That keeps the tests
-// from waiting for each other.
+// The loops that test only note their masks, and later loops pack the lanes. That keeps the tests from waiting for
+// each other.
 
 #include "tracking/link_lanes.hpp"
+
+#include <numeric>
+
+#include "tracking/lane_partners.hpp"
 
 namespace fedreco::tracking {
 namespace {
@@ -14,152 +18,118 @@ using lanes::Ints;
 using lanes::read;
 using lanes::width;
 
-static_assert(width <= Nodes::padding);
-
-/// Which of some inner partners line up with an outer one.
-struct Match {
-  static constexpr int most = 64;
-  std::uint64_t straight;
-  int outer;
-  int first_inner;
-};
-
 class EventSearch {
  public:
-  EventSearch(const Nodes& nodes, const Setup& setup, int event, const PartnerLists& lists, std::span<Link> links,
+  EventSearch(const Nodes& nodes, const Setup& setup, int event, SearchMemory memory, std::span<Link> links,
               std::span<std::int32_t> counts)
-      : nodes_(nodes), setup_(setup), event_(event), lists_(lists), links_(links), counts_(counts) {}
+      : nodes_(nodes),
+        setup_(setup),
+        event_(event),
+        limit_(Cost::limit_for(setup.config, nodes.of_event(event).size())),
+        shortlist_(memory),
+        outers_(nodes, event, shortlist_, memory),
+        inners_(nodes, event, shortlist_, memory),
+        links_(links),
+        counts_(counts) {}
 
   Cost run() {
-    const Stretch all = nodes_.of_event(event_);
-    const Cost limit = Cost::limit_for(setup_.config, all.end - all.begin);
     for (int layer = 0; layer < layer_count; ++layer) {
-      const MiddleLayer& around = setup_.layers[layer];
-      if (!around.has_links()) continue;
-      const Stretch middles = nodes_.of_layer(event_, layer);
-      for (int middle = middles.begin; middle < middles.end; ++middle) {
-        const Spot<float> spot = nodes_.spot(middle);
-        const int outers = list_outer_partners(around.outward, spot);
-        const std::uint64_t before = cost_.tests;
-        const int inners = outers == 0 ? 0 : list_inner_partners(around.inward, spot);
-        // The team schedule goes through the inner windows again for each outer partner, and both must pay alike.
-        if (inners > 0) cost_.tests += (cost_.tests - before) * outers;
-        if (cost_.exceeds(limit)) return cost_;
-        if (inners > 0) match(middle, inners, outers, around.max_kink2);
-      }
+      if (!setup_.layers[layer].has_links()) continue;
+      shortlist_.fill(nodes_, event_, setup_.layers[layer].inward);
+      Stretch middles = nodes_.of_layer(event_, layer);
+      while (middles.size() > 0 && !cost_.exceeds(limit_)) middles.begin += search_from(setup_.layers[layer], middles);
     }
     test_circles(queued_);
     return cost_;
   }
 
  private:
-  /// Notes the lanes for which `is_partner(centre, others)` holds in each vector of a window. Returns the new number
-  /// of notes.
-  template <class IsPartner>
-  int scan_window(int layer, const Spot<float>& middle, int reach, int notes, IsPartner is_partner) {
-    // In locals, since the compiler must fear that a store to a list changes a member.
-    const float* r = nodes_.r.data();
-    const float* z = nodes_.z.data();
-    const float* phi = nodes_.phi.data();
-    const float* size = nodes_.size.data();
-    std::int32_t* noted = lists_.notes;
-    nodes_.for_window(event_, layer, middle, reach, [&](Stretch stretch, const Spot<float>& at) {
-      cost_.tests += stretch.end - stretch.begin;
-      const Spot<Floats> centre{splat<Floats>(at.r), splat<Floats>(at.z), splat<Floats>(at.phi),
-                                splat<Floats>(at.size)};
-      if (stretch.begin == stretch.end) return;
-      unsigned chosen = 0;
-      for (int i = stretch.begin; i < stretch.end; i += width, notes += 2) {
-        chosen = lanes::bits(is_partner(
-            centre, {read<Floats>(r + i), read<Floats>(z + i), read<Floats>(phi + i), read<Floats>(size + i)}));
-        noted[notes] = i;
-        noted[notes + 1] = static_cast<std::int32_t>(chosen);
-      }
-      noted[notes - 1] =
-          static_cast<std::int32_t>(chosen & lanes::all >> ((stretch.begin - stretch.end) & (width - 1)));
-    });
-    return notes;
+  /// Searches around the first few middles, and returns their number.
+  int search_from(const MiddleLayer& layer, Stretch all) {
+    ByMiddle<std::int32_t> middles;
+    ByMiddle<Stretch> outers;
+    std::iota(middles.begin(), middles.end(), all.begin);
+    const int taken = outers_.list(layer, std::span(middles).first(std::min<std::size_t>(all.size(), middles.size())));
+    int left = 0;
+    for (int i = 0; i < taken; ++i) {
+      const Stretch own = outers_.of(i);
+      cost_.tests += outers_.tests(i);
+      middles[left] = all.begin + i;
+      outers[left] = own;
+      left += own.size() > 0 ? 1 : 0;
+    }
+    for (int first = 0; first < left;) {
+      const int count = inners_.list(layer, std::span(middles).subspan(first, left - first));
+      // The team schedule goes through the inner windows again for each outer partner, and both must pay alike.
+      for (int i = 0; i < count; ++i)
+        cost_.tests += inners_.tests(i) * (1 + (inners_.of(i).size() > 0 ? outers[first + i].size() : 0));
+      if (cost_.exceeds(limit_)) break;
+      for (int i = 0; i < count; ++i) match(middles[first + i], inners_.of(i), outers[first + i], layer.max_kink2);
+      enqueue_matches();
+      first += count;
+    }
+    return taken;
   }
 
-  int list_outer_partners(const PairList& pairs, const Spot<float>& middle) {
-    int notes = 0;
-    for (const PairCuts cuts : pairs) {
-      if (!may_be_inner(cuts, middle)) continue;
-      notes = scan_window(
-          cuts.layers.outer, middle, cuts.max_dphi, notes,
-          [&](const Spot<Floats>& centre, const Spot<Floats>& outer) { return is_doublet(cuts, centre, outer); });
+  void match(int middle, Stretch inners, Stretch outers, float max_kink2) {
+    if (std::int64_t{vectors_of(inners)} * outers.size() <= Matches::full) {
+      note_matches(middle, inners, outers, max_kink2);
+      return;
     }
-    const PartnerLists lists = lists_;
-    int count = 0;
-    for (int k = 0; k < notes; k += 2)
-      count = lanes::append(lists.outer, count, lanes::count_from(lists.notes[k]), lists.notes[k + 1]);
-    return count;
+    constexpr int slice = Matches::full * width;
+    for (int outer = outers.begin; outer < outers.end; ++outer) {
+      for (int inner = inners.begin; inner < inners.end; inner += slice)
+        note_matches(middle, {inner, std::min(inner + slice, inners.end)}, {outer, outer + 1}, max_kink2);
+    }
   }
 
-  int list_inner_partners(const PairList& pairs, const Spot<float>& middle) {
-    int notes = 0;
-    for (const PairCuts cuts : pairs) {
-      notes = scan_window(
-          cuts.layers.inner, middle, cuts.max_dphi, notes,
-          [&](const Spot<Floats>& centre, const Spot<Floats>& inner) { return is_doublet(cuts, inner, centre); });
-    }
-    const PartnerLists lists = lists_;
-    const float* r = nodes_.r.data();
-    const float* z = nodes_.z.data();
-    int count = 0;
-    for (int k = 0; k < notes; k += 2) {
-      const int first = lists.notes[k];
-      const auto chosen = static_cast<unsigned>(lists.notes[k + 1]);
-      const Floats inner_r = read<Floats>(r + first) - middle.r;
-      const Floats inner_z = read<Floats>(z + first) - middle.z;
-      lanes::append(lists.inner_r, count, Ints(inner_r), chosen);
-      lanes::append(lists.inner_z, count, Ints(inner_z), chosen);
-      count = lanes::append(lists.inner, count, lanes::count_from(first), chosen);
-    }
-    return count;
+  static int vectors_of(Stretch stretch) {
+    return static_cast<int>(static_cast<unsigned>(stretch.size() + width - 1) / width);
   }
 
-  /// Queues the triples that are straight in r and z.
-  void match(int middle, int inners, int outers, float max_kink2) {
-    const PartnerLists lists = lists_;
+  /// Notes which triples are straight in r and z, in the order of the outer and then the inner partner.
+  [[gnu::always_inline]] void note_matches(int middle, Stretch inners, Stretch outers, float max_kink2) {
+    const int vectors = vectors_of(inners);
+    if (matched_ + vectors * outers.size() > Matches::full) enqueue_matches();
+    const auto inner_lists = inners_.lists();
+    const std::int32_t* outer_nodes = outers_.lists().node;
     const float* r = nodes_.r.data();
     const float* z = nodes_.z.data();
-    const float middle_r = r[middle];
-    const float middle_z = z[middle];
-    // Not a number, and so never straight.
-    lanes::store(lists.inner_r + inners, lanes::broadcast(-1));
-    std::array<Match, 64> matches;
-    std::size_t count = 0;
-    for (int k = 0; k < outers; ++k) {
-      const int outer = lists.outer[k];
-      const float outer_r = r[outer] - middle_r;
-      const float outer_z = z[outer] - middle_z;
-      for (int first = 0; first < inners; first += Match::most) {
-        std::uint64_t straight = 0;
-        for (int i = first; i < std::min(inners, first + Match::most); i += width) {
-          straight |=
-              std::uint64_t{lanes::bits(is_straight(read<Floats>(lists.inner_r + i), read<Floats>(lists.inner_z + i),
-                                                    outer_r, outer_z, max_kink2))}
-              << (i - first);
-        }
-        matches[count++] = {straight, outer, first};
-        if (count == matches.size()) enqueue(middle, std::span(matches).first(std::exchange(count, 0)));
+    const auto middle_r = splat<Floats>(r[middle]);
+    const auto middle_z = splat<Floats>(z[middle]);
+    std::ptrdiff_t first_note = matched_;
+    matched_ += vectors * outers.size();
+    for (int first = inners.begin; first < inners.end; first += width, ++first_note) {
+      const Floats inner_r = read<Floats>(inner_lists.r + first) - middle_r;
+      const Floats inner_z = read<Floats>(inner_lists.z + first) - middle_z;
+      const unsigned listed = lanes::all >> std::max(first + width - inners.end, 0);
+      std::ptrdiff_t note = first_note;
+      for (std::ptrdiff_t k = outers.begin; k < outers.end; ++k, note += vectors) {
+        const int outer = outer_nodes[k];
+        matches_.straight[note] = static_cast<std::int32_t>(
+            listed & lanes::bits(is_straight(inner_r, inner_z, r[outer] - middle_r, z[outer] - middle_z, max_kink2)));
+        matches_.first_inner[note] = first;
+        matches_.middle[note] = middle;
+        matches_.outer[note] = outer;
       }
     }
-    enqueue(middle, std::span(matches).first(count));
   }
 
-  void enqueue(int middle, std::span<const Match> matches) {
-    std::uint64_t useful = 0;
-    for (std::size_t k = 0; k < matches.size(); ++k) useful |= std::uint64_t{matches[k].straight != 0} << k;
-    const std::int32_t* inners = lists_.inner;
+  [[gnu::noinline]] void enqueue_matches() {
+    const int matched = std::exchange(matched_, 0);
+    std::array<std::int32_t, Matches::full + width> useful;
+    int count = 0;
+    lanes::store(&matches_.straight[matched], Ints{});
+    for (int i = 0; i < matched; i += width)
+      count = lanes::append(useful.data(), count, lanes::count_from(i),
+                            lanes::bits(lanes::load(&matches_.straight[i]) != 0));
+    const std::int32_t* inners = inners_.lists().node;
     int queued = queued_;
-    for (; useful != 0; useful &= useful - 1) {
-      const Match match = matches[std::countr_zero(useful)];
-      for (std::uint64_t left = match.straight; left != 0; left &= left - 1) {
-        queue_.inner[queued] = inners[match.first_inner + std::countr_zero(left)];
-        queue_.middle[queued] = middle;
-        queue_.outer[queued] = match.outer;
+    for (const int note : std::span(useful).first(count)) {
+      for (auto left = static_cast<unsigned>(matches_.straight[note]); left != 0; left &= left - 1) {
+        queue_.inner[queued] = inners[matches_.first_inner[note] + std::countr_zero(left)];
+        queue_.middle[queued] = matches_.middle[note];
+        queue_.outer[queued] = matches_.outer[note];
         if (++queued == Queue::full) test_circles(std::exchange(queued, 0));
       }
     }
@@ -184,6 +154,17 @@ class EventSearch {
     }
   }
 
+  /// Which of a vector of inner partners line up with an outer one.
+  struct Matches {
+    static constexpr int full = 512;
+    using List = std::array<std::int32_t, full + width>;
+    List straight;
+    List first_inner;  ///< A place in the list of partners.
+    List middle;
+    List outer;
+  };
+
+  /// Straight triples.
   struct Queue {
     static constexpr int full = 256;
     using List = std::array<std::int32_t, full + 2 * width>;
@@ -195,19 +176,24 @@ class EventSearch {
   Nodes nodes_;
   const Setup& setup_;
   int event_;
-  PartnerLists lists_;
+  Cost limit_;
+  Shortlist shortlist_;
+  LanePartners<false> outers_;
+  LanePartners<true> inners_;
   std::span<Link> links_;
   std::span<std::int32_t> counts_;
   Cost cost_;
+  Matches matches_{};
+  int matched_ = 0;
   Queue queue_{};
   int queued_ = 0;
 };
 
 }  // namespace
 
-Cost search_in_lanes(const Nodes& nodes, const Setup& setup, int event, const PartnerLists& lists,
-                     std::span<Link> links, std::span<std::int32_t> counts) {
-  return EventSearch(nodes, setup, event, lists, links, counts).run();
+Cost search_in_lanes(const Nodes& nodes, const Setup& setup, int event, SearchMemory memory, std::span<Link> links,
+                     std::span<std::int32_t> counts) {
+  return EventSearch(nodes, setup, event, memory, links, counts).run();
 }
 
 }  // namespace fedreco::tracking

@@ -43,21 +43,23 @@ Nodes make_nodes(const ExecSpace& exec, const Hits& hits, const Setup* setup, Wo
         team_for(team, begin, end, [&](int node) {
           const int hit = nodes.hit[node] += begin;
           const Vec2<float> xy{hits.x[hit], hits.y[hit]};
-          const bool size_unknown = distrusts_odd_ladders && hits.module[hit] / ladder_modules % 2 == 1;
+          const bool size_unknown =
+              hits.size_y[hit] <= 0 || (distrusts_odd_ladders && hits.module[hit] / ladder_modules % 2 == 1);
           nodes.xy[node] = xy;
-          nodes.r[node] = lanes::sqrt(xy.norm2());
           nodes.z[node] = hits.z[hit];
           nodes.phi[node] = hits.iphi[hit];
-          nodes.size[node] = size_unknown ? -1.0F : static_cast<float>(hits.size_y[hit]);
-          nodes.layer[node] = static_cast<std::uint8_t>(layer);
+          nodes.size[node] =
+              size_unknown ? std::numeric_limits<float>::quiet_NaN() : static_cast<float>(hits.size_y[hit]);
         });
+        // Apart, so that a CPU's compiler makes vector loops of them.
+        team_for(team, begin, end, [&](int node) { nodes.r[node] = lanes::sqrt(nodes.xy[node].norm2()); });
+        team_for(team, begin, end,
+                 [layers = nodes.layer, layer](int node) { layers[node] = static_cast<std::uint8_t>(layer); });
         const bool is_last = team.league_rank() + 1 == team.league_size();
-        // Each node starts the bins since that of the node before.
-        team_for(team, begin, end + 1, [&](int node) {
-          const auto bin_at = [&](int own) { return Nodes::bin_of(static_cast<int>(nodes.phi[own])); };
-          const int last = node < end ? bin_at(node) : Nodes::bins - (is_last ? 0 : 1);
-          for (int bin = node > begin ? bin_at(node - 1) + 1 : 0; bin <= last; ++bin)
-            nodes.bin_starts[Nodes::first_bin(event, layer) + bin] = node;
+        team_for(team, 0, Nodes::bins + (is_last ? 1 : 0), [&](int bin) {
+          const int edge = bin * Nodes::bin_width - Nodes::turn / 2;
+          nodes.bin_starts[Nodes::first_bin(event, layer) + bin] =
+              first_not_before(begin, end, [&](int node) { return nodes.phi[node] < static_cast<float>(edge); });
         });
       });
   return nodes;
@@ -107,11 +109,13 @@ struct MiddleNode {
       if (Outward && !may_be_inner(cuts, spot)) continue;
       nodes.for_window(event, Outward ? cuts.layers.outer : cuts.layers.inner, spot, cuts.max_dphi,
                        [&](Stretch stretch, const Spot<float>& centre) {
-                         seen += stretch.end - stretch.begin;
+                         seen += stretch.size();
                          for (int other = stretch.begin; other < stretch.end; ++other) {
                            if (!is_wanted(other)) continue;
                            const Spot<float> partner = nodes.spot(other);
-                           if (is_doublet(cuts, Outward ? centre : partner, Outward ? partner : centre)) visit(other);
+                           if (Outward ? fit_together(cuts, centre, partner)
+                                       : may_be_inner(cuts, partner) && fit_together(cuts, partner, centre))
+                             visit(other);
                          }
                        });
     }
@@ -194,40 +198,37 @@ LinkedNodes link_in_lanes(const ExecSpace& exec, const Search& search, Workspace
     constexpr std::size_t room_per_node = 2;
     exec.fence("fedreco::tracking::links::lanes");
     const int events = static_cast<int>(search.events());
-    std::size_t length = 0;
-    for (int event = 0; event < events; ++event) {
-      const Stretch all = search.nodes.of_event(event);
-      length = std::max(length, round_up<std::size_t>(all.end - all.begin + Nodes::padding, Nodes::padding));
-    }
+    int most_nodes = 0;
+    for (int event = 0; event < events; ++event) most_nodes = std::max(most_nodes, search.nodes.of_event(event).size());
+    const std::size_t length = SearchMemory::size_for(most_nodes);
     const std::size_t workers = std::min(exec.concurrency(), events);
-    const auto memory = workspace.take<std::int32_t>(workers * PartnerLists::count * length);
+    const auto memory = workspace.take<std::int32_t>(workers * length);
     const auto staging = workspace.take<Link>(room_per_node * search.counts.size());
     const auto for_each_event = [&](const char* label, auto work) {
       // Which thread takes an event changes nothing in its result.
       std::atomic<int> unclaimed = 0;
       Kokkos::parallel_for(label, range(exec, workers), [&](int worker) {
-        std::int32_t* own = &memory[worker * PartnerLists::count * length];
         for (int event = unclaimed++; event < events; event = unclaimed++) {
           const Stretch all = search.nodes.of_event(event);
-          work(event, PartnerLists{own, own + length, own + 2 * length, own + 3 * length, own + 4 * length},
-               staging.subspan(room_per_node * all.begin, room_per_node * (all.end - all.begin)));
+          work(event, SearchMemory{memory.subspan(worker * length, length)},
+               staging.subspan(room_per_node * all.begin, room_per_node * (all.size())));
         }
       });
       exec.fence(label);
     };
 
-    for_each_event("fedreco::tracking::links::search_in_lanes", [&](int event, const PartnerLists& lists, auto room) {
-      search.budget.spent[event] = search_in_lanes(search.nodes, *search.setup, event, lists, room, search.counts);
+    for_each_event("fedreco::tracking::links::search_in_lanes", [&](int event, SearchMemory own_memory, auto room) {
+      search.budget.spent[event] = search_in_lanes(search.nodes, *search.setup, event, own_memory, room, search.counts);
     });
     const Offsets<std::int64_t> places = place_links(exec, search, workspace);
     const auto links = workspace.take<Link>(checked_count(places.total));
-    for_each_event("fedreco::tracking::links::fill_in_lanes", [&](int event, const PartnerLists& lists, auto room) {
+    for_each_event("fedreco::tracking::links::fill_in_lanes", [&](int event, SearchMemory own_memory, auto room) {
       const Stretch all = search.nodes.of_event(event);
       const auto own = links.subspan(places.starts[all.begin], places.starts[all.end] - places.starts[all.begin]);
       if (own.size() <= room.size()) {
         std::copy_n(room.begin(), own.size(), own.begin());
       } else {
-        search_in_lanes(search.nodes, *search.setup, event, lists, own, search.counts);
+        search_in_lanes(search.nodes, *search.setup, event, own_memory, own, search.counts);
       }
     });
     return {search.nodes, links, places.starts};

@@ -10,12 +10,15 @@ namespace fedreco::tracking {
 struct Stretch {
   int begin;
   int end;
+
+  [[nodiscard]] constexpr int size() const { return end - begin; }
 };
 
 struct Nodes {
   static constexpr int bins = 256;
   static constexpr int bin_shift = 8;
-  static constexpr int turn = bins << bin_shift;
+  static constexpr int bin_width = 1 << bin_shift;
+  static constexpr int turn = bins * bin_width;
   static constexpr int padding = 16;  ///< After the last node, so that a vector can start at any.
 
   std::span<float> r;
@@ -27,7 +30,26 @@ struct Nodes {
   std::span<std::int32_t> hit;         ///< The row in the block.
   std::span<std::int32_t> bin_starts;  ///< By event, layer and bin, then the end.
 
-  static constexpr int bin_of(int azimuth) { return (azimuth + turn / 2) >> bin_shift; }
+  template <class Int>
+  static constexpr Int bin_of(Int azimuth) {
+    return (azimuth + turn / 2) >> bin_shift;
+  }
+
+  /// A window that crosses the wrap is also seen from a turn lower, or higher.
+  static constexpr int least_turns(float azimuth, int reach) {
+    return static_cast<int>(azimuth) + reach >= turn / 2 ? -1 : 0;
+  }
+  static constexpr int most_turns(float azimuth, int reach) {
+    return static_cast<int>(azimuth) - reach < -turn / 2 ? 1 : 0;
+  }
+
+  /// The first bin within reach of an azimuth that has moved by some turns, and the one after the last.
+  template <class Int>
+  FEDRECO_DEVICE static std::array<Int, 2> bins_within(Int azimuth, int reach, int turns) {
+    const auto clamped = [](Int bin) { return lanes::min(lanes::max(bin, Int{}), Int{} + bins); };
+    return {clamped(bin_of(azimuth + (turns * turn - reach))), clamped(bin_of(azimuth + (turns * turn + reach)) + 1)};
+  }
+
   static constexpr int first_bin(int event, int in_layer) { return (event * layer_count + in_layer) * bins; }
 
   [[nodiscard]] constexpr Stretch of_event(int event) const {
@@ -43,10 +65,9 @@ struct Nodes {
   template <class Visit>
   FEDRECO_DEVICE void for_window(int event, int in_layer, const Spot<float>& centre, int reach, Visit visit) const {
     const std::int32_t* starts = &bin_starts[first_bin(event, in_layer)];
-    const int low = bin_of(static_cast<int>(centre.phi) - reach);
-    const int high = bin_of(static_cast<int>(centre.phi) + reach) + 1;
-    for (int turns = high > bins ? -1 : 0; turns <= (low < 0 ? 1 : 0); ++turns) {
-      const Stretch stretch{starts[lanes::max(low + turns * bins, 0)], starts[lanes::min(high + turns * bins, +bins)]};
+    for (int turns = least_turns(centre.phi, reach); turns <= most_turns(centre.phi, reach); ++turns) {
+      const auto [low, high] = bins_within(static_cast<int>(centre.phi), reach, turns);
+      const Stretch stretch{starts[low], starts[high]};
       visit(stretch, Spot<float>{centre.r, centre.z, centre.phi + static_cast<float>(turns * turn), centre.size});
     }
   }

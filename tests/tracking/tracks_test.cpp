@@ -179,6 +179,25 @@ TEST_P(Tracking, Takes2000ClustersInAModule) {
   EXPECT_EQ(event.given_up, 0);
 }
 
+TEST_P(Tracking, FindsTracksBehindACrowdOfPartnersAtTheWrap) {
+  // Each middle hit has more inner partners than the lane schedule takes at once, and the right one comes last.
+  constexpr int crowd = 9000;
+  constexpr int particles = 4;
+  Event event;
+  for (int i = 0; i < crowd; ++i)
+    event.hits.push_back(hit_at(0, std::polar(radii[0], std::numbers::pi + 1e-6 * (i - 0.5 * crowd)), -2));
+  for (int i = 0; i < particles; ++i)
+    Particle{.signed_pt = 50, .phi = std::numbers::pi - 0.002 * (i + 1), .z = 0.6 * i}.cross({0, 1, 2, 3}, event);
+  const Event result = found_in(event);
+  std::vector<HitList> found;
+  found.reserve(result.tracks.size());
+  for (const TrackRow& track : result.tracks) found.push_back(track.hits);
+  std::ranges::sort(found);
+  ASSERT_EQ(found.size(), particles);
+  for (int i = 0, hit = crowd; i < particles; ++i, ++hit)
+    EXPECT_EQ(found[i], (HitList{hit, hit + particles, hit + 2 * particles, hit + 3 * particles, -1}));
+}
+
 TEST_P(Tracking, GivesUpOnlyTheEventThatPassesALimit) {
   const Event plain = found_in(event_of({}));
   ASSERT_EQ(plain.tracks.size(), 1);
