@@ -46,15 +46,17 @@ struct Automaton {
   Budget budget;
   std::span<LinkDoublets> doublets_of;  ///< By link.
   std::span<Doublet> doublets;
-  std::span<std::int32_t> list_heads;  ///< By node: 1 + a doublet that ends on it. They start at zero.
-  std::span<std::int32_t> most_hits;   ///< By link: of the candidates that start with it, or zero.
+  std::span<std::uint8_t> has_later_twin;  ///< By doublet.
+  std::span<std::int32_t> list_heads;      ///< By node: 1 + a doublet that ends on it. They start at zero.
+  std::span<std::int32_t> most_hits;       ///< By link: of the candidates that start with it, or zero.
 
   KOKKOS_FUNCTION void name_doublets(int index) const {
     const Link link = graph.links[index];
     const Stretch before = links_through(link.inner);
     const Stretch own = links_through(link.middle);
     doublets[2 * index] = doublets[2 * index + 1] = {};
-    if (!budget.pay_tests(link.event, before.end - before.begin + own.end - own.begin)) return;
+    has_later_twin[2 * index] = has_later_twin[2 * index + 1] = 0;
+    if (!budget.pay_tests(link.event, before.size() + own.size())) return;
     const int continued = first_with(before, &Link::outer, link.middle);
     const LinkDoublets names{continued != none ? 2 * continued : 2 * first_with(own, &Link::inner, link.inner) + 1,
                              2 * first_with(own, &Link::outer, link.outer)};
@@ -63,45 +65,44 @@ struct Automaton {
     if (names.outer / 2 == index) enlist(names.outer, link.middle, link.outer);
   }
 
-  /// Overlapping modules give a particle two hits in a layer. Of two doublets that end on one node from the same
-  /// direction, the longer is killed. As in CMSSW, a doublet meets the later ones in turn until one kills it.
-  KOKKOS_FUNCTION void run_fishbone(int place, std::span<const std::uint16_t> hit_modules) const {
-    const Link link = graph.links[place / 2];
-    const int end = place % 2 == 0 ? link.outer : link.middle;
-    const int start = doublets[place].inner_node;
-    if (start == none || (list_heads[end] == place + 1 && doublets[place].next == none)) return;
-    if (budget.is_exceeded(link.event)) return;
+  /// Overlapping modules give a particle two hits in a layer, and so twins: doublets that end on one node from the same
+  /// direction. They are rare, so each pair of a list meets once here, and only marks the earlier twin.
+  KOKKOS_FUNCTION void find_twins(int place) const {
+    const int event = graph.links[place / 2].event;
+    if (budget.is_exceeded(event)) return;
+    const int end = end_of(place);
+    const Ray own = ray_of(place, end);
+    int steps = 0;
+    for (int other = doublets[place].next; other != none; other = doublets[other].next, ++steps) {
+      const Ray ray = ray_of(other, end);
+      if (!(is_parallel(own, ray) || is_parallel(ray, own))) continue;
+      Kokkos::atomic_store(&has_later_twin[turn_of(own, end) < turn_of(ray, end) ? place : other], std::uint8_t{1});
+    }
+    static_cast<void>(budget.pay_tests(event, 2 * steps));
+  }
 
-    const Nodes& nodes = graph.nodes;
-    const auto turn_of = [&](int node) {
-      return std::uint64_t{setup->pair_index[nodes.layer[node]][nodes.layer[end]]} << 32U | nodes.hit[node];
-    };
-    const Vec2<float> xy = nodes.xy[start] - nodes.xy[end];
-    const float z = nodes.z[start] - nodes.z[end];
-    const float length2 = xy.norm2() + z * z;
+  /// Of two twins, the longer is killed. As in CMSSW, a doublet meets the later ones in turn until one kills it.
+  KOKKOS_FUNCTION void run_fishbone(int place, std::span<const std::uint16_t> hit_modules) const {
+    if (budget.is_exceeded(graph.links[place / 2].event)) return;
+    const int end = end_of(place);
+    const Ray own = ray_of(place, end);
+    const auto module_of = [&](const Ray& ray) { return hit_modules[graph.nodes.hit[ray.start]]; };
     const auto for_each_later_twin = [&](auto visit) {
-      int steps = 0;
-      for (int other = list_heads[end] - 1; other != none; other = doublets[other].next, ++steps) {
-        const int node = doublets[other].inner_node;
-        const Vec2<float> other_xy = nodes.xy[node] - nodes.xy[end];
-        const float other_z = nodes.z[node] - nodes.z[end];
-        const float other_length2 = other_xy.norm2() + other_z * other_z;
-        if (square(xy.dot(other_xy) + z * other_z) >= setup->config.links.fishbone_cos2 * length2 * other_length2 &&
-            turn_of(node) > turn_of(start) && hit_modules[nodes.hit[node]] != hit_modules[nodes.hit[start]]) {
-          visit(other, turn_of(node), other_length2 < length2);
-        }
+      for (int other = list_heads[end] - 1; other != none; other = doublets[other].next) {
+        const Ray ray = ray_of(other, end);
+        if (is_parallel(own, ray) && turn_of(ray, end) > turn_of(own, end) && module_of(ray) != module_of(own))
+          visit(other, turn_of(ray, end), ray.length2 < own.length2);
       }
-      return steps;
     };
     constexpr std::uint64_t never = ~std::uint64_t{0};
     std::uint64_t killed_at = never;
     bool has_longer_twin = false;
-    const int steps = for_each_later_twin([&](int, std::uint64_t turn, bool is_shorter) {
+    for_each_later_twin([&](int, std::uint64_t turn, bool is_shorter) {
       if (is_shorter && turn < killed_at) killed_at = turn;
       if (!is_shorter) has_longer_twin = true;
     });
     if (killed_at != never) Kokkos::atomic_store(&doublets[place].is_killed, 1);
-    if (!budget.pay_tests(link.event, steps) || !has_longer_twin) return;
+    if (!has_longer_twin) return;
     for_each_later_twin([&](int other, std::uint64_t turn, bool) {
       if (turn < killed_at) Kokkos::atomic_store(&doublets[other].is_killed, 1);
     });
@@ -149,6 +150,35 @@ struct Automaton {
   }
 
  private:
+  /// A doublet, seen from the node that it ends on.
+  struct Ray {
+    int start;
+    Vec2<float> xy;
+    float z;
+    float length2;
+  };
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int end_of(int place) const {
+    const Link link = graph.links[place / 2];
+    return place % 2 == 0 ? link.outer : link.middle;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Ray ray_of(int place, int end) const {
+    const int start = doublets[place].inner_node;
+    const Vec2<float> xy = graph.nodes.xy[start] - graph.nodes.xy[end];
+    const float z = graph.nodes.z[start] - graph.nodes.z[end];
+    return {start, xy, z, xy.norm2() + z * z};
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_parallel(const Ray& a, const Ray& b) const {
+    return square(a.xy.dot(b.xy) + a.z * b.z) >= setup->config.links.fishbone_cos2 * a.length2 * b.length2;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint64_t turn_of(const Ray& ray, int end) const {
+    const Nodes& nodes = graph.nodes;
+    return std::uint64_t{setup->pair_index[nodes.layer[ray.start]][nodes.layer[end]]} << 32U | nodes.hit[ray.start];
+  }
+
   template <class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_doublet(const Path& path, Visit visit) const {
     visit(doublets_of[path.first].inner);
@@ -184,7 +214,7 @@ struct Automaton {
   KOKKOS_FORCEINLINE_FUNCTION bool for_each_next(int index, Visit visit) const {
     const Link link = graph.links[index];
     const Stretch next = links_through(link.outer);
-    if (Pay && !budget.pay_tests(link.event, next.end - next.begin)) return false;
+    if (Pay && !budget.pay_tests(link.event, next.size())) return false;
     bool found = false;
     for (int i = next.begin; i < next.end; ++i) {
       if (graph.links[i].inner != link.middle || doublets[doublets_of[i].outer].is_killed != 0) continue;

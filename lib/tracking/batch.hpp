@@ -4,6 +4,7 @@
 
 #include <type_traits>
 
+#include "core/lane_logarithm.hpp"
 #include "core/lane_rows.hpp"
 
 namespace fedreco::tracking {
@@ -29,6 +30,22 @@ template <class T, class Stored>
 FEDRECO_DEVICE void store_rows(std::span<Stored> column, int first, T values) {
   Stored* to = &column[first];
   for (int lane = 0; lane < width_of<T>; ++lane) to[lane] = static_cast<Stored>(in_lane(values, lane));
+}
+
+/// A struct of nothing but Floats, as an array.
+template <template <class> class Record, class Float>
+using ValuesOf = std::array<Float, sizeof(Record<float>) / sizeof(float)>;
+
+/// The record that starts at `start(lane)` in each lane. Its size is a multiple of four floats.
+template <template <class> class Record, class Float, class Start>
+FEDRECO_DEVICE Record<Float> gather_records(Start start) {
+  const auto rows = from_lanes<lanes::RowsOf<Float>>(start, std::make_integer_sequence<int, width_of<Float>>());
+  Record<Float> record;
+  for (int first = 0; first < static_cast<int>(ValuesOf<Record, Float>().size()); first += 4) {
+    const std::array<Float, 4> four = lanes::gather_four<Float>(rows, first);
+    __builtin_memcpy(reinterpret_cast<char*>(&record) + first * sizeof(Float), &four, sizeof four);
+  }
+  return record;
 }
 
 template <class Int>

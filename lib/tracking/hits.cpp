@@ -15,15 +15,8 @@ struct HitKernel {
   KOKKOS_FUNCTION void run(int first) const {
     using Int = IntOf<Float>;
     using pixel::EdgeCharges;
-    const auto frames = from_lanes<Kokkos::Array<const ModuleFrame*, width_of<Float>>>(
-        [&](int lane) { return &setup->frames[clusters.module[first + lane]]; },
-        std::make_integer_sequence<int, width_of<Float>>());
-    const auto of_module = [&](auto member, int index) {
-      return from_lanes<Float>([&](int lane) { return (frames[lane]->module.*member)[index]; });
-    };
-    const auto origin = [&](int axis) {
-      return from_lanes<Float>([&](int lane) { return frames[lane]->origin[axis]; });
-    };
+    const auto frame = gather_records<ModuleFrame, Float>(
+        [&](int lane) { return setup->frames[clusters.module[first + lane]].data(); });
     const auto charge = [&](std::int32_t EdgeCharges::*edge) {
       return to_float(from_lanes<Int>([&](int lane) { return edges[first + lane].*edge; }));
     };
@@ -33,24 +26,22 @@ struct HitKernel {
                                load_rows<Int>(high, first),
                                low_charge,
                                high_charge,
-                               of_module(&Module::shift, axis),
-                               origin(axis),
-                               of_module(&Module::errors, 3 * axis),
-                               of_module(&Module::errors, 3 * axis + 1),
-                               of_module(&Module::errors, 3 * axis + 2)};
+                               frame.shift[axis],
+                               frame.origin[axis],
+                               frame.errors[3 * axis],
+                               frame.errors[3 * axis + 1],
+                               frame.errors[3 * axis + 2]};
     };
 
-    const Float depth_ratio = from_lanes<Float>([&](int lane) { return frames[lane]->module.thickness; }) / origin(2);
     const Estimate<Float> x = estimate<pixel::Rows>(
         along(0, clusters.min_row, clusters.max_row, charge(&EdgeCharges::min_row), charge(&EdgeCharges::max_row)),
-        depth_ratio, setup->config.hits.edge_error_x);
+        frame.depth_ratio, setup->config.hits.edge_error_x);
     const Estimate<Float> y = estimate<pixel::Columns>(
         along(1, clusters.min_col, clusters.max_col, charge(&EdgeCharges::min_col), charge(&EdgeCharges::max_col)),
-        depth_ratio, setup->config.hits.edge_error_y);
+        frame.depth_ratio, setup->config.hits.edge_error_y);
     const auto global = [&](int axis) {
-      const Float from_centre =
-          of_module(&Module::rotation, 3 * axis) * x.position + of_module(&Module::rotation, 3 * axis + 1) * y.position;
-      return from_centre + of_module(&Module::centre, axis) - setup->beam_spot.position[axis];
+      const Float from_centre = frame.axes.x[axis] * x.position + frame.axes.y[axis] * y.position;
+      return from_centre + frame.centre[axis] - setup->beam_spot.position[axis];
     };
     const Float global_x = global(0);
     const Float global_y = global(1);

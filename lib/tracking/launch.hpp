@@ -43,4 +43,23 @@ void for_each_batch(const char* label, const ExecSpace& exec, std::size_t rows, 
   }
 }
 
+/// A team_for over the indices that are wanted; `work(i)` may change that for i alone. A lone thread finds them for
+/// many indices at once, since a CPU cannot predict them.
+template <class IsWanted, class Work>
+KOKKOS_FORCEINLINE_FUNCTION void team_for_where(const Team& team, int begin, int end, IsWanted is_wanted, Work work) {
+  if constexpr (!on_gpu) {
+    if (team.team_size() == 1) {
+      for (int first = begin; first < end; first += 64) {
+        std::uint64_t wanted = 0;
+        for (int i = std::min(first + 64, end) - 1; i >= first; --i) wanted = 2 * wanted + (is_wanted(i) ? 1 : 0);
+        for (; wanted != 0; wanted &= wanted - 1) work(first + std::countr_zero(wanted));
+      }
+      return;
+    }
+  }
+  team_for(team, begin, end, [&](int i) {
+    if (is_wanted(i)) work(i);
+  });
+}
+
 }  // namespace fedreco::tracking

@@ -34,6 +34,11 @@ struct LinkedNodes {
   Nodes nodes;
   std::span<const Link> links;
   std::span<const std::int64_t> first_link;  ///< By middle node, then the number of links.
+
+  [[nodiscard]] constexpr Stretch links_of_event(int event) const {
+    const Stretch own = nodes.of_event(event);
+    return {static_cast<int>(first_link[own.begin]), static_cast<int>(first_link[own.end])};
+  }
 };
 
 /// An event that the search takes over its budget gets no links.

@@ -33,6 +33,19 @@ PairCuts cuts_of(int pair, const DoubletConfig& config, const Field& field) {
   return cuts;
 }
 
+ValuesOf<ModuleFrame, float> frame_of(const Module& module) {
+  const std::array<float, 9>& rotation = module.rotation;
+  const std::array<float, 3> origin = module.origin();
+  return std::bit_cast<ValuesOf<ModuleFrame, float>>(
+      ModuleFrame<float>{{{rotation[0], rotation[3], rotation[6]}, {rotation[1], rotation[4], rotation[7]}, {}},
+                         module.centre,
+                         module.thickness / origin[2],
+                         {origin[0], origin[1]},
+                         module.shift,
+                         module.errors,
+                         {}});
+}
+
 void insert(PairList& list, const PairCuts& cuts) {
   const auto rank = [](const PairCuts& pair) { return pair.layers.inner + pair.layers.outer; };
   int place = list.size++;
@@ -63,9 +76,7 @@ std::vector<Setup> make_setup(const Geometry& geometry, const BeamSpot& beam_spo
     const float kink = (layer < barrel_layers ? links.max_theta_barrel : links.max_theta_forward) / links.min_pt;
     setup.layers.at(layer).max_kink2 = kink * kink;
   }
-  std::ranges::transform(geometry.modules, setup.frames.begin(), [](const Module& module) {
-    return ModuleFrame{module, module.origin()};
-  });
+  std::ranges::transform(geometry.modules, setup.frames.begin(), frame_of);
   return one;
 }
 

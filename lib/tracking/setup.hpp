@@ -2,14 +2,30 @@
 
 // The conditions and the job's keys, in the form in which kernels read them.
 
+#include "tracking/batch.hpp"
 #include "tracking/conditions.hpp"
 #include "tracking/config.hpp"
 
 namespace fedreco::tracking {
 
+/// A sensor's local x and y, in global coordinates.
+template <class Float>
+struct SensorAxes {
+  std::array<Float, 3> x;
+  std::array<Float, 3> y;
+  std::array<Float, 2> unused;
+};
+
+/// A Module, for gather_records.
+template <class Float>
 struct ModuleFrame {
-  Module module;
-  std::array<float, 3> origin;
+  SensorAxes<Float> axes;
+  std::array<Float, 3> centre;
+  Float depth_ratio;  ///< The thickness over the origin's local z.
+  std::array<Float, 2> origin;
+  std::array<Float, 2> shift;
+  std::array<Float, 6> errors;
+  std::array<Float, 2> unused;
 };
 
 /// What a doublet of one pair of layers must meet.
@@ -51,7 +67,7 @@ struct Setup {
   float gev_per_cm;
   std::array<MiddleLayer, layer_count> layers{};
   std::array<std::array<std::uint8_t, layer_count>, layer_count> pair_index{};  ///< By inner, then outer layer.
-  std::array<ModuleFrame, pixel::module_count> frames{};
+  std::array<ValuesOf<ModuleFrame, float>, pixel::module_count> frames{};
 };
 
 /// A list of one, ready to be copied to the device. The conditions must be valid.
