@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """How time and memory grow with the occupancy, on one core.
 
-Each detector goes from the usual pile-up to ten times that. The calorimeters' digis do not follow the pile-up, so each
-has a second case in which they are about tenfold. The HCAL has not ten times its usual number, and starts lower.
+Each detector goes from the usual pile-up to ten times that. Digis do not follow the pile-up exactly, so each has a
+second case in which they are about tenfold. The HCAL has not ten times its usual number, and starts lower.
 """
 
 import argparse
@@ -19,6 +19,7 @@ HCAL_TIMERS = ["hcal_unpack", "hcal_hits"]
 # The step, its timers, the collection that measures its work, and the two pile-ups.
 CASES = [
     ("pixel", ["pixel"], "pixel/clusters", 60, 600),
+    ("pixel", ["pixel"], "pixel/clusters", 60, 560),
     ("ecal", ECAL_TIMERS, "ecal/rechits", 60, 600),
     ("ecal", ECAL_TIMERS, "ecal/rechits", 60, 1400),
     ("hcal", HCAL_TIMERS, "hcal/rechits", 60, 600),
