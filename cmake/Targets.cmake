@@ -15,6 +15,8 @@ target_link_libraries(fedreco_kokkos INTERFACE fedreco_flags Kokkos::kokkos Kokk
 target_compile_definitions(fedreco_kokkos INTERFACE FEDRECO_KERNEL_FILE)
 if(CUDA IN_LIST Kokkos_DEVICES)
   target_compile_options(fedreco_kokkos INTERFACE --expt-relaxed-constexpr --fmad=false)
+  # So that programs load without the driver: see lib/core/cuda_driver.cpp.
+  target_link_options(fedreco_flags INTERFACE LINKER:--as-needed)
 endif()
 
 # For files that spend no time to speak of, and would take most of a minute each to optimise under the sanitizers.

@@ -5,37 +5,52 @@
 #include <memory>
 
 #include "campaign/engine.hpp"
+#include "core/memory_budget.hpp"
+#include "core/stream_clock.hpp"
 #include "daq/check.hpp"
 
 namespace fedreco::campaign {
 
 /// What the steps of one block work with.
 struct BlockContext {
+  struct Lap {
+    const char* name;
+    const std::uint64_t* end;  ///< See note_time.
+  };
+
   const ExecSpace& exec;
   const Job& job;
   Workspace& workspace;
-  Timers& timers;
   std::span<const std::uint64_t> times;  ///< Of the events, in pinned memory.
   bool is_simulated;                     ///< See BlockInput.
   /// By step, in device memory: not 0 for each event that the step gave up.
-  std::map<std::string, std::span<const std::uint8_t>> failed_events;
+  std::map<std::string, std::span<const std::uint8_t>> failed_events{};
+  std::vector<Lap> laps{{"", note_time(exec, workspace)}};
 
+  /// Runs a step under its name, which a profiler, the timers and an error then show.
   template <class Function>
-  auto timed(const char* name, Function function) const {
+  auto timed(const char* name, Function function) {
     const Kokkos::Profiling::ScopedRegion region(std::string("fedreco::") + name);
-    const Stopwatch watch;
-    const auto stop = [&] {
-      exec.fence("fedreco::end_of_step");
-      timers.add(name, watch.seconds());
-    };
-    if constexpr (std::is_void_v<decltype(function())>) {
-      function();
-      stop();
-    } else {
-      auto result = function();
-      stop();
-      return result;
+    try {
+      if constexpr (std::is_void_v<decltype(function())>) {
+        function();
+        laps.push_back({name, note_time(exec, workspace)});
+      } else {
+        auto result = function();
+        laps.push_back({name, note_time(exec, workspace)});
+        return result;
+      }
+    } catch (const OutOfMemory&) {
+      throw;
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error(std::string("step ") + name + ": " + error.what());
     }
+  }
+
+  /// After the block's last wait.
+  void add_laps_to(Timers& timers) const {
+    for (std::size_t i = 1; i < laps.size(); ++i)
+      timers.add(laps[i].name, 1e-9 * static_cast<double>(*laps[i].end - *laps[i - 1].end));
   }
 };
 

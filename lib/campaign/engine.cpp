@@ -115,7 +115,7 @@ void Engine::use_conditions(const io::Conditions& conditions, io::RunLumi at) {
     for (const auto& [detector, chain] : chains->links) {
       chain->use_conditions(state.exec, state.job, conditions, at, chains->memory);
     }
-    state.exec.fence("fedreco::use_conditions");
+    wait_for("fedreco::use_conditions", state.exec);
     chains->entries = entries;
     recent.push_front(chains);
   }
@@ -127,7 +127,7 @@ const std::vector<CollectionView>& Engine::process(const BlockInput& input, Time
   state.workspace.start_block();
   state.kept.clear();
   state.errors.clear();
-  BlockContext context{state.exec, state.job, state.workspace, timers, input.times, input.is_simulated, {}};
+  BlockContext context{state.exec, state.job, state.workspace, input.times, input.is_simulated};
   for (const auto& link : state.chains->links) {
     const daq::Checks checks{.crc = state.job.check_crc, .trigger_counters = link.first != daq::Detector::other};
     daq::CheckedBlock block;
@@ -136,7 +136,7 @@ const std::vector<CollectionView>& Engine::process(const BlockInput& input, Time
     link.second->run(context, block);
   }
   context.timed("copy", [&] {
-    for (const CollectionView& product : state.workspace.products()) {
+    for (const CollectionView& product : state.workspace.products(state.exec)) {
       const bool is_kept = state.job.keeps(product.name);
       const bool has_errors = product.name.ends_with("/errors");
       if (!is_kept && !has_errors) continue;
@@ -146,7 +146,9 @@ const std::vector<CollectionView>& Engine::process(const BlockInput& input, Time
     }
     for (auto& [step, flags] : context.failed_events) flags = state.workspace.to_host(state.exec, flags);
   });
-  for (const CollectionView& product : state.workspace.products()) {
+  state.workspace.wait("fedreco::end_of_block", state.exec);
+  context.add_laps_to(timers);
+  for (const CollectionView& product : state.workspace.products(state.exec)) {
     state.rows.add(product.name, static_cast<std::int64_t>(product.rows()));
   }
   state.failed_events = std::move(context.failed_events);
@@ -161,7 +163,7 @@ std::span<const std::uint8_t> Engine::failed_events(const std::string& step) con
 const std::vector<CollectionView>& Engine::errors() const { return state_->errors; }
 
 void Engine::release_buffers() {
-  state_->exec.fence("fedreco::release_buffers");
+  wait_for("fedreco::release_buffers", state_->exec);
   state_->workspace = Workspace(state_->tuning);
 }
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/bytes.hpp"
-#include "core/execution.hpp"
+#include "core/launch.hpp"
 #include "core/memory_budget.hpp"
 
 namespace fedreco {
@@ -28,10 +28,9 @@ std::size_t affordable() {
 }
 
 template <class Space>
-std::shared_ptr<std::byte> allocate_view(const char* label, std::size_t size, const std::uint8_t* fill) {
+std::shared_ptr<std::byte> allocate_view(const char* label, std::size_t size) {
   using Slab = Kokkos::View<std::uint8_t*, Space>;
   auto slab = std::make_shared<Slab>(Kokkos::view_alloc(std::string(label), Kokkos::WithoutInitializing), size);
-  if (fill != nullptr) Kokkos::deep_copy(*slab, *fill);
   return {slab, reinterpret_cast<std::byte*>(slab->data())};
 }
 
@@ -50,14 +49,28 @@ std::shared_ptr<std::byte> map_huge_pages(const char* label, std::size_t size) {
           }};
 }
 
-std::shared_ptr<std::byte> allocate(Memory memory, std::size_t size, const std::uint8_t* fill) {
+std::shared_ptr<std::byte> allocate(Memory memory, std::size_t size, bool is_guarded) {
   const char* label = memory == Memory::device ? "fedreco::arena::device" : "fedreco::arena::pinned";
   try {
-    if (!on_gpu && fill == nullptr) return map_huge_pages(label, size);
-    return memory == Memory::device ? allocate_view<DeviceSpace>(label, size, fill)
-                                    : allocate_view<PinnedSpace>(label, size, fill);
+    if (!on_gpu && !is_guarded) return map_huge_pages(label, size);
+    return memory == Memory::device ? allocate_view<DeviceSpace>(label, size) : allocate_view<PinnedSpace>(label, size);
   } catch (const std::exception& error) {
-    throw OutOfMemory("cannot allocate " + std::to_string(size >> 20U) + " MiB: " + error.what());
+    const std::string amount = std::to_string(size >> 20U) + " MiB";
+    if (on_gpu && memory == Memory::device) throw DeviceFull("the GPU's memory is full, with no room for " + amount);
+    throw OutOfMemory("cannot allocate " + amount + ": " + error.what());
+  }
+}
+
+void fill_with(std::uint8_t rubbish, Memory memory, std::span<std::byte> bytes) {
+  if (on_gpu && memory == Memory::device) {
+    const ExecSpace exec;
+    // Wide stores, but for the end.
+    const std::span words(reinterpret_cast<std::uint64_t*>(bytes.data()), bytes.size() / sizeof(std::uint64_t));
+    fill("fedreco::arena::poison", exec, words, 0x0101010101010101U * rubbish);
+    fill("fedreco::arena::poison", exec, bytes.subspan(words.size_bytes()), std::byte{rubbish});
+    wait_for("fedreco::arena::poison", exec);
+  } else {
+    std::ranges::fill(bytes, std::byte{rubbish});
   }
 }
 
@@ -74,7 +87,8 @@ void Arena::add_slab(std::size_t size) {
   if (size > affordable()) {
     throw OutOfMemory("its buffers need more than " + std::to_string(current_account->limit >> 20U) + " MiB");
   }
-  const std::shared_ptr<std::byte> slab = allocate(memory_, size, poison_ ? &rubbish_ : nullptr);
+  const std::shared_ptr<std::byte> slab = allocate(memory_, size, poison_);
+  if (poison_) fill_with(rubbish_, memory_, {slab.get(), size});
   if (current_account) current_account->used += size;
   slabs_.emplace_back(slab.get(), [slab, size, account = current_account](std::byte* /*start*/) {
     if (account) account->used -= size;
@@ -94,6 +108,14 @@ std::byte* Arena::take_bytes(std::size_t size) {
   unused_ = unused_.subspan(size);
   taken_ += size;
   return buffer;
+}
+
+Bytes Arena::joined(Bytes first, Bytes second) {
+  // Slabs never touch: each has a header or a spare page.
+  const std::size_t padded = round_up(first.size(), alignment);
+  const bool follows =
+      reinterpret_cast<std::uintptr_t>(second.data()) == reinterpret_cast<std::uintptr_t>(first.data()) + padded;
+  return follows ? Bytes(first.data(), padded + second.size()) : first;
 }
 
 void Arena::reset() {

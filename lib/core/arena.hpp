@@ -37,6 +37,9 @@ class Arena {
     return copy;
   }
 
+  /// Both buffers and the padding between them if the second was taken right after the first, else the first.
+  static std::span<const std::byte> joined(std::span<const std::byte> first, std::span<const std::byte> second);
+
   /// No kernel or copy may still be using a buffer.
   void reset();
 

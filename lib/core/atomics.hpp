@@ -4,20 +4,74 @@
 
 namespace fedreco {
 
-/// Kokkos's atomics, or plain operations where a kernel has one thread. On a CPU an atomic waits for every earlier
+/// A GPU has atomics for 32 and 64 bits. Kokkos takes a spin lock for any other size.
+template <class T>
+concept AtomicWord = std::is_integral_v<T> &&(sizeof(T) == 4 || sizeof(T) == 8);
+
+/// For a word that other threads write meanwhile. Kokkos 4 would make a compare-and-swap loop of each.
+template <AtomicWord T>
+KOKKOS_FORCEINLINE_FUNCTION T load_relaxed(const T& source) {
+#ifdef __CUDA_ARCH__
+  return *static_cast<const volatile T*>(&source);
+#else
+  return __atomic_load_n(&source, __ATOMIC_RELAXED);
+#endif
+}
+
+template <AtomicWord T>
+KOKKOS_FORCEINLINE_FUNCTION void store_relaxed(T& target, std::type_identity_t<T> value) {
+#ifdef __CUDA_ARCH__
+  *static_cast<volatile T*>(&target) = value;
+#else
+  __atomic_store_n(&target, value, __ATOMIC_RELAXED);
+#endif
+}
+
+/// Kokkos's atomics, for those sizes only.
+namespace atomic {
+
+template <AtomicWord T>
+KOKKOS_FORCEINLINE_FUNCTION void increment(T& target) {
+  Kokkos::atomic_inc(&target);
+}
+
+template <AtomicWord T>
+KOKKOS_FORCEINLINE_FUNCTION T fetch_add(T& target, std::type_identity_t<T> value) {
+  return Kokkos::atomic_fetch_add(&target, value);
+}
+
+template <AtomicWord T>
+KOKKOS_FORCEINLINE_FUNCTION void lower_to(T& target, std::type_identity_t<T> value) {
+  Kokkos::atomic_min(&target, value);
+}
+
+template <AtomicWord T>
+KOKKOS_FORCEINLINE_FUNCTION void raise_to(T& target, std::type_identity_t<T> value) {
+  Kokkos::atomic_max(&target, value);
+}
+
+/// False if the target did not hold `expected`, and so is unchanged.
+template <AtomicWord T>
+KOKKOS_FORCEINLINE_FUNCTION bool replace(T& target, std::type_identity_t<T> expected, std::type_identity_t<T> value) {
+  return Kokkos::atomic_compare_exchange(&target, expected, value) == expected;
+}
+
+}  // namespace atomic
+
+/// Atomics, or plain operations where a kernel has one thread. On a CPU an atomic waits for every earlier
 /// load, and so keeps cache misses from overlapping.
 class Atomics {
  public:
   explicit Atomics(const ExecSpace& exec) : is_alone_(is_one_thread(exec)) {}
 
   /// Returns the old value, as does `exchange`.
-  template <class T>
+  template <AtomicWord T>
   KOKKOS_FUNCTION T add(T& target, std::type_identity_t<T> value) const {
-    if (!is_alone()) return Kokkos::atomic_fetch_add(&target, value);
+    if (!is_alone()) return atomic::fetch_add(target, value);
     return (target += value) - value;
   }
 
-  template <class T>
+  template <AtomicWord T>
   KOKKOS_FUNCTION T exchange(T& target, std::type_identity_t<T> value) const {
     if (!is_alone()) return Kokkos::atomic_exchange(&target, value);
     const T old = target;
@@ -25,12 +79,12 @@ class Atomics {
     return old;
   }
 
-  template <class T>
+  template <AtomicWord T>
   KOKKOS_FUNCTION void raise_to(T& target, std::type_identity_t<T> value) const {
     if (is_alone()) {
       target = target < value ? value : target;
     } else {
-      Kokkos::atomic_max(&target, value);
+      atomic::raise_to(target, value);
     }
   }
 

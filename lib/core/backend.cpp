@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/cpu_check.hpp"
-#include "core/execution.hpp"
+#include "core/gpu.hpp"
 #include "core/input_error.hpp"
 #include "core/placement.hpp"
 
@@ -32,7 +32,7 @@ bool owns_kokkos = false;
 }  // namespace
 
 void choose_gpu(int place_on_node) {
-  const int devices = Kokkos::num_devices();
+  const int devices = count_gpus();
   if (devices > 0) setenv("KOKKOS_DEVICE_ID", std::to_string(place_on_node % devices).c_str(), 0);
 }
 
@@ -54,6 +54,7 @@ Backend::Backend(int threads) {
   require_cpu();
   owns_kokkos = !Kokkos::is_initialized();
   if (!owns_kokkos) return;
+  require_gpu();
   Kokkos::InitializationSettings settings;
   // Kokkos would warn on every rank about unbound threads; binding is the launcher's business.
   settings.set_disable_warnings(true);

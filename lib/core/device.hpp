@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+
 // Headers that do not include Kokkos can still hold functions that kernels call: a constexpr function is callable on
 // every back end as it is, and one that cannot be constexpr is marked with this.
 #if defined(__CUDACC__) || defined(__HIP__)
@@ -7,3 +10,64 @@
 #else
 #define FEDRECO_DEVICE
 #endif
+
+// While a GPU's code is compiled. Never test it inside a lambda, whose captures would then differ from the host's.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define FEDRECO_ON_DEVICE
+#endif
+
+// For a loop of a few turns, which a GPU's compiler would unroll to no gain.
+#ifdef FEDRECO_ON_DEVICE
+#define FEDRECO_ROLLED _Pragma("unroll 1")
+#else
+#define FEDRECO_ROLLED
+#endif
+
+namespace fedreco {
+
+/// A copy of a value whose address and size are multiples of `Bytes`. A GPU thread loads that many at once, where its
+/// compiler would load member by member.
+template <std::size_t Bytes = 16, class T>
+FEDRECO_DEVICE inline __attribute__((always_inline)) T load_wide(const T& value) {
+  static_assert(sizeof(T) % Bytes == 0 && (Bytes == 8 || Bytes == 16));
+#ifdef __CUDA_ARCH__
+  T copy;
+  auto* const to = reinterpret_cast<char*>(&copy);
+  for (std::size_t i = 0; i < sizeof(T) / Bytes; ++i) {
+    if constexpr (Bytes == 16) {
+      const uint4 piece = reinterpret_cast<const uint4*>(&value)[i];
+      __builtin_memcpy(to + i * Bytes, &piece, Bytes);
+    } else {
+      const uint2 piece = reinterpret_cast<const uint2*>(&value)[i];
+      __builtin_memcpy(to + i * Bytes, &piece, Bytes);
+    }
+  }
+  return copy;
+#else
+  return value;
+#endif
+}
+
+/// The reverse.
+template <std::size_t Bytes = 16, class T>
+FEDRECO_DEVICE inline __attribute__((always_inline)) void store_wide(T& target, const T& value) {
+  static_assert(sizeof(T) % Bytes == 0 && (Bytes == 8 || Bytes == 16));
+#ifdef __CUDA_ARCH__
+  const auto* const from = reinterpret_cast<const char*>(&value);
+  for (std::size_t i = 0; i < sizeof(T) / Bytes; ++i) {
+    if constexpr (Bytes == 16) {
+      uint4 piece;
+      __builtin_memcpy(&piece, from + i * Bytes, Bytes);
+      reinterpret_cast<uint4*>(&target)[i] = piece;
+    } else {
+      uint2 piece;
+      __builtin_memcpy(&piece, from + i * Bytes, Bytes);
+      reinterpret_cast<uint2*>(&target)[i] = piece;
+    }
+  }
+#else
+  target = value;
+#endif
+}
+
+}  // namespace fedreco

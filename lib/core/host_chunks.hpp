@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "core/execution.hpp"
+#include "core/launch.hpp"
 
 namespace fedreco {
 
@@ -16,8 +16,8 @@ void for_each_host_chunk(const char* label, const ExecSpace& exec, std::size_t c
     throw std::logic_error("the lane schedule runs on CPUs only");
   } else {
     using Policy = Kokkos::RangePolicy<ExecSpace, Kokkos::Schedule<Kokkos::Dynamic>>;
-    Kokkos::parallel_for(label, Policy(exec, 0, (count + chunk - 1) / chunk, Kokkos::ChunkSize(1)),
-                         [&](std::size_t index) { work(index * chunk, std::min(chunk, count - index * chunk)); });
+    launch(label, Policy(exec, 0, (count + chunk - 1) / chunk, Kokkos::ChunkSize(1)),
+           [&](std::size_t index) { work(index * chunk, std::min(chunk, count - index * chunk)); });
   }
 }
 

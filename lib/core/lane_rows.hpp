@@ -32,11 +32,15 @@ Ints interleave(Ints first, Ints second) {
 }
 #endif
 
-/// Element i has float `first + i` of each lane's row.
+/// Element i has float `first + i` of each lane's row. On a GPU the four must be aligned to 16 bytes.
 template <class T>
 FEDRECO_DEVICE inline __attribute__((always_inline)) std::array<T, 4> gather_four(const RowsOf<T>& rows, int first) {
   if constexpr (std::is_arithmetic_v<T>) {
+#ifdef FEDRECO_ON_DEVICE
+    return load_wide(*reinterpret_cast<const std::array<T, 4>*>(rows[0] + first));
+#else
     return {rows[0][first], rows[0][first + 1], rows[0][first + 2], rows[0][first + 3]};
+#endif
   } else {
 #if defined(FEDRECO_AVX512) || defined(FEDRECO_AVX2)
     const std::array<Ints, 4> in{load_quarters(rows.data(), first), load_quarters(&rows[1], first),

@@ -13,6 +13,12 @@ class OutOfMemory : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The GPU itself has no more, whatever the budget allows.
+class DeviceFull : public OutOfMemory {
+ public:
+  using OutOfMemory::OutOfMemory;
+};
+
 /// A limit on what arenas hold together. Memory counts until it is freed.
 class MemoryBudget {
  public:

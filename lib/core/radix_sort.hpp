@@ -43,13 +43,9 @@ KOKKOS_FORCEINLINE_FUNCTION void pass(const Team& team, IndexAt index_at, DigitO
   for (std::size_t k = thread; k < counts.size(); k += threads) counts[k] = 0;
   for (std::size_t i = begin; i < end; ++i) ++counter_of(index_at(i));
   team.team_barrier();
-  Kokkos::parallel_scan(Kokkos::TeamThreadRange(team, static_cast<int>(counts.size())),
-                        [&](int k, std::uint32_t& before, bool is_final) {
-                          const std::uint32_t count = counts[k];
-                          if (is_final) counts[k] = before;
-                          before += count;
-                        });
-  team.team_barrier();
+  team_enumerate(
+      team, static_cast<int>(counts.size()), [&](int k) { return static_cast<int>(counts[k]); },
+      [&](int k, int before) { counts[k] = before; });
   for (std::size_t i = begin; i < end; ++i) {
     const Index index = index_at(i);
     sorted[counter_of(index)++] = index;
@@ -85,6 +81,20 @@ KOKKOS_FORCEINLINE_FUNCTION void radix_sort(const Team& team, std::span<const Ke
   }
 }
 
+template <int TopBytes, class Index, class Key>
+struct SegmentSort {
+  std::span<const Key> keys;
+  std::span<const std::int64_t> offsets;
+  std::span<Index> order;
+  std::span<Index> spare;
+
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const std::size_t first = offsets[team.league_rank()];
+    const std::size_t size = offsets[team.league_rank() + 1] - first;
+    radix_sort<TopBytes>(team, keys.subspan(first, size), order.subspan(first, size), spare.subspan(first, size));
+  }
+};
+
 /// Sorts many segments, a team for each. Segment i has the keys from offsets[i] to offsets[i + 1], and its indices
 /// count from its own start.
 template <int TopBytes, class Index, class Key>
@@ -92,14 +102,8 @@ std::span<const Index> radix_sort_segments(const char* label, const ExecSpace& e
                                            std::span<const std::int64_t> offsets, Workspace& workspace) {
   constexpr int gpu_team = 128;
   const std::span<Index> order = workspace.take<Index>(keys.size());
-  const std::span<Index> spare = workspace.take<Index>(keys.size());
-  Kokkos::parallel_for(
-      label, light(with_radix_scratch(workspace.teams(exec, offsets.size() - 1, gpu_team))),
-      KOKKOS_LAMBDA(const Team& team) {
-        const std::size_t first = offsets[team.league_rank()];
-        const std::size_t size = offsets[team.league_rank() + 1] - first;
-        radix_sort<TopBytes>(team, keys.subspan(first, size), order.subspan(first, size), spare.subspan(first, size));
-      });
+  launch(label, with_radix_scratch(workspace.teams(exec, offsets.size() - 1, gpu_team)),
+         SegmentSort<TopBytes, Index, Key>{keys, offsets, order, workspace.take<Index>(keys.size())});
   return order;
 }
 

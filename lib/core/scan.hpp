@@ -11,29 +11,55 @@ struct Offsets {
   T total;
 };
 
-/// The middle of "count, scan, fill": sums `count_of(i)` for i below `size`, and waits for the total.
-/// T is an integer, or a struct of them with += that is zero when value-initialised.
+/// The same before the wait: `total` is in pinned memory.
+template <class T>
+struct PendingOffsets {
+  std::span<const T> starts;
+  const T* total;
+};
+
 template <class T, class CountOf>
-Offsets<T> scan_counts(const char* label, const ExecSpace& exec, std::size_t size, CountOf count_of,
-                       Workspace& workspace) {
-  const std::span<T> starts = workspace.take<T>(size + 1);
-  const int last = static_cast<int>(size);
-  const auto add = KOKKOS_LAMBDA(int i, T& sum, bool is_final) {
+struct AddCounts {
+  using value_type = T;
+  CountOf count_of;
+  std::span<T> starts;
+  T* total;
+
+  KOKKOS_FUNCTION void operator()(int i, T& sum, bool is_final) const {
     if (is_final) starts[i] = sum;
-    if (i < last) sum += count_of(i);
-  };
+    if (i + 1 < static_cast<int>(starts.size())) {
+      sum += count_of(i);
+    } else if (is_final) {
+      *total = sum;
+    }
+  }
+};
+
+/// Starts to sum `count_of(i)` for i below `size`. T is an integer, or a struct of them with += that is zero when
+/// value-initialised.
+template <class T, class CountOf>
+PendingOffsets<T> start_scan(const char* label, const ExecSpace& exec, std::size_t size, CountOf count_of,
+                             Workspace& workspace) {
+  const AddCounts<T, CountOf> add{count_of, workspace.take<T>(size + 1), workspace.take_pinned<T>()};
   if (is_one_thread(exec)) {
     // Kokkos would count everything twice.
     for_each_host_chunk(label, exec, 1, 1, [&](std::size_t /*first*/, std::size_t /*count*/) {
       T sum{};
-      for (int i = 0; i <= last; ++i) add(i, sum, true);
+      for (int i = 0; i <= static_cast<int>(size); ++i) add(i, sum, true);
     });
   } else {
-    Kokkos::parallel_scan(label, range(exec, size + 1), add);
+    launch_scan(label, range(exec, size + 1), add);
   }
-  const std::span<const T> total = workspace.to_host<T>(exec, starts.last(1));
-  exec.fence(label);
-  return {starts, total[0]};
+  return {add.starts, add.total};
+}
+
+/// The middle of "count, scan, fill": the same, and it waits for the total.
+template <class T, class CountOf>
+Offsets<T> scan_counts(const char* label, const ExecSpace& exec, std::size_t size, CountOf count_of,
+                       Workspace& workspace) {
+  const PendingOffsets<T> pending = start_scan<T>(label, exec, size, count_of, workspace);
+  workspace.wait(label, exec);
+  return {pending.starts, *pending.total};
 }
 
 }  // namespace fedreco

@@ -1,21 +1,21 @@
 #pragma once
 
-#include "core/execution.hpp"
+#include "core/atomics.hpp"
 
 namespace fedreco {
 
 /// Disjoint sets that many threads may join at once. A set's root is its least index, whatever their order.
-/// Every index starts as its own parent.
+/// Every index starts with itself or a lower one as its parent.
 struct UnionFind {
   std::span<std::int32_t> parents;
 
   /// Final only after a barrier that follows the last `unite`.
   [[nodiscard]] KOKKOS_FUNCTION std::int32_t find(std::int32_t index) const {
-    std::int32_t parent = Kokkos::atomic_load(&parents[index]);
+    std::int32_t parent = load_relaxed(parents[index]);
     while (parent != index) {
-      const std::int32_t grandparent = Kokkos::atomic_load(&parents[parent]);
+      const std::int32_t grandparent = load_relaxed(parents[parent]);
       // Parents only ever fall, so a late shortcut cannot undo a better one.
-      if (grandparent != parent) Kokkos::atomic_min(&parents[index], grandparent);
+      if (grandparent != parent) atomic::lower_to(parents[index], grandparent);
       index = parent;
       parent = grandparent;
     }
@@ -28,12 +28,12 @@ struct UnionFind {
       b = find(b);
       if (a == b) return;
       const std::int32_t higher = a < b ? b : a;
-      if (Kokkos::atomic_compare_exchange(&parents[higher], higher, a < b ? a : b) == higher) return;
+      if (atomic::replace(parents[higher], higher, a < b ? a : b)) return;
     }
   }
 
   /// Points an index straight at its root.
-  KOKKOS_FUNCTION void flatten(std::int32_t index) const { Kokkos::atomic_min(&parents[index], find(index)); }
+  KOKKOS_FUNCTION void flatten(std::int32_t index) const { atomic::lower_to(parents[index], find(index)); }
 };
 
 }  // namespace fedreco

@@ -1,13 +1,15 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/arena.hpp"
 #include "core/backend.hpp"
 #include "core/collection.hpp"
-#include "core/execution.hpp"
+#include "core/launch.hpp"
 
 namespace fedreco {
 
@@ -24,7 +26,7 @@ template <class T>
 std::span<const T> make_resident(const ExecSpace& exec, Arena& device, const std::vector<T>& values) {
   const std::span<T> copy = device.take<T>(values.size());
   copy_bytes<DeviceSpace, Kokkos::HostSpace>(exec, copy.data(), values.data(), copy.size_bytes());
-  exec.fence("fedreco::make_resident");
+  wait_for("fedreco::make_resident", exec);
   return copy;
 }
 
@@ -41,6 +43,7 @@ class Workspace {
     device_.reset();
     pinned_.reset();
     products_.clear();
+    deferred_.clear();
   }
 
   template <class T>
@@ -48,14 +51,32 @@ class Workspace {
     return device_.take<T>(count);
   }
 
-  /// A collection with unfilled offsets and columns.
+  /// A value that a kernel writes and the host reads, after a wait, with no copy between.
+  template <class T>
+  [[nodiscard]] T* take_pinned() {
+    return pinned_.take<T>(1).data();
+  }
+
+  /// Keeps a collection's place among the products, which are stored in this order.
+  [[nodiscard]] std::size_t announce(std::string name) {
+    products_.push_back({std::move(name), {}, {}});
+    return products_.size() - 1;
+  }
+
+  /// An announced collection, with unfilled offsets and columns.
   template <class Columns>
-  [[nodiscard]] Columns produce(std::string name, std::size_t events, std::size_t rows) {
+  [[nodiscard]] Columns produce(std::size_t announced, std::size_t events, std::size_t rows) {
     const auto offsets = take<std::int64_t>(events + 1);
-    CollectionBuilder builder(device_, products_.emplace_back(CollectionView{std::move(name), offsets, {}}), rows);
+    products_.at(announced).offsets = offsets;
+    CollectionBuilder builder(device_, products_[announced], rows);
     Columns columns{{&builder, offsets}};
     columns.builder = nullptr;
     return columns;
+  }
+
+  template <class Columns>
+  [[nodiscard]] Columns produce(std::string name, std::size_t events, std::size_t rows) {
+    return produce<Columns>(announce(std::move(name)), events, rows);
   }
 
   /// The same if it is `wanted`. Otherwise it has offsets but no rows, and is not among the products.
@@ -66,8 +87,20 @@ class Workspace {
     return columns;
   }
 
-  /// In device memory.
-  [[nodiscard]] const std::vector<CollectionView>& products() const { return products_; }
+  /// Until the instance's work so far is done. Then it starts what was deferred.
+  void wait(const char* label, const ExecSpace& exec) {
+    wait_for(label, exec);
+    for (const std::function<void()>& work : std::exchange(deferred_, {})) work();
+  }
+
+  /// For work that needs a result on the host, and that no step needs: it shares the next wait.
+  void defer(std::function<void()> work) { deferred_.push_back(std::move(work)); }
+
+  /// In device memory. Waits first if any is deferred.
+  [[nodiscard]] const std::vector<CollectionView>& products(const ExecSpace& exec) {
+    if (!deferred_.empty()) wait("fedreco::products", exec);
+    return products_;
+  }
 
   /// Starts a copy from pinned memory. A CPU back end reads in place.
   template <class T>
@@ -87,7 +120,7 @@ class Workspace {
     return make_resident(exec, device_, values);
   }
 
-  /// Starts a copy to pinned memory, which may be read after a fence of the instance.
+  /// Starts a copy to pinned memory, which may be read after a wait.
   template <class T>
   [[nodiscard]] std::span<const T> to_host(const ExecSpace& exec, std::span<const T> device) {
     if constexpr (on_gpu) {
@@ -99,17 +132,29 @@ class Workspace {
     }
   }
 
+  /// Likewise. Buffers that follow each other in the arena go in one copy.
   [[nodiscard]] CollectionView to_host(const ExecSpace& exec, CollectionView collection) {
-    collection.offsets = to_host(exec, collection.offsets);
-    for (ColumnView& column : collection.columns) column.bytes = to_host(exec, column.bytes);
+    Bytes whole = std::as_bytes(collection.offsets);
+    for (const ColumnView& column : collection.columns) whole = Arena::joined(whole, column.bytes);
+    const Bytes copy = to_host(exec, whole);
+    const auto moved = [&](Bytes part) {
+      const std::size_t at =
+          reinterpret_cast<std::uintptr_t>(part.data()) - reinterpret_cast<std::uintptr_t>(whole.data());
+      return at < whole.size() ? copy.subspan(at, part.size()) : to_host(exec, part);
+    };
+    collection.offsets = values_in<std::int64_t>(moved(std::as_bytes(collection.offsets)));
+    for (ColumnView& column : collection.columns) column.bytes = moved(column.bytes);
     return collection;
   }
 
   [[nodiscard]] Schedule schedule() const { return tuning_.schedule.value_or(Backend::default_schedule()); }
 
-  /// A team for each of `count` pieces of work: of `gpu_size` threads on a GPU and one on a CPU, unless tuned.
+  /// `gpu_size` threads on a GPU and one on a CPU, unless tuned.
+  [[nodiscard]] int team_size(int gpu_size) const { return tuning_.team_size.value_or(on_gpu ? gpu_size : 1); }
+
+  /// A team for each of `count` pieces of work.
   [[nodiscard]] TeamPolicy teams(const ExecSpace& exec, std::size_t count, int gpu_size) const {
-    return {exec, static_cast<int>(count), tuning_.team_size.value_or(on_gpu ? gpu_size : 1)};
+    return {exec, static_cast<int>(count), team_size(gpu_size)};
   }
 
   /// What a team may use of the scratch memory it asks for.
@@ -122,13 +167,13 @@ class Workspace {
   Arena device_;
   Arena pinned_;
   std::vector<CollectionView> products_;
+  std::vector<std::function<void()>> deferred_;
 };
 
 template <class T>
 std::span<T> take_zeroed(const char* label, const ExecSpace& exec, std::size_t count, Workspace& workspace) {
   const std::span<T> values = workspace.take<T>(count);
-  Kokkos::parallel_for(
-      label, range(exec, count), KOKKOS_LAMBDA(int i) { values[i] = T{}; });
+  fill(label, exec, values, T{});
   return values;
 }
 

@@ -1,12 +1,12 @@
 #include "daq/check.hpp"
 
+#include "core/warp.hpp"
 #include "daq/crc16.hpp"
 
 namespace fedreco::daq {
 namespace {
 
 constexpr std::uint32_t no_counter = 0xFFFFFFFF;
-constexpr int gpu_crc_team = 32;  // A pixel fragment has a few hundred words.
 
 KOKKOS_INLINE_FUNCTION bool repeats_a_fed(const FedBlock& block, int index) {
   const Fragment& fragment = block.fragments[index];
@@ -20,7 +20,7 @@ KOKKOS_INLINE_FUNCTION bool repeats_a_fed(const FedBlock& block, int index) {
 
 void check_frames(const ExecSpace& exec, const FedBlock& block, std::span<Faults> faults,
                   std::span<std::uint32_t> counters) {
-  Kokkos::parallel_for(
+  launch(
       "fedreco::daq::check_frames", range(exec, faults.size()), KOKKOS_LAMBDA(int i) {
         const Frame frame = block.frame(block.fragments[i]);
         Faults found;
@@ -38,7 +38,7 @@ void check_frames(const ExecSpace& exec, const FedBlock& block, std::span<Faults
 
 void check_trigger_counters(const ExecSpace& exec, const FedBlock& block, std::span<const std::uint32_t> counters,
                             std::span<Faults> faults) {
-  Kokkos::parallel_for(
+  launch(
       "fedreco::daq::check_trigger_counters", range(exec, faults.size()), KOKKOS_LAMBDA(int i) {
         const std::uint32_t own = counters[i];
         if (own == no_counter) return;
@@ -58,7 +58,7 @@ KOKKOS_INLINE_FUNCTION std::span<const std::uint64_t> words_under_crc(const FedB
 }
 
 void check_crcs_in_lanes(const ExecSpace& exec, const FedBlock& block, std::span<Faults> faults) {
-  Kokkos::parallel_for(
+  launch(
       "fedreco::daq::check_crcs::lanes", range(exec, faults.size()), KOKKOS_LAMBDA(int i) {
         const auto words = words_under_crc(block, i);
         if (words.empty()) return;
@@ -66,22 +66,17 @@ void check_crcs_in_lanes(const ExecSpace& exec, const FedBlock& block, std::span
       });
 }
 
-void check_crcs_in_teams(TeamPolicy teams, const FedBlock& block, std::span<Faults> faults) {
-  teams.set_scratch_size(0, Kokkos::PerTeam(scratch_bytes_for<crc16::Remainders>(1)));
-  Kokkos::parallel_for(
-      "fedreco::daq::check_crcs::teams", light(teams), KOKKOS_LAMBDA(const Team& team) {
-        const auto words = words_under_crc(block, team.league_rank());
+/// A warp for each fragment, which has a few hundred words. Neighbouring lanes read neighbouring ones.
+void check_crcs_in_warps(const ExecSpace& exec, const FedBlock& block, std::span<Faults> faults,
+                         const Workspace& workspace) {
+  launch_warps(
+      "fedreco::daq::check_crcs::warps", exec, faults.size(), workspace, KOKKOS_LAMBDA(const Warp& warp) {
+        const auto words = words_under_crc(block, warp.index());
         if (words.empty()) return;
-        crc16::Remainders& sum = take_scratch<crc16::Remainders>(team, 1)[0];
-        Kokkos::single(Kokkos::PerTeam(team), [&] { sum = 0; });
-        team.team_barrier();
-        // Neighbouring threads read neighbouring words.
-        Kokkos::atomic_xor(&sum, crc16::strided_share(words, team.team_rank(), team.team_size()));
-        team.team_barrier();
-        Kokkos::single(Kokkos::PerTeam(team), [&] {
-          const bool differs = crc16::finish(sum) != FedTrailer{words.back()}.crc();
-          faults[team.league_rank()].add_if(differs, ErrorType::crc_mismatch);
-        });
+        const crc16::Remainders sum =
+            Warp::reduce(crc16::strided_share<Warp::width>(words, Warp::lane()), std::bit_xor());
+        if (Warp::lane() == 0)
+          faults[warp.index()].add_if(crc16::finish(sum) != FedTrailer{words.back()}.crc(), ErrorType::crc_mismatch);
       });
 }
 
@@ -96,9 +91,7 @@ CheckedBlock upload_and_check(const ExecSpace& exec, const FedBlock& pinned, Che
   check_frames(exec, block, faults, counters);
   if (checks.trigger_counters) check_trigger_counters(exec, block, counters, faults);
   if (checks.crc && workspace.schedule() == Schedule::lanes) check_crcs_in_lanes(exec, block, faults);
-  if (checks.crc && workspace.schedule() == Schedule::teams) {
-    check_crcs_in_teams(workspace.teams(exec, faults.size(), gpu_crc_team), block, faults);
-  }
+  if (checks.crc && workspace.schedule() == Schedule::teams) check_crcs_in_warps(exec, block, faults, workspace);
   return {block, faults};
 }
 

@@ -23,33 +23,46 @@ KOKKOS_INLINE_FUNCTION void for_each_payload_record(const PayloadErrors& payload
   }
 }
 
-/// Makes a detector's error collection: by FED, and for each the header's records, the payload's, then the trailer's.
-/// `payload` has the members of NoPayloadErrors.
+template <class PayloadErrors>
+struct CountErrors {
+  std::span<const Faults> faults;
+  PayloadErrors payload;
+
+  KOKKOS_FUNCTION std::uint32_t operator()(int i) const { return Kokkos::popcount(faults[i].bits) + payload.count(i); }
+};
+
+/// Index i is both a fragment and an event, as far as those go.
+template <class PayloadErrors>
+struct FillErrors {
+  CheckedBlock block;
+  PayloadErrors payload;
+  std::span<const std::uint32_t> starts;
+  Errors errors;
+
+  KOKKOS_FUNCTION void operator()(int i) const {
+    if (i < static_cast<int>(errors.offsets.size())) errors.offsets[i] = starts[block.offsets[i]];
+    if (i >= static_cast<int>(block.fragments.size()) || starts[i] == starts[i + 1]) return;
+    std::uint32_t row = starts[i];
+    const auto write = [&](const ErrorRecord& record) { errors.set(row++, record); };
+    const Frame frame = block.frame(block.fragments[i]);
+    for_each_header_record(frame, block.faults[i], write);
+    for_each_payload_record(payload, i, write);
+    for_each_trailer_record(frame, block.faults[i], write);
+  }
+};
+
+/// Makes a detector's error collection, once the workspace next waits: by FED, and for each the header's records, the
+/// payload's, then the trailer's. `payload` has the members of NoPayloadErrors.
 template <class PayloadErrors>
 void collect_errors(const ExecSpace& exec, std::string name, const CheckedBlock& block, const PayloadErrors& payload,
                     Workspace& workspace) {
-  const auto count_of = KOKKOS_LAMBDA(int i)->std::uint32_t {
-    return Kokkos::popcount(block.faults[i].bits) + payload.count(i);
-  };
-  const auto rows =
-      scan_counts<std::uint32_t>("fedreco::daq::count_errors", exec, block.fragments.size(), count_of, workspace);
-  const auto errors = workspace.produce<Errors>(std::move(name), block.events(), rows.total);
-  const auto starts = rows.starts;
-
-  Kokkos::parallel_for(
-      "fedreco::daq::error_offsets", range(exec, errors.offsets.size()),
-      KOKKOS_LAMBDA(int event) { errors.offsets[event] = starts[block.offsets[event]]; });
-  if (block.fragments.empty()) return;
-  Kokkos::parallel_for(
-      "fedreco::daq::fill_errors", range(exec, block.fragments.size()), KOKKOS_LAMBDA(int i) {
-        std::uint32_t row = starts[i];
-        if (row == starts[i + 1]) return;
-        const auto write = [&](const ErrorRecord& record) { errors.set(row++, record); };
-        const Frame frame = block.frame(block.fragments[i]);
-        for_each_header_record(frame, block.faults[i], write);
-        for_each_payload_record(payload, i, write);
-        for_each_trailer_record(frame, block.faults[i], write);
-      });
+  const auto rows = start_scan<std::uint32_t>("fedreco::daq::count_errors", exec, block.fragments.size(),
+                                              CountErrors<PayloadErrors>{block.faults, payload}, workspace);
+  workspace.defer([=, &workspace, place = workspace.announce(std::move(name))] {
+    const auto errors = workspace.produce<Errors>(place, block.events(), *rows.total);
+    launch("fedreco::daq::fill_errors", range(exec, std::max(block.fragments.size(), errors.offsets.size())),
+           FillErrors<PayloadErrors>{block, payload, rows.starts, errors});
+  });
 }
 
 }  // namespace fedreco::daq

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <span>
 
+#include "core/device.hpp"
 #include "daq/framing.hpp"
 
 namespace fedreco::daq::crc16 {
@@ -29,20 +30,19 @@ constexpr std::uint32_t reduce(std::uint64_t value) {
   return static_cast<std::uint32_t>(value);
 }
 
-/// a * b modulo Q, of two remainders.
-constexpr std::uint32_t multiply(std::uint32_t a, std::uint32_t b) {
+/// Of two remainders.
+constexpr std::uint32_t carryless_product(std::uint32_t a, std::uint32_t b) {
   std::uint32_t product = 0;
   for (unsigned bit = 0; bit < 15; ++bit) product ^= (a << bit) * (b >> bit & 1U);
-  return reduce(product);
+  return product;
 }
 
-/// x^(64 words) modulo Q.
-constexpr std::uint32_t word_shift_factor(std::uint32_t words) {
-  std::uint32_t factor = 1;
-  for (std::uint32_t square = reduce(shift_word(1)); words != 0; words >>= 1U, square = multiply(square, square)) {
-    if ((words & 1U) != 0) factor = multiply(factor, square);
-  }
-  return factor;
+/// x^(64 words) modulo Q, for up to `Most` words.
+template <std::uint32_t Most>
+constexpr std::array<std::uint32_t, Most + 1> word_shift_factors() {
+  std::array<std::uint32_t, Most + 1> factors{1};
+  for (std::uint32_t words = 1; words <= Most; ++words) factors[words] = reduce(shift_word(factors[words - 1]));
+  return factors;
 }
 
 constexpr std::uint32_t parity(std::uint64_t value) {
@@ -60,19 +60,21 @@ constexpr std::uint64_t message_word(std::span<const std::uint64_t> fragment, st
 /// The message's remainder by Q in bits 14:0 and its parity in bit 15. Those of parts of a message add by XOR.
 using Remainders = std::uint32_t;
 
-/// The share of every `stride`-th word, counting back from the word `skip` before the trailer.
-constexpr Remainders strided_share(std::span<const std::uint64_t> fragment, std::uint32_t skip, std::uint32_t stride) {
+/// The share of every `Stride`-th word, counting back from the word `skip` before the trailer. `skip` is below Stride.
+template <std::uint32_t Stride>
+FEDRECO_DEVICE Remainders strided_share(std::span<const std::uint64_t> fragment, std::uint32_t skip) {
+  static constexpr std::array<std::uint32_t, Stride + 1> factors = word_shift_factors<Stride>();
+  constexpr std::uint32_t step = word_shift_factors<Stride>()[Stride];
   const auto size = static_cast<std::uint32_t>(fragment.size());
   if (skip >= size) return 0;
-  const std::uint32_t step = word_shift_factor(stride);
   std::uint32_t remainder = 0;
   std::uint64_t sum = 0;
-  for (std::uint32_t index = (size - 1 - skip) % stride; index < size - skip; index += stride) {
+  for (std::uint32_t index = (size - 1 - skip) % Stride; index < size - skip; index += Stride) {
     const std::uint64_t word = message_word(fragment, index);
-    remainder = multiply(remainder, step) ^ reduce(word);
+    remainder = reduce(carryless_product(remainder, step) ^ word);
     sum ^= word;
   }
-  return multiply(remainder, word_shift_factor(skip)) | parity(sum) << 15U;
+  return reduce(carryless_product(remainder, factors[skip])) | parity(sum) << 15U;
 }
 
 /// The CRC is the message times x^16, modulo both factors.

@@ -1,10 +1,13 @@
 #pragma once
 
-// zlib's CRC-32, in a form that the threads of a team can share. A CRC is linear: each thread takes a run of the data
-// and moves its remainder on to the end, and the XOR of those is the whole.
+// zlib's CRC-32, in a form that threads can share. A CRC is linear: each thread takes every n-th unit of the data and
+// moves its remainder on to the end, and the XOR of those is the whole.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+
+#include "core/device.hpp"
 
 namespace fedreco::daq::crc32 {
 
@@ -17,27 +20,45 @@ constexpr std::uint32_t multiply(std::uint32_t a, std::uint32_t b) {
   return product;
 }
 
-/// As if that many 32-bit zeros followed.
-constexpr std::uint32_t moved_on(std::uint32_t remainder, std::size_t units) {
+/// What moves a remainder on by one 32-bit unit, by two, and so on.
+template <int Most>
+constexpr std::array<std::uint32_t, Most> unit_shift_factors() {
   constexpr std::uint32_t x_to_the_32 = 0xEDB88320;
-  for (std::uint32_t power = x_to_the_32; units != 0; units >>= 1U, power = multiply(power, power)) {
-    if ((units & 1U) != 0) remainder = multiply(remainder, power);
-  }
-  return remainder;
+  std::array<std::uint32_t, Most> factors{x_to_the_32};
+  for (int i = 1; i < Most; ++i) factors[i] = multiply(factors[i - 1], x_to_the_32);
+  return factors;
 }
 
-/// Continues `earlier`, the CRC of what came before or 0, over that many 32-bit units from unit `first` of the words.
-/// The XOR of the results of all `parts` is the CRC.
-constexpr std::uint32_t share(std::uint32_t earlier, const std::uint64_t* words, std::size_t first, std::size_t units,
-                              int part, int parts) {
-  const std::size_t begin = units * part / parts;
-  const std::size_t end = units * (part + 1) / parts;
-  std::uint32_t remainder = part == 0 ? ~earlier : 0;
-  for (std::size_t unit = first + begin; unit < first + end; ++unit) {
-    remainder ^= static_cast<std::uint32_t>(words[unit / 2] >> (unit % 2 * 32));
-    for (int bit = 0; bit < 32; ++bit) remainder = times_x(remainder);
+/// The product of a factor with each value of each nibble. A nibble's 16 fill two of a GPU's memory sectors.
+struct alignas(64) NibbleProducts {
+  std::array<std::array<std::uint32_t, 16>, 8> by_place{};
+
+  constexpr explicit NibbleProducts(std::uint32_t factor) {
+    for (std::uint32_t i = 0; i < 8 * 16; ++i) by_place[i / 16][i % 16] = multiply(i % 16 << i / 16 * 4, factor);
   }
-  return moved_on(remainder, units - end) ^ (part == 0 ? 0xFFFFFFFF : 0);
+
+  [[nodiscard]] constexpr std::uint32_t times(std::uint32_t value) const {
+    std::uint32_t product = 0;
+    for (unsigned place = 0; place < 8; ++place) product ^= by_place[place][value >> 4 * place & 0xFU];
+    return product;
+  }
+};
+
+/// Continues `earlier`, the CRC of what came before or 0, over that many 32-bit units from unit `first` of the words;
+/// there is at least one. The XOR of the results for each `skip` below Stride is the CRC.
+template <int Stride>
+FEDRECO_DEVICE std::uint32_t strided_share(std::uint32_t earlier, const std::uint64_t* words, std::size_t first,
+                                           std::size_t units, std::uint32_t skip) {
+  static constexpr std::array<std::uint32_t, Stride> factors = unit_shift_factors<Stride>();
+  static constexpr NibbleProducts step(unit_shift_factors<Stride>()[Stride - 1]);
+  if (skip >= units) return 0;
+  const auto unit_at = [&](std::size_t index) {
+    return static_cast<std::uint32_t>(words[index / 2] >> (index % 2 * 32));
+  };
+  std::size_t index = first + (units - 1 - skip) % Stride;
+  std::uint32_t remainder = unit_at(index) ^ (index == first ? ~earlier : 0);
+  while ((index += Stride) < first + units) remainder = step.times(remainder) ^ unit_at(index);
+  return multiply(remainder, factors[skip]) ^ (skip == 0 ? 0xFFFFFFFF : 0);
 }
 
 /// The whole of it, by zlib. For the host.

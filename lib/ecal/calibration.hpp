@@ -39,7 +39,7 @@ struct alignas(64) Shape {
 };
 
 /// What is at an electronics address.
-struct Route {
+struct alignas(8) Route {
   static constexpr std::uint32_t no_crystal = 1U << 20U;
   static constexpr std::uint32_t no_tower = 1U << 21U;
   static constexpr std::uint32_t excluded = 1U << 22U;  ///< It makes no hit.

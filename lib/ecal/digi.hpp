@@ -29,7 +29,7 @@ struct Samples {
   bool operator==(const Samples&) const = default;
 };
 
-struct Digi {
+struct alignas(8) Digi {
   std::uint32_t crystal;  ///< The dense index.
   Samples samples;
 
@@ -37,7 +37,7 @@ struct Digi {
 };
 
 /// What the multifit finds, in counts of gain 12.
-struct Amplitude {
+struct alignas(16) Amplitude {
   float value;
   float error;  ///< 0 unless it was asked for and could be found.
   float chi2;
@@ -45,7 +45,7 @@ struct Amplitude {
 };
 
 /// What the ratio method finds, in samples.
-struct PeakTime {
+struct alignas(8) PeakTime {
   float value;
   float error;
 

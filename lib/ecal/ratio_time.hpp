@@ -12,7 +12,6 @@
 namespace fedreco::ecal {
 
 inline constexpr int pair_count = sample_count * (sample_count - 1) / 2;
-inline constexpr std::uint64_t all_pairs = ~std::uint64_t{0};
 inline constexpr float no_chi2 = 1e38F;
 
 /// A digi above its own pedestal.
@@ -24,10 +23,8 @@ struct TimingSamples {
   static constexpr int at_pedestal_variance = 2 * sample_count;  ///< 1 over the number of samples in the pedestal.
   static constexpr int at_peak_error = 2 * sample_count + 1;
 
-  [[nodiscard]] FEDRECO_INLINE T signal(int sample) const { return fit::pick<sample_count>(values.data(), sample); }
-  [[nodiscard]] FEDRECO_INLINE T error(int sample) const {
-    return fit::pick<sample_count>(&values[first_error], sample);
-  }
+  [[nodiscard]] constexpr T signal(int sample) const { return values[sample]; }
+  [[nodiscard]] constexpr T error(int sample) const { return values[first_error + sample]; }
 };
 
 FEDRECO_INLINE TimingSamples<float> timing_samples(const Samples& samples, const Crystal& crystal, const Part& part) {
@@ -84,6 +81,16 @@ struct WeightedSamples {
     T chi2;
     T norm;
   };
+
+  FEDRECO_INLINE static WeightedSamples of(const TimingSamples<T>& samples) {
+    WeightedSamples weighted;
+    FEDRECO_UNROLL
+    for (int i = 0; i < sample_count; ++i) {
+      weighted.signal[i] = samples.signal(i);
+      weighted.weight[i] = 1.0F / (samples.error(i) * samples.error(i));
+    }
+    return weighted;
+  }
 
   /// The best multiple of a shape. Chi2 is summed from the residuals, which float can hold.
   [[nodiscard]] FEDRECO_INLINE Fit fit_shape(const fit::Vector<T, sample_count>& shape) const {
@@ -154,53 +161,70 @@ FEDRECO_INLINE std::array<T, 2> ratio_polynomial(T ratio, const Part& part) {
   return {value, slope};
 }
 
-/// Calls `visit(pair, time, error)` for the `wanted` pairs that any lane can use; in the other lanes the error is 0.
-/// Returns the mean of the neighbouring pairs by the polynomial, which is better for large pulses.
-template <class T, class Visit>
-FEDRECO_INLINE WeightedMean<T> time_pairs(const TimingSamples<T>& samples, const Part& part, std::uint64_t wanted,
-                                          Visit visit) {
-  WeightedMean<T> of_neighbours;
-  constexpr float least_ratio = 0.001F;
-  constexpr float rounding_error = 0.289F;
-  for (int j = 1; j < sample_count; ++j) {
-    const T later = samples.signal(j);
-    if (!lanes::any(later > 1.0F)) continue;
-    const T inverse = 1.0F / lanes::max(later, fit::splat<T>(1.0F));
-    const T later_error = samples.error(j) * inverse;
-    for (int i = 0; i < j; ++i) {
-      const int pair = fit::triangle_index(j - 1, i);
-      if ((wanted >> pair & 1U) == 0 || !lanes::any(lanes::min(samples.signal(i), later) > 1.0F)) continue;
-      const T ratio = samples.signal(i) / lanes::max(later, fit::splat<T>(1.0F));
-      const T own = samples.error(i) * inverse;
-      const T shared = later_error * (ratio - 1.0F);
-      const T rounding = inverse * rounding_error;
-      const T variance = own * own + ratio * ratio * later_error * later_error +
-                         shared * shared * samples.values[TimingSamples<T>::at_pedestal_variance] + rounding * rounding;
-      const float highest = part.highest_ratio[j - i];
-      const auto is_usable =
-          lanes::min(samples.signal(i), later) > 1.0F && variance < 1.0F && ratio > least_ratio && ratio < highest;
-      if (!lanes::any(is_usable)) continue;
-      const T spread = lanes::sqrt(variance);
-      const auto apart = static_cast<float>(j - i);
-      const auto time_at = [&](T value) {
-        const T limited = lanes::min(lanes::max(value, fit::splat<T>(least_ratio)), fit::splat<T>(highest));
-        const T exponent = (apart / part.beta * std::numbers::log2e_v<float> - lanes::log2(limited)) * (1 / part.alpha);
-        return (static_cast<float>(i) + part.alpha * part.beta) - apart / (lanes::exp2(exponent) - 1.0F);
-      };
-      const T first = time_at(ratio - spread);
-      const T second = time_at(ratio + spread);
-      const T time = (first + second) * 0.5F;
-      visit(pair, time, is_usable && time > T{} ? lanes::abs(first - second) * 0.5F : T{});
-      if (j == i + 1) {
-        const auto [before, slope] = ratio_polynomial(ratio, part);
-        const auto counts = is_usable && ratio >= part.ratio_limits[0] && ratio <= part.ratio_limits[1] && slope != T{};
-        of_neighbours.add_if(counts, static_cast<float>(i) - before, spread * slope);
-      }
-    }
-  }
-  return of_neighbours;
-}
+/// The later sample of some pairs.
+template <class T>
+struct LaterSample {
+  int index;
+  T signal;
+  T inverse;
+  T relative_error;
 
+  FEDRECO_INLINE LaterSample(const TimingSamples<T>& samples, int sample)
+      : index(sample),
+        signal(samples.signal(sample)),
+        inverse(1.0F / lanes::max(signal, fit::splat<T>(1.0F))),
+        relative_error(samples.error(sample) * inverse) {}
+};
+
+/// An earlier sample over a later one.
+template <class T>
+struct SampleRatio {
+  static constexpr float least = 0.001F;
+  int earlier;
+  int apart;
+  T ratio;
+  T variance;
+  fit::MaskOf<T> is_usable;
+
+  FEDRECO_INLINE SampleRatio(const TimingSamples<T>& samples, int sample, const LaterSample<T>& later, const Part& part)
+      : earlier(sample),
+        apart(later.index - sample),
+        ratio(samples.signal(sample) / lanes::max(later.signal, fit::splat<T>(1.0F))) {
+    constexpr float rounding_error = 0.289F;
+    const T own = samples.error(sample) * later.inverse;
+    const T shared = later.relative_error * (ratio - 1.0F);
+    const T rounding = later.inverse * rounding_error;
+    variance = own * own + ratio * ratio * later.relative_error * later.relative_error +
+               shared * shared * samples.values[TimingSamples<T>::at_pedestal_variance] + rounding * rounding;
+    const float highest = part.highest_ratio[apart];
+    is_usable =
+        lanes::min(samples.signal(sample), later.signal) > 1.0F && variance < 1.0F && ratio > least && ratio < highest;
+  }
+
+  /// When the model pulse peaks, and the error of that: 0 where the pair says nothing.
+  [[nodiscard]] FEDRECO_INLINE std::array<T, 2> peak_time(const Part& part) const {
+    const T spread = lanes::sqrt(variance);
+    const auto lag = static_cast<float>(apart);
+    const auto time_at = [&](T value) {
+      const T limited = lanes::min(lanes::max(value, fit::splat<T>(least)), fit::splat<T>(part.highest_ratio[apart]));
+      const T exponent = (lag / part.beta * std::numbers::log2e_v<float> - lanes::log2(limited)) * (1 / part.alpha);
+      return (static_cast<float>(earlier) + part.alpha * part.beta) - lag / (lanes::exp2(exponent) - 1.0F);
+    };
+    const T first = time_at(ratio - spread);
+    const T second = time_at(ratio + spread);
+    const T time = (first + second) * 0.5F;
+    return {time, is_usable && time > T{} ? lanes::abs(first - second) * 0.5F : T{}};
+  }
+
+  /// For neighbours: adds their time by the polynomial, which is better for large pulses.
+  FEDRECO_INLINE void add_polynomial_time(const Part& part, WeightedMean<T>& mean) const {
+    const auto [before, slope] = ratio_polynomial(ratio, part);
+    const auto counts = is_usable && ratio >= part.ratio_limits[0] && ratio <= part.ratio_limits[1] && slope != T{};
+    mean.add_if(counts, static_cast<float>(earlier) - before, lanes::sqrt(variance) * slope);
+  }
+};
+
+/// Pairs go by their later sample, then their earlier, and the means add them up in that order.
 template <class T>
 struct PairMeans {
   static constexpr float chi2_window = 1;
@@ -208,18 +232,13 @@ struct PairMeans {
   WeightedMean<T> of_neighbours;
 };
 
-/// The time and its error. `average(weighted)` gives the PairMeans.
-template <class T, class Average>
-FEDRECO_INLINE std::array<T, 2> ratio_time(const TimingSamples<T>& samples, const Part& part, Average average) {
-  WeightedSamples<T> weighted;
+/// The time and its error.
+template <class T>
+FEDRECO_INLINE std::array<T, 2> ratio_time(const TimingSamples<T>& samples, const WeightedSamples<T>& weighted,
+                                           const PairMeans<T>& means, const Part& part) {
   fit::Vector<T, sample_count> flat;
   FEDRECO_UNROLL
-  for (int i = 0; i < sample_count; ++i) {
-    weighted.signal[i] = samples.signal(i);
-    weighted.weight[i] = 1.0F / (samples.error(i) * samples.error(i));
-    flat[i] = fit::splat<T>(1.0F);
-  }
-  const PairMeans<T> means = average(weighted);
+  for (int i = 0; i < sample_count; ++i) flat[i] = fit::splat<T>(1.0F);
   const WeightedMean<T> mean = means.of_best;
   const WeightedMean<T> of_neighbours = means.of_neighbours;
   const auto has_pairs = mean.weight > T{};
@@ -236,40 +255,6 @@ FEDRECO_INLINE std::array<T, 2> ratio_time(const TimingSamples<T>& samples, cons
       has_pairs && pulse.norm > T{} && pulse.chi2 <= weighted.fit_shape(flat).chi2 && lanes::is_finite(time + error);
   return {is_found ? time : fit::splat<T>(PeakTime::failed().value),
           is_found ? error : fit::splat<T>(PeakTime::failed().error)};
-}
-
-/// A GPU thread has no registers for a list of pairs. It notes in bits which may count, and works those out again.
-FEDRECO_INLINE PairMeans<float> average_pairs(const TimingSamples<float>& samples,
-                                              const WeightedSamples<float>& weighted, const Part& part) {
-  PairMeans<float> means;
-  float least = no_chi2;
-  std::uint64_t candidates = 0;
-  std::uint64_t certain = 0;  // Those noted since `least` last fell.
-  means.of_neighbours = time_pairs(samples, part, all_pairs, [&](int pair, float time, float error) {
-    const float chi2 = error > 0 ? weighted.fit_pulse(time, part).chi2 : 0;
-    const bool has_chi2 = chi2 > 0 && chi2 < no_chi2;
-    if (!has_chi2 || chi2 - least >= PairMeans<float>::chi2_window) return;
-    if (least - chi2 >= PairMeans<float>::chi2_window) candidates = 0;
-    if (chi2 < least) certain = 0;
-    least = lanes::min(chi2, least);
-    candidates |= std::uint64_t{1} << pair;
-    certain |= std::uint64_t{1} << pair;
-  });
-  time_pairs(samples, part, candidates, [&](int pair, float time, float error) {
-    means.of_best.add_if(
-        (certain >> pair & 1U) != 0 || weighted.fit_pulse(time, part).chi2 - least < PairMeans<float>::chi2_window,
-        time, error);
-  });
-  return means;
-}
-
-/// For one digi.
-FEDRECO_INLINE PeakTime ratio_time(const Digi& digi, const Calibration& calibration) {
-  const Part& part = calibration.part_of(digi.crystal);
-  const TimingSamples<float> samples = timing_samples(digi.samples, calibration.crystals[digi.crystal], part);
-  const auto found = ratio_time(
-      samples, part, [&](const WeightedSamples<float>& weighted) { return average_pairs(samples, weighted, part); });
-  return {found[0], found[1]};
 }
 
 }  // namespace fedreco::ecal

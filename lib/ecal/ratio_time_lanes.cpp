@@ -52,10 +52,19 @@ PairMeans<Floats> average_in_lanes(const TimingSamples<Floats>& samples, const W
                                    const Part& part) {
   PairMeans<Floats> means;
   PairTimes pairs;
-  means.of_neighbours = time_pairs(samples, part, all_pairs, [&](int /*pair*/, Floats time, Floats error) {
-    pairs.time[pairs.count] = time;
-    pairs.error[pairs.count++] = error;
-  });
+  for (int j = 1; j < sample_count; ++j) {
+    if (!lanes::any(samples.signal(j) > 1.0F)) continue;
+    const LaterSample<Floats> later(samples, j);
+    for (int i = 0; i < j; ++i) {
+      if (!lanes::any(lanes::min(samples.signal(i), later.signal) > 1.0F)) continue;
+      const SampleRatio<Floats> pair(samples, i, later, part);
+      if (!lanes::any(pair.is_usable)) continue;
+      const auto [time, error] = pair.peak_time(part);
+      pairs.time[pairs.count] = time;
+      pairs.error[pairs.count++] = error;
+      if (j == i + 1) pair.add_polynomial_time(part, means.of_neighbours);
+    }
+  }
   add_chi2(pairs, weighted, part);
   const auto unused = fit::splat<Floats>(no_chi2);
   Floats least = unused;
@@ -83,8 +92,8 @@ void find_times(std::span<const Digi> digis, const Calibration& calibration, con
   }
   TimingSamples<Floats> samples;
   lanes::gather_rows(rows, samples.values);
-  const auto [time, error] =
-      ratio_time(samples, part, [&](const auto& weighted) { return average_in_lanes(samples, weighted, part); });
+  const auto weighted = WeightedSamples<Floats>::of(samples);
+  const auto [time, error] = ratio_time(samples, weighted, average_in_lanes(samples, weighted, part), part);
   for (std::size_t lane = 0; lane < digis.size(); ++lane) times[lane] = {time[lane], error[lane]};
 }
 

@@ -3,7 +3,7 @@
 #include "core/host_chunks.hpp"
 #include "ecal/fit_lanes.hpp"
 #include "ecal/hit.hpp"
-#include "ecal/ratio_time.hpp"
+#include "ecal/ratio_time_warps.hpp"
 #include "ecal/refit.hpp"
 
 namespace fedreco::ecal {
@@ -13,27 +13,53 @@ namespace {
 void fit_in_threads(const ExecSpace& exec, std::span<const Digi> digis, const Calibration& calibration,
                     std::span<Amplitude> amplitudes, Workspace& workspace) {
   const auto precisions = workspace.take<Precision>(digis.size());
-  Kokkos::parallel_for(
+  launch(
       "fedreco::ecal::multifit::float", range(exec, digis.size()), KOKKOS_LAMBDA(int i) {
-        precisions[i] = start_amplitude(digis[i], calibration, amplitudes[i]);
-        if (precisions[i] != Precision::in_float) return;
-        const Multifit<float> state = fit_amplitude<float>(digis[i], calibration);
-        if (state.needs_double()) {
-          precisions[i] = Precision::in_double;
-        } else {
-          state.store(0, amplitudes[i]);
+        const Digi digi = load_wide<8>(digis[i]);
+        Amplitude amplitude;
+        Precision precision = start_amplitude(digi, calibration, amplitude);
+        store_wide(amplitudes[i], amplitude);
+        if (precision == Precision::in_float) {
+          const Multifit<float> state = fit_amplitude<float>(digi, calibration);
+          if (state.needs_double()) {
+            precision = Precision::in_double;
+          } else {
+            state.store(0, amplitudes[i]);
+          }
         }
+        precisions[i] = precision;
       });
   refit_in_double(exec, digis, calibration, amplitudes, precisions, workspace);
 }
 
-[[maybe_unused]] void prefetch_constants(std::span<const Digi> digis, std::size_t current,
-                                         const Calibration& calibration) {
+void prefetch_constants(std::span<const Digi> digis, std::size_t current, const Calibration& calibration) {
   constexpr std::size_t ahead = 12;
   const std::uint32_t crystal = digis[std::min(current + ahead, digis.size() - 1)].crystal;
   lanes::prefetch(calibration.crystals.subspan(crystal, 1));
   lanes::prefetch(calibration.lasers.subspan(crystal, 1));
 }
+
+struct HitKernel {
+  Unpacked unpacked;
+  std::span<const Amplitude> amplitudes;
+  std::span<const PeakTime> times;
+  std::span<const std::uint64_t> event_times;
+  Calibration calibration;
+
+  KOKKOS_FUNCTION void operator()(std::size_t i) const {
+    const std::uint64_t event_time = event_times.empty() ? 0 : event_times[unpacked.events[i]];
+    const Amplitude amplitude = load_wide(amplitudes[i]);
+    const Hit hit = make_hit(unpacked.digis[i].crystal, amplitude, load_wide<8>(times[i]), event_time, calibration);
+    const Hits& hits = unpacked.hits;
+    hits.amplitude[i] = amplitude.value;
+    hits.chi2[i] = amplitude.chi2;
+    hits.energy[i] = hit.energy;
+    hits.time[i] = hit.time;
+    hits.flags[i] = hit.flags;
+    hits.extra[i] = hit.extra;
+    if (!unpacked.amplitude_errors.empty()) unpacked.amplitude_errors[i] = amplitude.error;
+  }
+};
 
 }  // namespace
 
@@ -59,9 +85,7 @@ std::span<const PeakTime> find_times(const ExecSpace& exec, std::span<const Digi
                                      Workspace& workspace) {
   const auto times = workspace.take<PeakTime>(digis.size());
   if (workspace.schedule() == Schedule::teams) {
-    Kokkos::parallel_for(
-        "fedreco::ecal::ratio_time::threads", range(exec, digis.size()),
-        KOKKOS_LAMBDA(int i) { times[i] = ratio_time(digis[i], calibration); });
+    find_times_in_warps(exec, digis, calibration, times, workspace);
   } else {
     for_each_host_chunk("fedreco::ecal::ratio_time::lanes", exec, digis.size(), lane_chunk,
                         [&](std::size_t first, std::size_t count) {
@@ -74,21 +98,18 @@ std::span<const PeakTime> find_times(const ExecSpace& exec, std::span<const Digi
 void build_hits(const ExecSpace& exec, const Unpacked& unpacked, std::span<const Amplitude> amplitudes,
                 std::span<const PeakTime> times, std::span<const std::uint64_t> event_times,
                 const Calibration& calibration, Workspace& workspace) {
-  const auto known_times = workspace.to_device(exec, event_times);
-  Kokkos::parallel_for(
-      "fedreco::ecal::build_hits", range(exec, amplitudes.size()), KOKKOS_LAMBDA(int i) {
-        KOKKOS_IF_ON_HOST((prefetch_constants(unpacked.digis, i, calibration);))
-        const std::uint64_t event_time = known_times.empty() ? 0 : known_times[unpacked.events[i]];
-        const Hit hit = make_hit(unpacked.digis[i].crystal, amplitudes[i], times[i], event_time, calibration);
-        const Hits& hits = unpacked.hits;
-        hits.amplitude[i] = amplitudes[i].value;
-        hits.chi2[i] = amplitudes[i].chi2;
-        hits.energy[i] = hit.energy;
-        hits.time[i] = hit.time;
-        hits.flags[i] = hit.flags;
-        hits.extra[i] = hit.extra;
-        if (!unpacked.amplitude_errors.empty()) unpacked.amplitude_errors[i] = amplitudes[i].error;
-      });
+  const HitKernel kernel{unpacked, amplitudes, times, workspace.to_device(exec, event_times), calibration};
+  if (workspace.schedule() == Schedule::teams) {
+    launch("fedreco::ecal::build_hits::threads", range(exec, amplitudes.size()), kernel);
+  } else {
+    for_each_host_chunk("fedreco::ecal::build_hits::lanes", exec, amplitudes.size(), lane_chunk,
+                        [&](std::size_t first, std::size_t count) {
+                          for (std::size_t i = first; i < first + count; ++i) {
+                            prefetch_constants(unpacked.digis, i, calibration);
+                            kernel(i);
+                          }
+                        });
+  }
 }
 
 }  // namespace fedreco::ecal

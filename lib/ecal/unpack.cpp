@@ -1,14 +1,14 @@
-// A team takes a fragment: one thread walks from tower to tower, and all share the towers. In the lane schedule a team
-// is one thread.
+// A thread walks a fragment from tower to tower, and then a warp shares the towers, of which a collision leaves
+// some 25.
 
+#include "core/atomics.hpp"
+#include "core/warp.hpp"
 #include "daq/collect_errors.hpp"
 #include "ecal/crystal_blocks.hpp"
 #include "ecal/reconstruct.hpp"
 
 namespace fedreco::ecal {
 namespace {
-
-constexpr int gpu_team = 32;  // A collision leaves some 25 towers in a DCC.
 
 struct Counts {
   std::uint32_t digis = 0;
@@ -66,36 +66,38 @@ struct Source {
   }
 };
 
-void survey_fragments(const TeamPolicy& teams, const Source& source) {
-  Kokkos::parallel_for(
-      "fedreco::ecal::survey", light(teams), KOKKOS_LAMBDA(const Team& team) {
-        const int fragment = team.league_rank();
+void survey_fragments(const ExecSpace& exec, const Source& source, const Workspace& workspace) {
+  launch(
+      "fedreco::ecal::find_towers", range(exec, source.surveys.size()), KOKKOS_LAMBDA(int fragment) {
         Survey& survey = source.surveys[fragment];
-        Kokkos::single(Kokkos::PerTeam(team), [&] {
-          int towers = 0;
-          std::uint32_t errors = 0;
-          source.walk(
-              fragment, [&](Tower tower) { survey.towers[towers++] = tower; },
-              [&](ErrorType, std::uint64_t) { ++errors; });
-          survey.tower_count = towers;
-          survey.errors = errors;
-        });
-        team.team_barrier();
-        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, survey.tower_count), [&](int tower) {
-          Counts counts;
-          source.read(
-              fragment, survey.towers[tower],
-              [&](Route route, CrystalBlock) {
-                counts += {1, route.has(Route::excluded) ? 0U : 1U};
-              },
-              [&](ErrorType, std::uint32_t, std::uint64_t) { Kokkos::atomic_inc(&survey.errors); });
-          survey.starts[tower + 1] = counts;
-        });
-        team.team_barrier();
-        Kokkos::single(Kokkos::PerTeam(team), [&] {
-          survey.starts[0] = {};
-          for (int tower = 0; tower < survey.tower_count; ++tower) survey.starts[tower + 1] += survey.starts[tower];
-        });
+        int towers = 0;
+        std::uint32_t errors = 0;
+        source.walk(
+            fragment, [&](Tower tower) { survey.towers[towers++] = tower; },
+            [&](ErrorType, std::uint64_t) { ++errors; });
+        survey.tower_count = towers;
+        survey.errors = errors;
+        survey.starts[0] = {};
+      });
+  launch_warps(
+      "fedreco::ecal::survey", exec, source.surveys.size(), workspace, KOKKOS_LAMBDA(const Warp& warp) {
+        Survey& survey = source.surveys[warp.index()];
+        Counts before;
+        for (int first = 0; first < survey.tower_count; first += Warp::width) {
+          const int tower = first + Warp::lane();
+          Counts own;
+          if (tower < survey.tower_count) {
+            source.read(
+                warp.index(), survey.towers[tower],
+                [&](Route route, CrystalBlock) {
+                  own += {1, route.has(Route::excluded) ? 0U : 1U};
+                },
+                [&](ErrorType, std::uint32_t, std::uint64_t) { atomic::increment(survey.errors); });
+          }
+          before += {Warp::running_sum(own.digis), Warp::running_sum(own.hits)};
+          if (tower < survey.tower_count) survey.starts[tower + 1] = before;
+          before = {Warp::from_lane(Warp::width - 1, before.digis), Warp::from_lane(Warp::width - 1, before.hits)};
+        }
       });
 }
 
@@ -115,26 +117,27 @@ struct Outputs {
       ++row.digis;
     }
     if (route.has(Route::excluded)) return;
-    digis[row.hits] = {route.crystal(), samples};
+    store_wide<8>(digis[row.hits], {route.crystal(), samples});
     events[row.hits] = event;
     hit_detids[row.hits++] = route.detid;
   }
 };
 
-void fill_digis(const TeamPolicy& teams, const Source& source, std::span<const Counts> starts, const Outputs& outputs) {
-  Kokkos::parallel_for(
-      "fedreco::ecal::fill_digis", light(teams), KOKKOS_LAMBDA(const Team& team) {
-        const int fragment = team.league_rank();
+void fill_digis(const ExecSpace& exec, const Source& source, std::span<const Counts> starts, const Outputs& outputs,
+                const Workspace& workspace) {
+  launch_warps(
+      "fedreco::ecal::fill_digis", exec, source.surveys.size(), workspace, KOKKOS_LAMBDA(const Warp& warp) {
+        const int fragment = warp.index();
         const Survey& survey = source.surveys[fragment];
         const std::uint32_t event = source.block.fragments[fragment].event;
-        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, survey.tower_count), [&](int tower) {
+        for (int tower = Warp::lane(); tower < survey.tower_count; tower += Warp::width) {
           Counts row = starts[fragment];
           row += survey.starts[tower];
           source.read(
               fragment, survey.towers[tower],
               [&](Route route, CrystalBlock block) { outputs.write(row, event, route, block.samples()); },
               [](ErrorType, std::uint32_t, std::uint64_t) {});
-        });
+        }
       });
 }
 
@@ -144,8 +147,7 @@ Unpacked unpack(const ExecSpace& exec, const daq::CheckedBlock& block, const Cal
                 Workspace& workspace) {
   const std::size_t fragments = block.fragments.size();
   const Source source{block, calibration.routes, workspace.take<Survey>(fragments)};
-  const TeamPolicy teams = workspace.teams(exec, fragments, gpu_team);
-  if (fragments > 0) survey_fragments(teams, source);
+  survey_fragments(exec, source, workspace);
   const auto surveys = source.surveys;
   const auto rows = scan_counts<Counts>(
       "fedreco::ecal::count_digis", exec, fragments,
@@ -162,12 +164,12 @@ Unpacked unpack(const ExecSpace& exec, const daq::CheckedBlock& block, const Cal
   }();
   const Outputs outputs{kept, workspace.take<Digi>(rows.total.hits), workspace.take<std::uint32_t>(rows.total.hits),
                         hits.detid};
-  Kokkos::parallel_for(
+  launch(
       "fedreco::ecal::offsets", range(exec, block.events() + 1), KOKKOS_LAMBDA(int event) {
         kept.offsets[event] = starts[block.offsets[event]].digis;
         hits.offsets[event] = starts[block.offsets[event]].hits;
       });
-  if (fragments > 0) fill_digis(teams, source, starts, outputs);
+  fill_digis(exec, source, starts, outputs, workspace);
   daq::collect_errors(exec, errors_name, block, source, workspace);
   return {outputs.digis, outputs.events, hits, errors};
 }

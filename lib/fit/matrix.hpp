@@ -8,9 +8,9 @@
 
 // Unrolled, the matrices stay in registers. A file of fits in double, which a GPU's would not hold, defines
 // FEDRECO_ROLLED_ON_GPU; the tests' copies define FEDRECO_ROLLED_LOOPS, to build quickly.
-#if defined(__CUDA_ARCH__) && defined(FEDRECO_ROLLED_ON_GPU)
+#if defined(FEDRECO_ON_DEVICE) && defined(FEDRECO_ROLLED_ON_GPU)
 #define FEDRECO_UNROLL _Pragma("unroll 1")
-#elif defined(__CUDA_ARCH__)
+#elif defined(FEDRECO_ON_DEVICE)
 #define FEDRECO_UNROLL _Pragma("unroll")
 #elif defined(__CUDACC__) || defined(__HIP__) || defined(__SANITIZE_ADDRESS__) || defined(FEDRECO_ROLLED_LOOPS)
 #define FEDRECO_UNROLL
@@ -54,6 +54,8 @@ FEDRECO_INLINE void forget([[maybe_unused]] Value& value) {
 #if defined(__CUDA_ARCH__)
   if constexpr (std::is_same_v<Value, float>) asm volatile("" : "+f"(value));
   if constexpr (std::is_pointer_v<Value>) asm volatile("" : "+l"(value));
+#elif defined(FEDRECO_ON_DEVICE)
+  if constexpr (std::is_same_v<Value, float> || std::is_pointer_v<Value>) asm volatile("" : "+v"(value));
 #endif
 }
 
@@ -61,7 +63,7 @@ FEDRECO_INLINE void forget([[maybe_unused]] Value& value) {
 /// that is indexed so cannot stay in registers.
 template <int N, class T>
 FEDRECO_INLINE T pick(const T* values, int index) {
-#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#ifdef FEDRECO_ON_DEVICE
   T picked = values[0];
   FEDRECO_UNROLL
   for (int i = 1; i < N; ++i) picked = i == index ? values[i] : picked;

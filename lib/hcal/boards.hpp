@@ -153,25 +153,29 @@ FEDRECO_DEVICE inline void find_boards(const Amc13Fragment& fragment, std::uint6
   }
 }
 
-/// `crc(earlier, words, first unit, units)` is one of daq::crc32's. Each CRC ends in the middle of the word that holds
-/// it.
-template <class Crc, class OnBadBlock, class OnBadBoard>
-FEDRECO_DEVICE void check_crcs(const Amc13Fragment& fragment, const Boards& boards, Crc crc, OnBadBlock on_bad_block,
-                               OnBadBoard on_bad_board) {
-  if (!boards.has_crcs) return;
+// `crc(earlier, words, first unit, units)` is one of daq::crc32's. Each CRC ends in the middle of the word that holds
+// it.
+
+template <class Crc>
+FEDRECO_DEVICE bool has_bad_block_crc(const Amc13Fragment& fragment, const Boards& boards, Crc crc) {
+  if (!boards.has_crcs) return false;
+  bool is_bad = false;
   std::uint32_t running = 0;
   std::size_t done = 0;
   fragment.walk([](AmcWord, std::size_t, bool) {},
                 [&](std::size_t trailer) {
                   running = crc(running, fragment.words.data(), done, 2 * trailer + 1 - done);
                   done = 2 * trailer + 1;
-                  if (running != fragment.words[trailer] >> 32U) on_bad_block();
+                  is_bad = is_bad || running != fragment.words[trailer] >> 32U;
                 });
-  for (int i = 0; i < boards.count; ++i) {
-    const Board& board = boards.list[i];
-    if (board.content == Board::Content::nothing) continue;
-    if (crc(0, board.words, 0, 2 * board.size - 1) != board.words[board.size - 1] >> 32U) on_bad_board(i);
-  }
+  return is_bad;
+}
+
+template <class Crc>
+FEDRECO_DEVICE bool has_bad_board_crc(const Boards& boards, int index, Crc crc) {
+  const Board& board = boards.list[index];
+  return boards.has_crcs && board.content != Board::Content::nothing &&
+         crc(0, board.words, 0, 2 * board.size - 1) != board.words[board.size - 1] >> 32U;
 }
 
 }  // namespace fedreco::hcal

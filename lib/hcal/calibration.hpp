@@ -13,7 +13,7 @@ using ByCapid = std::array<float, capid_count>;
 
 /// A cell of HB, HE or HF, as read out by one kind of chip. Charges are in fC.
 struct alignas(64) Cell {
-  struct Range {
+  struct alignas(8) Range {
     float offset;
     float slope;
   };
@@ -29,11 +29,13 @@ struct alignas(64) Cell {
   bool is_other_chip;  ///< The table of QIE types says so.
   std::array<std::array<Range, capid_count>, qie_ranges> ranges;
 
-  [[nodiscard]] constexpr Range range_of(int adc, int capid) const { return ranges[adc >> mantissa_bits(chip)][capid]; }
+  [[nodiscard]] FEDRECO_DEVICE Range range_of(int adc, int capid) const {
+    return load_wide<8>(ranges[adc >> mantissa_bits(chip)][capid]);
+  }
 };
 
 /// What is at an address.
-struct Route {
+struct alignas(8) Route {
   enum class Kind : std::uint8_t { unmapped, digis_only, central, forward };
   std::uint32_t detid = 0;
   std::uint16_t cell = 0;  ///< Among those of its kind. In HF, twice the tube's number plus the anode's.

@@ -91,24 +91,27 @@ FEDRECO_DEVICE bool start_central_hit(const Channel& channel, OwnCharges own_cha
   return false;
 }
 
-/// T is what correlation_time works in. Without the derivative time, a GPU thread needs no arrays in memory.
-template <class T, bool MayUseDerivative = true>
-FEDRECO_DEVICE void finish_central_hit(const MahiInput<float>& input, const MahiResult<float>& fitted,
+FEDRECO_INLINE float in_time_amplitude(const MahiInput<float>& input, const MahiResult<float>& fitted) {
+  return fit::pick<mahi_samples>(fitted.amplitudes.data(), static_cast<int>(input[MahiInput<float>::soi]));
+}
+
+/// Says whether the hit still needs its correlation time. Without the derivative time, a GPU thread needs no arrays in
+/// memory.
+template <bool MayUseDerivative = true>
+FEDRECO_DEVICE bool finish_central_hit(const MahiInput<float>& input, const MahiResult<float>& fitted,
                                        const Calibration& calibration, Hit& hit) {
-  using Input = MahiInput<float>;
   constexpr float too_small = -999;
-  const float amplitude = fitted.amplitudes[static_cast<int>(input[Input::soi])];
-  hit.energy = amplitude * input[Input::gain];
+  const float amplitude = in_time_amplitude(input, fitted);
+  hit.energy = amplitude * input[MahiInput<float>::gain];
   hit.chi2 = fitted.chi2;
   hit.flags |= static_cast<std::uint32_t>(fitted.flags);
-  if (!(amplitude > 0) || (hit.flags & flag::failed) != 0) return;
+  if (!(amplitude > 0) || (hit.flags & flag::failed) != 0) return false;
   if (MayUseDerivative && calibration.settings.time_by_derivative) {
     hit.time = derivative_time(input, fitted, calibration);
-  } else {
-    hit.time = hit.energy < calibration.settings.correlation_from_gev
-                   ? too_small
-                   : correlation_time<T>(input, amplitude, calibration);
+    return false;
   }
+  hit.time = too_small;
+  return !(hit.energy < calibration.settings.correlation_from_gev);
 }
 
 }  // namespace fedreco::hcal

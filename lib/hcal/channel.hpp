@@ -6,7 +6,7 @@
 namespace fedreco::hcal {
 
 /// A digi as reconstruction takes it. Its samples stay in the raw data.
-struct Channel {
+struct alignas(16) Channel {
   const std::uint16_t* start;
   std::uint32_t length;
   std::int32_t soi;

@@ -51,6 +51,10 @@ struct DigiWriter {
     const Route* route = words.is_opaque() ? nullptr : &routes[words.address().place()];
     const Remarks remarks{fault_of(words, soi) != ErrorType::none ? 1U : 0U,
                           route != nullptr && route->kind == Route::Kind::unmapped ? 1U : 0U};
+#ifdef FEDRECO_ON_DEVICE
+    store_wide(out.channels[row.digis], {words.start, words.length, soi,
+                                         route != nullptr ? load_wide<8>(*route) : Route{}, event, words.header()});
+#else
     // Member by member: a copy of a struct that was just put together stalls a CPU.
     Channel& channel = out.channels[row.digis];
     channel.start = words.start;
@@ -63,6 +67,7 @@ struct DigiWriter {
     }
     channel.event = event;
     channel.header = words.header();
+#endif
     const Digis& digis = out.digis;
     if (digis.detid.empty()) return remarks;
     digis.fiber[row.digis] = static_cast<std::uint8_t>(words.address().fibre);

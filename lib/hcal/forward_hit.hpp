@@ -43,7 +43,7 @@ struct AnodeSignal {
   std::uint32_t flags = 0;
 };
 
-constexpr AnodeSignal anode_signal(const Channel& channel, const Calibration& calibration) {
+FEDRECO_DEVICE inline AnodeSignal anode_signal(const Channel& channel, const Calibration& calibration) {
   constexpr int first_special_tdc = 50;
   const Cell& cell = calibration.anodes[channel.route.cell];
   const ChannelWords words = channel.words();
@@ -61,7 +61,7 @@ constexpr AnodeSignal anode_signal(const Channel& channel, const Calibration& ca
   return signal;
 }
 
-constexpr Hit forward_hit(std::uint32_t row, const Anodes& anodes, const Calibration& calibration) {
+FEDRECO_DEVICE inline Hit forward_hit(std::uint32_t row, const Anodes& anodes, const Calibration& calibration) {
   constexpr float no_time = -100;
   const CellId id = CellId::of_raw(anodes.channels[row].route.detid);
   Hit hit{id.tube().raw(), 0, 0, no_value, no_time, anodes.is_repeated(row) ? flag::repeated_anode : 0};

@@ -71,7 +71,7 @@ void build_hits_in_lanes(const HitSource& source, std::size_t first, std::size_t
       Waiting& own = room[fits];
       own.row = static_cast<std::uint32_t>(row);
       const auto own_charges = [&]() -> const Charges& { return charges[row - begin]; };
-      if (source.start(row, own_charges, calibration, own.hit, own.input)) {
+      if (source.start(row, source.channel(row), own_charges, calibration, own.hit, own.input)) {
         ++fits;
       } else {
         source.store(row, own.hit);
@@ -84,7 +84,9 @@ void build_hits_in_lanes(const HitSource& source, std::size_t first, std::size_t
       [&](State& state, bool is_first) { return pass(state, calibration, is_first); },
       [&](const State& state, int lane, int index) {
         Waiting& own = waiting[index];
-        finish_central_hit<Floats>(own.input, result_in(state, lane), calibration, own.hit);
+        const MahiResult<float> result = result_in(state, lane);
+        if (finish_central_hit(own.input, result, calibration, own.hit))
+          own.hit.time = correlation_time<Floats>(own.input, in_time_amplitude(own.input, result), calibration);
         source.store(own.row, own.hit);
       });
 }

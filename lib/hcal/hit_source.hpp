@@ -14,12 +14,11 @@ struct HitSource {
 
   [[nodiscard]] constexpr const Channel& channel(std::size_t row) const { return anodes.channels[channel_of_hit[row]]; }
 
-  /// Says whether the hit needs the fit. If not, it is complete.
+  /// Says whether the hit needs the fit. If not, it is complete. `own` is its channel, or a copy.
   template <class OwnCharges>
-  FEDRECO_DEVICE bool start(std::size_t row, OwnCharges own_charges, const Calibration& calibration, Hit& hit,
-                            MahiInput<float>& input) const {
-    if (channel(row).route.kind == Route::Kind::central)
-      return start_central_hit(channel(row), own_charges, calibration, hit, input);
+  FEDRECO_DEVICE bool start(std::size_t row, const Channel& own, OwnCharges own_charges, const Calibration& calibration,
+                            Hit& hit, MahiInput<float>& input) const {
+    if (own.route.kind == Route::Kind::central) return start_central_hit(own, own_charges, calibration, hit, input);
     hit = forward_hit(channel_of_hit[row], anodes, calibration);
     return false;
   }

@@ -6,10 +6,17 @@
 
 namespace fedreco::hcal {
 
-/// The delay, in whole ns, at which one pulse is most like samples 1 to 6. T is a float, or lanes that share the
-/// delays.
 template <class T>
-FEDRECO_DEVICE float correlation_time(const MahiInput<float>& input, float amplitude, const Calibration& calibration) {
+struct BestShift {
+  T likeness;
+  T shift;
+};
+
+/// The delay, in whole ns, at which one pulse is most like samples 1 to 6; of equals, the least. T is a float, or lanes
+/// that share the delays. So may `parts` threads.
+template <class T>
+FEDRECO_DEVICE BestShift<T> best_shift(const MahiInput<float>& input, float amplitude, const Calibration& calibration,
+                                       int part = 0, int parts = 1) {
   using Input = MahiInput<float>;
   constexpr int first_shift = -75;
   constexpr int end_shift = 125;
@@ -17,9 +24,8 @@ FEDRECO_DEVICE float correlation_time(const MahiInput<float>& input, float ampli
   const float delay = time_slew(amplitude, calibration.settings);
   const T fraction = lanes::splat<T>(delay - lanes::truncated(delay));
   const int origin = PulseTables::origin + static_cast<int>(delay) + sample_ns * static_cast<int>(input[Input::soi]);
-  T best{};
-  T best_shift{};
-  for (int first = first_shift; first < end_shift; first += lanes::width_of<T>) {
+  BestShift<T> best{};
+  for (int first = first_shift + part * lanes::width_of<T>; first < end_shift; first += parts * lanes::width_of<T>) {
     T overlap{};
     T norm{};
     FEDRECO_UNROLL
@@ -32,16 +38,22 @@ FEDRECO_DEVICE float correlation_time(const MahiInput<float>& input, float ampli
     }
     const T shift = lanes::lane_numbers<T>() + static_cast<float>(first);
     const T likeness = overlap / lanes::sqrt(norm);
-    const auto is_better = norm > T{} && likeness > best && shift < float{end_shift};
-    best = is_better ? likeness : best;
-    best_shift = is_better ? shift : best_shift;
+    const auto is_better = norm > T{} && likeness > best.likeness && shift < float{end_shift};
+    best = {is_better ? likeness : best.likeness, is_better ? shift : best.shift};
   }
+  return best;
+}
+
+/// The best of the lanes' shifts.
+template <class T>
+float correlation_time(const MahiInput<float>& input, float amplitude, const Calibration& calibration) {
+  const auto [likeness, shift] = best_shift<T>(input, amplitude, calibration);
   int winner = 0;
   for (int lane = 1; lane < lanes::width_of<T>; ++lane) {
-    const float lead = lanes::in_lane(best, lane) - lanes::in_lane(best, winner);
-    if (lead > 0 || (lead == 0 && lanes::in_lane(best_shift, lane) < lanes::in_lane(best_shift, winner))) winner = lane;
+    const float lead = lanes::in_lane(likeness, lane) - lanes::in_lane(likeness, winner);
+    if (lead > 0 || (lead == 0 && lanes::in_lane(shift, lane) < lanes::in_lane(shift, winner))) winner = lane;
   }
-  return lanes::in_lane(best_shift, winner);
+  return lanes::in_lane(shift, winner);
 }
 
 /// The shift of the in-time pulse when those of all pulses are fitted to the residuals. The normal equations need

@@ -67,8 +67,9 @@ struct Charges {
     Floats slopes;
     for (int i = 0; i < mahi_samples; ++i) {
       const Cell::Range range = cell.range_of(adcs[i], capids[i]);
-      corrected[i] = bins[adcs[i]].centre - range.offset;
-      step[i] = bins[adcs[i]].step;
+      const QieBin bin = load_wide<8>(bins[adcs[i]]);
+      corrected[i] = bin.centre - range.offset;
+      step[i] = bin.step;
       slopes[i] = range.slope;
     }
     by_sample(cell.plain_pedestal, capids, plain_);
@@ -112,7 +113,7 @@ struct Charges {
   }
 
   FEDRECO_DEVICE static void by_sample(const ByCapid& by_capid, const Ints& capids, Floats& values) {
-    const ByCapid own = by_capid;
+    const ByCapid own = load_wide(by_capid);
     for (int i = 0; i < mahi_samples; ++i) {
       const float low = (capids[i] & 1) != 0 ? own[1] : own[0];
       const float high = (capids[i] & 1) != 0 ? own[3] : own[2];

@@ -16,7 +16,7 @@ constexpr int mantissa_bits(Chip chip) { return chip == Chip::qie8 ? 5 : 6; }
 constexpr int code_count(Chip chip) { return qie_ranges << mantissa_bits(chip); }
 
 /// In nominal units, before a channel's offset and slope.
-struct QieBin {
+struct alignas(8) QieBin {
   float centre;
   float step;  ///< What one count is worth here.
 };

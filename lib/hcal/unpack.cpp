@@ -1,6 +1,8 @@
-// Count, scan, fill, a fragment at a time. A team finds its boards' channels by a scan over their words.
+// Count, scan, fill. On the team schedule a warp takes a board, which has up to 192 channels.
 
+#include "core/atomics.hpp"
 #include "core/host_chunks.hpp"
+#include "core/warp.hpp"
 #include "daq/collect_errors.hpp"
 #include "hcal/error_source.hpp"
 #include "hcal/reconstruct.hpp"
@@ -8,29 +10,35 @@
 namespace fedreco::hcal {
 namespace {
 
-constexpr int gpu_team = 128;  // A board has up to 192 channels.
+/// A warp's board, or null if it has no channels.
+KOKKOS_INLINE_FUNCTION Board* board_of(const Warp& warp, std::span<Boards> all) {
+  Boards& boards = all[warp.index() / most_boards];
+  const int index = warp.index() % most_boards;
+  return index < boards.count && boards.list[index].content == Board::Content::channels ? &boards.list[index] : nullptr;
+}
 
-void find_channels_in_teams(const TeamPolicy& teams, std::span<Boards> all) {
-  Kokkos::parallel_for(
-      "fedreco::hcal::find_channels::teams", light(teams), KOKKOS_LAMBDA(const Team& team) {
-        Boards& boards = all[team.league_rank()];
-        for (int index = 0; index < boards.count; ++index) {
-          Board& board = boards.list[index];
-          if (board.content != Board::Content::channels) continue;
-          const auto size = static_cast<int>(board.half_word_count());
-          Kokkos::parallel_scan(Kokkos::TeamThreadRange(team, size), [&](int at, std::uint32_t& before, bool is_final) {
-            const std::uint32_t is_head = board.half_words()[at] >> 15U;
-            if (is_final && is_head != 0) board.heads[before] = at;
-            before += is_head;
-            if (is_final && at == size - 1) board.head_count = before;
-          });
-          team.team_barrier();
-          Counts counts;
-          Kokkos::parallel_for(Kokkos::TeamThreadRange(team, board.head_count),
-                               [&](std::uint32_t i) { counts += counts_of(channel_at(board, i)); });
-          Kokkos::atomic_add(&board.counts.digis, counts.digis);
-          Kokkos::atomic_add(&board.counts.samples, counts.samples);
+void find_channels_in_warps(const ExecSpace& exec, std::span<Boards> all, const Workspace& workspace) {
+  launch_warps(
+      "fedreco::hcal::find_channels::warps", exec, all.size() * most_boards, workspace,
+      KOKKOS_LAMBDA(const Warp& warp) {
+        Board* const shared = board_of(warp, all);
+        if (shared == nullptr) return;
+        Board board = *shared;
+        for (std::uint32_t first = 0; first < board.half_word_count(); first += Warp::width) {
+          const std::uint32_t at = first + Warp::lane();
+          const bool is_head = at < board.half_word_count() && board.half_words()[at] >> 15U != 0;
+          const Warp::Mask heads = Warp::ballot(is_head);
+          if (is_head) board.heads[board.head_count + Warp::rank_in(heads)] = at;
+          board.head_count += Warp::count(heads);
         }
+        Warp::sync();
+        Counts own;
+        for (std::uint32_t i = Warp::lane(); i < board.head_count; i += Warp::width)
+          own += counts_of(channel_at(board, i));
+        const Counts counts{Warp::reduce(own.digis, std::plus()), Warp::reduce(own.samples, std::plus()), 0};
+        if (Warp::lane() != 0) return;
+        shared->head_count = board.head_count;
+        shared->counts = counts;
       });
 }
 
@@ -41,70 +49,84 @@ struct Filler {
   Routes routes;
   DigiOutputs out;
 
-  /// Calls `write(board, first rows, writer)` for each board with channels, and `share(rows, value)` to fill the
-  /// columns that its digis share.
+  /// For a board with channels, whose rows start at `first`: calls `write(board, first, writer)`, and
+  /// `share(rows, value)` to fill the columns that its digis share.
   template <class Write, class Share>
-  KOKKOS_FUNCTION void for_each_board(std::size_t fragment, Write write, Share share) const {
+  KOKKOS_FUNCTION void fill(std::size_t fragment, Board& board, Counts first, Write write, Share share) const {
     const daq::Fragment& own = block.fragments[fragment];
-    Counts first = starts[fragment];
-    for (int index = 0; index < all[fragment].count; ++index) {
-      Board& board = all[fragment].list[index];  // NOLINT(misc-const-correctness): `write` changes it
-      if (board.content != Board::Content::channels) continue;
-      const AmcWord amc = board.amc;
-      write(board, first,
-            DigiWriter{out, routes.of_board(amc.crate(), amc.slot()), board.header().presamples(), own.event,
-                       starts[block.offsets[own.event]].samples});
-      if (!out.digis.fed.empty()) {
-        share(out.digis.fed.subspan(first.digis, board.counts.digis), static_cast<std::uint16_t>(own.fed));
-        share(out.digis.crate.subspan(first.digis, board.counts.digis), static_cast<std::uint8_t>(amc.crate()));
-        share(out.digis.slot.subspan(first.digis, board.counts.digis), static_cast<std::uint8_t>(amc.slot()));
+    const AmcWord amc = board.amc;
+    write(board, first,
+          DigiWriter{out, routes.of_board(amc.crate(), amc.slot()), board.header().presamples(), own.event,
+                     starts[block.offsets[own.event]].samples});
+    if (out.digis.fed.empty()) return;
+    share(out.digis.fed.subspan(first.digis, board.counts.digis), static_cast<std::uint16_t>(own.fed));
+    share(out.digis.crate.subspan(first.digis, board.counts.digis), static_cast<std::uint8_t>(amc.crate()));
+    share(out.digis.slot.subspan(first.digis, board.counts.digis), static_cast<std::uint8_t>(amc.slot()));
+  }
+};
+
+struct WriteInWarp {
+  KOKKOS_FUNCTION void operator()(Board& shared, Counts next, const DigiWriter& writer) const {
+    Board board{};
+    board.words = shared.words;
+    board.size = shared.size;
+    board.heads = shared.heads;
+    board.head_count = shared.head_count;
+    for (std::uint32_t first = 0; first < board.head_count; first += Warp::width) {
+      const std::uint32_t i = first + Warp::lane();
+      const ChannelWords words = channel_at(board, i < board.head_count ? i : first);
+      const Counts own = i < board.head_count ? counts_of(words) : Counts{};
+      const Warp::Mask digis = Warp::ballot(own.digis != 0);
+      const std::uint32_t samples = Warp::running_sum(own.samples);
+      if (own.digis != 0) {
+        const Counts row{next.digis + Warp::rank_in(digis), next.samples + samples - own.samples, 0};
+        const DigiWriter::Remarks remarks = writer.write(words, row);
+        if (remarks.faults != 0) atomic::increment(shared.channel_errors);
+        if (remarks.unmapped != 0) atomic::increment(shared.unmapped);
+        if (!writer.out.samples.adc.empty()) writer.write_samples(words, row.samples);
       }
-      first += board.counts;
+      next += {static_cast<std::uint32_t>(Warp::count(digis)), Warp::from_lane(Warp::width - 1, samples), 0};
     }
   }
 };
 
-KOKKOS_INLINE_FUNCTION void write_digis(const Team& team, Board& board, Counts first, const DigiWriter& writer) {
-  // Digis in the high half of the sum, and samples in the low.
-  Kokkos::parallel_scan(Kokkos::TeamThreadRange(team, board.head_count),
-                        [&](std::uint32_t i, std::uint64_t& before, bool is_final) {
-                          const ChannelWords words = channel_at(board, i);
-                          if (words.is_padding()) return;
-                          if (is_final) {
-                            const Counts row{first.digis + static_cast<std::uint32_t>(before >> 32U),
-                                             first.samples + static_cast<std::uint32_t>(before), 0};
-                            const DigiWriter::Remarks remarks = writer.write(words, row);
-                            if (remarks.faults != 0) Kokkos::atomic_inc(&board.channel_errors);
-                            if (remarks.unmapped != 0) Kokkos::atomic_inc(&board.unmapped);
-                            if (!writer.out.samples.adc.empty()) writer.write_samples(words, row.samples);
-                          }
-                          before += std::uint64_t{1} << 32U | words.sample_count();
-                        });
-}
-
-struct FillInTeam {
-  const Team& team;
-
+struct ShareInWarp {
   template <class T>
   KOKKOS_FUNCTION void operator()(std::span<T> column, T value) const {
-    Kokkos::parallel_for(Kokkos::TeamThreadRange(team, static_cast<int>(column.size())),
-                         [&](int i) { column[i] = value; });
+    for (std::size_t i = Warp::lane(); i < column.size(); i += Warp::width) column[i] = value;
   }
 };
 
-void fill_in_teams(const TeamPolicy& teams, const Filler& filler) {
-  Kokkos::parallel_for(
-      "fedreco::hcal::fill_digis::teams", light(teams), KOKKOS_LAMBDA(const Team& team) {
-        filler.for_each_board(
-            team.league_rank(),
-            [&](Board& board, Counts first, const DigiWriter& writer) { write_digis(team, board, first, writer); },
-            FillInTeam{team});
+void fill_in_warps(const ExecSpace& exec, const Filler& filler, const Workspace& workspace) {
+  launch_warps(
+      "fedreco::hcal::fill_digis::warps", exec, filler.all.size() * most_boards, workspace,
+      KOKKOS_LAMBDA(const Warp& warp) {
+        Board* const board = board_of(warp, filler.all);
+        if (board == nullptr) return;
+        const int fragment = warp.index() / most_boards;
+        Counts first = filler.starts[fragment];
+        for (const Board* earlier = filler.all[fragment].list.data(); earlier != board; ++earlier)
+          first += earlier->counts;
+        filler.fill(fragment, *board, first, WriteInWarp{}, ShareInWarp{});
       });
+}
+
+void fill_in_lanes(const ExecSpace& exec, const Filler& filler) {
+  for_each_host_chunk("fedreco::hcal::fill_digis::lanes", exec, filler.all.size(), 1,
+                      [&](std::size_t i, std::size_t /*count*/) {
+                        Counts first = filler.starts[i];
+                        for (Board& board : std::span(filler.all[i].list).first(filler.all[i].count)) {
+                          if (board.content != Board::Content::channels) continue;
+                          filler.fill(i, board, first, write_digis_in_lanes,
+                                      [](auto column, auto value) { std::ranges::fill(column, value); });
+                          first += board.counts;
+                        }
+                      });
 }
 
 void fill_umnio(const ExecSpace& exec, const daq::FedBlock& block, std::span<const Boards> all,
                 std::span<const Counts> starts, const Umnio& umnio) {
-  Kokkos::parallel_for(
+  launch(
       "fedreco::hcal::fill_umnio", range(exec, all.size()), KOKKOS_LAMBDA(int fragment) {
         std::uint32_t row = starts[fragment].umnio_entries;
         for (int index = 0; row < starts[fragment + 1].umnio_entries; ++index) {
@@ -130,11 +152,10 @@ void fill_umnio(const ExecSpace& exec, const daq::FedBlock& block, std::span<con
 
 Unpacked unpack(const ExecSpace& exec, const daq::CheckedBlock& block, std::span<Boards> boards, const Routes& routes,
                 Kept kept, Workspace& workspace) {
-  const bool in_teams = workspace.schedule() == Schedule::teams && !boards.empty();
-  const bool in_lanes = workspace.schedule() == Schedule::lanes;
-  const TeamPolicy teams = workspace.teams(exec, boards.size(), gpu_team);
-  if (in_teams) find_channels_in_teams(teams, boards);
-  if (in_lanes) {
+  const bool in_warps = workspace.schedule() == Schedule::teams;
+  if (in_warps) {
+    find_channels_in_warps(exec, boards, workspace);
+  } else {
     for_each_host_chunk("fedreco::hcal::find_channels::lanes", exec, boards.size(), 1,
                         [&](std::size_t i, std::size_t /*count*/) {
                           for (Board& board : std::span(boards[i].list).first(boards[i].count)) {
@@ -158,7 +179,7 @@ Unpacked unpack(const ExecSpace& exec, const daq::CheckedBlock& block, std::span
   const auto starts = rows.starts;
   const auto digi_offsets = out.digis.offsets;
   const auto sample_offsets = out.samples.offsets;
-  Kokkos::parallel_for(
+  launch(
       "fedreco::hcal::offsets", range(exec, block.events() + 1), KOKKOS_LAMBDA(int event) {
         const Counts first = starts[block.offsets[event]];
         digi_offsets[event] = first.digis;
@@ -167,13 +188,10 @@ Unpacked unpack(const ExecSpace& exec, const daq::CheckedBlock& block, std::span
       });
 
   const Filler filler{block, boards, starts, routes, out};
-  if (in_teams) fill_in_teams(teams, filler);
-  if (in_lanes) {
-    for_each_host_chunk("fedreco::hcal::fill_digis::lanes", exec, boards.size(), 1,
-                        [&](std::size_t i, std::size_t /*count*/) {
-                          filler.for_each_board(i, write_digis_in_lanes,
-                                                [](auto column, auto value) { std::ranges::fill(column, value); });
-                        });
+  if (in_warps) {
+    fill_in_warps(exec, filler, workspace);
+  } else {
+    fill_in_lanes(exec, filler);
   }
   fill_umnio(exec, block, boards, starts, umnio);
   daq::collect_errors(exec, errors_name, block, ErrorSource{block.fragments, boards, routes}, workspace);

@@ -79,14 +79,14 @@ void cluster_in_lanes(const ExecSpace& exec, const Source& source, Thresholds th
     };
     // Which thread takes a segment changes nothing in its result.
     std::atomic<std::size_t> unclaimed = 0;
-    Kokkos::parallel_for("fedreco::pixel::cluster::lanes", range(exec, workers), [&](int w) {
+    launch("fedreco::pixel::cluster::lanes", range(exec, workers), [&](int w) {
       LaneClusterer worker({share(ints, w), share(pairs, w), share(images, w)}, thresholds, staging);
       for (std::size_t number = unclaimed++; number < tasks.size();) {
         const Task task = tasks.at(std::exchange(number, unclaimed++));
         work_on(task, tasks.at(number), source, worker);
       }
     });
-    exec.fence("fedreco::pixel::cluster::lanes");
+    wait_for("fedreco::pixel::cluster::lanes", exec);
   }
 }
 

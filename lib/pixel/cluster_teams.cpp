@@ -4,6 +4,7 @@
 
 #include <Kokkos_NestedSort.hpp>
 
+#include "core/atomics.hpp"
 #include "core/union_find.hpp"
 #include "pixel/neighbours.hpp"
 #include "pixel/sources.hpp"
@@ -14,194 +15,256 @@ namespace {
 constexpr int gpu_team = 128;
 // Holds a FED of 2,000 words, three times the mean at pile-up 60. More would leave fewer teams on a multiprocessor.
 constexpr std::size_t most_scratch_bytes = 32'000;
+// Within a bucket the work is quadratic, and damaged data may put all digis into one.
+constexpr int most_for_buckets = 16'384;
 
-/// A sortable digi, or one of the two values below.
-using Item = std::uint64_t;
-// Words that give no digi sort last. Until then, the second kind marks those that get an error record.
-constexpr Item no_digi = ~Item{0};
-constexpr Item error_word = no_digi - 1;
-constexpr std::int32_t duplicate = -1;  // In place of a parent.
+// In place of a key: a word that gives no digi, and one that gets an error record.
+constexpr std::int32_t no_digi = -1;
+constexpr std::int32_t error_word = -2;
 
 /// A team's working memory, an element for each word of its segment: scratch if it fits, else global memory.
 struct Lists {
-  std::span<Item> items;
-  std::span<std::int32_t> parents;
-  std::span<std::int32_t> work;
+  static constexpr std::size_t count = 4;
+  std::int32_t* keys;
+  std::int32_t* signals;
+  std::int32_t* parents;  ///< These two also hold the digis while they are moved.
+  std::int32_t* work;
 
-  static constexpr std::size_t bytes_per_word = sizeof(Item) + 2 * sizeof(std::int32_t);
-  static constexpr std::size_t scratch_bytes(std::size_t words) {
-    return scratch_bytes_for<Item>(words) + 2 * scratch_bytes_for<std::int32_t>(words);
-  }
+  KOKKOS_FUNCTION explicit Lists(std::span<std::int32_t> all)
+      : keys(all.data()),
+        signals(keys + all.size() / count),
+        parents(signals + all.size() / count),
+        work(parents + all.size() / count) {}
 };
 
-/// Calls `visit(i, before)` with the number of chosen indices before each i, and returns the number of all.
-template <class IsChosen, class Visit>
-KOKKOS_FORCEINLINE_FUNCTION int enumerate(const Team& team, int size, IsChosen is_chosen, Visit visit) {
-  int total = 0;
-  Kokkos::parallel_scan(
-      Kokkos::TeamThreadRange(team, size),
-      [&](int i, int& before, bool is_final) {
-        const bool chosen = is_chosen(i);
-        if (is_final) visit(i, before, chosen);
-        before += chosen ? 1 : 0;
-      },
-      total);
-  team.team_barrier();
-  return total;
-}
+/// What is in scratch memory for a segment of any size.
+struct Counters {
+  std::array<std::int32_t, sort_buckets> buckets;
+  std::int32_t has_errors;
+  std::int32_t has_duplicates;
+};
 
-KOKKOS_INLINE_FUNCTION Item unpack_word(const RawSource& source, int index, const FedCabling& cabling,
+KOKKOS_INLINE_FUNCTION Digi unpack_word(const RawSource& source, int index, const FedCabling& cabling,
                                         std::int32_t word) {
   const auto [key, is_pixel] = decode(word, cabling.entries[slot_of(word)]);
-  if (is_pixel == 0) return source.explain_word(index, word).type == ErrorType::none ? no_digi : error_word;
+  if (is_pixel == 0) return {source.explain_word(index, word).type == ErrorType::none ? no_digi : error_word, 0};
   const Calibration& calibration = source.conditions.calibration;
   const std::int32_t codes = calibration.codes[gain_cell(key)];
-  if (!is_alive(codes)) return no_digi;
-  return sortable({key, make_signal(adc_field(word), to_electrons(key, adc_field(word), codes, calibration))});
+  if (!is_alive(codes)) return {no_digi, 0};
+  return {key, make_signal(adc_field(word), to_electrons(key, adc_field(word), codes, calibration))};
 }
 
+/// Calls `take(i, digi)` for each word, and records the errors.
+template <class Take>
 KOKKOS_FORCEINLINE_FUNCTION void load(const Team& team, const RawSource& source, const Segment& segment,
-                                      std::span<Item> items) {
+                                      const Lists& lists, Counters& counters, Take take) {
   const int index = team.league_rank();
   const auto words = source.words(segment);
   const FedCabling cabling = source.cabling(index);
   const int size = static_cast<int>(words.size());
+  team_for(team, 0, size, [&](int i) {
+    const Digi digi = unpack_word(source, index, cabling, words[i]);
+    if (digi.key == error_word) store_relaxed(counters.has_errors, 1);
+    take(i, digi);
+  });
   int errors = 0;
-  Kokkos::parallel_reduce(
-      Kokkos::TeamThreadRange(team, size),
-      [&](int i, int& count) {
-        items[i] = unpack_word(source, index, cabling, words[i]);
-        count += items[i] == error_word ? 1 : 0;
-      },
-      errors);
-  team.team_barrier();
+  if (counters.has_errors != 0) {
+    errors = team_enumerate(
+        team, size, [&](int i) { return lists.keys[i] == error_word ? 1 : 0; },
+        [&](int i, int before) {
+          if (lists.keys[i] == error_word) source.error_words[segment.first_slot + before] = words[i];
+        });
+  }
   Kokkos::single(Kokkos::PerTeam(team), [&] { source.error_counts[index] = errors; });
-  if (errors == 0) return;
-  enumerate(
-      team, size, [&](int i) { return items[i] == error_word; },
-      [&](int i, int before, bool chosen) {
-        if (chosen) source.error_words[segment.first_slot + before] = words[i];
-      });
 }
 
+template <class Take>
 KOKKOS_FORCEINLINE_FUNCTION void load(const Team& team, const DigiSource& source, const Segment& segment,
-                                      std::span<Item> items) {
-  team_for(team, 0, static_cast<int>(segment.size),
-           [&](int i) { items[i] = sortable(source.digis[segment.first_slot + i]); });
+                                      const Lists& /*lists*/, Counters& /*counters*/, Take take) {
+  team_for(team, 0, static_cast<int>(segment.size), [&](int i) { take(i, source.digis[segment.first_slot + i]); });
 }
+
+/// Leaves the segment's digis in `keys` and `signals`, by rising key, and returns their number.
+template <class Source>
+KOKKOS_FORCEINLINE_FUNCTION int load_sorted(const Team& team, const Source& source, const Segment& segment,
+                                            const Lists& lists, Counters& counters) {
+  std::int32_t* const ends = counters.buckets.data();
+  const auto bucket_of = [&](std::int32_t key) { return source.buckets_of(module_of(key)).of_key(key); };
+  Kokkos::single(Kokkos::PerTeam(team), [&] { counters.has_errors = counters.has_duplicates = 0; });
+  team_for(team, 0, sort_buckets, [&](int bucket) { ends[bucket] = 0; });
+  load(team, source, segment, lists, counters, [&](int i, Digi digi) {
+    lists.keys[i] = digi.key;
+    lists.signals[i] = digi.signal;
+    if (digi.key >= 0) atomic::increment(ends[bucket_of(digi.key)]);
+  });
+  const int size = team_enumerate(
+      team, sort_buckets, [&](int bucket) { return ends[bucket]; },
+      [&](int bucket, int before) { ends[bucket] = before; });
+  team_for(team, 0, static_cast<int>(segment.size), [&](int i) {
+    const std::int32_t key = lists.keys[i];
+    if (key < 0) return;
+    const int place = atomic::fetch_add(ends[bucket_of(key)], 1);
+    lists.parents[place] = key;
+    lists.work[place] = lists.signals[i];
+  });
+  // The order among equal keys is left to chance, since all of them are dropped.
+  const bool is_large = size > most_for_buckets;
+  team_for(team, 0, size, [&](int i) {
+    const std::int32_t key = lists.parents[i];
+    int place = i;
+    if (!is_large) {
+      const int bucket = bucket_of(key);
+      const int end = ends[bucket];
+      place = bucket == 0 ? 0 : ends[bucket - 1];
+      FEDRECO_ROLLED
+      for (int other = place; other < end; ++other) place += lists.parents[other] < key + (other < i ? 1 : 0) ? 1 : 0;
+    }
+    lists.keys[place] = key;
+    lists.signals[place] = lists.work[i];
+  });
+  if (is_large) {
+    const auto view = [&](std::int32_t* list) { return as_view<Kokkos::AnonymousSpace>(std::span(list, size)); };
+    Kokkos::Experimental::sort_by_key_team(team, view(lists.keys), view(lists.signals));
+    team.team_barrier();
+  }
+  return size;
+}
+
+struct Measured {
+  StagedCluster cluster;
+  EdgeCharges edges;
+};
 
 /// The passes over a segment's sorted digis.
 struct SortedSegment {
   const Team& team;
   Lists lists;
-  int size;  ///< Of digis, duplicates included.
+  int size;
   std::uint32_t first_slot;
   std::span<ModuleTally> tallies;
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int32_t key_at(int i) const { return digi_of(lists.items[i]).key; }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_duplicate(int i) const {
-    return (i > 0 && key_at(i - 1) == key_at(i)) || (i + 1 < size && key_at(i + 1) == key_at(i));
+  KOKKOS_FORCEINLINE_FUNCTION void drop_duplicates(Counters& counters) {
+    const std::int32_t* const keys = lists.keys;
+    team_for(team, 1, Kokkos::max(size, 1), [&](int i) {
+      if (keys[i - 1] == keys[i]) store_relaxed(counters.has_duplicates, 1);
+    });
+    if (counters.has_duplicates == 0) return;
+    const auto is_single = [&](int i) {
+      return (i == 0 || keys[i - 1] != keys[i]) && (i + 1 == size || keys[i + 1] != keys[i]) ? 1 : 0;
+    };
+    size = team_enumerate(team, size, is_single, [&](int i, int before) {
+      if (is_single(i) == 0) return atomic::increment(tallies[module_of(keys[i])].duplicates);
+      lists.parents[before] = keys[i];
+      lists.work[before] = lists.signals[i];
+    });
+    Kokkos::kokkos_swap(lists.keys, lists.parents);
+    Kokkos::kokkos_swap(lists.signals, lists.work);
   }
 
   /// Gives each digi the index of its cluster's lowest pixel as its parent.
   KOKKOS_FORCEINLINE_FUNCTION void label() const {
-    const UnionFind sets{lists.parents};
-    team_for(team, 0, size, [&](int i) { lists.parents[i] = is_duplicate(i) ? duplicate : i; });
+    // A digi's earlier neighbours touch each other, but for the highest one of the column before if the one beside the
+    // digi is missing. So a digi joins at most two sets, and the first needs no atomic.
     team_for(team, 0, size, [&](int i) {
-      if (is_duplicate(i)) return;
+      const std::int32_t highest = lists.keys[i] - key_column_step + 1;
+      int first = i;
+      int last = i;
       for_each_earlier_neighbour(
-          i, [&](int k) { return key_at(k); },
+          i, [&](int k) { return lists.keys[k]; },
           [&](int other) {
-            if (!is_duplicate(other)) sets.unite(i, other);
+            if (lists.keys[other] == highest && lists.keys[last] != highest - 1 && first != i) {
+              last = ~other;
+            } else {
+              first = Kokkos::min(first, other);
+              last = other;
+            }
           });
+      lists.parents[i] = first;
+      lists.work[i] = ~last;
     });
+    const UnionFind sets{{lists.parents, static_cast<std::size_t>(size)}};
     team_for(team, 0, size, [&](int i) {
-      if (!is_duplicate(i)) sets.flatten(i);
+      if (lists.work[i] >= 0) sets.unite(i, lists.work[i]);
     });
+    team_for(team, 0, size, [&](int i) { sets.flatten(i); });
   }
 
   /// A cluster's digis follow its root, in adjacent columns: no atomics, and no memory for sums.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION StagedCluster measure(int root) const {
-    std::uint32_t charge = 0;
-    std::uint32_t pixels = 0;
-    std::int32_t min_row = module_rows;
-    std::int32_t max_row = 0;
-    std::int32_t last_key = key_at(root);
-    for (int i = root; i < size && key_at(i) <= (last_key | (key_column_step - 1)) + key_column_step; ++i) {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Measured measure(int root) const {
+    const std::int32_t root_key = lists.keys[root];
+    const std::int32_t root_electrons = electrons_of(lists.signals[root]);
+    auto charge = static_cast<std::uint32_t>(root_electrons);
+    std::uint32_t pixels = 1;
+    std::int32_t min_row = row_of(root_key);
+    std::int32_t max_row = min_row;
+    std::int32_t column_end = root_key | (key_column_step - 1);
+    EdgeCharges edges{root_electrons, root_electrons, root_electrons, root_electrons};
+    FEDRECO_ROLLED
+    for (int i = root + 1; i < size && lists.keys[i] <= column_end + key_column_step; ++i) {
       if (lists.parents[i] != root) continue;
-      const Digi digi = digi_of(lists.items[i]);
-      charge = add_charge(charge, electrons_of(digi.signal));
+      const std::int32_t key = lists.keys[i];
+      const std::int32_t row = row_of(key);
+      const std::int32_t electrons = electrons_of(lists.signals[i]);
+      charge = add_charge(charge, electrons);
       ++pixels;
-      min_row = Kokkos::min(min_row, row_of(digi.key));
-      max_row = Kokkos::max(max_row, row_of(digi.key));
-      last_key = digi.key;
+      edges.min_row = (row < min_row ? 0 : edges.min_row) + (row <= min_row ? electrons : 0);
+      edges.max_row = (row > max_row ? 0 : edges.max_row) + (row >= max_row ? electrons : 0);
+      edges.min_col += key <= (root_key | (key_column_step - 1)) ? electrons : 0;
+      edges.max_col = (key > column_end ? 0 : edges.max_col) + electrons;
+      min_row = Kokkos::min(min_row, row);
+      max_row = Kokkos::max(max_row, row);
+      column_end = key | (key_column_step - 1);
     }
-    return {charge, pixels, make_box(min_row, max_row, col_of(last_key)), key_at(root)};
+    return {{charge, pixels, make_box(min_row, max_row, col_of(column_end)), root_key}, edges};
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION EdgeCharges measure_edges(int root, const StagedCluster& cluster) const {
-    EdgeCharges edges{};
-    for (std::uint32_t i = root, left = cluster.size; left > 0; ++i) {
-      if (lists.parents[i] != root) continue;
-      cluster.add_to_edges(digi_of(lists.items[i]), edges);
-      --left;
-    }
-    return edges;
-  }
+  /// Between a slot or no_cluster, and the negative number that stands for it in place of a root's parent.
+  static constexpr std::int32_t flipped(std::int32_t cluster) { return -2 - cluster; }
 
-  /// Leaves in `work`, at each root, the slot of its cluster or no_cluster.
+  /// A thread for each root.
   KOKKOS_FORCEINLINE_FUNCTION void stage_clusters(Thresholds thresholds, const Staging& staging) const {
-    team_for(team, 0, size, [&](int i) {
-      const bool kept =
-          lists.parents[i] == i && measure(i).charge >= static_cast<std::uint32_t>(thresholds.of_key(key_at(i)));
-      lists.work[i] = kept ? 0 : no_cluster;
-    });
-    enumerate(
-        team, size, [&](int i) { return lists.work[i] != no_cluster; },
-        [&](int i, int before, bool kept) {
-          const std::uint32_t slot = first_slot + before;
-          if (kept) lists.work[i] = static_cast<std::int32_t>(slot);
-          if (kept) staging.clusters[slot] = measure(i);
-          if (kept && !staging.edges.empty()) staging.edges[slot] = measure_edges(i, staging.clusters[slot]);
-          if (starts_module(i)) tally_of(i).first_cluster = slot;
-          if (ends_module(i)) tally_of(i).end_cluster = slot + (kept ? 1 : 0);
+    std::int32_t* const roots = lists.work;
+    const int count = team_enumerate(
+        team, size, [&](int i) { return lists.parents[i] == i ? 1 : 0; },
+        [&](int i, int before) {
+          if (lists.parents[i] == i) roots[before] = i;
         });
+    std::uint32_t next_slot = first_slot;
+    for (int first = 0; first < count; first += team.team_size()) {
+      const int k = first + team.team_rank();
+      const Measured found = k < count ? measure(roots[k]) : Measured{};
+      const std::int32_t key = found.cluster.key;
+      const bool kept = k < count && found.cluster.charge >= static_cast<std::uint32_t>(thresholds.of_key(key));
+      const Kokkos::pair<int, int> sums = team_sums(team, kept ? 1 : 0);
+      const std::uint32_t slot = next_slot + sums.first;
+      next_slot += sums.second;
+      if (k >= count) continue;
+      // Later roots never look back at this one.
+      lists.parents[roots[k]] = flipped(kept ? static_cast<std::int32_t>(slot) : no_cluster);
+      if (kept) store_wide(staging.clusters[slot], found.cluster);
+      if (kept && !staging.edges.empty()) store_wide(staging.edges[slot], found.edges);
+      // A module's first digi is a root.
+      ModuleTally& tally = tallies[module_of(key)];
+      if (k == 0 || module_of(lists.keys[roots[k - 1]]) != module_of(key)) {
+        tally.first_cluster = slot;
+        tally.first_digi = first_slot + roots[k];
+      }
+      if (k + 1 == count || module_of(lists.keys[roots[k + 1]]) != module_of(key)) {
+        tally.end_cluster = slot + (kept ? 1 : 0);
+        tally.end_digi = first_slot + (k + 1 == count ? size : roots[k + 1]);
+      }
+    }
+    team.team_barrier();
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void stage_digis(std::span<StagedDigi> staged) const {
-    enumerate(
-        team, size, [&](int i) { return lists.parents[i] != duplicate; },
-        [&](int i, int before, bool valid) {
-          const std::uint32_t slot = first_slot + before;
-          if (valid && !staged.empty()) staged[slot] = {digi_of(lists.items[i]), lists.work[lists.parents[i]]};
-          if (!valid) Kokkos::atomic_inc(&tally_of(i).duplicates);
-          if (starts_module(i)) tally_of(i).first_digi = slot;
-          if (ends_module(i)) tally_of(i).end_digi = slot + (valid ? 1 : 0);
-        });
-  }
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION ModuleTally& tally_of(int i) const { return tallies[module_of(key_at(i))]; }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool starts_module(int i) const {
-    return i == 0 || module_of(key_at(i - 1)) != module_of(key_at(i));
-  }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool ends_module(int i) const {
-    return i + 1 == size || starts_module(i + 1);
+    team_for(team, 0, size, [&](int i) {
+      const std::int32_t parent = lists.parents[i];
+      staged[first_slot + i] = {{lists.keys[i], lists.signals[i]},
+                                flipped(parent < 0 ? parent : lists.parents[parent])};
+    });
   }
 };
-
-/// The number of sorted items that are digis.
-KOKKOS_INLINE_FUNCTION int count_digis(std::span<const Item> items) {
-  int low = 0;
-  for (int high = static_cast<int>(items.size()); low < high;) {
-    const int middle = (low + high) / 2;
-    if (items[middle] < error_word) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
-}
 
 /// Two launches share the segments: one takes those that fit in scratch, the other the rest.
 template <class Source, bool InScratch>
@@ -210,35 +273,22 @@ struct Kernel {
   Thresholds thresholds;
   Staging staging;
   std::uint32_t scratch_words;
-  Lists global;  ///< By slot.
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Lists lists_for(const Team& team, const Segment& segment) const {
-    if constexpr (InScratch) {
-      return {take_scratch<Item>(team, segment.size), take_scratch<std::int32_t>(team, segment.size),
-              take_scratch<std::int32_t>(team, segment.size)};
-    } else {
-      const auto own = [&](auto all) { return all.subspan(segment.first_slot, segment.size); };
-      return {own(global.items), own(global.parents), own(global.work)};
-    }
-  }
+  std::span<std::int32_t> global;  ///< Lists::count for each slot.
 
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const Segment segment = source.segment(team.league_rank());
     if ((segment.size <= scratch_words) != InScratch) return;
-    const Lists lists = lists_for(team, segment);
-    load(team, source, segment, lists.items);
-    if (segment.size == 0) return;
-    Kokkos::Experimental::sort_team(team, as_view<Kokkos::AnonymousSpace>(lists.items));
-    team.team_barrier();
-    const SortedSegment sorted{team, lists, count_digis(lists.items), segment.first_slot,
-                               staging.tallies_of(segment.event)};
-    if (sorted.size > 0) {
-      sorted.label();
-      sorted.stage_clusters(thresholds, staging);
-      sorted.stage_digis(staging.digis);
-    }
-    // On a CPU the team's next segment reuses its scratch.
-    team.team_barrier();
+    Counters& counters = take_scratch<Counters>(team, 1)[0];
+    const std::size_t length = Lists::count * segment.size;
+    const Lists lists(InScratch ? take_scratch<std::int32_t>(team, length)
+                                : global.subspan(Lists::count * segment.first_slot, length));
+    SortedSegment sorted{team, lists, load_sorted(team, source, segment, lists, counters), segment.first_slot,
+                         staging.tallies_of(segment.event)};
+    sorted.drop_duplicates(counters);
+    sorted.label();
+    // Each ends with a barrier, after which a CPU's team may reuse its scratch for the next segment.
+    sorted.stage_clusters(thresholds, staging);
+    if (!staging.digis.empty()) sorted.stage_digis(staging.digis);
   }
 };
 
@@ -247,18 +297,21 @@ struct Kernel {
 template <class Source>
 void cluster_in_teams(const ExecSpace& exec, const Source& source, Thresholds thresholds, const Staging& staging,
                       Workspace& workspace) {
-  const std::size_t room = workspace.scratch_limit(most_scratch_bytes) / Lists::bytes_per_word;
+  const std::size_t room = workspace.scratch_limit(most_scratch_bytes) / (Lists::count * sizeof(std::int32_t));
   const auto scratch_words = static_cast<std::uint32_t>(std::min(room, source.largest_segment()));
-  TeamPolicy policy = workspace.teams(exec, source.segments(), gpu_team);
+  const auto teams = [&](std::size_t words) {
+    const std::size_t bytes = scratch_bytes_for<Counters>(1) + scratch_bytes_for<std::int32_t>(Lists::count * words);
+    TeamPolicy policy = workspace.teams(exec, source.segments(), gpu_team);
+    policy.set_scratch_size(0, Kokkos::PerTeam(bytes));
+    return policy;
+  };
   if (source.largest_segment() > scratch_words) {
-    const Lists global{workspace.take<Item>(source.slots()), workspace.take<std::int32_t>(source.slots()),
-                       workspace.take<std::int32_t>(source.slots())};
-    Kokkos::parallel_for("fedreco::pixel::cluster::teams_in_global_memory", light(policy),
-                         Kernel<Source, false>{source, thresholds, staging, scratch_words, global});
+    launch("fedreco::pixel::cluster::teams_in_global_memory", teams(0),
+           Kernel<Source, false>{source, thresholds, staging, scratch_words,
+                                 workspace.take<std::int32_t>(Lists::count * source.slots())});
   }
-  policy.set_scratch_size(0, Kokkos::PerTeam(Lists::scratch_bytes(scratch_words)));
-  Kokkos::parallel_for("fedreco::pixel::cluster::teams", light(policy),
-                       Kernel<Source, true>{source, thresholds, staging, scratch_words, {}});
+  launch("fedreco::pixel::cluster::teams", teams(scratch_words),
+         Kernel<Source, true>{source, thresholds, staging, scratch_words, {}});
 }
 
 template void cluster_in_teams(const ExecSpace&, const RawSource&, Thresholds, const Staging&, Workspace&);

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/device.hpp"
 #include "core/scan.hpp"
 #include "pixel/collections.hpp"
 
@@ -40,7 +41,7 @@ KOKKOS_INLINE_FUNCTION void set_row(const Clusters& clusters, std::size_t row, c
 
 void fill_modules(const ExecSpace& exec, const Staging& staging, std::span<const Rows> starts, const Modules& modules,
                   std::span<std::int64_t> cluster_offsets) {
-  Kokkos::parallel_for(
+  launch(
       "fedreco::pixel::fill_modules", range(exec, starts.size()), KOKKOS_LAMBDA(int i) {
         const auto module = static_cast<std::uint16_t>(i % module_count);
         const Rows at = starts[i];
@@ -59,21 +60,27 @@ void fill_modules(const ExecSpace& exec, const Staging& staging, std::span<const
 }
 
 /// A few threads for each module, so that neighbours write neighbouring rows.
+constexpr int module_threads = on_gpu ? 8 : 1;
+
 void fill_clusters_in_threads(const ExecSpace& exec, const Staging& staging, std::span<const Rows> starts,
-                              const Clusters& clusters) {
-  constexpr int threads = 8;
-  Kokkos::parallel_for(
-      "fedreco::pixel::fill_clusters::threads", range(exec, staging.tallies.size() * threads), KOKKOS_LAMBDA(int i) {
-        const ModuleTally tally = staging.tallies[i / threads];
-        for (std::uint32_t k = i % threads; k < tally.end_cluster - tally.first_cluster; k += threads) {
-          set_row(clusters, starts[i / threads].clusters + k, staging.clusters[tally.first_cluster + k]);
+                              const Clusters& clusters, std::span<EdgeCharges> edges) {
+  launch(
+      "fedreco::pixel::fill_clusters::threads", range(exec, staging.tallies.size() * module_threads),
+      KOKKOS_LAMBDA(int i) {
+        const ModuleTally& tally = staging.tallies[i / module_threads];
+        const std::uint32_t end = tally.end_cluster;
+        std::uint32_t row = starts[i / module_threads].clusters + i % module_threads;
+        for (std::uint32_t slot = tally.first_cluster + i % module_threads; slot < end;
+             slot += module_threads, row += module_threads) {
+          set_row(clusters, row, load_wide(staging.clusters[slot]));
+          if (!edges.empty()) store_wide(edges[row], load_wide(staging.edges[slot]));
         }
       });
 }
 
 /// Lines the clusters of many modules up in a buffer, from which SIMD can split them into columns.
-[[maybe_unused]] void copy_in_lanes(std::span<const ModuleTally> tallies, const StagedCluster* staged,
-                                    const Clusters clusters, std::size_t row) {
+void copy_in_lanes(std::span<const ModuleTally> tallies, const StagedCluster* staged, const Clusters clusters,
+                   std::size_t row) {
   constexpr std::size_t step = Staging::spare_clusters;
   constexpr std::size_t flush_at = 256;
   constexpr std::size_t look_ahead = 16;
@@ -103,36 +110,34 @@ void fill_clusters_in_threads(const ExecSpace& exec, const Staging& staging, std
   flush();
 }
 
-void fill_clusters_in_lanes(const ExecSpace& exec, const Staging& staging, const Clusters& clusters) {
-  Kokkos::parallel_for(
-      "fedreco::pixel::fill_clusters::lanes", range(exec, clusters.offsets.size() - 1), KOKKOS_LAMBDA(int event) {
-        KOKKOS_IF_ON_DEVICE((static_cast<void>(event);))
-        KOKKOS_IF_ON_HOST(
-            (copy_in_lanes(staging.tallies_of(event), staging.clusters.data(), clusters, clusters.offsets[event]);))
-      });
-}
-
-void fill_edges(const ExecSpace& exec, const Staging& staging, std::span<const Rows> starts,
-                std::span<EdgeCharges> edges) {
-  Kokkos::parallel_for(
-      "fedreco::pixel::fill_edges", range(exec, staging.tallies.size()), KOKKOS_LAMBDA(int i) {
-        const ModuleTally tally = staging.tallies[i];
-        for (std::uint32_t slot = tally.first_cluster, row = starts[i].clusters; slot < tally.end_cluster; ++slot) {
-          edges[row++] = staging.edges[slot];
-        }
-      });
+void fill_clusters_in_lanes(const ExecSpace& exec, const Staging& staging, const Clusters& clusters,
+                            std::span<EdgeCharges> edges) {
+  for_each_host_chunk("fedreco::pixel::fill_clusters::lanes", exec, clusters.offsets.size() - 1, 1,
+                      [&](std::size_t event, std::size_t /*count*/) {
+                        std::size_t row = clusters.offsets[event];
+                        copy_in_lanes(staging.tallies_of(event), staging.clusters.data(), clusters, row);
+                        if (edges.empty()) return;
+                        for (const ModuleTally tally : staging.tallies_of(event)) {
+                          for (std::uint32_t slot = tally.first_cluster; slot < tally.end_cluster; ++slot)
+                            edges[row++] = staging.edges[slot];
+                        }
+                      });
 }
 
 void fill_digis(const ExecSpace& exec, const Staging& staging, std::span<const Rows> starts, const Digis& digis) {
-  Kokkos::parallel_for(
-      "fedreco::pixel::fill_digis", range(exec, starts.size()), KOKKOS_LAMBDA(int i) {
+  launch(
+      "fedreco::pixel::fill_digis", range(exec, staging.tallies.size() * module_threads + 1),
+      KOKKOS_LAMBDA(int thread) {
+        const int i = thread / module_threads;
+        const int own = thread % module_threads;
         const auto module = static_cast<std::uint16_t>(i % module_count);
-        if (module == 0) digis.offsets[i / module_count] = starts[i].digis;
+        if (module == 0 && own == 0) digis.offsets[i / module_count] = starts[i].digis;
         if (i + 1 == static_cast<int>(starts.size())) return;
         const ModuleTally tally = staging.tallies[i];
         const auto slot_to_row =
             static_cast<std::int32_t>(starts[i].clusters - starts[i - module].clusters - tally.first_cluster);
-        for (std::uint32_t slot = tally.first_digi, row = starts[i].digis; slot < tally.end_digi; ++slot, ++row) {
+        for (std::uint32_t slot = tally.first_digi + own, row = starts[i].digis + own; slot < tally.end_digi;
+             slot += module_threads, row += module_threads) {
           const StagedDigi staged = staging.digis[slot];
           digis.module[row] = module;
           digis.row[row] = static_cast<std::uint16_t>(row_of(staged.digi.key));
@@ -155,14 +160,13 @@ FoundClusters collect(const ExecSpace& exec, const Staging& staging, Extras extr
   const auto modules = workspace.produce<Modules>(Modules::name, events, total.modules);
   const auto clusters = workspace.produce<Clusters>(Clusters::name, events, total.clusters);
   fill_modules(exec, staging, starts, modules, clusters.offsets);
+  const auto edges = workspace.take<EdgeCharges>(extras.edges ? total.clusters : 0);
   if (workspace.schedule() == Schedule::lanes) {
-    fill_clusters_in_lanes(exec, staging, clusters);
+    fill_clusters_in_lanes(exec, staging, clusters, edges);
   } else {
-    fill_clusters_in_threads(exec, staging, starts, clusters);
+    fill_clusters_in_threads(exec, staging, starts, clusters, edges);
   }
   if (extras.digis) fill_digis(exec, staging, starts, workspace.produce<Digis>(Digis::name, events, total.digis));
-  const auto edges = workspace.take<EdgeCharges>(extras.edges ? total.clusters : 0);
-  if (extras.edges) fill_edges(exec, staging, starts, edges);
   return {clusters, edges};
 }
 

@@ -39,7 +39,7 @@ struct Modules : Collection {
 };
 
 /// A cluster's charge in its outermost rows and columns.
-struct EdgeCharges {
+struct alignas(16) EdgeCharges {
   std::int32_t min_row;
   std::int32_t max_row;
   std::int32_t min_col;

@@ -1,8 +1,36 @@
 #include "pixel/device_conditions.hpp"
 
+#include <map>
+#include <set>
+
 #include "daq/framing.hpp"
 
 namespace fedreco::pixel {
+namespace {
+
+std::vector<ModuleBuckets> share_buckets(const Cabling& cabling) {
+  // The first layer has about that many times the digis.
+  constexpr int layer1_weight = 4;
+  static_assert(fed_slots + (layer1_weight - 1) * layer1_modules <= sort_buckets, "each module needs a bucket");
+  const auto weight_of = [](int module) { return module < layer1_modules ? layer1_weight : 1; };
+  std::map<std::uint16_t, std::set<int>> by_fed;
+  for (const CabledRoc& roc : cabling.rocs) by_fed[roc.fed].insert(roc.module);
+  std::vector<ModuleBuckets> buckets(module_count);
+  for (const auto& [fed, modules] : by_fed) {
+    int total = 0;
+    for (const int module : modules) total += weight_of(module);
+    int before = 0;
+    for (const int module : modules) {
+      const int first = before * sort_buckets / total;
+      before += weight_of(module);
+      buckets[module] = {static_cast<std::uint16_t>(first),
+                         static_cast<std::uint16_t>(before * sort_buckets / total - first)};
+    }
+  }
+  return buckets;
+}
+
+}  // namespace
 
 DeviceConditions upload(const ExecSpace& exec, const Cabling& cabling, const Gains& gains, const Thresholds& thresholds,
                         const Config& config, Arena& device) {
@@ -25,6 +53,7 @@ DeviceConditions upload(const ExecSpace& exec, const Cabling& cabling, const Gai
   return {make_resident(exec, device, fed_tables),
           make_resident(exec, device, entries),
           make_resident(exec, device, detids),
+          make_resident(exec, device, share_buckets(cabling)),
           {make_resident(exec, device, codes), gains.scale, static_cast<float>(config.min_electrons)},
           thresholds};
 }

@@ -2,6 +2,7 @@
 
 #include "core/workspace.hpp"
 #include "pixel/conditions.hpp"
+#include "pixel/sort_buckets.hpp"
 #include "pixel/word.hpp"
 
 namespace fedreco::pixel {
@@ -11,6 +12,7 @@ struct DeviceConditions {
   std::span<const std::uint16_t> fed_tables;  ///< By FED id. Table 0 is empty, for the FEDs that are not cabled.
   std::span<const std::int32_t> entries;      ///< By table, then slot.
   std::span<const std::uint32_t> detids;
+  std::span<const ModuleBuckets> buckets;  ///< By module, among those of its FED.
   Calibration calibration;
   Thresholds thresholds;
 

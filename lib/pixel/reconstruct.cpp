@@ -40,7 +40,7 @@ daq::CheckedBlock with_closing_fragments(const ExecSpace& exec, const daq::Check
   const auto fragments = workspace.take<daq::Fragment>(count + block.events());
   const auto faults = workspace.take<daq::Faults>(fragments.size());
   const auto offsets = workspace.take<std::uint32_t>(block.offsets.size());
-  Kokkos::parallel_for(
+  launch(
       "fedreco::pixel::close_events", range(exec, count + offsets.size()), KOKKOS_LAMBDA(std::uint32_t i) {
         if (i < count) {
           fragments[i + block.fragments[i].event] = block.fragments[i];
@@ -74,9 +74,6 @@ FoundClusters cluster(const ExecSpace& exec, const Source& source, Thresholds th
   }
   return collect(exec, staging, extras, workspace);
 }
-
-// About as many as a FED reads.
-constexpr int segment_modules = 16;
 
 Digi checked(const CalibratedDigi& digi) {
   if (digi.module >= module_count || digi.row >= module_rows || digi.col >= module_columns) {
@@ -113,11 +110,11 @@ FoundClusters find_clusters(const ExecSpace& exec, std::span<const std::vector<C
   std::vector<std::uint32_t> offsets{0};
   std::size_t largest = 0;
   for (std::uint32_t event = 0; event < events.size(); ++event) {
-    std::array<std::vector<Digi>, module_count / segment_modules> groups;
+    std::array<std::vector<Digi>, module_count / DigiSource::segment_modules> groups;
     for (const CalibratedDigi& digi : events[event]) {
       if (digi.module == CalibratedDigi::invalid_module) continue;
       const Digi packed = checked(digi);
-      groups[digi.module / segment_modules].push_back(packed);
+      groups[digi.module / DigiSource::segment_modules].push_back(packed);
     }
     for (const std::vector<Digi>& group : groups) {
       if (group.empty()) continue;

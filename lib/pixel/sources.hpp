@@ -37,6 +37,8 @@ struct RawSource {
     return conditions.cabling_of(block.fragments[index].fed);
   }
 
+  [[nodiscard]] constexpr ModuleBuckets buckets_of(int module) const { return conditions.buckets[module]; }
+
   [[nodiscard]] constexpr ErrorRecord explain_word(int index, std::int32_t word) const {
     return explain(word, static_cast<std::uint16_t>(block.fragments[index].fed), cabling(index));
   }
@@ -44,6 +46,8 @@ struct RawSource {
 
 /// Calibrated digis.
 struct DigiSource {
+  static constexpr int segment_modules = 16;  ///< About as many as a FED reads.
+
   std::span<const Digi> digis;  ///< By slot.
   std::span<const Segment> segment_list;
   std::span<const std::uint32_t> offsets;  ///< The first segment of each event, then their number.
@@ -55,6 +59,11 @@ struct DigiSource {
   [[nodiscard]] constexpr std::size_t slots() const { return digis.size(); }
   [[nodiscard]] constexpr std::size_t largest_segment() const { return largest; }
   [[nodiscard]] constexpr Segment segment(int index) const { return segment_list[index]; }
+
+  static constexpr ModuleBuckets buckets_of(int module) {
+    constexpr int count = sort_buckets / segment_modules;
+    return {static_cast<std::uint16_t>(module % segment_modules * count), count};
+  }
 };
 
 // The two schedules, for either source.

@@ -25,7 +25,7 @@ constexpr Int make_box(Int min_row, Int max_row, Int max_col) {
   return max_row | (255 - min_row) << 8 | capped << 16 | (max_col - capped) << 24;
 }
 
-struct StagedCluster {
+struct alignas(16) StagedCluster {
   std::uint32_t charge;
   std::uint32_t size;
   std::int32_t box;

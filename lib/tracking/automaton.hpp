@@ -28,12 +28,12 @@ struct Candidate {
 
 /// The doublets of a link. Several links share a doublet: it has place 2i if link i is the first with it as its outer
 /// one, and otherwise place 2i + 1, where link i is the first with it as its inner one.
-struct LinkDoublets {
+struct alignas(8) LinkDoublets {
   std::int32_t inner;
   std::int32_t outer;
 };
 
-struct Doublet {
+struct alignas(16) Doublet {
   std::int32_t inner_node = none;  ///< `none` in an unused place.
   std::int32_t next = none;        ///< Another doublet that ends on the same node.
   std::int32_t is_killed = 0;
@@ -46,7 +46,7 @@ struct Automaton {
   Budget budget;
   std::span<LinkDoublets> doublets_of;  ///< By link.
   std::span<Doublet> doublets;
-  std::span<std::uint8_t> has_later_twin;  ///< By doublet.
+  std::span<std::int32_t> has_later_twin;  ///< By doublet.
   std::span<std::int32_t> list_heads;      ///< By node: 1 + a doublet that ends on it. They start at zero.
   std::span<std::int32_t> most_hits;       ///< By link: of the candidates that start with it, or zero.
 
@@ -76,7 +76,7 @@ struct Automaton {
     for (int other = doublets[place].next; other != none; other = doublets[other].next, ++steps) {
       const Ray ray = ray_of(other, end);
       if (!(is_parallel(own, ray) || is_parallel(ray, own))) continue;
-      Kokkos::atomic_store(&has_later_twin[turn_of(own, end) < turn_of(ray, end) ? place : other], std::uint8_t{1});
+      store_relaxed(has_later_twin[turn_of(own, end) < turn_of(ray, end) ? place : other], 1);
     }
     static_cast<void>(budget.pay_tests(event, 2 * steps));
   }
@@ -101,10 +101,10 @@ struct Automaton {
       if (is_shorter && turn < killed_at) killed_at = turn;
       if (!is_shorter) has_longer_twin = true;
     });
-    if (killed_at != never) Kokkos::atomic_store(&doublets[place].is_killed, 1);
+    if (killed_at != never) store_relaxed(doublets[place].is_killed, 1);
     if (!has_longer_twin) return;
     for_each_later_twin([&](int other, std::uint64_t turn, bool) {
-      if (turn < killed_at) Kokkos::atomic_store(&doublets[other].is_killed, 1);
+      if (turn < killed_at) store_relaxed(doublets[other].is_killed, 1);
     });
   }
 

@@ -62,6 +62,12 @@ FEDRECO_DEVICE T plus_one_if(Mask mask, T value) {
   return mask ? value + 1 : value;
 }
 
+/// && that looks at both sides: a branch would cost a warp more than it spares.
+template <class Mask>
+FEDRECO_DEVICE Mask both(Mask a, Mask b) {
+  return static_cast<Mask>(a & b);
+}
+
 template <class T>
 FEDRECO_DEVICE T square(T value) {
   return value * value;

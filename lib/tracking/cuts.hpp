@@ -20,7 +20,7 @@ struct Spot {
 /// A doublet needs this of its inner hit, and that the two hits `fit_together`.
 template <class Float>
 FEDRECO_DEVICE auto may_be_inner(const PairCuts& cuts, const Spot<Float>& inner) {
-  return inner.z >= cuts.min_z && inner.z <= cuts.max_z && !(inner.size < cuts.min_size);
+  return both(both(inner.z >= cuts.min_z, inner.z <= cuts.max_z), !(inner.size < cuts.min_size));
 }
 
 template <class Float>
@@ -31,14 +31,16 @@ FEDRECO_DEVICE auto fit_together(const PairCuts& cuts, const Spot<Float>& inner,
   constexpr float size_per_slope = 8 * 0.0285F / 0.015F;  // Eighths of a barrel sensor's thickness over its pitch.
   const Float dr = outer.r - inner.r;
   const Float dphi2 = square(outer.phi - inner.phi);
-  const auto fits = dphi2 <= square(static_cast<float>(cuts.max_dphi)) && dr <= cuts.max_dr &&
-                    abs(fnma(inner.z, outer.r, inner.r * outer.z)) <= cuts.max_z0 * dr &&
-                    dphi2 * fnma(inner.r, outer.r, splat<Float>(cuts.min_diameter2)) <= square(dr * counts_per_radian);
+  const auto is_near = both(dphi2 <= square(static_cast<float>(cuts.max_dphi)), dr <= cuts.max_dr);
+  const auto is_from_beam = abs(fnma(inner.z, outer.r, inner.r * outer.z)) <= cuts.max_z0 * dr;
+  const auto is_stiff =
+      dphi2 * fnma(inner.r, outer.r, splat<Float>(cuts.min_diameter2)) <= square(dr * counts_per_radian);
+  const auto fits = both(both(is_near, is_from_beam), is_stiff);
   if (cuts.shape == PairCuts::Shape::barrel_to_barrel)
-    return fits && !(abs(inner.size - outer.size) > cuts.size_tolerance);
+    return both(fits, !(abs(inner.size - outer.size) > cuts.size_tolerance));
   if (cuts.shape == PairCuts::Shape::barrel_to_disk) {
     const Float excess = fnma(inner.size, dr, size_per_slope * abs(outer.z - inner.z));
-    return fits && !(abs(excess) > cuts.size_tolerance * dr);
+    return both(fits, !(abs(excess) > cuts.size_tolerance * dr));
   }
   return fits;
 }

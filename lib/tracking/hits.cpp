@@ -66,7 +66,7 @@ Hits make_hits(const ExecSpace& exec, const pixel::FoundClusters& clusters, cons
   const std::span<const std::int64_t> offsets = clusters.clusters.offsets;
   const std::size_t rows = clusters.clusters.module.size();
   const auto hits = workspace.produce<Hits>(Hits::name, offsets.size() - 1, rows);
-  Kokkos::parallel_for(
+  launch(
       "fedreco::tracking::hits::offsets", range(exec, offsets.size()),
       KOKKOS_LAMBDA(int event) { hits.offsets[event] = offsets[event]; });
   for_each_batch("fedreco::tracking::hits::estimate", exec, rows,

@@ -60,9 +60,8 @@ class EventSearch {
     }
     for (int first = 0; first < left;) {
       const int count = inners_.list(layer, std::span(middles).subspan(first, left - first));
-      // The team schedule goes through the inner windows again for each outer partner, and both must pay alike.
       for (int i = 0; i < count; ++i)
-        cost_.tests += inners_.tests(i) * (1 + (inners_.of(i).size() > 0 ? outers[first + i].size() : 0));
+        cost_.tests += Cost::tests_inward(inners_.tests(i), inners_.of(i).size(), outers[first + i].size());
       if (cost_.exceeds(limit_)) break;
       for (int i = 0; i < count; ++i) match(middles[first + i], inners_.of(i), outers[first + i], layer.max_kink2);
       enqueue_matches();

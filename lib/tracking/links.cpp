@@ -8,6 +8,7 @@
 #include "core/scan.hpp"
 #include "tracking/launch.hpp"
 #include "tracking/link_lanes.hpp"
+#include "tracking/link_warps.hpp"
 
 namespace fedreco::tracking {
 namespace {
@@ -26,8 +27,8 @@ Nodes make_nodes(const ExecSpace& exec, const Hits& hits, const Setup* setup, Wo
                     workspace.take<std::int32_t>(count),
                     workspace.take<std::int32_t>(layers * Nodes::bins + 1)};
   const auto spare = workspace.take<std::int32_t>(count);
-  Kokkos::parallel_for(
-      "fedreco::tracking::links::sort_hits", light(with_radix_scratch(workspace.teams(exec, layers, gpu_team))),
+  launch(
+      "fedreco::tracking::links::sort_hits", with_radix_scratch(workspace.teams(exec, layers, gpu_team)),
       KOKKOS_LAMBDA(const Team& team) {
         const int event = team.league_rank() / layer_count;
         const int layer = team.league_rank() % layer_count;
@@ -76,8 +77,8 @@ struct Search {
 };
 
 Offsets<std::int64_t> place_links(const ExecSpace& exec, const Search& search, Workspace& workspace) {
-  Kokkos::parallel_for(
-      "fedreco::tracking::links::drop_given_up", light(workspace.teams(exec, search.events(), gpu_team)),
+  launch(
+      "fedreco::tracking::links::drop_given_up", workspace.teams(exec, search.events(), gpu_team),
       KOKKOS_LAMBDA(const Team& team) {
         if (!search.budget.is_exceeded(team.league_rank())) return;
         const Stretch all = search.nodes.of_event(team.league_rank());
@@ -89,104 +90,43 @@ Offsets<std::int64_t> place_links(const ExecSpace& exec, const Search& search, W
       workspace);
 }
 
-/// The team schedule: a thread for each middle node. It keeps no lists, and tests a doublet again where it needs it.
-struct MiddleNode {
-  const Search& search;
-  int event;
-  int node;
-
-  [[nodiscard]] KOKKOS_FUNCTION const MiddleLayer& layer() const {
-    return search.setup->layers[search.nodes.layer[node]];
-  }
-
-  /// Calls `visit(partner)` for the partners that pass `is_wanted`. Returns the number of nodes in their windows.
-  template <bool Outward, class IsWanted, class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION int for_each_partner(IsWanted is_wanted, Visit visit) const {
-    const Nodes& nodes = search.nodes;
-    const Spot<float> spot = nodes.spot(node);
-    int seen = 0;
-    for (const PairCuts& cuts : Outward ? layer().outward : layer().inward) {
-      if (Outward && !may_be_inner(cuts, spot)) continue;
-      nodes.for_window(event, Outward ? cuts.layers.outer : cuts.layers.inner, spot, cuts.max_dphi,
-                       [&](Stretch stretch, const Spot<float>& centre) {
-                         seen += stretch.size();
-                         for (int other = stretch.begin; other < stretch.end; ++other) {
-                           if (!is_wanted(other)) continue;
-                           const Spot<float> partner = nodes.spot(other);
-                           if (Outward ? fit_together(cuts, centre, partner)
-                                       : may_be_inner(cuts, partner) && fit_together(cuts, partner, centre))
-                             visit(other);
-                         }
-                       });
-    }
-    return seen;
-  }
-
-  /// False if there can be no link.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool pay_for_search() const {
-    std::uint64_t outers = 0;
-    bool has_inner = false;
-    const std::uint64_t outward = for_each_partner<true>([](int) { return true; }, [&](int) { ++outers; });
-    const std::uint64_t inward =
-        outers == 0 ? 0 : for_each_partner<false>([&](int) { return !has_inner; }, [&](int) { has_inner = true; });
-    return search.budget.pay_tests(event, outward + inward + (has_inner ? inward * outers : 0)) && has_inner;
-  }
-
-  template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_link(Visit visit) const {
-    const Nodes& nodes = search.nodes;
-    const float r = nodes.r[node];
-    const float z = nodes.z[node];
-    const float max_kink2 = layer().max_kink2;
-    for_each_partner<true>([](int) { return true; },
-                           [&](int outer) {
-                             const float outer_r = nodes.r[outer] - r;
-                             const float outer_z = nodes.z[outer] - z;
-                             const auto lines_up = [&](int inner) {
-                               return is_straight(nodes.r[inner] - r, nodes.z[inner] - z, outer_r, outer_z, max_kink2);
-                             };
-                             for_each_partner<false>(lines_up, [&](int inner) {
-                               if (nodes.point_at_beam<float>(&inner, &node, &outer, search.setup->config.links)) {
-                                 visit(Link{inner, node, outer, event});
-                               }
-                             });
-                           });
-  }
-};
-
-template <class Visit>
-KOKKOS_FORCEINLINE_FUNCTION void for_each_middle_node(const Team& team, const Search& search, Visit visit) {
-  const int event = team.league_rank() / layer_count;
-  const int layer = team.league_rank() % layer_count;
-  if (!search.setup->layers[layer].has_links()) return;
-  const Stretch middles = search.nodes.of_layer(event, layer);
-  Kokkos::parallel_for(Kokkos::TeamThreadRange(team, middles.begin, middles.end), [&](int node) {
-    visit(MiddleNode{search, event, node});
-  });
-}
-
-LinkedNodes link_in_teams(const ExecSpace& exec, const Search& search, Workspace& workspace) {
-  const auto policy = light(workspace.teams(exec, search.events() * layer_count, 2 * gpu_team));
-  Kokkos::parallel_for(
-      "fedreco::tracking::links::count_in_teams", policy, KOKKOS_LAMBDA(const Team& team) {
-        for_each_middle_node(team, search, [&](const MiddleNode& middle) {
-          if (search.budget.is_exceeded(middle.event) || !middle.pay_for_search()) return;
-          std::uint64_t count = 0;
-          middle.for_each_link([&](const Link&) { ++count; });
-          search.counts[middle.node] = static_cast<std::int32_t>(count);
-          search.budget.add_records(middle.event, count);
-        });
+/// The team schedule: a warp for each run of nodes. It searches once, and again only if the links outgrew their first
+/// room.
+LinkedNodes link_in_warps(const ExecSpace& exec, const Search& search, Workspace& workspace) {
+  constexpr std::size_t room = std::size_t{4} * WarpSearch::run_length;
+  const Nodes nodes = search.nodes;
+  const std::span<std::int32_t> counts = search.counts;
+  const auto spots = workspace.take<Spot<float>>(counts.size());
+  launch(
+      "fedreco::tracking::links::join_spots", range(exec, spots.size()),
+      KOKKOS_LAMBDA(int node) { store_wide(spots[node], nodes.spot(node)); });
+  const WarpSearch shared{nodes, spots, search.setup, search.budget,
+                          static_cast<int>(workspace.scratch_limit(sizeof(SearchScratch)) / sizeof(Link))};
+  const std::size_t runs = (counts.size() + WarpSearch::run_length - 1) / WarpSearch::run_length;
+  const auto staging = workspace.take<Link>(room * runs);
+  const auto found = workspace.take<std::int64_t>(runs);
+  launch_warps<SearchScratch>(
+      "fedreco::tracking::links::search_in_warps", exec, runs, workspace, KOKKOS_LAMBDA(const Warp& warp) {
+        const std::int64_t count =
+            RunSearch<false>(shared, warp.scratch<SearchScratch>(), staging.subspan(room * warp.index(), room), counts)
+                .run(shared.run(warp.index()));
+        if (Warp::lane() == 0) found[warp.index()] = count;
       });
   const Offsets<std::int64_t> places = place_links(exec, search, workspace);
   const auto links = workspace.take<Link>(checked_count(places.total));
-  Kokkos::parallel_for(
-      "fedreco::tracking::links::fill_in_teams", policy, KOKKOS_LAMBDA(const Team& team) {
-        for_each_middle_node(team, search, [&](const MiddleNode& middle) {
-          std::int64_t place = places.starts[middle.node];
-          if (search.counts[middle.node] > 0) middle.for_each_link([&](const Link& link) { links[place++] = link; });
-        });
+  launch_warps<SearchScratch>(
+      "fedreco::tracking::links::fill_in_warps", exec, runs, workspace, KOKKOS_LAMBDA(const Warp& warp) {
+        const Stretch run = shared.run(warp.index());
+        const auto own = links.subspan(places.starts[run.begin], places.starts[run.end] - places.starts[run.begin]);
+        // If there are fewer than it found, one of the run's events was given up.
+        if (own.size() <= room && static_cast<std::int64_t>(own.size()) == found[warp.index()]) {
+          for (std::size_t i = Warp::lane(); i < own.size(); i += Warp::width)
+            store_wide(own[i], load_wide(staging[room * warp.index() + i]));
+        } else if (!own.empty()) {
+          RunSearch<true>(shared, warp.scratch<SearchScratch>(), own, {}).run(run);
+        }
       });
-  return {search.nodes, links, places.starts};
+  return {nodes, links, places.starts};
 }
 
 /// The lane schedule: a thread for each event. It searches once, and again only if the links outgrew their first room.
@@ -196,7 +136,7 @@ LinkedNodes link_in_lanes(const ExecSpace& exec, const Search& search, Workspace
     throw std::logic_error("the lane schedule runs on CPUs only");
   } else {
     constexpr std::size_t room_per_node = 2;
-    exec.fence("fedreco::tracking::links::lanes");
+    wait_for("fedreco::tracking::links::lanes", exec);
     const int events = static_cast<int>(search.events());
     int most_nodes = 0;
     for (int event = 0; event < events; ++event) most_nodes = std::max(most_nodes, search.nodes.of_event(event).size());
@@ -207,14 +147,14 @@ LinkedNodes link_in_lanes(const ExecSpace& exec, const Search& search, Workspace
     const auto for_each_event = [&](const char* label, auto work) {
       // Which thread takes an event changes nothing in its result.
       std::atomic<int> unclaimed = 0;
-      Kokkos::parallel_for(label, range(exec, workers), [&](int worker) {
+      launch(label, range(exec, workers), [&](int worker) {
         for (int event = unclaimed++; event < events; event = unclaimed++) {
           const Stretch all = search.nodes.of_event(event);
           work(event, SearchMemory{memory.subspan(worker * length, length)},
                staging.subspan(room_per_node * all.begin, room_per_node * (all.size())));
         }
       });
-      exec.fence(label);
+      wait_for(label, exec);
     };
 
     for_each_event("fedreco::tracking::links::search_in_lanes", [&](int event, SearchMemory own_memory, auto room) {
@@ -248,7 +188,7 @@ LinkedNodes find_links(const ExecSpace& exec, const Hits& hits, const Setup* set
       make_nodes(exec, hits, setup, workspace), setup, budget,
       take_zeroed<std::int32_t>("fedreco::tracking::links::clear_counts", exec, hits.module.size(), workspace)};
   return workspace.schedule() == Schedule::lanes ? link_in_lanes<on_gpu>(exec, search, workspace)
-                                                 : link_in_teams(exec, search, workspace);
+                                                 : link_in_warps(exec, search, workspace);
 }
 
 }  // namespace fedreco::tracking

@@ -25,7 +25,7 @@ struct Budget {
   }
 
   [[nodiscard]] KOKKOS_FUNCTION bool is_exceeded(int event) const {
-    const Cost now{Kokkos::atomic_load(&spent[event].tests), Kokkos::atomic_load(&spent[event].records)};
+    const Cost now{load_relaxed(spent[event].tests), load_relaxed(spent[event].records)};
     return now.exceeds(Cost::limit_for(*config, hit_offsets[event + 1] - hit_offsets[event]));
   }
 };

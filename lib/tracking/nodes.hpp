@@ -60,16 +60,11 @@ struct Nodes {
   }
   [[nodiscard]] constexpr Spot<float> spot(int node) const { return {r[node], z[node], phi[node], size[node]}; }
 
-  /// Calls `visit(stretch, centre)` for the bins of a layer within reach of a spot, in rising order. Across the wrap
-  /// there are two stretches, and for one of them the centre has moved by a turn.
-  template <class Visit>
-  FEDRECO_DEVICE void for_window(int event, int in_layer, const Spot<float>& centre, int reach, Visit visit) const {
+  /// The nodes of a layer in the bins within reach of an azimuth that has moved by some turns.
+  [[nodiscard]] FEDRECO_DEVICE Stretch within(int event, int in_layer, float azimuth, int reach, int turns) const {
     const std::int32_t* starts = &bin_starts[first_bin(event, in_layer)];
-    for (int turns = least_turns(centre.phi, reach); turns <= most_turns(centre.phi, reach); ++turns) {
-      const auto [low, high] = bins_within(static_cast<int>(centre.phi), reach, turns);
-      const Stretch stretch{starts[low], starts[high]};
-      visit(stretch, Spot<float>{centre.r, centre.z, centre.phi + static_cast<float>(turns * turn), centre.size});
-    }
+    const auto [low, high] = bins_within(static_cast<int>(azimuth), reach, turns);
+    return {starts[low], starts[high]};
   }
 
   template <class Float>
@@ -85,7 +80,7 @@ struct Nodes {
 };
 
 /// Two doublets that share the middle node and may be of one track. Links are ordered by middle, outer, inner node.
-struct Link {
+struct alignas(16) Link {
   std::int32_t inner;
   std::int32_t middle;
   std::int32_t outer;
@@ -99,6 +94,12 @@ struct Cost {
 
   [[nodiscard]] constexpr bool exceeds(const Cost& limit) const {
     return tests > limit.tests || records > limit.records;
+  }
+
+  /// What a middle node that has outer partners pays besides their windows: its inner windows, and those again for each
+  /// outer partner if it has an inner one. That bounds the matching, however it is done.
+  static constexpr std::uint64_t tests_inward(std::uint64_t in_windows, int inners, int outers) {
+    return in_windows * (1 + (inners > 0 ? outers : 0));
   }
 
   static constexpr Cost limit_for(const Config& config, std::int64_t hits) {

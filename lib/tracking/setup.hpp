@@ -29,7 +29,7 @@ struct ModuleFrame {
 };
 
 /// What a doublet of one pair of layers must meet.
-struct PairCuts {
+struct alignas(16) PairCuts {
   enum class Shape : std::uint8_t { barrel_to_barrel, barrel_to_disk, untested };
   LayerPair layers;
   Shape shape;
@@ -67,7 +67,7 @@ struct Setup {
   float gev_per_cm;
   std::array<MiddleLayer, layer_count> layers{};
   std::array<std::array<std::uint8_t, layer_count>, layer_count> pair_index{};  ///< By inner, then outer layer.
-  std::array<ValuesOf<ModuleFrame, float>, pixel::module_count> frames{};
+  alignas(32) std::array<ValuesOf<ModuleFrame, float>, pixel::module_count> frames{};
 };
 
 /// A list of one, ready to be copied to the device. The conditions must be valid.

@@ -21,50 +21,65 @@ struct Candidates {
   }
 };
 
-/// A team for each event, whose data then stay in the cache from one pass to the next.
-TeamPolicy by_event(const ExecSpace& exec, const Hits& hits, const Workspace& workspace) {
-  return workspace.teams(exec, hits.offsets.size() - 1, 2 * gpu_team);
-}
+/// The rows of a Pass: so many for each link.
+template <int Each>
+struct LinkRows {
+  LinkedNodes graph;
+  std::size_t count = Each * graph.links.size();
+
+  [[nodiscard]] Stretch of_event(int event) const {
+    const Stretch links = graph.links_of_event(event);
+    return {Each * links.begin, Each * links.end};
+  }
+};
+
+struct CandidateRows : Candidates {
+  std::size_t count = list.size();
+};
+
+struct HitRows : Nodes {
+  std::size_t count = hit.size();
+};
 
 Candidates find_candidates(const ExecSpace& exec, const Automaton& automaton, const Hits& hits, Workspace& workspace) {
   const std::span<const Link> links = automaton.graph.links;
   const std::span<const std::uint16_t> modules = hits.module;
+  const std::span<const Doublet> doublets = automaton.doublets;
+  const std::span<const std::int32_t> has_later_twin = automaton.has_later_twin;
   const Budget budget = automaton.budget;
+  const std::size_t events = budget.spent.size();
+  const LinkRows<1> by_link{automaton.graph};
+  const LinkRows<2> by_doublet{automaton.graph};
   const auto counts = workspace.take<std::int32_t>(links.size());
-  Kokkos::parallel_for(
-      "fedreco::tracking::tracks::count_candidates", by_event(exec, hits, workspace), KOKKOS_LAMBDA(const Team& team) {
-        const int event = team.league_rank();
-        const Stretch own = automaton.graph.links_of_event(event);
-        team_for(team, own.begin, own.end, [&](int i) { automaton.name_doublets(i); });
-        team_for_where(
-            team, 2 * own.begin, 2 * own.end, [&](int i) { return automaton.doublets[i].next != none; },
-            [&](int i) { automaton.find_twins(i); });
-        team_for_where(
-            team, 2 * own.begin, 2 * own.end, [&](int i) { return automaton.has_later_twin[i] != 0; },
-            [&](int i) { automaton.run_fishbone(i, modules); });
-        team_for(team, own.begin, own.end, [&](int i) { automaton.measure_candidates(i); });
-        team_for(team, own.begin, own.end, [&](int i) {
-          std::uint64_t count = 0;
-          if (!automaton.budget.is_exceeded(event)) automaton.for_each_candidate(i, [&](const Path&) { ++count; });
-          counts[i] = static_cast<std::int32_t>(count);
-          automaton.budget.add_records(event, count);
-        });
-      });
+  const auto name = KOKKOS_LAMBDA(int i) { automaton.name_doublets(i); };
+  const auto has_next = KOKKOS_LAMBDA(int i) { return doublets[i].next != none; };
+  const auto find_twins = KOKKOS_LAMBDA(int i) { automaton.find_twins(i); };
+  const auto has_twin = KOKKOS_LAMBDA(int i) { return has_later_twin[i] != 0; };
+  const auto fishbone = KOKKOS_LAMBDA(int i) { automaton.run_fishbone(i, modules); };
+  const auto measure = KOKKOS_LAMBDA(int i) { automaton.measure_candidates(i); };
+  const auto count = KOKKOS_LAMBDA(int i) {
+    std::uint64_t found = 0;
+    if (!budget.is_exceeded(links[i].event)) automaton.for_each_candidate(i, [&](const Path&) { ++found; });
+    counts[i] = static_cast<std::int32_t>(found);
+    budget.add_records(links[i].event, found);
+  };
+  run_passes("fedreco::tracking::tracks::count_candidates", exec, events, workspace,
+             pass("fedreco::tracking::tracks::name_doublets", by_link, name),
+             pass("fedreco::tracking::tracks::find_twins", by_doublet, find_twins, has_next),
+             pass("fedreco::tracking::tracks::fishbone", by_doublet, fishbone, has_twin),
+             pass("fedreco::tracking::tracks::measure_candidates", by_link, measure),
+             pass("fedreco::tracking::tracks::count_candidates", by_link, count));
   const auto places = scan_counts<std::int64_t>(
       "fedreco::tracking::tracks::place_candidates", exec, links.size(),
       KOKKOS_LAMBDA(int i) { return budget.is_exceeded(links[i].event) ? 0 : counts[i]; }, workspace);
   const auto candidates = workspace.take<Candidate>(checked_count(places.total));
-  Kokkos::parallel_for(
-      "fedreco::tracking::tracks::fill_candidates", by_event(exec, hits, workspace), KOKKOS_LAMBDA(const Team& team) {
-        const Stretch own = automaton.graph.links_of_event(team.league_rank());
-        team_for_where(
-            team, own.begin, own.end, [&](int i) { return places.starts[i] != places.starts[i + 1]; },
-            [&](int i) {
-              std::int64_t place = places.starts[i];
-              automaton.for_each_candidate(
-                  i, [&](const Path& path) { candidates[place++] = automaton.candidate_of(path); });
-            });
-      });
+  const auto has_any = KOKKOS_LAMBDA(int i) { return places.starts[i] != places.starts[i + 1]; };
+  const auto store = KOKKOS_LAMBDA(int i) {
+    std::int64_t place = places.starts[i];
+    automaton.for_each_candidate(i, [&](const Path& path) { candidates[place++] = automaton.candidate_of(path); });
+  };
+  const char* const label = "fedreco::tracking::tracks::fill_candidates";
+  run_passes(label, exec, events, workspace, pass(label, by_link, store, has_any));
   return {candidates, places.starts, automaton.graph};
 }
 
@@ -142,30 +157,33 @@ void drop_duplicates(const ExecSpace& exec, const FitKernel& fits, const Candida
   const auto doublet_bids = workspace.take<std::uint64_t>(2 * found.graph.links.size());
   const auto hit_bids = workspace.take<std::uint64_t>(fits.hits.module.size());
   const Atomics atomics(exec);
-  Kokkos::parallel_for(
-      "fedreco::tracking::tracks::drop_duplicates", light(by_event(exec, fits.hits, workspace)),
-      KOKKOS_LAMBDA(const Team& team) {
-        const Stretch own = found.of_event(team.league_rank());
-        const Stretch links = found.graph.links_of_event(team.league_rank());
-        const Stretch hits = found.graph.nodes.of_event(team.league_rank());
-        const auto is_good = [&](int i) { return merits[i] != 0; };
-        team_for(team, 2 * links.begin, 2 * links.end, [&](int doublet) { doublet_bids[doublet] = 0; });
-        team_for(team, hits.begin, hits.end, [&](int hit) { hit_bids[hit] = 0; });
-        team_for_where(team, own.begin, own.end, is_good, [&](int i) {
-          for (const int doublet : found.list[i].doublets) atomics.raise_to(doublet_bids[doublet], merits[i]);
-        });
-        team_for_where(team, own.begin, own.end, is_good, [&](int i) {
-          // At a hit, the longer track wins, and only triplets are told apart by their merit.
-          const auto extra_hits = static_cast<std::uint64_t>(found.list[i].size - 3);
-          const std::uint64_t bid = extra_hits > 0 ? extra_hits << 62U : merits[i];
-          merits[i] = is_highest(merits[i], doublet_bids, found.list[i].doublets) ? bid : 0;
-        });
-        team_for_where(team, own.begin, own.end, is_good, [&](int i) {
-          for (const int hit : found.list[i].hits) atomics.raise_to(hit_bids[hit], merits[i]);
-        });
-        team_for_where(team, own.begin, own.end, is_good,
-                       [&](int i) { merits[i] = is_highest(merits[i], hit_bids, found.list[i].hits) ? merits[i] : 0; });
-      });
+  const std::span<const Candidate> list = found.list;
+  const CandidateRows rows{found};
+  const auto is_good = KOKKOS_LAMBDA(int i) { return merits[i] != 0; };
+  const auto bid_for_doublets = KOKKOS_LAMBDA(int i) {
+    for (const int doublet : list[i].doublets) atomics.raise_to(doublet_bids[doublet], merits[i]);
+  };
+  const auto award_doublets = KOKKOS_LAMBDA(int i) {
+    // At a hit, the longer track wins, and only triplets are told apart by their merit.
+    const auto extra_hits = static_cast<std::uint64_t>(list[i].size - 3);
+    const std::uint64_t bid = extra_hits > 0 ? extra_hits << 62U : merits[i];
+    merits[i] = is_highest(merits[i], doublet_bids, list[i].doublets) ? bid : 0;
+  };
+  const auto bid_for_hits = KOKKOS_LAMBDA(int i) {
+    for (const int hit : list[i].hits) atomics.raise_to(hit_bids[hit], merits[i]);
+  };
+  const auto award_hits = KOKKOS_LAMBDA(int i) {
+    merits[i] = is_highest(merits[i], hit_bids, list[i].hits) ? merits[i] : 0;
+  };
+  run_passes(
+      "fedreco::tracking::tracks::drop_duplicates", exec, fits.hits.offsets.size() - 1, workspace,
+      pass("fedreco::tracking::tracks::clear_doublet_bids", LinkRows<2>{found.graph},
+           Fill<std::uint64_t>{doublet_bids, 0}),
+      pass("fedreco::tracking::tracks::clear_hit_bids", HitRows{found.graph.nodes}, Fill<std::uint64_t>{hit_bids, 0}),
+      pass("fedreco::tracking::tracks::bid_for_doublets", rows, bid_for_doublets, is_good),
+      pass("fedreco::tracking::tracks::award_doublets", rows, award_doublets, is_good),
+      pass("fedreco::tracking::tracks::bid_for_hits", rows, bid_for_hits, is_good),
+      pass("fedreco::tracking::tracks::award_hits", rows, award_hits, is_good));
 }
 
 KOKKOS_INLINE_FUNCTION void set_row(const Tracks& tracks, std::size_t row, const FitKernel& fits, int i) {
@@ -197,12 +215,12 @@ FoundTracks collect(const ExecSpace& exec, const FitKernel& fits, const Candidat
   const int events = static_cast<int>(fits.hits.offsets.size()) - 1;
   const auto tracks = workspace.produce<Tracks>(Tracks::name, events, rows.total);
   const auto given_up = workspace.take<std::uint8_t>(events);
-  Kokkos::parallel_for(
+  launch(
       "fedreco::tracking::tracks::offsets", range(exec, events + 1), KOKKOS_LAMBDA(int event) {
         tracks.offsets[event] = event < events ? rows.starts[found.of_event(event).begin] : rows.total;
         if (event < events) given_up[event] = budget.is_exceeded(event) ? given_up_in_tracks : 0;
       });
-  Kokkos::parallel_for(
+  launch(
       "fedreco::tracking::tracks::fill", range(exec, merits.size()), KOKKOS_LAMBDA(int i) {
         if (merits[i] != 0) set_row(tracks, rows.starts[i], fits, i);
       });
@@ -222,7 +240,7 @@ FoundTracks find_tracks(const ExecSpace& exec, const Hits& hits, const Setup* se
       budget,
       workspace.take<LinkDoublets>(graph.links.size()),
       workspace.take<Doublet>(2 * graph.links.size()),
-      workspace.take<std::uint8_t>(2 * graph.links.size()),
+      workspace.take<std::int32_t>(2 * graph.links.size()),
       take_zeroed<std::int32_t>("fedreco::tracking::tracks::clear_lists", exec, hits.module.size(), workspace),
       workspace.take<std::int32_t>(graph.links.size())};
   const Candidates candidates = find_candidates(exec, automaton, hits, workspace);

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "core/atomics.hpp"
 #include "core/radix_sort.hpp"
 #include "core/scan.hpp"
 #include "tracking/launch.hpp"
@@ -62,8 +63,8 @@ struct DensityClustering {
       int root = i;
       while (tracks[root].parent != root) root = tracks[root].parent;
       tracks[i].root = root;
-      Kokkos::atomic_min(&tracks[root].first_member, i);
-      Kokkos::atomic_max(&tracks[root].last_member, i);
+      atomic::lower_to(tracks[root].first_member, i);
+      atomic::raise_to(tracks[root].last_member, i);
     });
   }
 };
@@ -124,12 +125,11 @@ void collect(const ExecSpace& exec, const VertexFinder& finder, Workspace& works
       workspace);
   const auto out = workspace.produce<Vertices>(Vertices::name, events, rows.total);
   const auto rank_of_leader = workspace.take<std::int32_t>(keys.size());
-  Kokkos::parallel_for(
+  launch(
       "fedreco::tracking::vertices::offsets", range(exec, events + 1),
       KOKKOS_LAMBDA(int event) { out.offsets[event] = rows.starts[event]; });
-  Kokkos::parallel_for(
-      "fedreco::tracking::vertices::fill", light(workspace.teams(exec, events, gpu_team)),
-      KOKKOS_LAMBDA(const Team& team) {
+  launch(
+      "fedreco::tracking::vertices::fill", workspace.teams(exec, events, gpu_team), KOKKOS_LAMBDA(const Team& team) {
         const int event = team.league_rank();
         const auto first = static_cast<int>(offsets[event]);
         team_for(team, rows.starts[event], rows.starts[event + 1], [&](int row) {
@@ -157,7 +157,7 @@ GivenUp find_vertices(const ExecSpace& exec, const FoundTracks& found, const Set
   const Tracks tracks = found.tracks;
   const std::size_t count = tracks.pt.size();
   const auto z_keys = workspace.take<float>(count);
-  Kokkos::parallel_for(
+  launch(
       "fedreco::tracking::vertices::choose_tracks", range(exec, count), KOKKOS_LAMBDA(int row) {
         const VertexConfig& config = setup->config.vertices;
         z_keys[row] =
@@ -173,8 +173,7 @@ GivenUp find_vertices(const ExecSpace& exec, const FoundTracks& found, const Set
                             workspace.take<float>(count),
                             found.given_up,
                             workspace.take<std::uint8_t>(found.given_up.size())};
-  Kokkos::parallel_for("fedreco::tracking::vertices::find",
-                       light(workspace.teams(exec, found.given_up.size(), gpu_team)), finder);
+  launch("fedreco::tracking::vertices::find", workspace.teams(exec, found.given_up.size(), gpu_team), finder);
   collect(exec, finder, workspace);
   return finder.given_up;
 }

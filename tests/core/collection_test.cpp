@@ -15,8 +15,8 @@ namespace {
 
 constexpr int rows = 1857;
 
-void fill(const ExecSpace& exec, const FourColumns& columns) {
-  Kokkos::parallel_for(
+void write_rows(const ExecSpace& exec, const FourColumns& columns) {
+  launch(
       "fedreco::test::fill", range(exec, rows), KOKKOS_LAMBDA(int j) {
         columns.module_start[j] = j;
         columns.clusters_in_module[j] = 2 * j;
@@ -40,11 +40,11 @@ TEST(Collection, ColumnsSurviveARoundTripThroughKernelsAndToTheHost) {
   Workspace workspace({Schedule::teams, {}, {}, true});
   const auto columns = workspace.produce<FourColumns>("test/columns", 1, rows);
   EXPECT_EQ(count_rows_that_read_back(exec, columns, workspace).total, 0);
-  fill(exec, columns);
+  write_rows(exec, columns);
   const Offsets<int> verified = count_rows_that_read_back(exec, columns, workspace);
   EXPECT_EQ(verified.total, rows);
 
-  const CollectionView host = workspace.to_host(exec, workspace.products().at(0));
+  const CollectionView host = workspace.to_host(exec, workspace.products(exec).at(0));
   const auto starts = workspace.to_host(exec, verified.starts);
   exec.fence();
   ASSERT_EQ(host.rows(), rows);

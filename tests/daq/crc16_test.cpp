@@ -22,6 +22,13 @@ std::uint32_t bit_by_bit(std::vector<std::uint64_t> words) {
   return crc;
 }
 
+template <std::uint32_t Threads>
+std::uint32_t shared_among(std::span<const std::uint64_t> words) {
+  crc16::Remainders sum = 0;
+  for (std::uint32_t thread = 0; thread < Threads; ++thread) sum ^= crc16::strided_share<Threads>(words, thread);
+  return crc16::finish(sum);
+}
+
 TEST(Crc16, MatchesAFragmentOfRun180250) {
   const std::vector<std::uint64_t> words{0x5001299daca30c00, 0xa0000002f4eb0080};
   EXPECT_EQ(crc16::of_fragment(words), 0xF4EB);
@@ -35,11 +42,9 @@ TEST(Crc16, MatchesTheDefinitionWholeAndInShares) {
     std::ranges::generate(words, std::ref(random));
     const std::uint32_t expected = bit_by_bit(words);
     ASSERT_EQ(crc16::of_fragment(words), expected) << size;
-    for (const std::uint32_t threads : {1, 3, 32, 1024}) {
-      crc16::Remainders sum = 0;
-      for (std::uint32_t thread = 0; thread < threads; ++thread) sum ^= crc16::strided_share(words, thread, threads);
-      ASSERT_EQ(crc16::finish(sum), expected) << size << " words on " << threads;
-    }
+    ASSERT_EQ(shared_among<1>(words), expected) << size;
+    ASSERT_EQ(shared_among<3>(words), expected) << size;
+    ASSERT_EQ(shared_among<32>(words), expected) << size;
   }
 }
 

@@ -79,17 +79,23 @@ TEST(LaneLogarithm, AgreesWithTheMathsLibrary) {
   }
 }
 
+template <int Threads>
+std::uint32_t crc_shared_among(const std::uint64_t* words, std::size_t units) {
+  std::uint32_t sum = 0;
+  for (int skip = 0; skip < Threads; ++skip)
+    sum ^= daq::crc32::strided_share<Threads>(0x12345678, words, 3, units, skip);
+  return sum;
+}
+
 TEST(Crc32, SharesAddUpToZlibs) {
   sim::Random random(4, 0);
   std::array<std::uint64_t, 100> words{};
   for (std::uint64_t& word : words) word = random.bits();
-  for (const int parts : {1, 2, 7, 64}) {
-    for (const std::size_t units : {0, 1, 5, 64, 197}) {
-      std::uint32_t sum = 0;
-      for (int part = 0; part < parts; ++part)
-        sum ^= daq::crc32::share(0x12345678, words.data(), 3, units, part, parts);
-      EXPECT_EQ(sum, daq::crc32::whole(0x12345678, words.data(), 3, units));
-    }
+  for (const std::size_t units : {1, 5, 32, 33, 64, 197}) {
+    const std::uint32_t whole = daq::crc32::whole(0x12345678, words.data(), 3, units);
+    EXPECT_EQ(crc_shared_among<1>(words.data(), units), whole) << units;
+    EXPECT_EQ(crc_shared_among<7>(words.data(), units), whole) << units;
+    EXPECT_EQ(crc_shared_among<32>(words.data(), units), whole) << units;
   }
 }
 

@@ -27,7 +27,7 @@ void unpack(const CollectionView& collection, std::vector<Row> EventResult::*row
 
 std::vector<EventResult> results_of(const ExecSpace& exec, Workspace& workspace, std::size_t count) {
   std::vector<EventResult> events(count);
-  for (const CollectionView& product : workspace.products()) {
+  for (const CollectionView& product : workspace.products(exec)) {
     const CollectionView collection = workspace.to_host(exec, product);
     exec.fence();
     if (collection.name == Digis::name) unpack(collection, &EventResult::digis, events);

@@ -57,7 +57,7 @@ struct Block {
     std::vector<std::int64_t> offsets{0};
     for (const Event& event : events) offsets.push_back(offsets.back() + std::ssize(event.*rows));
     const auto collection = workspace.produce<Columns>(Columns::name, events.size(), offsets.back());
-    const std::vector<ColumnView>& columns = workspace.products().back().columns;
+    const std::vector<ColumnView>& columns = workspace.products(exec).back().columns;
     std::vector<std::vector<std::byte>> values(columns.size());
     for (const Event& event : events) {
       for (Row row : event.*rows) {
@@ -82,7 +82,7 @@ struct Block {
   std::vector<Event> finish(const FoundTracks& tracks) {
     const GivenUp given_up = workspace.to_host(exec, find_vertices(exec, tracks, setup, workspace));
     std::vector<Event> events(given_up.size());
-    for (const CollectionView& product : workspace.products()) {
+    for (const CollectionView& product : workspace.products(exec)) {
       const CollectionView collection = workspace.to_host(exec, product);
       exec.fence();
       if (collection.name == Hits::name) unpack(collection, &Event::hits, events);

@@ -1,0 +1,132 @@
+// A lane owns a digi. Few of a digi's 45 pairs of samples pass the cuts, and each digi has others, so the warp lists
+// those that do and shares the costly part of them evenly.
+
+#include "ecal/ratio_time_warps.hpp"
+
+#include "core/warp.hpp"
+#include "ecal/ratio_time.hpp"
+
+namespace fedreco::ecal {
+namespace {
+
+struct Scratch {
+  struct Owner {
+    TimingSamples<float> samples;
+    fit::Vector<float, sample_count> weight;
+    std::uint32_t crystal;  // It also makes the size odd, which spreads the lanes over the banks.
+
+    [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION WeightedSamples<float> weighted() const {
+      WeightedSamples<float> all{{}, weight};
+      FEDRECO_UNROLL
+      for (int i = 0; i < sample_count; ++i) all.signal[i] = samples.signal(i);
+      return all;
+    }
+  };
+
+  struct Pair {
+    float time;
+    float error;
+    float chi2;
+  };
+
+  /// Usually enough for all lanes at once.
+  static constexpr int room = pair_count + 13 * Warp::width;
+
+  std::array<Owner, Warp::width> owners;
+  std::array<std::uint16_t, room> names;  ///< lane << 8 | later sample << 4 | earlier sample
+  std::array<Pair, room> pairs;
+};
+
+/// Sets bit j (j - 1) / 2 + i for each usable pair of samples i < j, and adds up the neighbours.
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t survey_pairs(const TimingSamples<float>& samples, const Part& part,
+                                                       WeightedMean<float>& of_neighbours) {
+  std::uint64_t usable = 0;
+  FEDRECO_UNROLL
+  for (int j = 1; j < sample_count; ++j) {
+    const LaterSample<float> later(samples, j);
+    FEDRECO_UNROLL
+    for (int i = 0; i < j; ++i) {
+      const SampleRatio<float> pair(samples, i, later, part);
+      usable |= pair.is_usable ? std::uint64_t{1} << fit::triangle_index(j - 1, i) : 0;
+      if (j == i + 1 && pair.is_usable) pair.add_polynomial_time(part, of_neighbours);
+    }
+  }
+  return usable;
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void list_pairs(std::uint64_t usable, std::uint16_t* names) {
+  FEDRECO_UNROLL
+  for (int j = 1; j < sample_count; ++j) {
+    FEDRECO_UNROLL
+    for (int i = 0; i < j; ++i) {
+      if ((usable >> fit::triangle_index(j - 1, i) & 1U) != 0) *names++ = Warp::lane() << 8 | j << 4 | i;
+    }
+  }
+}
+
+KOKKOS_FORCEINLINE_FUNCTION Scratch::Pair time_pair(const Scratch& scratch, int name, const Calibration& calibration) {
+  const Scratch::Owner& owner = scratch.owners[name >> 8];
+  const Part& part = calibration.part_of(owner.crystal);
+  const LaterSample<float> later(owner.samples, name >> 4 & 0xF);
+  const std::array<float, 2> found = SampleRatio<float>(owner.samples, name & 0xF, later, part).peak_time(part);
+  const float chi2 = owner.weighted().fit_pulse(found[0], part).chi2;
+  return {found[0], found[1], found[1] > 0 && chi2 > 0 ? chi2 : no_chi2};
+}
+
+KOKKOS_FORCEINLINE_FUNCTION WeightedMean<float> mean_of_best(std::span<const Scratch::Pair> pairs) {
+  float least = no_chi2;
+  for (const Scratch::Pair& pair : pairs) least = lanes::min(pair.chi2, least);
+  WeightedMean<float> mean;
+  for (const Scratch::Pair& pair : pairs)
+    mean.add_if(pair.chi2 < no_chi2 && pair.chi2 - least < PairMeans<float>::chi2_window, pair.time, pair.error);
+  return mean;
+}
+
+struct TimeKernel {
+  std::span<const Digi> digis;
+  Calibration calibration;
+  std::span<PeakTime> times;
+
+  KOKKOS_FUNCTION void operator()(const Warp& warp) const {
+    auto& scratch = warp.scratch<Scratch>();
+    Scratch::Owner& own = scratch.owners[Warp::lane()];
+    const std::size_t row = static_cast<std::size_t>(warp.index()) * Warp::width + Warp::lane();
+    // The lanes past the end repeat the last digi.
+    const Digi digi = load_wide<8>(digis[Kokkos::min(row, digis.size() - 1)]);
+    const Part& part = calibration.part_of(digi.crystal);
+    const TimingSamples<float> samples = timing_samples(digi.samples, calibration.crystals[digi.crystal], part);
+    own = {samples, WeightedSamples<float>::of(samples).weight, digi.crystal};
+    PairMeans<float> means;
+    const std::uint64_t usable = survey_pairs(samples, part, means.of_neighbours);
+    const int count = Kokkos::Experimental::popcount_builtin(usable);
+    const int end = Warp::running_sum(count);
+
+    // As many lanes at a time as the list holds.
+    for (int done = 0, total = Warp::from_lane(Warp::width - 1, end); done < total;) {
+      const int first = end - count - done;
+      const bool is_listed = first >= 0 && first + count <= Scratch::room;
+      const int listed = Warp::reduce(is_listed ? first + count : 0, [](int a, int b) { return a > b ? a : b; });
+      if (is_listed) list_pairs(usable, scratch.names.data() + first);
+      Warp::sync();
+      for (int k = Warp::lane(); k < listed; k += Warp::width)
+        scratch.pairs[k] = time_pair(scratch, scratch.names[k], calibration);
+      Warp::sync();
+      if (is_listed) means.of_best = mean_of_best({scratch.pairs.data() + first, static_cast<std::size_t>(count)});
+      Warp::sync();
+      done += listed;
+    }
+
+    const std::array<float, 2> found = ratio_time(own.samples, own.weighted(), means, part);
+    if (row < digis.size()) store_wide<8>(times[row], {found[0], found[1]});
+  }
+};
+
+}  // namespace
+
+void find_times_in_warps(const ExecSpace& exec, std::span<const Digi> digis, const Calibration& calibration,
+                         std::span<PeakTime> times, const Workspace& workspace) {
+  launch_warps<Scratch>("fedreco::ecal::ratio_time::warps", exec, warps_for(digis.size()), workspace,
+                        TimeKernel{digis, calibration, times});
+}
+
+}  // namespace fedreco::ecal
