@@ -18,12 +18,12 @@ sanitizer=${FEDRECO_SANITIZER:-${CUDA_HOME:-/usr/local/cuda}/compute-sanitizer}
 for program in "$build"/bin/fedreco{,_tests} "$cpu_fedreco"; do
   [[ -x $program ]] || die "$program is missing: build it with scripts/build.sh"
 done
-install_packages patchelf busybox-static
+install_packages patchelf busybox-static python3-h5py
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 bundle=$work/gpu-check
-mkdir -p "$bundle"/{bin,lib,inputs}
+mkdir -p "$bundle"/{bin,lib,inputs,tools}
 
 # The program, with every library but the driver's. Paths are relative to the bundle, from which the checks run.
 pack_program() {
@@ -45,7 +45,9 @@ pack_program() {
 shopt -s nullglob
 for program in "$build"/bin/fedreco{,_tests,_benchmark*}; do pack_program "$program"; done
 cp "$(command -v busybox)" "$bundle/bin"
-cp "$FEDRECO_ROOT/scripts/gpu-check.sh" "$bundle/run"
+for tool in cat date dirname grep mkdir rm sh tail timeout; do ln -s ../bin/busybox "$bundle/tools/$tool"; done
+cp "$FEDRECO_ROOT/scripts/gpu-check.sh" "$bundle"
+cp "$FEDRECO_ROOT/scripts/gpu-bundle-run.sh" "$bundle/run"
 if [[ -x $sanitizer/compute-sanitizer ]]; then
   mkdir "$bundle/sanitizer"
   find "$sanitizer" -maxdepth 1 -type f -exec cp {} "$bundle/sanitizer" \;
@@ -58,10 +60,8 @@ else
   echo "No reference data in $reference: those tests will be skipped"
 fi
 
-# Every step that the build has, on every detector that it simulates: a new step needs nothing here.
-"$cpu_fedreco" simulate --events 3 --pileup 50 --compress 4 -o "$bundle/inputs/raw.h5" > /dev/null
-"$cpu_fedreco" run "$bundle/inputs/raw.h5" --keep all --compress 4 -o "$bundle/inputs/cpu.h5" > /dev/null 2> "$work/log" ||
-  die "$(< "$work/log")"
+FEDRECO_TEST_DATA=$reference /usr/bin/python3 "$FEDRECO_ROOT/scripts/gpu-cases.py" --quick "$cpu_fedreco" \
+  "$bundle/inputs/cases"
 
 tar -C "$work" -czf "$work/bundle.tar.gz" gpu-check
 size_mib=$((($(stat -c %s "$work/bundle.tar.gz") >> 20) + 1))

@@ -1,73 +1,181 @@
 #!/bin/sh
-# The "run" of a bundle that gpu-bundle.sh made: tests, a comparison with CPU results, compute-sanitizer and the
-# benchmarks. It prints a table, leaves the logs in results/, and exits with 0 if all passed. It needs nothing outside
-# the bundle but the GPU's driver, and on a GPU its time limits add up to less than 8 minutes.
+# Checks that a GPU build gives a CPU build's bits, and runs its tests. It prints a table, and exits with 0 if all passed.
+# usage: gpu-check.sh [OPTION]... GPU_BUILD [LAUNCHER...]
+#
+#   LAUNCHER       a command that runs the program after it, such as an emulator
+#   --quick        fewer events and tests, and neither compute-sanitizer nor benchmarks
+#   --cpu BUILD    the CPU build (default: build)
+#   --cases DIR    what gpu-cases.py wrote earlier, instead of a CPU build
+#   --results DIR  for the logs (default: GPU_BUILD/gpu-check)
+#
+# It is plain sh, since a bundle runs it where there is nothing else.
 set -u
-case $0 in */*) cd "${0%/*}" || exit 1 ;; esac
-tool() { bin/busybox "$@"; }
-tool rm -rf results
-tool mkdir results || exit 1
-export FEDRECO_TEST_DATA=inputs/reference TEST_TMPDIR=results/
-failed=0
+scripts=$(dirname "$0")
+cpu=$scripts/../build quick='' cases='' results=''
 
-row() { printf '%-24s %-8s %5s  %s\n' "$@"; }
+die() {
+  echo "gpu-check.sh: $1" >&2
+  exit 2
+}
 
-# check NAME SECONDS PATTERN COMMAND...: the last line of its output that matches the pattern goes into the table.
+while [ $# -gt 1 ]; do
+  case $1 in
+    --quick) quick=--quick ;;
+    --cpu) cpu=$2 && shift ;;
+    --cases) cases=$2 && shift ;;
+    --results) results=$2 && shift ;;
+    *) break ;;
+  esac
+  shift
+done
+case ${1:--} in -*) die "usage: gpu-check.sh [--quick] [--cpu BUILD] [--cases DIR] [--results DIR] GPU_BUILD [LAUNCHER...]" ;; esac
+bin=$1/bin results=${results:-$1/gpu-check}
+shift
+fedreco=$bin/fedreco tests=$bin/fedreco_tests
+for program in "$fedreco" "$tests"; do
+  [ -x "$program" ] || die "$program is missing: build it with scripts/build.sh"
+done
+work=$results/work
+rm -rf "$work" "$results"/*.log
+mkdir -p "$work" || exit 2
+if [ -z "$cases" ]; then
+  [ -x "$cpu/bin/fedreco" ] || die "$cpu/bin/fedreco is missing: build it with scripts/build.sh, or give --cpu"
+  case $("$cpu/bin/fedreco" --version) in *Cuda* | *HIP*) die "$cpu is not a CPU build" ;; esac
+  cases=$work/cases
+  for python in "${FEDRECO_PYTHON:-python3}" /usr/bin/python3; do "$python" -c 'import h5py' 2> /dev/null && break; done
+  "$python" "$scripts/gpu-cases.py" $quick "$cpu/bin/fedreco" "$cases" || exit 2
+fi
+export TEST_TMPDIR="$work/"
+failed=0 same='the same data'
+
+row() { printf '%-38s %-8s %5s  %s\n' "$@"; }
+
+# check NAME PATTERN COMMAND...: the last match of the pattern in its output goes into the table.
 check() {
-  name=$1 limit=$2 pattern=$3
-  shift 3
-  # A CPU is slow at playing teams, and only rehearses.
-  [ -n "$on_gpu" ] || limit=$((10 * limit))
-  start=$(tool date +%s)
-  tool timeout -s KILL "$limit" "$@" > "results/$name.log" 2>&1
+  name=$1 pattern=$2
+  shift 2
+  start=$(date +%s)
+  : | "$@" > "$results/$name.log" 2>&1
   code=$?
-  seconds=$(($(tool date +%s) - start))
+  seconds=$(($(date +%s) - start))
   if [ $code -eq 0 ]; then
-    row "$name" passed $seconds "$(tool grep -E "$pattern" "results/$name.log" | tool tail -n 1)"
+    row "$name" passed $seconds "$(grep -oE "$pattern" "$results/$name.log" | tail -n 1)"
   else
     failed=1
-    row "$name" FAILED $seconds "exit code $code (limit $limit s); see results/$name.log"
+    row "$name" FAILED $seconds "exit code $code; see $results/$name.log"
   fi
 }
 
-sanitize() {
-  if [ -z "$on_gpu" ]; then
-    row "$1" skipped - "this is a CPU build"
-  else
-    name=$1 limit=$2
-    shift 2
-    check "$name" "$limit" SUMMARY "$sanitizer" --tool "$name" --error-exitcode 1 "$@"
-  fi
+# same_bits CASE ORDERS LAUNCHER...: the case's job in blocks and streams, once for each order of threads. The
+# emulator takes its order from these variables; a real GPU has a new one each time.
+# shellcheck disable=SC2317  # check calls it.
+same_bits() {
+  folder=$1 orders=$2
+  shift 2
+  for order in $orders; do
+    PTXSIM_SEED=$order PTXSIM_RACES=1 timeout -s KILL "$limit" "$@" "$fedreco" run "$folder/raw.h5" \
+      -c "$folder/conditions.h5" --config "$folder/job.toml" --block-events "$(cat "$folder/block-events")" --streams 3 \
+      --metrics "$work/metrics.json" --force -o "$work/gpu.h5" || return
+    "$fedreco" compare "$folder/cpu.h5" "$work/gpu.h5" || return
+  done
 }
 
-version=$(bin/fedreco --version) || exit 1
-echo "$version"
-case $version in *Cuda*) on_gpu=yes ;; *) on_gpu= ;; esac
-sanitizer=$(command -v compute-sanitizer || command -v /usr/local/cuda/bin/compute-sanitizer || echo sanitizer/compute-sanitizer)
+# shellcheck disable=SC2317  # Likewise.
+on_two_ranks() {
+  PTXSIM_DEVICES=2 && export PTXSIM_DEVICES
+  same_bits "$cases/simulated" 4 "$scripts/mpirun-local.sh" 2 "$@" || return
+  used=$(grep -oE '\(device [0-9]+\)' "$work/metrics.json" | sort -u | wc -l)
+  echo "devices used: $used"
+  # A real node may have only one.
+  [ "$kind" != emulated ] || [ "$used" -eq 2 ]
+}
+
+# survives FAULT WORDS LAUNCHER...: the job fails with those words and no output, and keeps the blocks that were done
+# before a fault that begins late. Then the same command gives the CPU's bits.
+# shellcheck disable=SC2317  # Likewise.
+survives() {
+  fault=$1 words=$2 folder=$cases/damaged output=$work/$name.h5
+  shift 2
+  set -- timeout -s KILL "$limit" "$@" "$bin/fedreco_with_faults" run "$folder/raw.h5" -c "$folder/conditions.h5" \
+    --config "$folder/job.toml" --block-events 1 --streams 1 --checkpoint-seconds 0 -o "$output"
+  # Then every block takes new memory.
+  case $fault in memory:*) set -- "$@" --poison-buffers ;; esac
+  FEDRECO_GPU_FAULT=$fault "$@" 2> "$work/message"
+  code=$?
+  cat "$work/message"
+  [ "$code" -eq 1 ] && [ ! -e "$output" ] && grep -qE "^fedreco: error: .*$words" "$work/message" || return
+  case $fault in *:*) "$fedreco" status "$output" --json | grep -qE '"done": *[1-9]' || return ;; esac
+  "$@" && "$fedreco" compare "$folder/cpu.h5" "$output"
+}
+
+"$fedreco" --version || exit 1
+limit=180
+"$@" "$fedreco" run "$cases/damaged/raw.h5" --steps daq -o "$work/probe.h5" > "$results/device.log" 2>&1 ||
+  die "$(cat "$results/device.log")"
+grep '^Device' "$results/device.log"
+case $(cat "$results/device.log") in
+  *EMULATED*) kind=emulated limit=7200 ;;
+  *'(device '*) kind=real ;;
+  *) kind=cpu limit=1800 ;;
+esac
 row check result secs note
 
-# The fuzz corpus is not packed, and the readers of files have no kernel.
-check tests 180 'PASSED' bin/fedreco_tests --gtest_brief=1 --gtest_filter='-Fuzz.Replays*:Fuzz.*_tables:Fuzz.*/containers'
-tool grep -E 'SKIPPED.*tests?\.' results/tests.log
-check run 15 '^Device' bin/fedreco run inputs/raw.h5 --keep all -o results/here.h5
-# Integers must be equal; the tolerance is for fitted values.
-check same-as-cpu 5 'same' bin/fedreco compare inputs/cpu.h5 results/here.h5 --tolerance 1e-3
-
-# With poisoned buffers each is an allocation of its own, so that memcheck sees its ends.
-sanitize memcheck 80 bin/fedreco_tests --gtest_filter='*/teams_of_128*-Reference*:*Cmssw*'
-sanitize racecheck 50 bin/fedreco run inputs/raw.h5 --keep all -o results/racecheck.h5
-sanitize synccheck 20 bin/fedreco run inputs/raw.h5 --keep all -o results/synccheck.h5
-
-events=16
-[ -z "$on_gpu" ] || events=512
-check simulate 45 'Simulated' bin/fedreco simulate --events $events --pileup 55 -o results/timing.h5
-for block in 16 128 512; do
-  check "bench-blocks-of-$block" 12 'events/s' bin/fedreco bench results/timing.h5 --block-events $block --seconds 2
+for folder in "$cases"/*; do
+  orders='1 2 3'
+  [ -z "$quick" ] || [ "${folder##*/}" = simulated ] || orders=1
+  check "${folder##*/}" "$same" same_bits "$folder" "$orders" "$@"
 done
-for program in bin/fedreco_benchmark*; do
-  [ ! -x "$program" ] || check "${program#bin/}" 40 . "$program"
-done
-echo
-tool cat results/bench-blocks-of-512.log
-tool rm -f results/timing.h5
+if [ -x "$scripts/mpirun-local.sh" ]; then
+  check two-ranks 'devices used.*' on_two_ranks "$@"
+else
+  row two-ranks skipped - "a bundle has no MPI"
+fi
+
+if [ -x "$bin/fedreco_with_faults" ]; then
+  check fault-no-driver "$same" survives no-driver "needs NVIDIA's driver" "$@"
+  check fault-old-driver "$same" survives old-driver 'needs a GPU, and finds none' "$@"
+  check fault-architecture "$same" survives architecture 'cannot run this build' "$@"
+  check fault-full-at-start "$same" survives memory "GPU's memory is full" "$@"
+  check fault-full-later "$same" survives memory:1000 "GPU's memory is full" "$@"
+  check fault-launch "$same" survives launch:300 'step [a-z_]+: the GPU could not launch fedreco::' "$@"
+  check fault-kernel "$same" survives kernel:300 'the GPU failed in the work from fedreco::' "$@"
+else
+  row faults skipped - "they need a CUDA build's folder"
+fi
+
+filter='*'
+[ -z "$quick" ] || filter='SteadyState*/teams_of_128:Races*'
+# A bundle lacks the fuzz corpus.
+[ -d "$scripts/../tests/fuzz/corpus" ] || filter=$filter'-Fuzz.Replays*:Fuzz.*_tables:Fuzz.*/containers'
+check tests 'PASSED.*' timeout -s KILL "$limit" "$@" "$tests" --gtest_brief=1 --gtest_filter="$filter"
+grep -E 'SKIPPED.*tests?\.' "$results/tests.log"
+
+sanitizer=$(command -v compute-sanitizer || command -v /usr/local/cuda/bin/compute-sanitizer || echo sanitizer/compute-sanitizer)
+if [ -z "$quick" ] && [ $kind = real ] && grep -q Cuda "$results/device.log"; then
+  # With poisoned buffers each is an allocation of its own, so that memcheck sees its ends.
+  for tool in memcheck racecheck synccheck; do
+    check $tool 'SUMMARY.*' timeout -s KILL $limit "$@" "$sanitizer" --tool $tool --error-exitcode 1 \
+      "$fedreco" run "$cases/damaged-no-crc/raw.h5" --no-crc --keep all --poison-buffers -o "$work/$tool.h5"
+  done
+else
+  row compute-sanitizer skipped - "it needs a real NVIDIA GPU, and the full form"
+fi
+
+if [ -z "$quick" ] && [ $kind != emulated ]; then
+  events=16
+  [ $kind = cpu ] || events=512
+  check simulate 'Simulated.*' "$fedreco" simulate --events $events --pileup 55 -o "$work/timing.h5"
+  for steps in pixel vertices all; do
+    for block in 128 512; do
+      check "bench-$steps-blocks-of-$block" '.*events/s.*' timeout -s KILL $limit "$@" \
+        "$fedreco" bench "$work/timing.h5" --steps $steps --block-events $block --seconds 2
+    done
+  done
+  for program in "$bin"/fedreco_benchmark*; do
+    [ ! -x "$program" ] || check "${program##*/}" '.+' timeout -s KILL $limit "$@" "$program"
+  done
+else
+  row benchmarks skipped - "they need real hardware, and the full form"
+fi
+[ $failed -ne 0 ] || rm -rf "$work"
 exit $failed

@@ -46,6 +46,15 @@ foreach(folder campaign core ecal fit fuzz hcal sim tracking)
   add_subdirectory(${folder})
 endforeach()
 
+if(CUDA IN_LIST Kokkos_DEVICES)
+  add_executable(fedreco_with_faults support/gpu_faults.cpp)
+  target_link_libraries(fedreco_with_faults PRIVATE fedreco_app fedreco_api CUDA::toolkit)
+  foreach(call dlopen cudaGetDeviceCount cudaFuncGetAttributes cudaMalloc cudaLaunchKernel __cudaLaunchKernel
+               cudaStreamSynchronize cudaGetLastError)
+    target_link_options(fedreco_with_faults PRIVATE LINKER:--wrap=${call})
+  endforeach()
+endif()
+
 set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 gtest_discover_tests(fedreco_tests ${discovery} TEST_FILTER -Reference*)
 gtest_discover_tests(fedreco_tests ${discovery} TEST_FILTER Reference* PROPERTIES LABELS reference)

@@ -58,11 +58,10 @@ StoredBlock Stream::launch(const InputRecord& input, const Stretch& block, PartW
     } catch (const OutOfMemory& error) {
       release_buffers();
       if (events.count == 1 && is_afresh) {
-        const char* advice = dynamic_cast<const DeviceFull*>(&error) != nullptr
-                                 ? "Use fewer --streams or ranks on this GPU, and see that no other program fills it"
-                                 : "Raise --memory, or share it among fewer --streams";
-        throw std::runtime_error(fmt::format("{}: the event at index {} does not fit in memory: {}. {}", input.path,
-                                             events.first, error.what(), advice));
+        const bool has_advice = dynamic_cast<const DeviceFull*>(&error) != nullptr;
+        throw std::runtime_error(fmt::format("{}: the event at index {} does not fit in memory: {}{}", input.path,
+                                             events.first, error.what(),
+                                             has_advice ? "" : ". Raise --memory, or share it among fewer --streams"));
       }
       events_that_fit_ = events.count = (events.count + 1) / 2;
       launches_since_misfit_ = 0;

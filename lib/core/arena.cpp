@@ -55,8 +55,8 @@ std::shared_ptr<std::byte> allocate(Memory memory, std::size_t size, bool is_gua
     if (!on_gpu && !is_guarded) return map_huge_pages(label, size);
     return memory == Memory::device ? allocate_view<DeviceSpace>(label, size) : allocate_view<PinnedSpace>(label, size);
   } catch (const std::exception& error) {
-    const std::string amount = std::to_string(size >> 20U) + " MiB";
-    if (on_gpu && memory == Memory::device) throw DeviceFull("the GPU's memory is full, with no room for " + amount);
+    const std::string amount = std::to_string(((size - 1) >> 20U) + 1) + " MiB";
+    if (on_gpu && memory == Memory::device) throw DeviceFull(amount);
     throw OutOfMemory("cannot allocate " + amount + ": " + error.what());
   }
 }

@@ -64,8 +64,12 @@ void require_gpu() {
   FEDRECO_GPU(FuncAttributes) attributes{};
   Status status = FEDRECO_GPU(SetDevice)(gpu);
   if (status == success) status = FEDRECO_GPU(FuncGetAttributes)(&attributes, reinterpret_cast<const void*>(probe));
+  // Kokkos could not recover from a lack of memory while it starts.
+  void* room = nullptr;
+  if (status == success) status = FEDRECO_GPU(Malloc)(&room, std::size_t{16} << 20U);
+  if (status == success) status = FEDRECO_GPU(Free)(room);
   if (status == success) return;
-  if (status == out_of_memory) throw std::runtime_error(name + " has no free memory: is another program using it?");
+  if (status == out_of_memory) throw DeviceFull("a program on " + name);
 #ifdef KOKKOS_ENABLE_CUDA
   if (status != cudaErrorNoKernelImageForDevice && status != cudaErrorInvalidDeviceFunction &&
       status != cudaErrorUnsupportedPtxVersion) {
@@ -81,9 +85,8 @@ void check_launch(const char* label) {
   last_pending = label;
   const Status status = FEDRECO_GPU(GetLastError)();
   if (status == success) return;
-  const std::string message = std::string("the GPU could not launch ") + label + ": " + text_of(status);
-  if (status == out_of_memory) throw DeviceFull(message);
-  throw std::runtime_error(message);
+  if (status == out_of_memory) throw DeviceFull(label);
+  throw std::runtime_error(std::string("the GPU could not launch ") + label + ": " + text_of(status));
 }
 
 void wait_for(const char* label, const ExecSpace& exec) {

@@ -4,6 +4,7 @@
 #include <limits>
 #include <memory>
 #include <stdexcept>
+#include <string>
 
 namespace fedreco {
 
@@ -16,7 +17,9 @@ class OutOfMemory : public std::runtime_error {
 /// The GPU itself has no more, whatever the budget allows.
 class DeviceFull : public OutOfMemory {
  public:
-  using OutOfMemory::OutOfMemory;
+  explicit DeviceFull(const std::string& wanted)
+      : OutOfMemory("the GPU's memory is full, with no room for " + wanted +
+                    ". Use fewer --streams or ranks on this GPU, and see that no other program fills it") {}
 };
 
 /// A limit on what arenas hold together. Memory counts until it is freed.

@@ -112,9 +112,8 @@ void launch_warps(const char* label, const ExecSpace& exec, std::size_t count, c
                   const Kernel& kernel) {
   if (count == 0) return;
   // More would gain nothing, and a team's scratch memory is limited.
-  constexpr int most_on_gpu = 4;
-  const int threads = workspace.team_size(most_on_gpu * Warp::width);
-  const int warps = on_gpu ? std::clamp(threads / Warp::width, 1, most_on_gpu) : threads;
+  constexpr int most_warps = 4;
+  const int warps = std::clamp(workspace.team_size(most_warps * Warp::width) / Warp::width, 1, most_warps);
   TeamPolicy policy(exec, static_cast<int>((count + warps - 1) / warps), warps, Warp::width);
   if constexpr (!std::is_void_v<Scratch>)
     policy.set_scratch_size(0, Kokkos::PerTeam(scratch_bytes_for<Scratch>(warps)));

@@ -14,7 +14,8 @@ namespace {
 
 constexpr int gpu_team = 128;
 // Holds a FED of 2,000 words, three times the mean at pile-up 60. More would leave fewer teams on a multiprocessor.
-constexpr std::size_t most_scratch_bytes = 32'000;
+// On a CPU, Kokkos allows 32 KiB with the buckets.
+constexpr std::size_t most_scratch_bytes = on_gpu ? 32'000 : 28'000;
 // Within a bucket the work is quadratic, and damaged data may put all digis into one.
 constexpr int most_for_buckets = 16'384;
 

@@ -1,8 +1,8 @@
-#include <Kokkos_Core.hpp>
 #include <map>
 
 #include "campaign/builtin_conditions.hpp"
 #include "campaign/engine.hpp"
+#include "core/execution.hpp"
 #include "sim/simulator.hpp"
 #include "support/blocks.hpp"
 #include "support/schedules.hpp"
@@ -17,6 +17,7 @@ struct Activity {
   std::vector<std::string> kernels;
   std::vector<std::string> allocations;
   std::vector<std::string> global_fences;
+  std::vector<std::string> waits;
   int copies = 0;
 
   template <class Function>
@@ -24,8 +25,9 @@ struct Activity {
     static Activity seen;
     seen = {};
     const auto kernel = [](const char* label, std::uint32_t, std::uint64_t*) { seen.kernels.emplace_back(label); };
-    const auto memory = [](Kokkos_Profiling_SpaceHandle, const char* label, const void*, std::uint64_t) {
-      seen.allocations.emplace_back(label);
+    const auto memory = [](Kokkos_Profiling_SpaceHandle, const char* label, const void*, std::uint64_t bytes) {
+      // Kokkos asks CUDA for 0 bytes at every launch of teams.
+      if (bytes > 0) seen.allocations.emplace_back(label);
     };
     const tools::EventSet before = tools::get_callbacks();
     tools::set_begin_parallel_for_callback(kernel);
@@ -38,6 +40,7 @@ struct Activity {
     tools::set_begin_fence_callback([](const char* label, std::uint32_t device, std::uint64_t*) {
       // Kokkos fences around each hook, which it would not do without them.
       if (std::string_view(label).starts_with("Kokkos::Tools::")) return;
+      if (std::string_view(label).starts_with("fedreco::") || on_gpu) seen.waits.emplace_back(label);
       // The instance is in the low bits; 0 stands for the whole device.
       if (tools::identifier_from_devid(device).instance_id == 0) seen.global_fences.emplace_back(label);
     });
@@ -110,6 +113,10 @@ TEST_P(SteadyState, ABlockAllocatesNothingFencesNoDeviceAndLaunchesAFixedNumberO
   EXPECT_EQ(many.kernels, few.kernels);
   EXPECT_EQ(many.copies, few.copies);
   EXPECT_GE(many.kernels.size(), 10);
+  EXPECT_FALSE(many.waits.empty());
+  if (GetParam().schedule == Schedule::teams) {
+    EXPECT_LE(many.waits.size(), 12) << testing::PrintToString(many.waits);
+  }
   for (const std::string& label : many.kernels) EXPECT_TRUE(label.starts_with("fedreco::")) << label;
 }
 

@@ -1,0 +1,141 @@
+#!/usr/bin/env python3
+"""Writes the jobs that gpu-check.sh runs, a folder for each, with a CPU build's results."""
+
+import argparse
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[1]
+
+# The paths that no default takes.
+RARE_SETTINGS = """ecal.amplitude_error = true
+hcal.mahi = {chi2_switch = 15, time_method = "derivative"}
+"""
+
+
+@dataclass
+class Case:
+    program: Path
+    folder: Path
+
+    def __post_init__(self) -> None:
+        self.folder.mkdir(parents=True)
+        self.fedreco("conditions", "-o", "conditions.h5", "--compress", 1)
+
+    def fedreco(self, *arguments: object) -> None:
+        command = [str(word) for word in (self.program, *arguments)]
+        result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        if result.returncode != 0:
+            sys.exit(f"{self.folder.name}: {result.stderr}")
+
+    def simulate(self, events: int, pileup: int) -> None:
+        self.fedreco("simulate", "--events", events, "--pileup", pileup, "--seed", 7, "-o", "raw.h5", "--compress", 1)
+
+    def read(self, path: Path, *flags: object) -> None:
+        self.fedreco("import", path, *flags, "-o", "raw.h5", "--compress", 1)
+
+    def set_tables(self, *flags: object) -> None:
+        self.fedreco("conditions", "--base", "conditions.h5", *flags, "-o", "new.h5", "--compress", 1)
+        (self.folder / "new.h5").replace(self.folder / "conditions.h5")
+
+    def finish(self, filled: str, settings: str = "") -> None:
+        """`filled` names collections that must have rows, for the case to show anything."""
+        (self.folder / "job.toml").write_text('keep = ["all"]\n' + settings)
+        self.fedreco("run", "raw.h5", "-c", "conditions.h5", "--config", "job.toml", "-o", "cpu.h5", "--compress", 1)
+        with h5py.File(self.folder / "cpu.h5") as file:
+            for name in filled.split():
+                if file[f"{name}/offsets"][-1] == 0:
+                    sys.exit(f"{self.folder.name}: {name} has no rows")
+            (self.folder / "block-events").write_text(f"{max(2, len(file['events/run']) // 5)}\n")
+
+
+def change_conditions(case: Case, sections: int) -> None:
+    """Every section has its own tables, and the events go through the sections twice."""
+    with h5py.File(case.folder / "raw.h5", "r+") as file:
+        count = len(file["events/lumi"])
+        file["events/lumi"][:] = 1 + np.arange(count) * 2 * sections // count % sections
+    for lumi in range(2, sections + 1):
+        (case.folder / "scale.txt").write_text(f"EB= {0.03 + lumi / 1000} EE= {0.06 + lumi / 1000}\n")
+        tables = ["--ecal-adc-to-gev", "scale.txt", "--hcal-sipm-shape", 207 + lumi % 2]
+        tables += ["--beam-spot", f"0,0,{lumi / 10}", "--pixel-thresholds", f"{1000 * lumi},{2000 * lumi}"]
+        case.set_tables("--runs", f"1:{lumi}-1:{lumi}", *tables)
+    (case.folder / "scale.txt").unlink()
+
+
+def damage(case: Case) -> None:
+    """Flips bits in about half of the fragments, often among the first words, which steer the rest."""
+    random = np.random.default_rng(1)
+    with h5py.File(case.folder / "raw.h5", "r+") as file:
+        for detector in "pixel", "ecal", "hcal":
+            data = file[f"{detector}/data/bytes"][:]
+            sizes = file[f"{detector}/fragments/size"][:].astype(int)
+            for start, size in zip(np.cumsum(sizes) - sizes, sizes):
+                for _ in range(random.choice([0, 0, 1, 6])):
+                    data[start + random.integers(random.choice([min(size, 80), size]))] ^= 1 << random.integers(8)
+            file[f"{detector}/data/bytes"][:] = data
+
+
+def write_simulated(program: Path, folder: Path, quick: bool) -> None:
+    results = "pixel/vertices ecal/rechits hcal/rechits"
+    case = Case(program, folder / "simulated")
+    case.simulate(*((6, 20) if quick else (30, 60)))
+    change_conditions(case, 2 if quick else 5)
+    case.finish(results)
+
+    for name, settings in ("damaged", ""), ("damaged-no-crc", "check_crc = false\n" + RARE_SETTINGS):
+        case = Case(program, folder / name)
+        case.simulate(4 if quick else 8, 20)
+        damage(case)
+        case.finish("pixel/clusters ecal/rechits hcal/rechits pixel/errors ecal/errors hcal/errors", settings)
+
+    if not quick:
+        case = Case(program, folder / "pileup-200")
+        case.simulate(2, 200)
+        case.finish(results)
+
+
+def write_recorded(program: Path, folder: Path, data: Path, quick: bool) -> None:
+    case = Case(program, folder / "cms-pixel")
+    case.read(data / "pixel/raw.bin")
+    case.set_tables("--pixel-cabling", data / "pixel/cabling.csv", "--pixel-gains", data / "pixel/gain.bin")
+    case.set_tables("--pixel-geometry", data / "geometry/cpefast.bin", "--beam-spot", "0.0107682,0.041722,0.035748")
+    case.finish("pixel/vertices", 'steps = ["vertices"]\n')
+
+    case = Case(program, folder / "ecal-2011")
+    case.read(next(data.glob("real/pp2011_whole_event/*.raw")))
+    case.set_tables("--ecal-map", data / "ecal/EEMap.txt", "--ecal-status", data / "ecal/channel_status_172409.dat.gz")
+    case.finish("ecal/rechits ecal/errors hcal/errors daq/errors", 'steps = ["ecal", "hcal", "daq"]\n')
+
+    feds = {"hf2016_utca_qie8": 1118, "teststand2017_qie11_flavour3": 1776}
+    if not quick:
+        feds.update(testbeam2015_qie11_flavour0=928, teststand2015_qie10_run2002=932, teststand2015_qie10_run204=928)
+    for name, fed in feds.items():
+        case = Case(program, folder / f"hcal-{name}")
+        case.read(next(data.glob(f"real/{name}/*.raw")), "--assign", f"hcal={fed}")
+        if name.startswith("hf2016"):
+            case.set_tables("--hcal-emap", data / "hcal/emap_2016.txt.gz")
+        case.finish("hcal/samples", 'steps = ["hcal"]\n')
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program", type=Path, help="the CPU build's fedreco")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--quick", action="store_true")
+    options = parser.parse_args()
+    write_simulated(options.program.resolve(), options.folder, options.quick)
+    data = Path(os.environ.get("FEDRECO_TEST_DATA", ROOT.parent / "shared/data")).resolve()
+    if data.is_dir():
+        write_recorded(options.program.resolve(), options.folder, data, options.quick)
+    else:
+        print(f"No reference data in {data}: the cases with CMS's data are skipped")
+
+
+if __name__ == "__main__":
+    main()
