@@ -55,7 +55,8 @@ else
   echo "No compute-sanitizer in $sanitizer: the GPU machine must have its own"
 fi
 if [[ -d $reference ]]; then
-  cp -r --no-preserve=mode "$reference" "$bundle/inputs/reference"
+  mkdir "$bundle/inputs/reference"
+  cp -r --no-preserve=mode "$reference"/{pixel,geometry,ecal,hcal,real} "$bundle/inputs/reference"
 else
   echo "No reference data in $reference: those tests will be skipped"
 fi

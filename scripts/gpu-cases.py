@@ -94,6 +94,10 @@ def write_simulated(program: Path, folder: Path, quick: bool) -> None:
         damage(case)
         case.finish("pixel/clusters ecal/rechits hcal/rechits pixel/errors ecal/errors hcal/errors", settings)
 
+    case = Case(program, folder / "work-limits")
+    case.simulate(6, 20)
+    case.finish("pixel/vertices pixel/errors", 'steps = ["vertices"]\ntracking.max_tests = 500_000\n')
+
     if not quick:
         case = Case(program, folder / "pileup-200")
         case.simulate(2, 200)

@@ -3,6 +3,7 @@
 // For work that 32 GPU threads share in step, without barriers. On a CPU a warp is one thread.
 
 #include <cstdint>
+#include <variant>
 
 #include "core/device.hpp"
 #include "core/workspace.hpp"
@@ -107,7 +108,7 @@ struct InWarps {
 };
 
 /// Calls `kernel(warp)` in `count` warps, each with scratch memory for one Scratch.
-template <class Scratch = void, class Kernel>
+template <class Scratch = std::monostate, class Kernel>
 void launch_warps(const char* label, const ExecSpace& exec, std::size_t count, const Workspace& workspace,
                   const Kernel& kernel) {
   if (count == 0) return;
@@ -115,8 +116,7 @@ void launch_warps(const char* label, const ExecSpace& exec, std::size_t count, c
   constexpr int most_warps = 4;
   const int warps = std::clamp(workspace.team_size(most_warps * Warp::width) / Warp::width, 1, most_warps);
   TeamPolicy policy(exec, static_cast<int>((count + warps - 1) / warps), warps, Warp::width);
-  if constexpr (!std::is_void_v<Scratch>)
-    policy.set_scratch_size(0, Kokkos::PerTeam(scratch_bytes_for<Scratch>(warps)));
+  policy.set_scratch_size(0, Kokkos::PerTeam(std::is_empty_v<Scratch> ? 0 : scratch_bytes_for<Scratch>(warps)));
   launch(label, policy, InWarps<Kernel>{kernel, static_cast<int>(count)});
 }
 

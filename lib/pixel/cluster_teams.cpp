@@ -124,7 +124,9 @@ KOKKOS_FORCEINLINE_FUNCTION int load_sorted(const Team& team, const Source& sour
     lists.signals[place] = lists.work[i];
   });
   if (is_large) {
-    const auto view = [&](std::int32_t* list) { return as_view<Kokkos::AnonymousSpace>(std::span(list, size)); };
+    const auto view = [&](std::int32_t* list) {
+      return as_view<Kokkos::AnonymousSpace>(std::span<std::int32_t>(list, size));
+    };
     Kokkos::Experimental::sort_by_key_team(team, view(lists.keys), view(lists.signals));
     team.team_barrier();
   }
@@ -154,9 +156,12 @@ struct SortedSegment {
       return (i == 0 || keys[i - 1] != keys[i]) && (i + 1 == size || keys[i + 1] != keys[i]) ? 1 : 0;
     };
     size = team_enumerate(team, size, is_single, [&](int i, int before) {
-      if (is_single(i) == 0) return atomic::increment(tallies[module_of(keys[i])].duplicates);
-      lists.parents[before] = keys[i];
-      lists.work[before] = lists.signals[i];
+      if (is_single(i) == 0) {
+        atomic::increment(tallies[module_of(keys[i])].duplicates);
+      } else {
+        lists.parents[before] = keys[i];
+        lists.work[before] = lists.signals[i];
+      }
     });
     Kokkos::kokkos_swap(lists.keys, lists.parents);
     Kokkos::kokkos_swap(lists.signals, lists.work);

@@ -29,6 +29,8 @@ struct WarpSearch {
 struct SearchScratch {
   /// The middle nodes whose windows are worked out at once, a lane for each pair of layers.
   static constexpr int tile = 8;
+  static constexpr int most_inners = 192;
+  static constexpr int most_outers = 96;
   static constexpr int pairs = std::tuple_size_v<decltype(PairList::pairs)>;
 
   /// The second stretch is empty unless the window crosses the wrap.
@@ -51,8 +53,8 @@ struct SearchScratch {
 
   std::array<std::array<PairCuts, pairs>, 2> cuts;  ///< Inward, then outward, as is the next.
   std::array<std::array<Window, std::size_t{tile} * pairs>, 2> windows;
-  Partners<192> inners;
-  Partners<96> outers;
+  Partners<most_inners> inners;
+  Partners<most_outers> outers;
   std::array<Link, std::size_t{2} * Warp::width> queue;
 };
 
@@ -85,6 +87,8 @@ class RunSearch {
  private:
   using Window = SearchScratch::Window;
   static constexpr int pairs = SearchScratch::pairs;
+  static constexpr int most_inners = SearchScratch::most_inners;
+  static constexpr int most_outers = SearchScratch::most_outers;
 
   struct Tally {
     int tests;
@@ -113,8 +117,8 @@ class RunSearch {
       owed += Cost::tests_inward(inners.tests, inners.partners, outers.partners);
       if (owed > most_owed && !pay(owed)) break;
       if (inners.partners == 0) continue;
-      if (outers.partners <= Kokkos::min(+scratch_.outers.room, search_.most_listed) &&
-          inners.partners <= Kokkos::min(+scratch_.inners.room, search_.most_listed)) {
+      if (outers.partners <= Kokkos::min(+most_outers, search_.most_listed) &&
+          inners.partners <= Kokkos::min(+most_inners, search_.most_listed)) {
         match_lists(inners.partners, outers.partners);
       } else {
         match_crowded();
@@ -172,10 +176,10 @@ class RunSearch {
         FEDRECO_ROLLED
         for (int first = window.first.begin; first < window.first.end; first += Warp::width) {
           const int node = first + Warp::lane();
-          const Spot<float> other = load_wide(search_.spots[Kokkos::min(node, window.first.end - 1)]);
-          const bool fits = Outward ? fit_together(cuts, centre, other)
-                                    : both(may_be_inner(cuts, other), fit_together(cuts, other, centre));
-          visit(both(fits, node < window.first.end), node, other);
+          const Spot<float> spot = load_wide(search_.spots[Kokkos::min(node, window.first.end - 1)]);
+          const bool fits = Outward ? fit_together(cuts, centre, spot)
+                                    : both(may_be_inner(cuts, spot), fit_together(cuts, spot, centre));
+          visit(both(fits, node < window.first.end), node, spot);
         }
         window = {window.second, {}};
         centre.phi += float{Nodes::turn};
@@ -203,8 +207,7 @@ class RunSearch {
 
   KOKKOS_FORCEINLINE_FUNCTION void match_lists(unsigned inners, unsigned outers) {
     // Dividing by way of this is exact for every pair that the lists hold.
-    constexpr int most_inners = decltype(scratch_.inners)::room;
-    static_assert(most_inners * most_inners * decltype(scratch_.outers)::room < 1 << 23);
+    static_assert(most_inners * most_inners * most_outers < 1 << 23);
     const unsigned inverse = ((1U << 23U) + inners - 1) / inners;
     const unsigned count = inners * outers;
     FEDRECO_ROLLED
