@@ -1,6 +1,8 @@
+import functools
 import importlib
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -34,6 +36,10 @@ def needed_program(name):
 class Program:
     def __init__(self, path):
         self.path = path
+
+    @functools.cached_property
+    def is_gpu(self):
+        return bool(re.search(r" (Cuda|HIP),", self("--version").stdout))
 
     def command(self, *arguments, ranks=None):
         # Open MPI leaks.

@@ -33,10 +33,10 @@ def run_ecal(fedreco, data, folder, *options):
     return out, digis, result.stderr
 
 
-@pytest.mark.parametrize("schedule", ["lanes", "teams"])
+@pytest.mark.parametrize("schedule", [[], ["--schedule", "teams"]])
 def test_collision_of_2011(fedreco, data, schedule):
     folder = data / "real/pp2011_whole_event"
-    out, digis, warnings = run_ecal(fedreco, data, folder, "--schedule", schedule)
+    out, digis, warnings = run_ecal(fedreco, data, folder, *schedule)
     rows, expected = expected_ecal_digis(folder)
     assert digis == expected
     assert Counter(detid >> 25 & 7 for detid, _, _ in digis) == {1: 2599, 2: 561}

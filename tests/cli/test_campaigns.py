@@ -269,7 +269,7 @@ def test_runs_that_alternate_get_their_own_conditions_on_every_stream(fedreco, e
 
 
 def test_metrics_account_for_each_ranks_time(fedreco, expected):
-    fedreco(*RUN, "@list.txt", "-o", "reco.h5", "--metrics", "metrics.json", "--threads", 1, ranks=2)
+    fedreco(*RUN, "@list.txt", "-o", "reco.h5", "--metrics", "metrics.json", "--threads", 1, "--streams", 1, ranks=2)
     metrics = json.loads(Path("metrics.json").read_text())
     assert metrics["finished"] and sum(rank["events"] for rank in metrics["ranks"]) == metrics["events"] == 60
     for rank in metrics["ranks"]:

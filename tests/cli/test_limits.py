@@ -22,7 +22,9 @@ def confined():
 
 
 def outcome(fedreco, *arguments):
-    return subprocess.run(fedreco.command(*arguments), capture_output=True, timeout=60, preexec_fn=confined)
+    # A GPU's runtime reserves terabytes of addresses.
+    limits = None if fedreco.is_gpu and arguments[0] in ("run", "bench") else confined
+    return subprocess.run(fedreco.command(*arguments), capture_output=True, timeout=60, preexec_fn=limits)
 
 
 def assert_refused(fedreco, cause, *arguments):

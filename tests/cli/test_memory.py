@@ -18,6 +18,8 @@ def peak_mib(command):
 
 @pytest.fixture(scope="module")
 def inputs(fedreco, simulated, tmp_path_factory):
+    if fedreco.is_gpu:
+        pytest.skip("a GPU's buffers do not count in the process's memory")
     folder = tmp_path_factory.mktemp("memory")
     (folder / "raw.bin").write_bytes(raw_bin([stored_fragments(simulated, "pixel", event) for event in range(20)]))
     for events in 1000, 10000:

@@ -44,7 +44,7 @@ def finish(fedreco, job, unbroken):
 def stop_early(fedreco, job, times=1, ranks=None):
     """Returns the events that are pending then."""
     for _ in range(times):
-        fedreco(*job, "--time-limit", 0, "--block-events", 10, "--threads", 1, code=75, ranks=ranks)
+        fedreco(*job, "--time-limit", 0, "--block-events", 10, "--threads", 1, "--streams", 1, code=75, ranks=ranks)
     return status(fedreco, "reco.h5")["events"]["pending"]
 
 

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -24,7 +25,12 @@ long age_of(std::string_view kind) {
 
 thread_local cudaError_t last_error = cudaSuccess;
 
-cudaError_t fail(cudaError_t error) { return last_error = error; }
+cudaError_t fail(cudaError_t error) {
+  // For the earlier blocks to be committed.
+  static std::once_flag paused;
+  std::call_once(paused, [] { std::this_thread::sleep_for(std::chrono::seconds(1)); });
+  return last_error = error;
+}
 
 }  // namespace
 
@@ -69,9 +75,7 @@ FEDRECO_WRAP(cudaError_t, cudaLaunchKernel, void* kernel, dim3 grid, dim3 block,
 #endif
 
 FEDRECO_WRAP(cudaError_t, cudaStreamSynchronize, cudaStream_t stream) {
-  if (age_of("kernel") < 0) return __real_cudaStreamSynchronize(stream);
-  std::this_thread::sleep_for(std::chrono::seconds(2));  // For the earlier blocks to be committed.
-  return fail(cudaErrorIllegalAddress);
+  return age_of("kernel") >= 0 ? fail(cudaErrorIllegalAddress) : __real_cudaStreamSynchronize(stream);
 }
 
 FEDRECO_WRAP(cudaError_t, cudaGetLastError, void) {
