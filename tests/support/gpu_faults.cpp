@@ -23,6 +23,12 @@ long age_of(std::string_view kind) {
   return launches - (fault == kind ? 0 : std::stol(std::string(fault.substr(kind.size() + 1))));
 }
 
+/// Counts a launch. One does nothing, and all later ones work.
+bool refuses_launch() {
+  ++launches;
+  return age_of("launch") == 0;
+}
+
 thread_local cudaError_t last_error = cudaSuccess;
 
 cudaError_t fail(cudaError_t error) {
@@ -57,19 +63,17 @@ FEDRECO_WRAP(cudaError_t, cudaMalloc, void** pointer, std::size_t size) {
   return __real_cudaMalloc(pointer, size);
 }
 
-// One launch does nothing, and all later ones work.
+// CUDA 13 launches through another function.
 #if CUDART_VERSION >= 13000
 FEDRECO_WRAP(cudaError_t, __cudaLaunchKernel, void* kernel, dim3 grid, dim3 block, void** arguments, std::size_t shared,
              cudaStream_t stream) {
-  ++launches;
-  if (age_of("launch") == 0) return fail(cudaErrorLaunchOutOfResources);
+  if (refuses_launch()) return fail(cudaErrorLaunchOutOfResources);
   return __real___cudaLaunchKernel(kernel, grid, block, arguments, shared, stream);
 }
 #else
 FEDRECO_WRAP(cudaError_t, cudaLaunchKernel, void* kernel, dim3 grid, dim3 block, void** arguments, std::size_t shared,
              cudaStream_t stream) {
-  ++launches;
-  if (age_of("launch") == 0) return fail(cudaErrorLaunchOutOfResources);
+  if (refuses_launch()) return fail(cudaErrorLaunchOutOfResources);
   return __real_cudaLaunchKernel(kernel, grid, block, arguments, shared, stream);
 }
 #endif
