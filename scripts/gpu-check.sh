@@ -157,6 +157,8 @@ if [ -z "$quick" ] && [ $kind = real ] && grep -q Cuda "$results/device.log"; th
     check $tool 'SUMMARY.*' timeout -s KILL $limit "$@" "$sanitizer" --tool $tool --error-exitcode 1 \
       "$fedreco" run "$cases/damaged-no-crc/raw.h5" --no-crc --keep all --poison-buffers -o "$work/$tool.h5"
   done
+  check memcheck-tests 'SUMMARY.*' timeout -s KILL $limit "$@" "$sanitizer" --tool memcheck --error-exitcode 1 \
+    "$tests" --gtest_filter='*/teams_of_128*-Reference*:*Cmssw*'
 else
   row compute-sanitizer skipped - "it needs a real NVIDIA GPU, and the full form"
 fi
