@@ -67,6 +67,7 @@ struct Filler {
 
 struct WriteInWarp {
   KOKKOS_FUNCTION void operator()(Board& shared, Counts next, const DigiWriter& writer) const {
+    // Only the members that stay fixed: other lanes add to the counts of errors meanwhile.
     Board board{};
     board.words = shared.words;
     board.size = shared.size;

@@ -174,19 +174,20 @@ struct SortedSegment {
     team_for(team, 0, size, [&](int i) {
       const std::int32_t highest = lists.keys[i] - key_column_step + 1;
       int first = i;
-      int last = i;
+      int second = -1;
+      int previous = i;
       for_each_earlier_neighbour(
           i, [&](int k) { return lists.keys[k]; },
           [&](int other) {
-            if (lists.keys[other] == highest && lists.keys[last] != highest - 1 && first != i) {
-              last = ~other;
+            if (lists.keys[other] == highest && lists.keys[previous] != highest - 1 && first != i) {
+              second = other;
             } else {
               first = Kokkos::min(first, other);
-              last = other;
             }
+            previous = other;
           });
       lists.parents[i] = first;
-      lists.work[i] = ~last;
+      lists.work[i] = second;
     });
     const UnionFind sets{{lists.parents, static_cast<std::size_t>(size)}};
     team_for(team, 0, size, [&](int i) {

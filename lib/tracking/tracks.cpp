@@ -33,10 +33,12 @@ struct LinkRows {
   }
 };
 
+/// The rows of a Pass: one for each candidate.
 struct CandidateRows : Candidates {
   std::size_t count = list.size();
 };
 
+/// The rows of a Pass: one for each hit.
 struct HitRows : Nodes {
   std::size_t count = hit.size();
 };
