@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+# A command that takes longer has hung. An emulated GPU needs more.
+HANG_SECONDS = int(os.environ.get("FEDRECO_TEST_TIMEOUT", "600"))
 
 
 def pytest_addoption(parser):
@@ -51,7 +53,7 @@ class Program:
             self.command(*arguments, ranks=ranks),
             capture_output=True,
             text=True,
-            timeout=600,
+            timeout=HANG_SECONDS,
             stdin=subprocess.DEVNULL,
             **options,
         )
