@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-# A command that takes longer has hung. An emulated GPU needs more.
+# A command that takes longer is taken to be stuck. An emulated GPU needs more time.
 HANG_SECONDS = int(os.environ.get("FEDRECO_TEST_TIMEOUT", "600"))
 
 

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import ROOT
+from conftest import HANG_SECONDS, ROOT
 from formats import assert_same_bits, datasets
 from jobs import PIXEL, SLOWLY, indexes, status, wait_until
 
@@ -21,7 +21,7 @@ class Cluster:
 
     def __call__(self, *command, code=0):
         words = ["nsenter", f"--target={self.pid}", "--net", *map(str, command)]
-        result = subprocess.run(words, env=self.environment, capture_output=True, text=True, timeout=600)
+        result = subprocess.run(words, env=self.environment, capture_output=True, text=True, timeout=HANG_SECONDS)
         assert result.returncode == code, result.stderr + logs()
         return result.stdout.strip()
 
