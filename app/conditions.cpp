@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "campaign/builtin_conditions.hpp"
+#include "campaign/tables.hpp"
 #include "command.hpp"
 #include "table_options.hpp"
 
@@ -19,6 +20,8 @@ class Conditions : public Command {
     arguments.file("--base", base_, "Start from this conditions file instead");
     arguments.text("--runs", "A-B", runs_,
                    "Where the new tables hold (default: everywhere); an end is RUN or RUN:LUMI");
+    arguments.choice("--era", {daq::era_names.begin() + 1, daq::era_names.end()}, era_,
+                     "Whose rules to follow (default: the era of each event's run; simulated events have none)");
     for (const auto& detector : detectors_) detector->declare(arguments);
     arguments.compression(deflate_level_);
   }
@@ -30,9 +33,14 @@ class Conditions : public Command {
     output_.check(sources);
 
     io::Conditions conditions = campaign::load_conditions(base_);
-    const std::size_t first_new = base_ ? conditions.entries.size() : 0;
-    for (const auto& detector : detectors_) detector->add_tables(conditions, validity.first);
-    for (io::ConditionsEntry& entry : std::span(conditions.entries).subspan(first_new)) entry.validity = validity;
+    if (!base_) {
+      for (io::ConditionsEntry& entry : conditions.entries) entry.validity = validity;
+    }
+    if (era_) {
+      const auto era = static_cast<daq::Era>(std::ranges::find(daq::era_names, *era_) - daq::era_names.begin());
+      conditions.add(io::ConditionsEntry::of(campaign::GivenEra{era}, *era_), validity);
+    }
+    for (const auto& detector : detectors_) detector->add_tables(conditions, validity);
     conditions.write(output_, deflate_level_);
 
     fmt::print("Wrote {}\n", output_.path.string());
@@ -46,6 +54,7 @@ class Conditions : public Command {
   io::Destination output_;
   std::optional<std::filesystem::path> base_;
   std::optional<std::string> runs_;
+  std::optional<std::string> era_;
   std::array<std::unique_ptr<TableOptions>, 3> detectors_{make_pixel_table_options(), make_ecal_table_options(),
                                                           make_hcal_table_options()};
   int deflate_level_ = 0;

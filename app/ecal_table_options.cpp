@@ -9,13 +9,43 @@ namespace {
 
 using ecal::Constant;
 
-/// Three points without their times cannot be interpolated.
-void keep_middle_point(ecal::Constants& table) {
-  for (int crystal = 0; crystal < ecal::crystal_count; ++crystal) {
-    const float middle = table.of(crystal)[1];
-    table.set(crystal, std::array{middle, middle, middle});
+/// Each sequence holds from its start, or as soon as the one before no longer may.
+std::vector<io::ConditionsEntry> patched(const io::ConditionsEntry* earlier, std::span<const ecal::Constants> given,
+                                         const std::filesystem::path& path) {
+  const Constant constant = given.front().spec().constant;
+  auto before =
+      earlier != nullptr ? io::load_constants<ecal::Constants>(*earlier, constant) : ecal::Constants(constant);
+  if (earlier == nullptr || earlier->builtin) before.builtin_crystals.assign(ecal::crystal_count, 1);
+  std::vector<io::ConditionsEntry> entries;
+  std::int64_t end_of_last = 0;
+  for (const ecal::Constants& filled : given) {
+    ecal::Constants table = before;
+    naming(path, [&] { table.patch(filled); });
+    entries.push_back(io::entry_of(table, path.string()));
+    if (const auto sequence = filled.sequence()) {
+      entries.back().first_time = static_cast<std::uint32_t>(std::min(sequence->first, end_of_last));
+      end_of_last = sequence->second + ecal::laser_grace_seconds + 1;
+    }
   }
-  table.times = ecal::placeholder_times();
+  return entries;
+}
+
+void add_constants(const std::filesystem::path& path, const ecal::ConstantSpec& spec, io::Conditions& conditions,
+                   const io::Validity& range) {
+  const std::vector<ecal::Constants> given = io::read_ecal_constants(path, spec.constant);
+  const int crystals = std::ranges::min(given, {}, &ecal::Constants::filled_crystals).filled_crystals();
+  if (crystals == ecal::crystal_count) {
+    for (io::ConditionsEntry& entry : patched(nullptr, given, path)) conditions.add(std::move(entry), range);
+  } else {
+    conditions.patch(spec.table_name, range,
+                     [&](const io::ConditionsEntry* earlier) { return patched(earlier, given, path); });
+  }
+  if (crystals > 0 && crystals < ecal::crystal_count) {
+    warn(fmt::format("{} gives {} crystals; the other {} keep their earlier values", path.string(), crystals,
+                     ecal::crystal_count - crystals));
+  }
+  if (spec.has_times() && given.front().times.empty())
+    warn(fmt::format("{} has no times, so each crystal's p2 holds for every event", path.string()));
 }
 
 class EcalTableOptions : public TableOptions {
@@ -25,7 +55,7 @@ class EcalTableOptions : public TableOptions {
     for (const ecal::ConstantSpec& spec : ecal::constant_specs()) {
       if (spec.constant == Constant::bunch_spacing) {
         arguments.integer(std::string(spec.flag), {25, 100'000}, spacing_,
-                          "In ns (default 25); at any other the ECAL fits every second crossing");
+                          "In ns (default: the run's); at any other than 25 the ECAL fits every second crossing");
       } else {
         arguments.file(std::string(spec.flag), files_.at(static_cast<std::size_t>(spec.constant)),
                        fmt::format("The ECAL's {}", spec.meaning));
@@ -39,42 +69,21 @@ class EcalTableOptions : public TableOptions {
     return given(all);
   }
 
-  void add_tables(io::Conditions& conditions, io::RunLumi at) const override {
-    if (map_) conditions.entries.push_back(io::ConditionsEntry::of(io::read_ecal_map(*map_), map_->string()));
-    const auto add = [&](const ecal::Constants& table, const std::string& source) {
-      conditions.entries.push_back(io::entry_of(table, source));
-    };
+  void add_tables(io::Conditions& conditions, const io::Validity& range) const override {
+    if (map_) conditions.add(io::ConditionsEntry::of(io::read_ecal_map(*map_), map_->string()), range);
     for (const ecal::ConstantSpec& spec : ecal::constant_specs()) {
-      const auto& path = files_.at(static_cast<std::size_t>(spec.constant));
-      if (!path) continue;
-      ecal::Constants table(spec.constant);
-      if (const io::ConditionsEntry* earlier = conditions.holding_at(spec.table_name, at)) {
-        table = io::load_constants<ecal::Constants>(*earlier, spec.constant);
-      }
-      read(*path, table);
-      add(table, path->string());
+      if (const auto& path = files_.at(static_cast<std::size_t>(spec.constant)))
+        add_constants(*path, spec, conditions, range);
     }
     if (spacing_) {
       ecal::Constants table(Constant::bunch_spacing);
       for (const auto part : {ecal::Subdetector::barrel, ecal::Subdetector::endcap})
         table.set(part, std::array{static_cast<float>(*spacing_)});
-      add(table, fmt::format("{} ns", *spacing_));
+      conditions.add(io::entry_of(table, fmt::format("{} ns", *spacing_)), range);
     }
   }
 
  private:
-  static void read(const std::filesystem::path& path, ecal::Constants& table) {
-    const io::EcalFileContent content = io::read_ecal_constants(path, table);
-    if (content.crystals < ecal::crystal_count) {
-      warn(fmt::format("{} gives {} crystals; the other {} keep their earlier values", path.string(), content.crystals,
-                       ecal::crystal_count - content.crystals));
-    }
-    if (table.spec().has_times() && !content.has_times) {
-      warn(fmt::format("{} has no times, so each crystal's p2 holds for every event", path.string()));
-      keep_middle_point(table);
-    }
-  }
-
   std::optional<std::filesystem::path> map_;
   std::vector<std::optional<std::filesystem::path>> files_{ecal::constant_specs().size()};
   std::optional<int> spacing_;

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <set>
-
 #include "io/constants_entry.hpp"
 #include "io/hcal_tables.hpp"
 #include "table_options.hpp"
@@ -17,10 +15,9 @@ class HcalTableOptions : public TableOptions {
       arguments.texts(std::string(spec.flag), "FILE", files_of(spec),
                       fmt::format("The HCAL's {}; may be given again for more cells", spec.meaning));
     }
-    arguments.choice("--hcal-unit", {"adc", "fc"}, unit_,
-                     "Of pedestals and widths whose file has no #U line (default adc)");
+    arguments.choice("--hcal-unit", {"adc", "fc"}, unit_, "Of pedestals and widths whose file has no #U line");
     arguments.choice("--hcal-sipm-shape", {"207", "208"}, shape_,
-                     "The SiPMs' pulse: 207 for CMS's data, 208 for simulation (default)");
+                     "The SiPMs' pulse: 207 (default on CMS's data) or 208 (on simulation)");
   }
 
   [[nodiscard]] std::vector<std::filesystem::path> files() const override {
@@ -29,21 +26,28 @@ class HcalTableOptions : public TableOptions {
     return all;
   }
 
-  void add_tables(io::Conditions& conditions, io::RunLumi at) const override {
-    if (map_) conditions.entries.push_back(io::ConditionsEntry::of(io::read_hcal_map(*map_), map_->string()));
-    if (shape_) conditions.entries.push_back(io::ConditionsEntry::of(hcal::SipmShape{std::stoi(*shape_)}, *shape_));
+  void add_tables(io::Conditions& conditions, const io::Validity& range) const override {
+    if (map_) {
+      const auto [map, odd_rows] = io::read_hcal_map(*map_);
+      if (!odd_rows.empty())
+        warn(
+            fmt::format("{} odd rows are of channels that give no hit, such as {}", odd_rows.size(), odd_rows.front()));
+      conditions.add(io::ConditionsEntry::of(map, map_->string()), range);
+    }
+    if (shape_) conditions.add(io::ConditionsEntry::of(hcal::SipmShape{std::stoi(*shape_)}, *shape_), range);
     for (const hcal::ConstantSpec& spec : hcal::constant_specs()) {
       const std::vector<std::string>& paths = files_.at(static_cast<std::size_t>(spec.constant));
       if (paths.empty()) continue;
-      hcal::Constants table(spec.constant);
-      if (const io::ConditionsEntry* earlier = conditions.holding_at(spec.table_name, at)) {
-        table = io::load_constants<hcal::Constants>(*earlier, spec.constant);
-      }
-      const std::size_t first_new = table.detids.size();
-      for (const std::string& path : paths) read(path, table);
+      hcal::Constants given(spec.constant);
+      for (const std::string& path : paths) read(path, given);
       const std::string source = fmt::format("{}", fmt::join(paths, ", "));
-      say_what_is_left(source, std::span(table.detids).subspan(first_new), conditions, at);
-      conditions.entries.push_back(io::entry_of(table, source));
+      say_what_is_left(source, given, conditions.holding_at(hcal::ElectronicsMap::table_name, range.first));
+      conditions.patch(spec.table_name, range, [&](const io::ConditionsEntry* earlier) {
+        auto table = earlier != nullptr ? io::load_constants<hcal::Constants>(*earlier, spec.constant)
+                                        : hcal::Constants(spec.constant);
+        table.patch(given);
+        return std::vector{io::entry_of(table, source)};
+      });
     }
   }
 
@@ -53,27 +57,17 @@ class HcalTableOptions : public TableOptions {
   }
 
   void read(const std::string& path, hcal::Constants& table) const {
-    const io::HcalFileContent content =
-        io::read_hcal_constants(path, unit_ == "fc" ? io::ChargeUnit::fc : io::ChargeUnit::adc, table);
-    if (table.spec().has_unit() && !content.unit && !unit_) {
-      warn(fmt::format("{} has no #U line, so it is taken as ADC counts; give --hcal-unit to say which", path));
-    }
+    const io::ChargeUnit unit = unit_ == "fc" ? io::ChargeUnit::fc : io::ChargeUnit::adc;
+    if (io::read_hcal_constants(path, unit_ ? std::optional(unit) : std::nullopt, table))
+      warn(fmt::format("{} has no #U line, and the layout from before that line, which is in ADC counts", path));
   }
 
-  /// Of the map's cells that give hits.
-  static void say_what_is_left(const std::string& source, std::span<const std::uint32_t> given,
-                               const io::Conditions& conditions, io::RunLumi at) {
-    if (conditions.holding_at(hcal::ElectronicsMap::table_name, at) == nullptr) return;
-    std::set<std::uint32_t> left;
-    for (const std::uint32_t detid : conditions.get<hcal::ElectronicsMap>(at).detids) {
-      const hcal::Subdetector part = hcal::subdetector_of(detid);
-      if (part == hcal::Subdetector::barrel || part == hcal::Subdetector::endcap || part == hcal::Subdetector::forward)
-        left.insert(detid);
-    }
-    for (const std::uint32_t detid : given) left.erase(detid);
-    if (!left.empty())
-      warn(fmt::format("{} gives {} rows; {} cells of HB, HE and HF keep their earlier values", source, given.size(),
-                       left.size()));
+  static void say_what_is_left(const std::string& source, const hcal::Constants& given,
+                               const io::ConditionsEntry* map) {
+    const std::size_t left = map == nullptr ? 0 : given.cells_without_row(map->as<hcal::ElectronicsMap>());
+    if (left == 0) return;
+    warn(fmt::format("{} gives {} rows; {} cells of HB, HE and HF keep their earlier values", source,
+                     given.detids.size(), left));
   }
 
   std::optional<std::filesystem::path> map_;

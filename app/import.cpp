@@ -23,6 +23,8 @@ class Import : public Command {
                       "The run number for a raw.bin, which has none (default 1)");
     arguments.text("--root-branch", "NAME", options_.root_branch,
                    "The label or branch to take, where a ROOT file has several collections of raw data");
+    arguments.flag("--simulated", options_.from_simulate,
+                   "The events came from simulate by way of export, so the built-in tables fit them");
     arguments.many_inputs(shard_, options_.skip_bad_files);
     arguments.compression(options_.deflate_level);
   }

@@ -46,9 +46,10 @@ class PixelTableOptions : public TableOptions {
   void declare(Arguments& arguments) override {
     arguments.file("--pixel-cabling", cabling_, "The pixel cabling: CSV or cablingMap.bin");
     arguments.file("--pixel-gains", gains_, "The pixel gains: gain.bin");
-    arguments.choice("--pixel-gain-form", {"run2", "run3"}, gain_form_, "The form of --pixel-gains (default run2)");
+    arguments.choice("--pixel-gain-form", {"run2", "run3"}, gain_form_,
+                     "The form of --pixel-gains (default: the era's)");
     arguments.text("--pixel-thresholds", "LAYER1,OTHER", thresholds_,
-                   "The least cluster charge in electrons (default 2000,4000; with run3 gains 4000,4000)");
+                   "The least cluster charge in electrons (default: the era's)");
     arguments.file("--pixel-geometry", geometry_, "The pixel modules' places and errors: CSV or cpefast.bin");
     arguments.text("--beam-spot", "X,Y,Z", beam_spot_, "The beam spot in cm (default 0,0,0)");
     arguments.text("--field", "TESLA", field_, "The field along +z in the pixel detector (default 3.8112024)");
@@ -58,9 +59,8 @@ class PixelTableOptions : public TableOptions {
     return given({cabling_, gains_, geometry_});
   }
 
-  void add_tables(io::Conditions& conditions, io::RunLumi /*at*/) const override {
+  void add_tables(io::Conditions& conditions, const io::Validity& range) const override {
     if (gain_form_ && !gains_) throw InputError("--pixel-gain-form needs --pixel-gains");
-    std::vector<io::ConditionsEntry>& entries = conditions.entries;
     using io::ConditionsEntry;
     if (cabling_) {
       const pixel::Cabling cabling = io::read_pixel_cabling(*cabling_);
@@ -69,18 +69,18 @@ class PixelTableOptions : public TableOptions {
         warn(fmt::format("{} has {} of the {} ROCs; words from the others will be errors", cabling_->string(),
                          cabling.rocs.size(), all_rocs));
       }
-      entries.push_back(ConditionsEntry::of(cabling, cabling_->string()));
+      conditions.add(ConditionsEntry::of(cabling, cabling_->string()), range);
     }
     if (gains_) {
-      const auto form = gain_form_ == "run3" ? pixel::GainForm::run3 : pixel::GainForm::run2;
-      entries.push_back(ConditionsEntry::of(io::read_pixel_gains(*gains_, form), gains_->string()));
-      entries.push_back(ConditionsEntry::of(pixel::Thresholds::usual_with(form),
-                                            "usual with " + gain_form_.value_or("run2") + " gains"));
+      const pixel::StatedGainForm stated{gain_form_ == "run3" ? pixel::GainForm::run3 : pixel::GainForm::run2};
+      const auto gains = io::read_pixel_gains(*gains_, gain_form_ ? std::optional(stated.form) : std::nullopt);
+      conditions.add(ConditionsEntry::of(gains, gains_->string()), range);
+      conditions.add(ConditionsEntry::of(stated, gain_form_.value_or("built-in"), !gain_form_), range);
     }
-    if (thresholds_) entries.push_back(ConditionsEntry::of(parse_thresholds(*thresholds_), *thresholds_));
-    if (geometry_) entries.push_back(ConditionsEntry::of(io::read_pixel_geometry(*geometry_), geometry_->string()));
-    if (beam_spot_) entries.push_back(ConditionsEntry::of(parse_beam_spot(*beam_spot_), *beam_spot_));
-    if (field_) entries.push_back(ConditionsEntry::of(parse_field(*field_), *field_));
+    if (thresholds_) conditions.add(ConditionsEntry::of(parse_thresholds(*thresholds_), *thresholds_), range);
+    if (geometry_) conditions.add(ConditionsEntry::of(io::read_pixel_geometry(*geometry_), geometry_->string()), range);
+    if (beam_spot_) conditions.add(ConditionsEntry::of(parse_beam_spot(*beam_spot_), *beam_spot_), range);
+    if (field_) conditions.add(ConditionsEntry::of(parse_field(*field_), *field_), range);
   }
 
  private:

@@ -50,7 +50,7 @@ class Run : public Command {
       if (metrics_ && world.is_first()) metrics = metrics_destination(*metrics_, task, options_.output);
       backend = task_options_.start_backend(world);
     });
-    leave_out_unmapped_steps(world, task);
+    leave_out_steps(world, task);
     if (world.is_first()) print_backend(task.tuning);
     options_.say = say;
     const campaign::RunSummary summary = campaign::run(world, task, options_, warn);

@@ -13,8 +13,8 @@ class TableOptions {
   virtual void declare(Arguments& arguments) = 0;
   /// The files that the flags name.
   [[nodiscard]] virtual std::vector<std::filesystem::path> files() const = 0;
-  /// Appends an entry for each table given. A partial table starts from the one that holds `at` that point.
-  virtual void add_tables(io::Conditions& conditions, io::RunLumi at) const = 0;
+  /// Adds each table given, for that range. One of only some channels patches what holds there.
+  virtual void add_tables(io::Conditions& conditions, const io::Validity& range) const = 0;
 
  protected:
   static std::vector<std::filesystem::path> given(const std::vector<std::optional<std::filesystem::path>>& flags) {

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "campaign/build_info.hpp"
-#include "campaign/builtin_conditions.hpp"
+#include "campaign/table_rule.hpp"
 #include "core/placement.hpp"
 #include "core/text.hpp"
 
@@ -47,7 +47,7 @@ void TaskOptions::declare(Arguments& arguments) {
   arguments.file("--config", job_file_, "A TOML job file; flags override it");
   arguments.flag("--no-crc", no_crc_, "Do not check the FEDs' CRCs");
   arguments.flag("--allow-builtin", task_.allow_builtin,
-                 "Use built-in conditions on events that simulate did not make");
+                 "Let built-in calibrations stand in on events that simulate did not make");
   arguments.integer("--block-events", {1, 1'000'000}, task_.block_events,
                     "Events in a block (default 16; on a GPU 512)");
   arguments.integer("--threads", {1, 4096}, threads_,
@@ -81,15 +81,13 @@ campaign::Task TaskOptions::task(const campaign::World& world) const {
   return task;
 }
 
-void leave_out_unmapped_steps(const campaign::World& world, campaign::Task& task) {
-  if (task.allow_builtin) return;
-  campaign::Job settled = task.job;
-  world.on_first([&] {
-    for (const std::string& warning : campaign::leave_out_unmapped_steps(settled, task.conditions, task.inputs))
-      warn(warning);
-  });
-  task.job.steps = world.broadcast(settled.steps);
-  task.job.keep = world.broadcast(settled.keep);
+void leave_out_steps(const campaign::World& world, campaign::Task& task) {
+  const io::Shard share{static_cast<std::size_t>(world.rank()), static_cast<std::size_t>(world.size())};
+  campaign::Shortfall own;
+  world.together([&] { own = campaign::find_shortfall(task, share.of(task.inputs)); });
+  campaign::Shortfall all;
+  for (const campaign::Shortfall& part : world.gather(own)) all.add(part);
+  world.together([&] { std::ranges::for_each(campaign::leave_out_steps(task, all), warning_once(world)); });
 }
 
 std::unique_ptr<Backend> TaskOptions::start_backend(const campaign::World& world) const {

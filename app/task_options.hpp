@@ -29,8 +29,8 @@ class TaskOptions {
   std::optional<std::string> memory_;
 };
 
-/// See campaign::leave_out_unmapped_steps. Every rank calls it.
-void leave_out_unmapped_steps(const campaign::World& world, campaign::Task& task);
+/// See campaign::leave_out_steps. Every rank calls it.
+void leave_out_steps(const campaign::World& world, campaign::Task& task);
 
 std::string schedule_name(const Tuning& tuning);
 void print_backend(const Tuning& tuning);

@@ -6,6 +6,7 @@
 #include "campaign/block_results.hpp"
 #include "campaign/build_info.hpp"
 #include "campaign/builtin_conditions.hpp"
+#include "campaign/survey.hpp"
 #include "io/format.hpp"
 
 namespace fedreco {
@@ -61,11 +62,10 @@ void reconstruct(const std::filesystem::path& raw_file, const Options& options,
   const Warn warn =
       options.warn ? options.warn : [](const std::string& text) { fmt::print(stderr, "fedreco: warning: {}\n", text); };
   Task task = task_of(raw_file, options);
-  if (!task.allow_builtin)
-    std::ranges::for_each(leave_out_unmapped_steps(task.job, task.conditions, task.inputs), warn);
+  std::ranges::for_each(leave_out_steps(task, find_shortfall(task, task.inputs)), warn);
   const io::Conditions conditions = load_conditions(task.conditions, task.job.active_steps());
   const Survey found = survey(task, conditions);
-  std::ranges::for_each(found.warnings, warn);
+  std::ranges::for_each(found.notices, warn);
 
   BlockReader reader(task);
   reader.open(raw_file);

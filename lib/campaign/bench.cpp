@@ -5,6 +5,7 @@
 
 #include "campaign/builtin_conditions.hpp"
 #include "campaign/stream.hpp"
+#include "campaign/survey.hpp"
 #include "core/placement.hpp"
 
 namespace fedreco::campaign {
@@ -52,7 +53,7 @@ BenchResult bench(const Task& task, double seconds, const Warn& warn) {
   constexpr std::size_t most_events = 100'000;
   const io::Conditions conditions = load_conditions(task.conditions, task.job.active_steps());
   const Survey found = survey(task, conditions);
-  for (const std::string& warning : found.warnings) warn(warning);
+  std::ranges::for_each(found.notices, warn);
   if (found.stretches.empty()) throw InputError(task.inputs.front(), "it has no events to time");
 
   BenchResult result;

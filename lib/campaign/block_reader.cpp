@@ -2,7 +2,7 @@
 
 namespace fedreco::campaign {
 
-BlockReader::BlockReader(const Task& task) : allow_builtin_(task.allow_builtin) {
+BlockReader::BlockReader(const Task& task) {
   for (const Step& step : task.job.active_steps()) detectors_.insert(step.detector);
 }
 
@@ -33,7 +33,6 @@ BlockInput BlockReader::read(io::EventRange events, Arena& pinned) const {
   for (const daq::Detector detector : detectors_) input[detector] = file_->read_block(detector, events, pinned);
   input.headers = file_->headers(events);
   input.times = pinned.copy_of(members_of<std::uint64_t>(input.headers, &daq::EventHeader::time));
-  input.is_simulated = allow_builtin_ || file_->made_by_simulate();
   return input;
 }
 

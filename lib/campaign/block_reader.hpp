@@ -21,7 +21,6 @@ class BlockReader {
 
  private:
   std::set<daq::Detector> detectors_;
-  bool allow_builtin_;
   std::unique_ptr<io::RawReader> file_;
 };
 

@@ -1,10 +1,6 @@
 #include "campaign/builtin_conditions.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-
-#include "io/raw_reader.hpp"
 
 namespace fedreco::campaign {
 namespace {
@@ -18,95 +14,32 @@ void add_missing_tables(io::Conditions& conditions, const std::vector<Step>& ste
   }
 }
 
-std::string advice_on(const BuiltinTable& table) {
-  return fmt::format("give -c a file from 'fedreco conditions {}{}'", table.flag,
-                     table.flag.find(' ') == std::string::npos ? " FILE" : "");
-}
-
-std::optional<std::string> judge(const BuiltinTable& table, const std::filesystem::path& input) {
-  using Kind = BuiltinTable::Kind;
-  if (table.kind == Kind::cms_default) return std::nullopt;
-  const std::string advice = advice_on(table);
-  if (table.kind == Kind::calibration) {
-    return fmt::format("the built-in table {} is not CMS's, and simulate did not make these events; {}", table.name,
-                       advice);
+/// A file without the table of forms has each form only in its gains' factors, and beside the gains the thresholds
+/// that went with that form, which the user did not choose.
+void migrate_gain_forms(io::Conditions& conditions) {
+  using namespace pixel;
+  if (std::ranges::count(conditions.entries, StatedGainForm::table_name, &io::ConditionsEntry::name) > 0) return;
+  std::vector<io::ConditionsEntry> forms;
+  for (io::ConditionsEntry& entry : conditions.entries) {
+    if (entry.name == Thresholds::table_name && entry.source.starts_with("usual with")) entry.builtin = true;
+    if (entry.name != Gains::table_name) continue;
+    const GainForm form = entry.builtin ? GainForm::run2 : entry.as<Gains>().form();
+    const bool was_stated = form == GainForm::run3;
+    forms.push_back(io::ConditionsEntry::of(StatedGainForm{form}, was_stated ? "run3" : "built-in", !was_stated));
+    forms.back().validity = entry.validity;
   }
-  const std::string cause =
-      fmt::format("simulate did not make these events, and the built-in {} is not CMS's", table.name);
-  if (table.kind == Kind::optional_map) return fmt::format("{}, so their digis get detid 0; {}", cause, advice);
-  throw InputError(input, fmt::format("{}: {}, or --allow-builtin to use it anyway", cause, advice));
-}
-
-/// The steps that may be left out, each with a map that the conditions file does not replace.
-std::vector<std::pair<Step, const BuiltinTable*>> unmapped_steps(const Job& job, const io::Conditions& given) {
-  std::vector<std::pair<Step, const BuiltinTable*>> found;
-  for (const BuiltinTable& table : all_tables()) {
-    const auto is_real = [&](const io::ConditionsEntry& entry) { return entry.name == table.name && !entry.builtin; };
-    if (table.kind != BuiltinTable::Kind::map || std::ranges::any_of(given.entries, is_real)) continue;
-    for (const Step& step : job.active_steps()) {
-      const bool is_wanted = step.name == "pixel" || std::ranges::count(job.named_steps, step.name) > 0;
-      if (!is_wanted && std::ranges::count(step.tables, table.name) > 0) found.emplace_back(step, &table);
-    }
-  }
-  return found;
-}
-
-/// An input that cannot be read has none: the job itself reports it.
-std::vector<daq::Detector> detectors_with_real_data(const std::filesystem::path& input) {
-  std::vector<daq::Detector> found;
-  try {
-    const io::RawReader reader(input);
-    if (reader.made_by_simulate()) return found;
-    for (const daq::Detector detector : daq::detectors) {
-      if (reader.has_bytes(detector, {0, reader.events()})) found.push_back(detector);
-    }
-  } catch (const InputError&) {
-    found.clear();
-  }
-  return found;
+  std::ranges::move(forms, std::back_inserter(conditions.entries));
 }
 
 }  // namespace
-
-std::vector<std::string> leave_out_unmapped_steps(Job& job, const std::optional<std::filesystem::path>& conditions,
-                                                  std::span<const std::filesystem::path> inputs) {
-  auto doubtful = unmapped_steps(job, conditions ? io::Conditions::read(*conditions) : io::Conditions{});
-  std::vector<std::string> warnings;
-  for (; !inputs.empty() && !doubtful.empty(); inputs = inputs.subspan(1)) {
-    const std::vector<daq::Detector> real = detectors_with_real_data(inputs.front());
-    for (const auto& [step, table] : doubtful) {
-      if (std::ranges::count(real, step.detector) == 0) continue;
-      warnings.push_back(fmt::format(
-          "leaving out {}: simulate did not make the events of {}, and the built-in {} is not CMS's; {}",
-          fmt::join(job.leave_out(step.name), ", "), inputs.front().string(), table->name, advice_on(*table)));
-    }
-    std::erase_if(doubtful, [&](const auto& candidate) { return !job.runs(candidate.first.name); });
-  }
-  return warnings;
-}
 
 io::Conditions builtin_conditions() { return load_conditions(std::nullopt); }
 
 io::Conditions load_conditions(const std::optional<std::filesystem::path>& path, const std::vector<Step>& steps) {
   io::Conditions conditions = path ? io::Conditions::read(*path) : io::Conditions{};
+  migrate_gain_forms(conditions);
   add_missing_tables(conditions, steps);
   return conditions;
-}
-
-std::vector<const io::ConditionsEntry*> entries_at(const std::vector<Step>& steps, const io::Conditions& conditions,
-                                                   io::RunLumi at) {
-  std::vector<const io::ConditionsEntry*> entries;
-  for (const Step& step : steps) {
-    for (const std::string& table : step.tables) entries.push_back(&conditions.find(table, at));
-  }
-  return entries;
-}
-
-std::optional<std::string> judge_builtin(const io::ConditionsEntry& entry, const std::filesystem::path& input) {
-  for (const BuiltinTable& table : all_tables()) {
-    if (entry.builtin && entry.name == table.name) return judge(table, input);
-  }
-  return std::nullopt;
 }
 
 }  // namespace fedreco::campaign

@@ -1,5 +1,7 @@
 #include "campaign/catalogue.hpp"
 
+#include <algorithm>
+
 namespace fedreco::campaign {
 namespace {
 
@@ -25,6 +27,10 @@ const std::vector<Step>& all_steps() {
 const std::vector<BuiltinTable>& all_tables() {
   static const std::vector<BuiltinTable> tables = of_all_detectors(&DetectorEntry::tables);
   return tables;
+}
+
+const BuiltinTable& builtin_table(std::string_view name) {
+  return all_tables().at(std::ranges::find(all_tables(), name, &BuiltinTable::name) - all_tables().begin());
 }
 
 }  // namespace fedreco::campaign

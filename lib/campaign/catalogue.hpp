@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,28 +11,43 @@
 
 namespace fedreco::campaign {
 
+struct Job;
+struct Tables;
+
 struct Step {
   std::string name;
   daq::Detector detector;  ///< Whose fragments it reads.
   std::vector<std::string> collections;
   std::vector<std::string> tables;   ///< The conditions it needs.
   std::vector<std::string> needs{};  ///< The earlier steps that it brings in.
-  std::string without_time{};        ///< A warning, if it matters that an event has no time.
+  /// Throws InputError if the user's tables cannot be meant for these events.
+  std::function<void(const Job&, const Tables&)> check_tables{};
+};
+
+/// In seconds since 1970, both ends included.
+struct TimeSpan {
+  std::int64_t first;
+  std::int64_t last;
 };
 
 /// A table that applies where the user gives none.
 struct BuiltinTable {
+  /// What becomes of it on events that `simulate` did not make.
   enum class Kind : std::uint8_t {
-    cms_default,   ///< Right for CMS's events too.
-    calibration,   ///< Used on them with a warning.
-    map,           ///< Refused on them.
-    optional_map,  ///< Left out on them, with a warning.
+    rule,      ///< A rule or constant of CMS's: used.
+    stand_in,  ///< For something that CMS measures: used only with --allow-builtin.
+    invented,  ///< Never used.
   };
 
   std::string name;
   Kind kind;
-  std::string flag;  ///< Of `fedreco conditions`, to supply the real one; it takes a file, unless its value follows.
+  std::string flag;  ///< Of `fedreco conditions`, to supply the real one.
   std::function<Table()> make;
+  std::vector<std::string> not_behind{};  ///< The collections of its step that do without it.
+  /// Whether built-in values would reach the results, where that is not just whether its entry is built in.
+  std::function<bool(const Tables&)> is_lacking{};
+  /// The times of the events that its entry may be used for, if it depends on the time.
+  std::function<std::optional<TimeSpan>(const Tables&)> times{};
 
   template <class Content>
   static BuiltinTable of(Kind kind, std::string flag, Content (*content)()) {
@@ -63,5 +79,6 @@ DetectorEntry daq_entry();
 const std::vector<DetectorEntry>& catalogue();
 const std::vector<Step>& all_steps();
 const std::vector<BuiltinTable>& all_tables();
+const BuiltinTable& builtin_table(std::string_view name);
 
 }  // namespace fedreco::campaign

@@ -22,7 +22,6 @@ struct BlockContext {
   const Job& job;
   Workspace& workspace;
   std::span<const std::uint64_t> times;  ///< Of the events, in pinned memory.
-  bool is_simulated;                     ///< See BlockInput.
   /// By step, in device memory: not 0 for each event that the step gave up.
   std::map<std::string, std::span<const std::uint8_t>> failed_events{};
   std::vector<Lap> laps{{"", note_time(exec, workspace)}};
@@ -60,8 +59,7 @@ class Chain {
   virtual ~Chain() = default;
 
   /// Copies the tables of the job's steps into `memory`.
-  virtual void use_conditions(const ExecSpace& exec, const Job& job, const io::Conditions& conditions, io::RunLumi at,
-                              Arena& memory) = 0;
+  virtual void use_conditions(const ExecSpace& exec, const Job& job, const Tables& tables, Arena& memory) = 0;
   virtual void run(BlockContext& context, const daq::CheckedBlock& block) const = 0;
 };
 

@@ -65,6 +65,7 @@ std::optional<Checkpoint> Checkpoint::read(const PartNames& names) {
     if (json.at("checksum") != checksum_of(io::to_text(job))) return std::nullopt;
     io::h5::Attributes root;
     for (const auto& item : job.at("attributes").items()) root[item.key()] = item.value().get<std::string>();
+    root["results_version"] = job.value("results_version", std::int64_t{1});
     return Checkpoint{JobRecord::of_attributes(root, names.job()), job.at("groups"), job.at("layout"),
                       job.at("working_folder").get<std::string>()};
   } catch (const io::Json::exception&) {
@@ -74,6 +75,7 @@ std::optional<Checkpoint> Checkpoint::read(const PartNames& names) {
 
 void Checkpoint::write(const PartNames& names) const {
   io::Json job{{"groups", groups}, {"layout", layout}, {"working_folder", working_folder.string()}};
+  job["results_version"] = record.results_version;
   for (const auto& [name, value] : record.attributes()) {
     if (const auto* text = std::get_if<std::string>(&value)) job["attributes"][name] = *text;
   }
@@ -87,7 +89,7 @@ void Checkpoint::write(const PartNames& names) const {
 PartKeys Checkpoint::keys() const {
   std::string job = fmt::format("{}\n{}\n", record.configuration, layout);
   for (const JobRecord::Table& table : record.tables) job += table.name + table.runs + table.content_id;
-  const std::uint32_t of_job = io::crc32c(bytes_of(job));
+  const std::uint32_t of_job = io::crc32c(bytes_of(job), static_cast<std::uint32_t>(record.results_version - 1));
   PartKeys keys{groups, {}};
   for (const InputRecord& input : record.inputs) {
     keys.of_inputs.push_back(io::crc32c(bytes_of(input.content_id + input.ids_checksum), of_job));

@@ -7,8 +7,8 @@ namespace {
 /// The fragments of no known detector are only checked.
 class DaqChain : public Chain {
  public:
-  void use_conditions(const ExecSpace& /*exec*/, const Job& /*job*/, const io::Conditions& /*conditions*/,
-                      io::RunLumi /*at*/, Arena& /*memory*/) override {}
+  void use_conditions(const ExecSpace& /*exec*/, const Job& /*job*/, const Tables& /*tables*/,
+                      Arena& /*memory*/) override {}
 
   void run(BlockContext& context, const daq::CheckedBlock& block) const override {
     context.timed("daq", [&] {

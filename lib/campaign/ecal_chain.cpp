@@ -1,4 +1,5 @@
 #include "campaign/chain.hpp"
+#include "campaign/era_rules.hpp"
 #include "ecal/reconstruct.hpp"
 #include "io/constants_entry.hpp"
 
@@ -9,13 +10,14 @@ using namespace ecal;
 
 class EcalChain : public Chain {
  public:
-  void use_conditions(const ExecSpace& exec, const Job& job, const io::Conditions& conditions, io::RunLumi at,
-                      Arena& memory) override {
+  void use_conditions(const ExecSpace& exec, const Job& job, const Tables& tables, Arena& memory) override {
     ecal::Conditions own;
-    own.map = conditions.get<EndcapMap>(at);
+    own.map = tables.get<EndcapMap>();
     for (const ConstantSpec& spec : constant_specs()) {
-      own[spec.constant] = io::load_constants<Constants>(conditions.find(spec.table_name, at), spec.constant);
+      own[spec.constant] = io::load_constants<Constants>(tables[spec.table_name], spec.constant);
     }
+    for (const Subdetector part : {Subdetector::barrel, Subdetector::endcap})
+      own[Constant::bunch_spacing].set(part, std::array{static_cast<float>(bunch_spacing(tables))});
     calibration_ = upload(exec, HostCalibration(own, job.ecal), memory);
   }
 
@@ -38,20 +40,46 @@ class EcalChain : public Chain {
   Calibration calibration_{};
 };
 
+bool is_given(Constant constant, const Tables& tables) { return !tables[spec_of(constant).table_name].builtin; }
+
+Constants load(Constant constant, const Tables& tables) {
+  return io::load_constants<Constants>(tables[spec_of(constant).table_name], constant);
+}
+
+bool is_lacking(Constant constant, const Tables& tables) {
+  const bool is_of_laser =
+      constant == Constant::laser || constant == Constant::laser_reference || constant == Constant::laser_alpha;
+  // Until one of its two sequences is given, the laser correction is off.
+  if (is_of_laser && !is_given(Constant::laser, tables) && !is_given(Constant::linear, tables)) return false;
+  if (!is_given(constant, tables)) return true;
+  // A list of the bad channels is a whole status.
+  return constant != Constant::status && !load(constant, tables).builtin_crystals.empty();
+}
+
+std::optional<TimeSpan> times_of(Constant constant, const Tables& tables) {
+  const auto sequence = is_given(constant, tables) ? load(constant, tables).sequence() : std::nullopt;
+  if (!sequence) return std::nullopt;
+  return TimeSpan{sequence->first - laser_grace_seconds, sequence->second + laser_grace_seconds};
+}
+
 }  // namespace
 
 DetectorEntry ecal_entry() {
   using Kind = BuiltinTable::Kind;
-  std::vector tables{BuiltinTable::of(Kind::map, "--ecal-map", EndcapMap::from_rules)};
+  std::vector tables{BuiltinTable::of(Kind::invented, "--ecal-map", EndcapMap::from_rules)};
   for (const ConstantSpec& spec : constant_specs()) {
-    tables.push_back({std::string(spec.table_name), spec.is_cms_default ? Kind::cms_default : Kind::calibration,
-                      std::string(spec.flag), [&spec] { return Constants(spec.constant).to_table(); }});
+    tables.push_back({std::string(spec.table_name),
+                      spec.is_cms_default ? Kind::rule : Kind::stand_in,
+                      std::string(spec.flag),
+                      [&spec] { return Constants(spec.constant).to_table(); },
+                      {Digis::name, errors_name},
+                      std::bind_front(is_lacking, spec.constant)});
+    if (spec.has_times()) tables.back().times = std::bind_front(times_of, spec.constant);
   }
   const Step step{.name = "ecal",
                   .detector = daq::Detector::ecal,
                   .collections = {Digis::name, Hits::name, errors_name},
-                  .tables = members_of<std::string>(tables, &BuiltinTable::name),
-                  .without_time = "some events have no time, so their ECAL hits get no laser correction"};
+                  .tables = members_of<std::string>(tables, &BuiltinTable::name)};
   return {step.detector, {step}, tables, [] { return std::make_unique<EcalChain>(); }};
 }
 

@@ -3,7 +3,6 @@
 #include <list>
 #include <mutex>
 
-#include "campaign/builtin_conditions.hpp"
 #include "campaign/chain.hpp"
 #include "core/memory_budget.hpp"
 
@@ -33,7 +32,7 @@ std::vector<Space> instances(const Space& whole, const Tuning& tuning, int count
 /// The job's chains with one set of tables on the device.
 struct Chains {
   std::vector<std::pair<daq::Detector, std::unique_ptr<Chain>>> links;
-  std::optional<std::vector<const io::ConditionsEntry*>> entries;
+  std::optional<Tables> tables;
   Arena memory{Memory::device};
 
   explicit Chains(const Job& job) {
@@ -99,13 +98,13 @@ int Engine::usual_count(const Tuning& tuning) {
 
 Engine::~Engine() = default;
 
-void Engine::use_conditions(const io::Conditions& conditions, io::RunLumi at) {
+void Engine::use_conditions(const io::Conditions& conditions, const EventKey& key) {
   State& state = *state_;
-  const std::vector<const io::ConditionsEntry*> entries = entries_at(state.steps, conditions, at);
-  if (entries == state.chains->entries) return;
+  const Tables tables = Tables::at(state.steps, conditions, key);
+  if (tables == state.chains->tables) return;
   const std::scoped_lock lock(state.recent->mutex);
   auto& recent = state.recent->list;
-  const auto found = std::ranges::find_if(recent, [&](const auto& chains) { return chains->entries == entries; });
+  const auto found = std::ranges::find_if(recent, [&](const auto& chains) { return chains->tables == tables; });
   if (found != recent.end()) {
     recent.splice(recent.begin(), recent, found);
   } else {
@@ -113,10 +112,10 @@ void Engine::use_conditions(const io::Conditions& conditions, io::RunLumi at) {
     const MemoryBudget::Scope outside_the_blocks_budget{MemoryBudget()};
     const auto chains = std::make_shared<Chains>(state.job);
     for (const auto& [detector, chain] : chains->links) {
-      chain->use_conditions(state.exec, state.job, conditions, at, chains->memory);
+      chain->use_conditions(state.exec, state.job, tables, chains->memory);
     }
     wait_for("fedreco::use_conditions", state.exec);
-    chains->entries = entries;
+    chains->tables = tables;
     recent.push_front(chains);
   }
   state.chains = recent.front();
@@ -127,7 +126,7 @@ const std::vector<CollectionView>& Engine::process(const BlockInput& input, Time
   state.workspace.start_block();
   state.kept.clear();
   state.errors.clear();
-  BlockContext context{state.exec, state.job, state.workspace, input.times, input.is_simulated};
+  BlockContext context{state.exec, state.job, state.workspace, input.times};
   for (const auto& link : state.chains->links) {
     const daq::Checks checks{.crc = state.job.check_crc, .trigger_counters = link.first != daq::Detector::other};
     daq::CheckedBlock block;

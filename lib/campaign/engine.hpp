@@ -4,11 +4,11 @@
 #include <memory>
 
 #include "campaign/job.hpp"
+#include "campaign/tables.hpp"
 #include "campaign/timers.hpp"
 #include "core/backend.hpp"
 #include "daq/fed_block.hpp"
 #include "daq/raw_event.hpp"
-#include "io/conditions_file.hpp"
 
 namespace fedreco::campaign {
 
@@ -17,7 +17,6 @@ struct BlockInput {
   std::array<daq::FedBlock, daq::detectors.size()> blocks;
   std::vector<daq::EventHeader> headers;  ///< For the output; no step reads them.
   std::span<const std::uint64_t> times;   ///< Of the events. Empty if none is known.
-  bool is_simulated = true;               ///< Or to be taken as such: the built-in maps fit it.
 
   daq::FedBlock& operator[](daq::Detector detector) { return blocks.at(static_cast<std::size_t>(detector)); }
   const daq::FedBlock& operator[](daq::Detector detector) const {
@@ -38,8 +37,8 @@ class Engine {
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
-  /// Copies the tables that hold at that point to the device, unless they are there. `conditions` must outlive this.
-  void use_conditions(const io::Conditions& conditions, io::RunLumi at);
+  /// Copies the tables that hold for that event to the device, unless they are there. `conditions` must outlive this.
+  void use_conditions(const io::Conditions& conditions, const EventKey& key);
 
   /// The kept collections, in host memory, until the next call.
   const std::vector<CollectionView>& process(const BlockInput& input, Timers& timers);

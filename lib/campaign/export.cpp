@@ -6,6 +6,8 @@
 #include <map>
 
 #include "campaign/builtin_conditions.hpp"
+#include "campaign/era_rules.hpp"
+#include "campaign/event_groups.hpp"
 #include "io/pixel_geometry.hpp"
 #include "io/pixel_tables.hpp"
 #include "io/pixeltrack_events.hpp"
@@ -31,31 +33,44 @@ void export_events(const io::RawReader& reader, const Warn& warn, Append append)
     warn(fmt::format("left out {} damaged fragments that this format cannot carry, first {}", left_out, first));
 }
 
+/// The one set of pixel tables of all events.
+Tables pixel_tables_of(const Task& task, const io::Conditions& conditions, const io::RawReader& reader) {
+  const std::vector<Step> steps = task.job.active_steps();
+  const std::vector<EventGroup> groups = take_events(task, conditions, reader, reader.events()).groups;
+  const EventKey of_no_event{conditions.entries.front().validity.first};
+  Tables tables = Tables::at(steps, conditions, groups.empty() ? of_no_event : groups.front().key);
+  for (const EventGroup& group : groups) {
+    if (Tables::at(steps, conditions, group.key) == tables) continue;
+    throw InputError(task.inputs.front(), "its events have different conditions, and the folder holds one set");
+  }
+  return tables;
+}
+
 std::map<std::string, std::vector<std::byte>> table_files(const fs::path& input, const std::optional<fs::path>& path,
-                                                          bool is_simulated, const Warn& warn) {
-  Task task{.inputs = {input}, .conditions = path, .job = {}, .tuning = {}, .block_events = {}, .allow_builtin = true};
+                                                          const io::RawReader& reader, const Warn& warn) {
+  Task task{.inputs = {input}, .conditions = path, .job = {}, .tuning = {}, .block_events = {}};
   task.job.steps = {"pixel", "hits"};
   const io::Conditions conditions = load_conditions(path, task.job.active_steps());
-  const std::vector<Stretch> stretches = survey(task, conditions).stretches;
-  if (stretches.size() > 1)
-    throw InputError(input, "its events have different conditions, and the folder holds one set");
-  const io::RunLumi at =
-      stretches.empty() ? conditions.entries.front().validity.first : stretches.front().conditions_at;
-
-  const auto cabling = conditions.get<pixel::Cabling>(at);
-  const auto gains = conditions.get<pixel::Gains>(at);
-  pixel::Gains run2 = gains;
-  run2.set_form(pixel::GainForm::run2);
-  if (gains.scale != run2.scale) warn("the gains are not in the Run 2 form, which pixeltrack-standalone assumes");
-  std::map<std::string, std::vector<std::byte>> files{{"cablingMap.bin", io::cabling_map_bin(cabling)},
-                                                      {"fedIds.bin", io::fed_ids_bin(cabling)},
-                                                      {"gain.bin", io::gain_bin(gains)}};
-  if (conditions.find(tracking::Geometry::table_name, at).builtin && !is_simulated) {
-    warn("writing no cpefast.bin and beamspot.bin: give -c a file from 'fedreco conditions --pixel-geometry FILE'");
-  } else {
-    files["cpefast.bin"] = io::cpefast_bin(conditions.get<tracking::Geometry>(at));
-    files["beamspot.bin"] = io::beam_spot_bin(conditions.get<tracking::BeamSpot>(at));
+  const Tables tables = pixel_tables_of(task, conditions, reader);
+  const auto fits = [&](std::string_view table, std::string_view files) {
+    if (tables.origin == Origin::simulate || !tables[table].builtin) return true;
+    warn(fmt::format("writing no {}: give -c a file from 'fedreco conditions {}'", files, builtin_table(table).flag));
+    return false;
+  };
+  std::map<std::string, std::vector<std::byte>> files;
+  if (fits(pixel::Cabling::table_name, "cablingMap.bin and fedIds.bin")) {
+    const auto cabling = tables.get<pixel::Cabling>();
+    files = {{"cablingMap.bin", io::cabling_map_bin(cabling)}, {"fedIds.bin", io::fed_ids_bin(cabling)}};
   }
+  if (PixelChoices::of(task.job, tables).gain_form != pixel::GainForm::run2) {
+    warn("writing no gain.bin: the gains are in the Run 3 form, and pixeltrack-standalone knows only that of Run 2");
+  } else if (fits(pixel::Gains::table_name, "gain.bin")) {
+    files["gain.bin"] = io::gain_bin(tables.get<pixel::Gains>());
+  }
+  if (fits(tracking::Geometry::table_name, "cpefast.bin"))
+    files["cpefast.bin"] = io::cpefast_bin(tables.get<tracking::Geometry>());
+  if (fits(tracking::BeamSpot::table_name, "beamspot.bin"))
+    files["beamspot.bin"] = io::beam_spot_bin(tables.get<tracking::BeamSpot>());
   return files;
 }
 
@@ -75,7 +90,7 @@ std::size_t export_pixeltrack(const fs::path& input, const std::optional<fs::pat
   const io::RawReader reader(input);
   std::map<std::string, std::vector<std::byte>> tables;
   if (conditions || reader.made_by_simulate()) {
-    tables = table_files(input, conditions, reader.made_by_simulate(), warn);
+    tables = table_files(input, conditions, reader, warn);
   } else {
     warn("writing only raw.bin: give -c for the cabling, gains and geometry of events that simulate did not make");
   }

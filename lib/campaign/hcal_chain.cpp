@@ -1,4 +1,5 @@
 #include "campaign/chain.hpp"
+#include "campaign/era_rules.hpp"
 #include "hcal/reconstruct.hpp"
 #include "io/constants_entry.hpp"
 
@@ -9,51 +10,62 @@ using namespace hcal;
 
 class HcalChain : public Chain {
  public:
-  void use_conditions(const ExecSpace& exec, const Job& job, const io::Conditions& conditions, io::RunLumi at,
-                      Arena& memory) override {
+  void use_conditions(const ExecSpace& exec, const Job& job, const Tables& tables, Arena& memory) override {
     hcal::Conditions own;
-    own.map = conditions.get<ElectronicsMap>(at);
-    own.shape = conditions.get<SipmShape>(at);
+    // Digis can do without a map, but not with an invented one.
+    const bool has_map = tables.origin == Origin::simulate || !tables[ElectronicsMap::table_name].builtin;
+    own.map = has_map ? tables.get<ElectronicsMap>() : ElectronicsMap();
+    const HcalChoices choices = HcalChoices::of(job, tables);
+    own.shape = {choices.sipm_shape};
+    own.hb_minus = choices.hb_minus;
     for (const ConstantSpec& spec : constant_specs()) {
-      own[spec.constant] = io::load_constants<Constants>(conditions.find(spec.table_name, at), spec.constant);
+      own[spec.constant] = io::load_constants<Constants>(tables[spec.table_name], spec.constant);
     }
-    const HostCalibration host(own, job.hcal);
-    calibration_ = upload(exec, host, memory);
-    real_routes_ = calibration_.routes;
-    if (conditions.find(ElectronicsMap::table_name, at).builtin) {
-      real_routes_.boards = make_resident(exec, memory, std::vector<std::uint16_t>(host.boards.size()));
-    }
+    Config config = job.hcal;
+    config.chi2_switch = choices.chi2_switch;
+    config.phase_as_in_simulation = choices.phase_as_in_simulation;
+    calibration_ = upload(exec, HostCalibration(own, config), memory);
   }
 
   void run(BlockContext& context, const daq::CheckedBlock& block) const override {
     const ExecSpace& exec = context.exec;
     Workspace& workspace = context.workspace;
-    const Routes& routes = context.is_simulated ? calibration_.routes : real_routes_;
     const Kept kept{context.job.keeps(Digis::name), context.job.keeps(Samples::name)};
     const Unpacked unpacked = context.timed("hcal_unpack", [&] {
-      return unpack(exec, block, frame_boards(exec, block, context.job.check_crc, workspace), routes, kept, workspace);
+      return unpack(exec, block, frame_boards(exec, block, context.job.check_crc, workspace), calibration_.routes, kept,
+                    workspace);
     });
     context.timed("hcal_hits", [&] { build_hits(exec, unpacked, calibration_, workspace); });
   }
 
  private:
   Calibration calibration_{};
-  Routes real_routes_;  ///< For events that are not simulated: none, if the map is built in.
 };
+
+bool is_lacking(const ConstantSpec& spec, const Tables& tables) {
+  const daq::Era era = tables.era();
+  if (spec.is_of_sipms() && (era == daq::Era::run1 || era == daq::Era::from_2015)) return false;
+  const io::ConditionsEntry& entry = tables[spec.table_name];
+  if (entry.builtin) return true;
+  // A list of the bad channels is a whole table of quality.
+  return spec.constant != Constant::quality && !tables[ElectronicsMap::table_name].builtin &&
+         io::load_constants<Constants>(entry, spec.constant).cells_without_row(tables.get<ElectronicsMap>()) > 0;
+}
 
 }  // namespace
 
 DetectorEntry hcal_entry() {
   using Kind = BuiltinTable::Kind;
-  std::vector tables{
-      BuiltinTable::of(Kind::optional_map, "--hcal-emap", ElectronicsMap::from_rules),
-      BuiltinTable::of<SipmShape>(Kind::calibration, "--hcal-sipm-shape 207", [] { return SipmShape{}; })};
+  std::vector tables{BuiltinTable::of(Kind::invented, "--hcal-emap", ElectronicsMap::from_rules),
+                     BuiltinTable::of<SipmShape>(Kind::rule, "--hcal-sipm-shape", [] { return SipmShape{}; })};
   for (const ConstantSpec& spec : constant_specs()) {
     // The data's flavours say which chip they come from.
-    const Kind kind = spec.constant == Constant::qie_types ? Kind::cms_default : Kind::calibration;
+    const Kind kind = spec.constant == Constant::qie_types ? Kind::rule : Kind::stand_in;
     tables.push_back({std::string(spec.table_name), kind, std::string(spec.flag),
                       [&spec] { return Constants(spec.constant).to_table(); }});
+    tables.back().is_lacking = std::bind_front(is_lacking, spec);
   }
+  for (BuiltinTable& table : tables) table.not_behind = {Digis::name, Samples::name, Umnio::name, errors_name};
   const Step step{.name = "hcal",
                   .detector = daq::Detector::hcal,
                   .collections = {Digis::name, Samples::name, Umnio::name, Hits::name, errors_name},

@@ -62,6 +62,16 @@ void Job::resolve() {
   keep = select(keep, made, usual, "a collection of these steps");
 }
 
+Names Job::kept_through(const std::string& step) const {
+  Names kept;
+  for (const Step& other : active_steps()) {
+    if (!contains(with_needs({other.name}), step)) continue;
+    std::ranges::copy_if(other.collections, std::back_inserter(kept),
+                         [&](const std::string& name) { return keeps(name); });
+  }
+  return kept;
+}
+
 Names Job::leave_out(const std::string& step) {
   Names gone;
   for (const Step& other : active_steps()) {

@@ -34,6 +34,8 @@ struct Job {
   [[nodiscard]] bool runs(std::string_view step) const;
   [[nodiscard]] bool keeps(std::string_view collection) const;
   [[nodiscard]] std::vector<Step> active_steps() const;
+  /// The kept collections of a step and of those that need it.
+  [[nodiscard]] std::vector<std::string> kept_through(const std::string& step) const;
   /// Takes out a step, those that need it, and their collections. Returns the steps taken out.
   std::vector<std::string> leave_out(const std::string& step);
 

@@ -23,6 +23,7 @@ void for_each_key(AnyJob& job, Visit visit) {
   visit("keep", job.keep);
   visit("check_crc", job.check_crc);
   visit("pixel.min_electrons", within(job.pixel.min_electrons, 0, 0xFFFF));
+  visit("pixel.morphing", or_word(job.pixel.morphing, "era"));
   tracking::Config::for_each_key(job.tracking, visit);
   ecal::Config::for_each_key(job.ecal, visit);
   hcal::Config::for_each_key(job.hcal, visit);
@@ -57,6 +58,19 @@ std::string read_value(const toml::node& node, EachWithin<List> key) {
   return "";
 }
 
+template <class T>
+std::string read_value(const toml::node& node, OrWord<std::optional<T>> key) {
+  key.value.reset();
+  if (node.value_or(std::string()) == key.word) return "";
+  std::string expected;
+  if constexpr (std::is_same_v<T, bool>) {
+    expected = read_value(node, key.value.emplace());
+  } else {
+    expected = read_value(node, within(key.value.emplace(), key.least, key.most));
+  }
+  return expected.empty() ? "" : fmt::format("{}, or \"{}\"", expected, key.word);
+}
+
 std::string read_value(const toml::node& node, const OneOf<std::string>& key) {
   key.value = lower_case(node.value_or(std::string()));
   return std::ranges::count(key.choices, key.value) > 0 ? ""
@@ -81,6 +95,10 @@ std::string toml_text(const OneOf<const std::string>& key) { return fmt::format(
 template <class T>
 std::string toml_text(Within<T> key) {
   return fmt::format("{}", key.value);
+}
+template <class Optional>
+std::string toml_text(OrWord<Optional> key) {
+  return key.value ? fmt::format("{}", *key.value) : fmt::format("\"{}\"", key.word);
 }
 template <class List>
 std::string toml_text(EachWithin<List> key) {

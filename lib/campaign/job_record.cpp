@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "campaign/build_info.hpp"
+#include "campaign/survey.hpp"
 #include "core/text.hpp"
 #include "io/format.hpp"
 #include "io/summary.hpp"
@@ -42,6 +43,26 @@ std::optional<std::string> input_change(const InputRecord& now, const InputRecor
                                   : fmt::format("the input {} is now {}, with other content", earlier.path, now.path);
 }
 
+void add_new(io::Json& list, const io::Json& item) {
+  if (std::ranges::find(list, item) == list.end()) list.push_back(item);
+}
+
+std::map<std::string, std::string> choices_of(const Task& task, std::span<const InputSurvey> surveys) {
+  io::Json eras = io::Json::array();
+  io::Json stand_ins = io::Json::array();
+  io::Json left_out = io::Json::array();
+  for (const InputSurvey& survey : surveys) {
+    for (const RunChoices& choices : survey.choices) {
+      io::Json item{{"run", choices.run}};
+      item.update(io::Json::parse(choices.values));
+      add_new(eras, item);
+    }
+    for (const std::string& table : survey.stand_ins) add_new(stand_ins, table);
+  }
+  for (const LeftOut& item : task.left_out) left_out.push_back({{"steps", item.steps}, {"lacking", item.tables}});
+  return {{"eras", io::to_text(eras)}, {"stand_ins", io::to_text(stand_ins)}, {"left_out", io::to_text(left_out)}};
+}
+
 }  // namespace
 
 JobRecord JobRecord::of(const Task& task, const io::Conditions& all, std::span<const InputSurvey> surveys) {
@@ -53,14 +74,26 @@ JobRecord JobRecord::of(const Task& task, const io::Conditions& all, std::span<c
           members_of<InputRecord>(surveys, &InputSurvey::record),
           io::to_text(described),
           tables_in(described),
-          task.lumi_mask ? task.lumi_mask->to_json() : ""};
+          task.lumi_mask ? task.lumi_mask->to_json() : "",
+          choices_of(task, surveys),
+          current_results_version};
 }
 
 JobRecord JobRecord::of_attributes(const io::h5::Attributes& root, const std::filesystem::path& file) {
   const auto text = [&](const char* name) { return io::h5::find_attribute<std::string>(root, name).value_or(""); };
-  JobRecord record{text("fedreco_version"), text("build"), text("configuration"), {}, text("conditions"), {},
-                   text("lumi_mask")};
+  JobRecord record{text("fedreco_version"),
+                   text("build"),
+                   text("configuration"),
+                   {},
+                   text("conditions"),
+                   {},
+                   text("lumi_mask"),
+                   {},
+                   io::h5::find_attribute<std::int64_t>(root, "results_version").value_or(1)};
   try {
+    for (const char* name : {"eras", "stand_ins", "left_out"}) {
+      if (root.contains(name)) record.choices[name] = io::to_text(io::Json::parse(text(name)).get<io::Json::array_t>());
+    }
     record.tables = tables_in(io::Json::parse(record.conditions));
     for (const io::Json& input : io::Json::parse(text("inputs"))) {
       const std::size_t events = input.at("events");
@@ -93,6 +126,8 @@ io::h5::Attributes JobRecord::attributes() const {
   root.insert(
       {{"build", build}, {"configuration", configuration}, {"inputs", io::to_text(list)}, {"conditions", conditions}});
   if (!lumi_mask.empty()) root["lumi_mask"] = lumi_mask;
+  root.insert(choices.begin(), choices.end());
+  root["results_version"] = results_version;
   return root;
 }
 
@@ -109,6 +144,11 @@ void JobRecord::append(const JobRecord& other) {
   inputs.insert(inputs.end(), other.inputs.begin(), other.inputs.end());
   if (lumi_mask != other.lumi_mask) lumi_mask.clear();
   add_builds_of(other);
+  for (const auto& [name, text] : other.choices) {
+    io::Json list = io::Json::parse(choices.try_emplace(name, "[]").first->second);
+    for (const io::Json& item : io::Json::parse(text)) add_new(list, item);
+    choices[name] = io::to_text(list);
+  }
   for (std::size_t i = 0; i < other.tables.size(); ++i) {
     if (std::ranges::count(tables, other.tables[i]) > 0) continue;
     tables.push_back(other.tables[i]);
@@ -120,6 +160,10 @@ void JobRecord::append(const JobRecord& other) {
 
 std::vector<std::string> JobRecord::configuration_changes(const JobRecord& earlier) const {
   std::vector<std::string> found;
+  if (results_version != earlier.results_version) {
+    found.push_back(fmt::format("the results were those of version {}, and are now of version {}",
+                                earlier.results_version, results_version));
+  }
   auto now = keys_of(configuration);
   auto before = keys_of(earlier.configuration);
   for (const auto& [key, value] : before) now.try_emplace(key, "not set");

@@ -1,9 +1,14 @@
 #pragma once
 
+#include <map>
+
 #include "campaign/plan.hpp"
 #include "campaign/timers.hpp"
 
 namespace fedreco::campaign {
+
+/// Rises whenever the same job would give other results than in the release before.
+inline constexpr std::int64_t current_results_version = 2;
 
 /// What an output was made from, as its root attributes and its checkpoint keep it. Nothing here depends on ranks,
 /// threads, blocks or the time, so that equal jobs give equal records.
@@ -23,6 +28,9 @@ struct JobRecord {
   std::string conditions;  ///< In JSON: the file, and the entries in use.
   std::vector<Table> tables;
   std::string lumi_mask;  ///< In JSON, or empty.
+  /// JSON lists by attribute, of what the job chose by itself: `eras`, `stand_ins` and `left_out`.
+  std::map<std::string, std::string> choices;
+  std::int64_t results_version = 0;
 
   static JobRecord of(const Task& task, const io::Conditions& all, std::span<const InputSurvey> surveys);
   /// Both throw InputError, which names the file.

@@ -5,6 +5,8 @@
 
 #include <random>
 
+#include "campaign/survey.hpp"
+
 namespace fedreco::campaign {
 namespace {
 
@@ -115,6 +117,13 @@ class OutputMaker {
 
   void settle_with(const Checkpoint& earlier, const std::vector<std::string>& edits) {
     JobRecord& now = checkpoint_.record;
+    if (earlier.record.results_version < now.results_version) {
+      worker_.warn(
+          fmt::format("{}: an earlier release began this job, with other results, so its blocks are done again",
+                      names_.folder.string()));
+      folder_->clear();
+      return;
+    }
     std::vector<std::string> changes = now.changes(earlier.record);
     if (changes.empty()) changes = edits;
     if (changes.empty() && checkpoint_.layout != earlier.layout) changes.emplace_back("the build had other columns");

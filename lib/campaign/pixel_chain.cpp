@@ -1,4 +1,7 @@
+#include <fmt/format.h>
+
 #include "campaign/chain.hpp"
+#include "campaign/era_rules.hpp"
 #include "pixel/reconstruct.hpp"
 #include "sim/pixel_detector.hpp"
 #include "sim/pixel_geometry.hpp"
@@ -12,13 +15,14 @@ using namespace tracking;
 
 class PixelChain : public Chain {
  public:
-  void use_conditions(const ExecSpace& exec, const Job& job, const io::Conditions& conditions, io::RunLumi at,
-                      Arena& memory) override {
-    conditions_ = upload(exec, conditions.get<Cabling>(at), conditions.get<Gains>(at), conditions.get<Thresholds>(at),
-                         job.pixel, memory);
+  void use_conditions(const ExecSpace& exec, const Job& job, const Tables& tables, Arena& memory) override {
+    const PixelChoices choices = PixelChoices::of(job, tables);
+    auto gains = tables.get<Gains>();
+    if (gains.form() != choices.gain_form) gains.set_form(choices.gain_form);
+    conditions_ = upload(exec, tables.get<Cabling>(), gains, choices.clustering, job.pixel, memory);
     if (!job.runs("hits")) return;
-    const Field field = job.runs("tracks") ? conditions.get<Field>(at) : Field{};
-    const auto setup = make_setup(conditions.get<Geometry>(at), conditions.get<BeamSpot>(at), field, job.tracking);
+    const Field field = job.runs("tracks") ? tables.get<Field>() : Field{};
+    const auto setup = make_setup(tables.get<Geometry>(), tables.get<BeamSpot>(), field, job.tracking);
     setup_ = make_resident(exec, memory, setup).data();
   }
 
@@ -51,25 +55,43 @@ class PixelChain : public Chain {
   const Setup* setup_ = nullptr;  ///< In device memory.
 };
 
+void check_gains(const Job& job, const Tables& tables) {
+  const io::ConditionsEntry& entry = tables[Gains::table_name];
+  if (entry.builtin) return;
+  const auto gains = entry.as<Gains>();
+  try {
+    gains.check_plausible(PixelChoices::of(job, tables).gain_form);
+  } catch (const InputError& error) {
+    throw InputError(entry.place, fmt::format("for events of the era '{}', {}. Give --pixel-gains of their own period, "
+                                              "or say the form with --pixel-gain-form",
+                                              daq::name(tables.era()), error.what()));
+  }
+}
+
 }  // namespace
 
 DetectorEntry pixel_entry() {
   using Kind = BuiltinTable::Kind;
   constexpr daq::Detector detector = daq::Detector::pixel;
+  // The digis hold electrons, and so need the gains.
+  BuiltinTable gains = BuiltinTable::of(Kind::stand_in, "--pixel-gains", sim::pixel_gains);
+  gains.not_behind = {errors_name};
   return {detector,
           {{"pixel",
             detector,
             {Digis::name, Clusters::name, Modules::name, errors_name},
-            table_names<Cabling, Gains, Thresholds>()},
+            table_names<Cabling, Gains, StatedGainForm, Thresholds>(),
+            {},
+            check_gains},
            {"hits", detector, {Hits::name}, table_names<Geometry, BeamSpot>(), {"pixel"}},
            {"tracks", detector, {Tracks::name}, table_names<Field>(), {"hits"}},
            {"vertices", detector, {Vertices::name}, {}, {"tracks"}}},
-          {BuiltinTable::of(Kind::map, "--pixel-cabling", sim::pixel_cabling),
-           BuiltinTable::of(Kind::calibration, "--pixel-gains", sim::pixel_gains),
-           BuiltinTable::of<Thresholds>(Kind::cms_default, "--pixel-thresholds", [] { return Thresholds{}; }),
-           BuiltinTable::of(Kind::map, "--pixel-geometry", sim::pixel_geometry),
-           BuiltinTable::of<BeamSpot>(Kind::calibration, "--beam-spot X,Y,Z", [] { return BeamSpot{}; }),
-           BuiltinTable::of<Field>(Kind::cms_default, "--field TESLA", [] { return Field{}; })},
+          {BuiltinTable::of(Kind::invented, "--pixel-cabling", sim::pixel_cabling), gains,
+           BuiltinTable::of<StatedGainForm>(Kind::rule, "--pixel-gain-form", [] { return StatedGainForm{}; }),
+           BuiltinTable::of<Thresholds>(Kind::rule, "--pixel-thresholds", [] { return Thresholds{}; }),
+           BuiltinTable::of(Kind::invented, "--pixel-geometry", sim::pixel_geometry),
+           BuiltinTable::of<BeamSpot>(Kind::stand_in, "--beam-spot", [] { return BeamSpot{}; }),
+           BuiltinTable::of<Field>(Kind::rule, "--field", [] { return Field{}; })},
           [] { return std::make_unique<PixelChain>(); }};
 }
 

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "campaign/job.hpp"
+#include "campaign/tables.hpp"
 #include "core/backend.hpp"
 #include "io/event_ids.hpp"
 #include "io/lumi_mask.hpp"
@@ -13,6 +14,12 @@
 namespace fedreco::campaign {
 
 using Warn = std::function<void(const std::string&)>;
+
+/// Steps that a job does not run, for want of tables.
+struct LeftOut {
+  std::vector<std::string> steps;
+  std::vector<std::string> tables;
+};
 
 /// What `run` and `bench` are asked to compute, and how.
 struct Task {
@@ -26,6 +33,7 @@ struct Task {
   std::optional<std::size_t> max_events = std::nullopt;
   std::optional<int> streams = std::nullopt;
   std::optional<std::size_t> memory_bytes = std::nullopt;  ///< For the buffers of a rank.
+  std::vector<LeftOut> left_out{};
 
   /// On a CPU a small block stays in the cache; a GPU needs a large one to be busy.
   [[nodiscard]] std::size_t events_per_block() const { return block_events.value_or(Backend::is_gpu() ? 512 : 16); }
@@ -35,7 +43,7 @@ struct Task {
 struct Stretch {
   std::size_t input = 0;
   io::EventRange events;
-  io::RunLumi conditions_at;
+  EventKey conditions_at;
 };
 
 /// A fault in one raw file, which --skip-bad-files passes over.
@@ -60,12 +68,21 @@ struct InputRecord {
   std::size_t events = 0;
   std::size_t events_taken = 0;  ///< Those within the lumi mask and --max-events.
   std::string content_id;
-  std::string ids_checksum;  ///< Of the run, lumi section and number of the events taken.
+  std::string ids_checksum;  ///< Of the events taken: their run, lumi section and number, and origin.
   std::string error;         ///< Why it was skipped, if it was.
 
   static auto fields(auto& self) {
     return std::tie(self.path, self.events, self.events_taken, self.content_id, self.ids_checksum, self.error);
   }
+};
+
+/// What the rules of its era gave a run.
+struct RunChoices {
+  std::uint32_t run = 0;
+  std::string values;  ///< See describe_choices.
+
+  bool operator==(const RunChoices&) const = default;
+  static auto fields(auto& self) { return std::tie(self.run, self.values); }
 };
 
 /// What reading one input's event list shows.
@@ -74,27 +91,15 @@ struct InputSurvey {
   std::vector<io::SectionRange> sections;  ///< The events taken.
   std::vector<Stretch> stretches;          ///< The same events.
   std::vector<std::size_t> tables;         ///< The entries of the conditions that they use.
-  std::vector<std::string> warnings;
+  std::vector<std::string> stand_ins;      ///< These two are as in TableFit.
+  std::vector<std::string> unmapped;
+  std::vector<RunChoices> choices;
 
   static auto fields(auto& self) {
-    return std::tie(self.record, self.sections, self.stretches, self.tables, self.warnings);
+    return std::tie(self.record, self.sections, self.stretches, self.tables, self.stand_ins, self.unmapped,
+                    self.choices);
   }
 };
-
-/// Throws BadInput, or InputError for an event without conditions or a built-in map that does not fit.
-InputSurvey survey_input(const Task& task, const io::Conditions& conditions, const std::filesystem::path& path,
-                         std::size_t most_events);
-
-/// The entries of the conditions that any of the inputs uses.
-std::set<std::size_t> tables_used(std::span<const InputSurvey> inputs);
-
-struct Survey {
-  std::vector<Stretch> stretches;
-  std::set<std::string> warnings;
-};
-
-/// All inputs, in one process.
-Survey survey(const Task& task, const io::Conditions& conditions);
 
 /// The events that are still to be done, in input order.
 class Plan {

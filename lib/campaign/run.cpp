@@ -8,6 +8,7 @@
 
 #include "campaign/builtin_conditions.hpp"
 #include "campaign/folder_run.hpp"
+#include "campaign/survey.hpp"
 
 namespace fedreco::campaign {
 namespace {
@@ -15,9 +16,10 @@ namespace {
 std::vector<InputSurvey> survey_inputs(const World& world, const Worker& worker, const io::Paths& paths) {
   std::size_t events_left = worker.task.max_events.value_or(std::numeric_limits<std::size_t>::max());
   std::vector<InputSurvey> own;
+  Surveyor surveyor(worker.task, worker.conditions);
   const auto survey_one = [&](std::size_t i) {
     try {
-      own.push_back(survey_input(worker.task, worker.conditions, paths[i], events_left));
+      own.push_back(surveyor.survey(paths[i], events_left));
       events_left -= own.back().record.events_taken;
     } catch (const BadInput& error) {
       if (!worker.options.skip_bad_files) throw;
@@ -35,10 +37,10 @@ std::vector<InputSurvey> survey_inputs(const World& world, const Worker& worker,
 }
 
 void warn_of_inputs(const World& world, std::vector<InputSurvey>& inputs, const Warn& warn) {
-  std::set<std::string> warnings;
+  const std::vector<std::string> notices = notices_of(inputs);
+  std::set<std::string> warnings(notices.begin(), notices.end());
   std::vector<io::FileSections> files;
   for (InputSurvey& input : inputs) {
-    warnings.insert(input.warnings.begin(), input.warnings.end());
     if (!input.record.error.empty()) warnings.insert("skipping " + input.record.error);
     files.push_back({input.record.path, std::exchange(input.sections, {})});
   }

@@ -33,6 +33,21 @@ EachWithin<List> each_within(List& values, typename List::value_type least, type
   return {values, least, most};
 }
 
+/// An optional bool or number, with the word that stands for its absence.
+template <class Optional>
+struct OrWord {
+  Optional& value;
+  std::string_view word;
+  typename Optional::value_type least;
+  typename Optional::value_type most;
+};
+
+template <class Optional>
+OrWord<Optional> or_word(Optional& value, std::string_view word, typename Optional::value_type least = {},
+                         typename Optional::value_type most = {}) {
+  return {value, word, least, most};
+}
+
 template <class Text>
 struct OneOf {
   Text& value;

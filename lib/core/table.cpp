@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/input_error.hpp"
 
 namespace fedreco {
@@ -13,6 +15,10 @@ const Table::Column& Table::find(std::string_view name, ValueType type) const {
     return column;
   }
   throw InputError(fmt::format("column '{}' is missing", name));
+}
+
+bool Table::has(std::string_view name) const {
+  return std::ranges::any_of(columns_, [&](const Column& column) { return column.info.name == name; });
 }
 
 void Table::expect_count(std::string_view name, std::size_t found, std::size_t expected) {

@@ -49,6 +49,7 @@ class Table {
     return get<T>(name, 1)[0];
   }
 
+  [[nodiscard]] bool has(std::string_view name) const;
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
 
  private:

@@ -12,7 +12,6 @@ namespace fedreco::daq {
 enum class Detector : std::uint8_t { pixel, ecal, hcal, other };
 
 inline constexpr std::array detectors{Detector::pixel, Detector::ecal, Detector::hcal, Detector::other};
-inline constexpr std::uint16_t tcds_fed = 1024;
 
 std::string_view name(Detector detector);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "daq/crc16.hpp"
-#include "daq/detectors.hpp"
 #include "daq/faults.hpp"
 
 namespace fedreco::daq {
@@ -24,24 +23,30 @@ bool can_be_trusted(Bytes record) {
   return FedTrailer{words.back()}.crc() == crc16::of_fragment(words) && load<std::uint32_t>(record, version_at) == 1;
 }
 
+/// Any id that is reserved for the TCDS may carry the record. In those that CMS has used, a fragment must be one.
+bool is_record(const RawFragment& fragment) {
+  if (fragment.fed < 1024 || fragment.fed > 1099 || fragment.bytes.empty()) return false;
+  return fragment.fed == 1024 || fragment.fed == 1025 || fragment.fed == 1050 || can_be_trusted(fragment.bytes);
+}
+
 }  // namespace
 
 void apply_tcds_record(RawEvent& event) {
-  const auto is_record = [](const RawFragment& fragment) {
-    return fragment.fed == tcds_fed && !fragment.bytes.empty();
-  };
   const auto found = std::ranges::find_if(event.fragments, is_record);
   if (found == event.fragments.end()) return;
   const Bytes record = found->bytes;
   if (std::ranges::count_if(event.fragments, is_record) > 1 || !can_be_trusted(record)) {
-    event.errors.push_back({tcds_fed, ErrorType::bad_tcds_record, no_detid, static_cast<std::uint32_t>(record.size())});
+    event.errors.push_back(
+        {found->fed, ErrorType::bad_tcds_record, no_detid, static_cast<std::uint32_t>(record.size())});
     return;
   }
   EventHeader& header = event.header;
-  header.run = load<std::uint32_t>(record, run_at);
-  header.lumi = load<std::uint32_t>(record, lumi_at);
+  if (header.run == 0) header.run = load<std::uint32_t>(record, run_at);
+  if (header.lumi == 0) header.lumi = load<std::uint32_t>(record, lumi_at);
+  // Without a GPS signal the seconds are 0.
+  const auto time = load<std::uint64_t>(record, time_at);
+  if (header.time == 0 && time >> 32U != 0) header.time = time;
   header.event = load<std::uint64_t>(record, event_at);
-  header.time = load<std::uint64_t>(record, time_at);
   header.bx = load<std::uint16_t>(record, crossing_at);
   header.orbit = static_cast<std::int64_t>(load<std::uint64_t>(record, crossing_at) >> 16U);
 }

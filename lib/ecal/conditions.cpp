@@ -56,21 +56,33 @@ void check_time_bias(std::span<const float> row) {
   }
 }
 
-}  // namespace
-
-std::span<const ConstantSpec> constant_specs() { return specs; }
-
+/// They only keep the three points of a record apart.
 std::vector<std::uint64_t> placeholder_times() {
   std::vector<std::uint64_t> times(laser_region_count * laser_points);
   for (std::size_t i = 0; i < times.size(); ++i) times[i] = std::uint64_t{i % laser_points} << 61U;
   return times;
 }
 
+bool is_filled(std::span<const float> row) {
+  return std::ranges::none_of(row, [](float value) { return std::isnan(value); });
+}
+
+}  // namespace
+
+std::span<const ConstantSpec> constant_specs() { return specs; }
+
 Constants::Constants(Constant constant)
     : spec_(&specs.at(static_cast<std::size_t>(constant))), values_(default_constants(constant)) {
   // Equal times switch the laser correction off; the linear record's must not.
   if (constant == laser) times.resize(laser_region_count * laser_points);
   if (constant == linear) times = placeholder_times();
+}
+
+Constants Constants::blank(Constant constant) {
+  Constants table(constant);
+  std::ranges::fill(table.values_, std::nanf(""));
+  table.times.clear();
+  return table;
 }
 
 std::span<const float> Constants::of(int dense_index) const {
@@ -98,6 +110,50 @@ void Constants::set(Subdetector part, std::span<const float> row) {
   }
 }
 
+int Constants::filled_crystals() const {
+  int count = 0;
+  for (int index = 0; index < crystal_count; ++index) count += is_filled(of(index)) ? 1 : 0;
+  return count;
+}
+
+void Constants::patch(const Constants& filled) {
+  if (spec_->has_times()) {
+    const bool moves_points = !filled.times.empty() && filled.times != times;
+    bool keeps_slope = false;
+    for (int index = 0; index < crystal_count; ++index)
+      keeps_slope |= !is_filled(filled.of(index)) && !std::ranges::equal(of(index).first(2), of(index).last(2));
+    if (moves_points && keeps_slope) {
+      throw InputError(
+          "it gives some crystals, with other times than the sequence that it patches; give all crystals, "
+          "that sequence's times, or no times");
+    }
+    if (!keeps_slope) times = filled.times.empty() ? placeholder_times() : filled.times;
+  }
+  if (is_uniform() && !filled.is_uniform()) set(0, std::vector(of(0).begin(), of(0).end()));
+  for (std::size_t i = 0; i < values_.size(); ++i) {
+    const auto row = static_cast<int>(i / width());
+    const float value = filled.of(is_uniform() ? row * barrel_count : row)[i % width()];
+    if (!std::isnan(value)) values_[i] = value;
+  }
+  for (std::size_t index = 0; index < builtin_crystals.size(); ++index) {
+    if (is_filled(filled.of(static_cast<int>(index)))) builtin_crystals[index] = 0;
+  }
+  if (std::ranges::count(builtin_crystals, 1) == 0) builtin_crystals.clear();
+  check();
+}
+
+std::optional<std::pair<std::int64_t, std::int64_t>> Constants::sequence() const {
+  if (times == placeholder_times()) return std::nullopt;
+  std::optional<std::pair<std::int64_t, std::int64_t>> span;
+  for (std::size_t i = 0; i < times.size(); i += laser_points) {
+    const auto first = static_cast<std::int64_t>(times[i] >> 32U);
+    const auto last = static_cast<std::int64_t>(times[i + 2] >> 32U);
+    if (first >= last) continue;
+    span = span ? std::pair(std::min(span->first, first), std::max(span->second, last)) : std::pair(first, last);
+  }
+  return span;
+}
+
 void Constants::check() const {
   for (std::size_t i = 0; i < values_.size(); ++i) {
     const float value = values_[i];
@@ -115,6 +171,7 @@ Table Constants::to_table() const {
   Table table;
   table.add("values", values_, "", width());
   if (spec_->has_times()) table.add("times", times);
+  if (!builtin_crystals.empty()) table.add("builtin", builtin_crystals);
   return table;
 }
 
@@ -125,6 +182,10 @@ Constants Constants::from_table(Constant constant, const Table& table) {
   constants.values_.assign(values.begin(), values.end());
   if (constants.spec().has_times()) {
     std::ranges::copy(table.get<std::uint64_t>("times", constants.times.size()), constants.times.begin());
+  }
+  if (table.has("builtin")) {
+    const auto marks = table.get<std::uint8_t>("builtin", crystal_count);
+    constants.builtin_crystals.assign(marks.begin(), marks.end());
   }
   constants.check();
   return constants;

@@ -6,8 +6,9 @@
 namespace fedreco::ecal::flag {
 
 inline constexpr std::uint32_t good = 1U << 0U;
-inline constexpr std::uint32_t poor_reco = 1U << 1U;  ///< The fit failed.
+inline constexpr std::uint32_t poor_reco = 1U << 1U;  ///< The fit failed, or there was no pulse to fit.
 inline constexpr std::uint32_t out_of_time = 1U << 2U;
+inline constexpr std::uint32_t faulty_hardware = 1U << 3U;  ///< The samples are stuck at one level.
 inline constexpr std::uint32_t noisy = 1U << 4U;
 inline constexpr std::uint32_t poor_calibration = 1U << 5U;
 inline constexpr std::uint32_t saturated = 1U << 6U;

@@ -16,29 +16,23 @@ struct Hit {
   std::uint32_t extra;
 };
 
-/// The line through the two nearest of three points. False if their times are equal.
-constexpr bool interpolate(const std::array<float, laser_points>& values,
-                           const std::array<std::uint64_t, laser_points>& times, std::uint64_t time, float& value) {
-  const auto since = [](std::uint64_t later, std::uint64_t earlier) {
-    return static_cast<float>(static_cast<std::int64_t>(later - earlier));
-  };
+/// Between the two nearest of three points, and level outside them. An event without a time gets the middle one.
+constexpr float interpolate(const std::array<float, laser_points>& values,
+                            const std::array<std::uint64_t, laser_points>& times, std::uint64_t time) {
+  if (time == 0) return values[1];
+  if (time <= times[0]) return values[0];
+  if (time >= times[2]) return values[2];
   const int first = time < times[1] ? 0 : 1;
-  if (times[first] == times[first + 1]) return false;
-  value = values[first] +
-          since(time, times[first]) / since(times[first + 1], times[first]) * (values[first + 1] - values[first]);
-  return true;
+  return values[first] + static_cast<float>(time - times[first]) / static_cast<float>(times[first + 1] - times[first]) *
+                             (values[first + 1] - values[first]);
 }
 
-/// What makes up for a crystal's loss of transparency. An event without a time has 0 for it.
+/// What makes up for a crystal's loss of transparency. A sequence of no length switches it off.
 FEDRECO_DEVICE inline float laser_factor(const LaserConstants& constants, const LaserTimes& times, std::uint64_t time) {
-  float response = 0;
-  float linear = 0;
-  if (time == 0 || constants.reference == 0 || !interpolate(constants.response, times.response, time, response) ||
-      !interpolate(constants.linear, times.linear, time, linear)) {
+  if (constants.reference == 0 || times.response[0] == times.response[2] || times.linear[0] == times.linear[2])
     return 1;
-  }
-  response /= constants.reference;
-  linear /= constants.reference;
+  const float response = interpolate(constants.response, times.response, time) / constants.reference;
+  float linear = interpolate(constants.linear, times.linear, time) / constants.reference;
   if (linear < 0.1F || linear > 2) linear = 1;
   if (!(response > 0)) return 1;
   return lanes::exp2(-constants.alpha * lanes::log2(response / linear)) / linear;
@@ -111,15 +105,16 @@ FEDRECO_DEVICE inline Hit make_hit(std::uint32_t index, const Amplitude& amplitu
     hit.flags |= is_out_of_time(amplitude, time, crystal, part) ? flag::out_of_time : 0;
     jitter_error = std::sqrt(peak.error * peak.error + constant * constant);
   }
-  const float laser =
-      laser_factor(calibration.lasers[index], calibration.laser_times[crystal.laser_region], event_time);
+  const LaserConstants& lasers = calibration.lasers[index];
+  const float laser = laser_factor(lasers, calibration.laser_times[crystal.laser_region], event_time);
   hit.energy = amplitude.value * part.adc_to_gev * (crystal.intercalib * laser);
   if (!lanes::is_finite(hit.energy)) {
     hit.energy = 0;
     hit.flags |= flag::poor_reco;
   }
   if ((hit.flags & (flag::poor_reco | flag::saturated | flag::out_of_time)) == 0) hit.flags |= flag::good;
-  if (laser < part.laser_limits[0] || laser > part.laser_limits[1]) hit.flags |= flag::poor_calibration;
+  const bool lacks_time = event_time == 0 && lasers.response[0] != lasers.response[2];
+  if (lacks_time || laser < part.laser_limits[0] || laser > part.laser_limits[1]) hit.flags |= flag::poor_calibration;
   hit.flags |= crystal.status_flags;
   hit.extra =
       extra_word(amplitude.chi2, amplitude.error * part.adc_to_gev * (crystal.intercalib * laser), jitter_error);

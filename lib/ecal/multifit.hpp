@@ -30,26 +30,47 @@ constexpr Real noise_variance(const Samples& samples, const Crystal& crystal) {
   return rms * rms;
 }
 
+/// Whether samples of one gain lie level where only a pulse could have brought them: far above the pedestal, or in a
+/// gain that the electronics choose for large pulses alone. A pulse swings by about its height.
+constexpr bool is_stuck(int lowest, int highest, const Crystal& crystal, int gain) {
+  constexpr float least_level = 32;
+  const float level = static_cast<float>(highest) - crystal.pedestal[gain];
+  const auto swing = static_cast<float>(highest - lowest);
+  return gain == 0 ? level >= least_level && swing <= level / 16 : swing <= (level > 128 ? level / 8 : 16);
+}
+
 /// Says how a digi is to be fitted, and sets its flags. One that needs no fit gets its amplitude.
 constexpr Precision start_amplitude(const Digi& digi, const Calibration& calibration, Amplitude& amplitude) {
   constexpr float full_scale = 49140;
   const Samples& samples = digi.samples;
   const Crystal& crystal = calibration.crystals[digi.crystal];
   amplitude = {};
+  int lowest = 0xFFF;
+  int highest = 0;
+  for (int i = 0; i < sample_count; ++i) {
+    lowest = std::min(lowest, samples.adc(i));
+    highest = std::max(highest, samples.adc(i));
+  }
   if (samples.is_all_gain_12()) {
-    int highest = 0;
-    for (int i = 0; i < sample_count; ++i) highest = std::max(highest, samples.adc(i));
+    if (is_stuck(lowest, highest, crystal, 0)) {
+      amplitude.flags = flag::poor_reco | flag::faulty_hardware;
+      return Precision::no_fit;
+    }
     const bool is_small = static_cast<float>(highest) - crystal.pedestal[0] <= float_fit_limit;
     return is_small && !calibration.fit.amplitude_error ? Precision::in_float : Precision::in_double;
   }
   int first_saturated = -1;
+  bool has_one_gain = true;
   for (int i = sample_count - 1; i >= 0; --i) {
     const int id = samples.gain_id(i);
     amplitude.flags |= id == 0 ? flag::saturated : id == 2 ? flag::gain_6 : id == 3 ? flag::gain_1 : 0;
     if (id == 0) first_saturated = i;
+    has_one_gain = has_one_gain && id == samples.gain_id(0);
   }
   const auto at_peak = signal<float>(samples, crystal, Samples::peak);
-  if (first_saturated >= 0) {
+  if (has_one_gain && is_stuck(lowest, highest, crystal, samples.gain(0))) {
+    amplitude.flags |= flag::poor_reco | flag::faulty_hardware;
+  } else if (first_saturated >= 0) {
     amplitude.value = first_saturated == Samples::peak ? full_scale : at_peak;
   } else if (calibration.part_of(digi.crystal).max_sample_on_gain_switch) {
     const float template_peak = calibration.shapes[crystal.shape].values[2];

@@ -22,6 +22,7 @@ HostCalibration::HostCalibration(const Conditions& conditions, const Config& con
       channels(Address::board_places),
       bins{qie_bins(Chip::qie8), qie_bins(Chip::qie11)},
       pulses{PulseTables::of(hpd_shape_number, config), PulseTables::of(conditions.shape.number, config)},
+      hb_minus(hb_minus_curves(conditions.hb_minus)),
       settings(config) {
   settings.time_by_derivative = config.time_method == "derivative";
   // In the order of readout, so that an event walks through the cells once.
@@ -41,7 +42,8 @@ HostCalibration::HostCalibration(const Conditions& conditions, const Config& con
     }
     const auto quality = maker.row(Constant::quality, detid);
     Route& route = channels[board * Address::board_places + address.place()];
-    route = {detid, 0, Route::Kind::digis_only, !quality.empty() && quality[0] >= config.drop_status_from};
+    route = {detid, 0, Route::Kind::digis_only,
+             !quality.empty() && config.drops(static_cast<std::uint32_t>(quality[0]))};
     const CellId cell = CellId::of_raw(detid);
     if (cell.subdetector == Subdetector::barrel || cell.subdetector == Subdetector::endcap) {
       route.kind = Route::Kind::central;

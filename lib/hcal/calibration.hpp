@@ -61,6 +61,7 @@ struct Calibration {
   std::span<const Cell> anodes;
   std::span<const QieBins> bins;        ///< For a QIE8, then for the later chips.
   std::span<const PulseTables> pulses;  ///< For a QIE8's photodiode, then for a SiPM.
+  std::span<const HbMinusCurve> hb_minus;
   Settings settings;
 
   [[nodiscard]] constexpr const QieBins& bins_of(const Cell& cell) const {
@@ -82,6 +83,7 @@ struct HostCalibration {
   std::vector<Cell> anodes;
   std::vector<QieBins> bins;
   std::vector<PulseTables> pulses;
+  std::vector<HbMinusCurve> hb_minus;
   Settings settings;
 
   /// `place` gives a span for each list.
@@ -93,6 +95,7 @@ struct HostCalibration {
             place(anodes),
             place(bins),
             place(pulses),
+            place(hb_minus),
             settings};
   }
   [[nodiscard]] Calibration view() const {

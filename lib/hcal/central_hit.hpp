@@ -82,9 +82,10 @@ FEDRECO_DEVICE bool start_central_hit(const Channel& channel, OwnCharges own_cha
     return false;
   }
   const Charges& charges = own_charges();
+  hit.flags |= charges.flags;
+  if ((hit.flags & flag::stuck) != 0) return false;
   const Method0 method0(charges, calibration.pulses_of(cell), calibration.settings);
   hit.energy_m0 = method0.energy;
-  hit.flags |= charges.flags;
   if ((hit.flags & flag::method0_only) == 0) return make_mahi_input(charges, cell, calibration.settings, input);
   hit.energy = method0.energy;
   hit.time = method0.time(charges, calibration.settings);

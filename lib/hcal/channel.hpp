@@ -31,6 +31,7 @@ inline constexpr std::uint32_t other_chip = 1U << 8U;
 inline constexpr std::uint32_t marked = 1U << 9U;
 inline constexpr std::uint32_t one_anode = 1U << 10U;
 inline constexpr std::uint32_t repeated_anode = 1U << 11U;
+inline constexpr std::uint32_t stuck = 1U << 12U;  ///< All samples have one high code. The energy is 0.
 }  // namespace flag
 
 /// A chi2 or time that was not computed.

@@ -47,8 +47,9 @@ struct ChannelWords {
   }
 
   [[nodiscard]] constexpr bool is_marked() const {
-    // By flavour, the header's bit that says so; bit 15 is always set, and bit 16 never.
-    constexpr std::uint64_t bits = 0x1007071008080F10;
+    // By flavour, the header's bit that says so; bit 15 is always set, and bit 16 never. CMSSW ignores flavour 3's
+    // bit 8.
+    constexpr std::uint64_t bits = 0x1007071010080F10;
     return bit_field(header(), bit_field(bits, 8 * static_cast<unsigned>(flavour()), 8), 1) != 0;
   }
 

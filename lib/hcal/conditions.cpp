@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <unordered_set>
 
 #include "core/input_error.hpp"
 
@@ -33,6 +34,28 @@ void Constants::add(std::uint32_t detid, std::span<const double> row) {
   if (row.size() != spec().width) throw std::invalid_argument("a row of the wrong width");
   detids.push_back(detid);
   values.insert(values.end(), row.begin(), row.end());
+}
+
+void Constants::patch(const Constants& given) {
+  const std::unordered_set<std::uint32_t> replaced(given.detids.begin(), given.detids.end());
+  Constants kept(constant);
+  for (std::size_t row = 0; row < detids.size(); ++row) {
+    if (!replaced.contains(detids[row]))
+      kept.add(detids[row], std::span(values).subspan(row * spec().width, spec().width));
+  }
+  kept.detids.insert(kept.detids.end(), given.detids.begin(), given.detids.end());
+  kept.values.insert(kept.values.end(), given.values.begin(), given.values.end());
+  *this = std::move(kept);
+}
+
+std::size_t Constants::cells_without_row(const ElectronicsMap& map) const {
+  std::unordered_set<std::uint32_t> left;
+  for (const std::uint32_t detid : map.detids) {
+    if (gives_hits(detid) && !(spec().is_of_sipms() && subdetector_of(detid) == Subdetector::forward))
+      left.insert(detid);
+  }
+  for (const std::uint32_t detid : detids) left.erase(detid);
+  return left.size();
 }
 
 Table Constants::to_table() const {

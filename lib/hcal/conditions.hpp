@@ -3,6 +3,7 @@
 #include <span>
 
 #include "hcal/electronics_map.hpp"
+#include "hcal/hb_minus.hpp"
 
 namespace fedreco::hcal {
 
@@ -31,6 +32,10 @@ struct ConstantSpec {
   double most;
 
   [[nodiscard]] bool has_unit() const { return constant <= Constant::effective_widths; }
+  [[nodiscard]] bool is_of_sipms() const {
+    return constant == Constant::effective_pedestals || constant == Constant::effective_widths ||
+           constant == Constant::sipm;
+  }
 };
 
 /// In the order of the enumeration.
@@ -47,6 +52,10 @@ struct Constants {
 
   [[nodiscard]] const ConstantSpec& spec() const { return constant_specs()[static_cast<std::size_t>(constant)]; }
   void add(std::uint32_t detid, std::span<const double> row);
+  /// Puts its rows in the place of those for the same cells.
+  void patch(const Constants& given);
+  /// The cells of that map whose hits would take this constant from the defaults.
+  [[nodiscard]] std::size_t cells_without_row(const ElectronicsMap& map) const;
 
   [[nodiscard]] Table to_table() const;
   static Constants from_table(Constant constant, const Table& table);
@@ -69,6 +78,7 @@ struct Conditions {
 
   ElectronicsMap map = ElectronicsMap::from_rules();
   SipmShape shape;
+  HbMinus hb_minus = HbMinus::none;
   std::vector<Constants> tables;
 
   Constants& operator[](Constant constant) { return tables.at(static_cast<std::size_t>(constant)); }

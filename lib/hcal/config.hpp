@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "core/keys.hpp"
@@ -32,13 +33,22 @@ struct Settings {
 };
 
 struct Config : Settings {
-  std::uint32_t drop_status_from = 0x8002;
+  std::uint32_t drop_status_bits = 0x23;  ///< Off, masked and dead.
+  std::optional<std::uint32_t> drop_status_from;
   std::string time_method = "correlation";
+  // In place of the era's choices, which otherwise set the members of these names.
+  std::optional<float> given_chi2_switch;
+  std::optional<bool> given_phase_as_in_simulation;
+
+  [[nodiscard]] bool drops(std::uint32_t status) const {
+    return (status & drop_status_bits) != 0 || (drop_status_from && status >= *drop_status_from);
+  }
 
   template <class Self, class Visit>
   static void for_each_key(Self& config, Visit visit) {
     visit("hcal.reconstruct_marked", config.reconstruct_marked);
-    visit("hcal.drop_status_from", within(config.drop_status_from, 1, 0xFFFFFFFF));
+    visit("hcal.drop_status_bits", within(config.drop_status_bits, 0, 0xFFFFFFFF));
+    visit("hcal.drop_status_from", or_word(config.drop_status_from, "none", 1, 0xFFFFFFFF));
     visit("hcal.slew.at_one_fc", within(config.slew[0], 0, 100));
     visit("hcal.slew.slope", within(config.slew[1], -100, 0));
     visit("hcal.slew.limit", within(config.slew[2], 0, 20));
@@ -46,8 +56,8 @@ struct Config : Settings {
     visit("hcal.method0.length", within(config.window_length, 1, 5));
     visit("hcal.method0.correct_containment", config.correct_containment);
     visit("hcal.method0.phase", within(config.containment_phase, -25, 25));
-    visit("hcal.method0.phase_as_in_simulation", config.phase_as_in_simulation);
-    visit("hcal.mahi.chi2_switch", within(config.chi2_switch, -1, 1e6));
+    visit("hcal.method0.phase_as_in_simulation", or_word(config.given_phase_as_in_simulation, "era"));
+    visit("hcal.mahi.chi2_switch", or_word(config.given_chi2_switch, "era", -1, 1e6));
     visit("hcal.mahi.sipm_time_spread", within(config.sipm_time_spread, 0.1F, 10));
     visit("hcal.mahi.hpd_time_spread", within(config.hpd_time_spread, 0.1F, 10));
     visit("hcal.mahi.max_passes", within(config.max_passes, 1, 10'000));

@@ -11,6 +11,7 @@ struct HitSource {
   Anodes anodes;
   std::span<const std::uint32_t> channel_of_hit;
   Hits hits;
+  std::span<const HbMinusCurve> hb_minus;
 
   [[nodiscard]] constexpr const Channel& channel(std::size_t row) const { return anodes.channels[channel_of_hit[row]]; }
 
@@ -24,7 +25,11 @@ struct HitSource {
   }
 
   FEDRECO_DEVICE void store(std::size_t row, const Hit& found) const {
-    const Hit hit = made_finite(found);
+    Hit hit = made_finite(found);
+    if (const HbMinusCurve* curve = hb_minus_curve_of(hit.detid, hb_minus)) {
+      hit.energy = curve->corrected(hit.energy);
+      hit.energy_m0 = curve->corrected(hit.energy_m0);
+    }
     hits.detid[row] = hit.detid;
     hits.energy[row] = hit.energy;
     hits.energy_m0[row] = hit.energy_m0;

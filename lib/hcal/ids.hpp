@@ -18,6 +18,11 @@ constexpr Subdetector subdetector_of(std::uint32_t detid) {
   return detid >> 28U == 4 ? static_cast<Subdetector>(detid >> 25U & 7U) : Subdetector::none;
 }
 
+constexpr bool gives_hits(std::uint32_t detid) {
+  const Subdetector part = subdetector_of(detid);
+  return part == Subdetector::barrel || part == Subdetector::endcap || part == Subdetector::forward;
+}
+
 /// A cell of HB, HE, HO or HF.
 struct CellId {
   Subdetector subdetector;

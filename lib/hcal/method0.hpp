@@ -25,11 +25,8 @@ struct Charges {
   int soi;
   std::uint32_t flags;
 
-  /// A channel of ten samples loses its first and last.
-  static constexpr int skipped(ChannelWords words) { return words.sample_count() == 10 ? 1 : 0; }
-
   static constexpr bool has_soi(ChannelWords words, int soi) {
-    return soi > skipped(words) && soi + 1 + skipped(words) < static_cast<int>(words.sample_count());
+    return soi > 0 && soi + 1 < static_cast<int>(words.sample_count());
   }
 
   FEDRECO_INLINE static float at(const Floats& values, int sample) {
@@ -46,22 +43,20 @@ struct Charges {
 
   /// The constructor's two halves.
   FEDRECO_DEVICE void read(ChannelWords words, int own_soi, const Cell& cell, const QieBins& bins) {
-    const int first = std::max(skipped(words), own_soi - usual_soi);
-    const int left = static_cast<int>(words.sample_count()) - first;
-    count = std::min(left - skipped(words), int{mahi_samples});
+    const int first = std::max(0, own_soi - usual_soi);
+    count = std::min(static_cast<int>(words.sample_count()) - first, int{mahi_samples});
     soi = own_soi - first;
-    const bool is_whole = static_cast<int>(words.sample_count()) == mahi_samples + 2 * skipped(words);
-    flags = is_whole && own_soi - skipped(words) != usual_soi ? flag::shifted_soi : 0;
-    flags |= is_whole && first == skipped(words) ? 0 : flag::method0_only;
+    const bool is_shifted = words.sample_count() >= mahi_samples && (soi < usual_soi || count < mahi_samples);
+    flags = (is_shifted ? flag::shifted_soi : 0) | (count < mahi_samples ? flag::method0_only : 0);
 
     std::array<int, mahi_samples> adcs;
     std::array<int, mahi_samples> capids;
-    if (words.flavour() == Flavour::barrel && left == mahi_samples) {
+    if (words.flavour() == Flavour::barrel && count == mahi_samples) {
       decode(words, Flavour::barrel, first, mahi_samples, cell, adcs, capids);
-    } else if (words.flavour() == Flavour::endcap && left == mahi_samples) {
+    } else if (words.flavour() == Flavour::endcap && count == mahi_samples) {
       decode(words, Flavour::endcap, first, mahi_samples, cell, adcs, capids);
     } else {
-      decode(words, words.flavour(), first, left, cell, adcs, capids);
+      decode(words, words.flavour(), first, count, cell, adcs, capids);
     }
 
     Floats slopes;
@@ -80,12 +75,11 @@ struct Charges {
       corrected[i] = corrected[i] / slopes[i] - plain_[i];
       step[i] /= slopes[i];
     }
-    left_ = left;
   }
 
   FEDRECO_DEVICE void correct(const Cell& cell) {
     const float factor = nonlinearity(
-        at(corrected, soi) + at(corrected, soi + 1) + (soi + 2 < left_ ? at(corrected, soi + 2) : 0), cell);
+        at(corrected, soi) + at(corrected, soi + 1) + (soi + 2 < count ? at(corrected, soi + 2) : 0), cell);
     for (int i = 0; i < mahi_samples; ++i) {
       corrected[i] = corrected[i] * factor + plain_[i];
       signal[i] = corrected[i] - signal[i];
@@ -100,6 +94,7 @@ struct Charges {
     const std::uint32_t error_bit = flavour == Flavour::barrel ? 0x2000 : flavour >= Flavour::long_qie8 ? 0x800 : 0;
     const int first_capid = words.sample(first, flavour).capid;
     std::uint32_t oddities = 0;
+    int lowest = 0xFF;
     int highest = 0;
     for (int i = 0; i < mahi_samples; ++i) {
       const int index = std::min(i, left - 1);
@@ -107,9 +102,12 @@ struct Charges {
       adcs[i] = sample.adc;
       capids[i] = sample.capid;
       oddities |= (sample.word & error_bit) | ((sample.capid - first_capid - index) & 3);
+      lowest = std::min(lowest, adcs[i]);
       highest = std::max(highest, adcs[i]);
     }
     flags |= (oddities != 0 ? flag::bad_samples : 0) | (highest == code_count(cell.chip) - 1 ? flag::saturated : 0);
+    // A pedestal lies in the lower half of the first range.
+    if (lowest == highest && left == mahi_samples && lowest >= code_count(cell.chip) / 8) flags |= flag::stuck;
   }
 
   FEDRECO_DEVICE static void by_sample(const ByCapid& by_capid, const Ints& capids, Floats& values) {
@@ -128,7 +126,6 @@ struct Charges {
   }
 
   Floats plain_;  // The pedestal without dark current.
-  int left_;      // The channel's samples from the first of these on.
 };
 
 struct Method0 {

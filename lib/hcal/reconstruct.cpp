@@ -25,7 +25,8 @@ Anodes find_anodes(const ExecSpace& exec, const Unpacked& unpacked, const Calibr
 }
 
 HitSource choose_channels(const ExecSpace& exec, const Unpacked& unpacked, const Anodes& anodes,
-                          const Settings& settings, Workspace& workspace) {
+                          const Calibration& calibration, Workspace& workspace) {
+  const Settings settings = calibration.settings;
   const auto rows = scan_counts<std::uint32_t>(
       "fedreco::hcal::count_hits", exec, anodes.channels.size(),
       KOKKOS_LAMBDA(int i)->std::uint32_t {
@@ -43,7 +44,7 @@ HitSource choose_channels(const ExecSpace& exec, const Unpacked& unpacked, const
       "fedreco::hcal::list_hits", range(exec, anodes.channels.size()), KOKKOS_LAMBDA(int i) {
         if (starts[i] != starts[i + 1]) channel_of_hit[starts[i]] = i;
       });
-  return {anodes, channel_of_hit, hits};
+  return {anodes, channel_of_hit, hits, calibration.hb_minus};
 }
 
 }  // namespace
@@ -54,7 +55,7 @@ Calibration upload(const ExecSpace& exec, const HostCalibration& calibration, Ar
 
 void build_hits(const ExecSpace& exec, const Unpacked& unpacked, const Calibration& calibration, Workspace& workspace) {
   const Anodes anodes = find_anodes(exec, unpacked, calibration, workspace);
-  const HitSource source = choose_channels(exec, unpacked, anodes, calibration.settings, workspace);
+  const HitSource source = choose_channels(exec, unpacked, anodes, calibration, workspace);
   if (workspace.schedule() == Schedule::teams) {
     build_hits_in_threads(exec, source, calibration, workspace);
   } else {

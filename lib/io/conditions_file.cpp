@@ -44,10 +44,30 @@ ConditionsEntry read_entry(const h5::File& file, const std::string& group, std::
       throw InputError(entry.place, fmt::format("{} is missing or damaged", key));
     end = static_cast<std::uint32_t>(value);
   });
+  const std::int64_t first_time = h5::find_attribute<std::int64_t>(attributes, "first_time").value_or(0);
+  if (first_time < 0 || first_time > Validity::unbounded) throw InputError(entry.place, "first_time is damaged");
+  entry.first_time = static_cast<std::uint32_t>(first_time);
   return entry;
 }
 
+bool cover_together(std::vector<Validity> ranges, const Validity& whole) {
+  std::ranges::sort(ranges, {}, &Validity::first);
+  RunLumi next = whole.first;
+  for (const Validity& range : ranges) {
+    if (!range.covers(next)) continue;
+    if (range.last >= whole.last) return true;
+    next = range.last.lumi == Validity::unbounded ? RunLumi{range.last.run + 1, 0}
+                                                  : RunLumi{range.last.run, range.last.lumi + 1};
+  }
+  return false;
+}
+
 }  // namespace
+
+std::optional<Validity> Validity::overlap(const Validity& other) const {
+  const Validity common{std::max(first, other.first), std::min(last, other.last)};
+  return common.first <= common.last ? std::optional(common) : std::nullopt;
+}
 
 std::string Validity::text() const {
   const auto end = [](RunLumi at, std::uint32_t whole_run) {
@@ -103,36 +123,61 @@ void Conditions::write(const Destination& destination, int deflate_level) const 
   h5::File file = h5::File::create(pending.temporary(), pending.final_name());
   file.set_attributes("/", format_attributes(conditions_format));
   std::map<std::string, int> written;
-  for (auto entry = entries.begin(); entry != entries.end(); ++entry) {
-    const auto hides = [&](const ConditionsEntry& later) {
-      return later.name == entry->name && later.validity.covers(entry->validity.first) &&
-             later.validity.covers(entry->validity.last);
-    };
-    if (std::any_of(entry + 1, entries.end(), hides)) continue;
-    const std::string group = fmt::format("{}/{}", entry->name, written[entry->name]++);
-    const Table table = entry->load();
+  for (const ConditionsEntry& entry : entries) {
+    if (is_hidden(entry)) continue;
+    const std::string group = fmt::format("{}/{}", entry.name, written[entry.name]++);
+    const Table table = entry.load();
     for (const auto& [info, bytes] : table.columns()) {
       file.create_dataset(group, info, bytes.size() / info.row_bytes(), {deflate_level, false}).write(0, bytes);
     }
     h5::Attributes attributes{
-        {"source", entry->source}, {"builtin", entry->builtin ? 1 : 0}, {"content_id", entry->content_id}};
-    for_each_end(entry->validity, [&](const char* key, std::uint32_t end) { attributes[key] = end; });
+        {"source", entry.source}, {"builtin", entry.builtin ? 1 : 0}, {"content_id", entry.content_id}};
+    for_each_end(entry.validity, [&](const char* key, std::uint32_t end) { attributes[key] = end; });
+    if (entry.first_time != 0) attributes["first_time"] = entry.first_time;
     file.set_attributes(group, attributes);
   }
   file.close();
   pending.publish();
 }
 
-const ConditionsEntry* Conditions::holding_at(std::string_view name, RunLumi at) const {
+const ConditionsEntry* Conditions::holding_at(std::string_view name, RunLumi at, std::uint32_t seconds) const {
   const auto found = std::ranges::find_if(entries.rbegin(), entries.rend(), [&](const ConditionsEntry& entry) {
-    return entry.name == name && entry.validity.covers(at);
+    return entry.name == name && entry.validity.covers(at) && entry.first_time <= seconds;
   });
   return found == entries.rend() ? nullptr : &*found;
 }
 
-const ConditionsEntry& Conditions::find(std::string_view name, RunLumi at) const {
-  if (const ConditionsEntry* entry = holding_at(name, at)) return *entry;
-  throw InputError(path, fmt::format("no {} table is valid for run {}, lumi section {}", name, at.run, at.lumi));
+bool Conditions::is_hidden(const ConditionsEntry& entry) const {
+  std::vector<Validity> ranges;
+  for (const ConditionsEntry& later : std::span(entries).subspan(&entry - entries.data() + 1)) {
+    if (later.name == entry.name && later.first_time <= entry.first_time) ranges.push_back(later.validity);
+  }
+  return cover_together(ranges, entry.validity);
+}
+
+void Conditions::patch(std::string_view name, const Validity& range,
+                       const std::function<std::vector<ConditionsEntry>(const ConditionsEntry*)>& patched) {
+  std::vector<std::pair<const ConditionsEntry*, Validity>> pieces;
+  for (const ConditionsEntry& earlier : entries) {
+    const std::optional<Validity> common = earlier.name == name ? earlier.validity.overlap(range) : std::nullopt;
+    if (common && !is_hidden(earlier)) pieces.emplace_back(&earlier, *common);
+  }
+  if (!cover_together(members_of<Validity>(pieces, &decltype(pieces)::value_type::second), range))
+    pieces.emplace(pieces.begin(), nullptr, range);
+  std::vector<ConditionsEntry> added;
+  for (const auto& [earlier, validity] : pieces) {
+    for (ConditionsEntry& entry : patched(earlier)) {
+      entry.validity = validity;
+      if (earlier != nullptr) entry.first_time = std::max(entry.first_time, earlier->first_time);
+      added.push_back(std::move(entry));
+    }
+  }
+  std::ranges::move(added, std::back_inserter(entries));
+}
+
+void Conditions::add(ConditionsEntry entry, const Validity& range) {
+  entry.validity = range;
+  entries.push_back(std::move(entry));
 }
 
 }  // namespace fedreco::io

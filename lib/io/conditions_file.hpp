@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,7 @@ struct Validity {
   RunLumi last{unbounded, unbounded};
 
   [[nodiscard]] bool covers(RunLumi at) const { return first <= at && at <= last; }
+  [[nodiscard]] std::optional<Validity> overlap(const Validity& other) const;
   [[nodiscard]] std::string text() const;
   /// "A", "A-B" or "A-", where an end is RUN or RUN:LUMI. Throws InputError.
   static Validity parse(std::string_view text);
@@ -47,7 +49,8 @@ struct ConditionsEntry {
   bool builtin = false;  ///< Made from rules, and so not CMS's.
   std::string content_id;
   std::function<Table()> load;
-  std::string place;  ///< For messages.
+  std::string place;             ///< For messages.
+  std::uint32_t first_time = 0;  ///< In seconds since 1970: it does not hold for earlier events.
 
   /// Content is one of a detector's conditions types, with `table_name`, `to_table` and `from_table`.
   template <class Content>
@@ -56,6 +59,12 @@ struct ConditionsEntry {
   }
 
   static ConditionsEntry of_table(std::string name, Table table, std::string source, bool builtin);
+
+  template <class Content>
+  [[nodiscard]] Content as() const {
+    const Table table = load();
+    return naming(place, [&] { return Content::from_table(table); });
+  }
 };
 
 /// Where ranges of one table overlap, the later entry holds.
@@ -65,20 +74,19 @@ struct Conditions {
 
   /// Tables are loaded when they are asked for.
   static Conditions read(const std::filesystem::path& path);
-  /// Leaves out an entry whose whole range lies within a later one's.
+  /// Leaves out the hidden entries.
   void write(const Destination& destination, int deflate_level) const;
 
   /// Null if no entry of that table covers the event.
-  [[nodiscard]] const ConditionsEntry* holding_at(std::string_view name, RunLumi at) const;
-  /// Throws InputError if there is none.
-  [[nodiscard]] const ConditionsEntry& find(std::string_view name, RunLumi at) const;
+  [[nodiscard]] const ConditionsEntry* holding_at(std::string_view name, RunLumi at, std::uint32_t seconds = 0) const;
+  /// Whether later entries hold wherever this one, which is of `entries`, would.
+  [[nodiscard]] bool is_hidden(const ConditionsEntry& entry) const;
 
-  template <class Content>
-  [[nodiscard]] Content get(RunLumi at) const {
-    const ConditionsEntry& entry = find(Content::table_name, at);
-    const Table table = entry.load();
-    return naming(entry.place, [&] { return Content::from_table(table); });
-  }
+  void add(ConditionsEntry entry, const Validity& range);
+  /// For a table of some channels. Appends `patched(earlier)` in the place of each entry of that table within the
+  /// range, so that every other channel keeps the value that it had there. Where there is none, `earlier` is null.
+  void patch(std::string_view name, const Validity& range,
+             const std::function<std::vector<ConditionsEntry>(const ConditionsEntry* earlier)>& patched);
 };
 
 }  // namespace fedreco::io

@@ -1,9 +1,14 @@
 #include "io/ecal_tables.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/input_error.hpp"
 #include "core/text.hpp"
+#include "io/column_names.hpp"
 #include "io/ecal_table_builder.hpp"
 #include "io/input_file.hpp"
 
@@ -12,11 +17,12 @@ namespace {
 
 using ecal::Constant;
 using ecal::Subdetector;
+using Need = NamedColumn::Need;
 
 /// A dump of every crystal's covariance has 200 MB.
 constexpr std::size_t file_bytes_limit = std::size_t{512} << 20U;
 
-EcalTableBuilder::Fail failing_at(const TextRow& row) {
+Fail failing_at(const TextRow& row) {
   return [&row](const std::string& cause) { row.fail(cause); };
 }
 
@@ -45,17 +51,69 @@ bool is_xml(std::string_view text) {
                              [](std::string_view line) { return trim(line, "\xEF\xBB\xBF \t").starts_with('<'); });
 }
 
+/// The place, the values and the raw id.
+ColumnNames columns_of(const ecal::ConstantSpec& spec) {
+  std::vector<NamedColumn> columns{{"ieta ix eta x ietaorix ietaix ixieta", Need::optional},
+                                   {"iphi iy phi y iphioriy iphiiy iyiphi", Need::optional},
+                                   {"iz zside z side", Need::optional}};
+  const auto add = [&](const std::string& names) { columns.push_back({names, Need::by_any_name}); };
+  for (int i = 0; i < spec.width; ++i) {
+    if (spec.constant == Constant::pedestals) {
+      const int gain = std::array{12, 6, 1}.at(i / 2);
+      add(i % 2 == 0 ? fmt::format("mean{0} meanx{0} meang{0} ped{0} pedx{0} pedg{0} pedestal{0}", gain)
+                     : fmt::format("rms{0} rmsx{0} rmsg{0} width{0} sigma{0}", gain));
+    } else if (spec.constant == Constant::gain_ratios) {
+      add(fmt::format("gain{0}over{1} g{0}over{1} gain{0}{1} g{0}{1} ratio{0}{1}", i == 0 ? 12 : 6, i == 0 ? 6 : 1));
+    } else if (spec.width > 1) {
+      add(spec.has_times() ? fmt::format("p{}", i + 1) : fmt::format("t{}", i));
+    } else {
+      add(spec.constant == Constant::status       ? "status value code channelstatuscode"
+          : spec.constant == Constant::intercalib ? "value ic intercalib intercalibration constant"
+          : spec.constant == Constant::time_calib ? "value time timecalib"
+                                                  : "value alpha reference");
+    }
+  }
+  columns.push_back({"rawid detid id", Need::trailing_id});
+  return ColumnNames(columns);
+}
+
 class TextReader {
  public:
-  explicit TextReader(EcalTableBuilder& builder) : builder_(builder) {}
+  TextReader(const std::filesystem::path& path, Constant constant)
+      : fail_file_([path](const std::string& cause) { throw InputError(path, cause); }),
+        builder_(constant),
+        header_(columns_of(builder_.spec())) {}
+
+  /// lava_db2txt writes a sequence's times behind a #.
+  void see(const TextRow& line) {
+    const bool has_times = line.size() > 3 && lower_case(line.fields[0]) == "t" && parse_real(line.fields[1]);
+    if (builder_.spec().has_times() && has_times) {
+      read_times(line);
+    } else if (builder_.spec().constant != Constant::covariances) {
+      header_.see(line);
+    }
+  }
+
+  std::vector<ecal::Constants> finish() {
+    if (first_without_side_ != 0 && is_side_like_) {
+      fail_file_(
+          fmt::format("line {}: each row's first value looks like iz, so a column is likely lost; a row of {} "
+                      "is 'ix iy iz' and {} values",
+                      first_without_side_, builder_.spec().meaning, builder_.width()));
+    }
+    tables_.push_back(builder_.finish(fail_file_));
+    std::ranges::stable_sort(tables_, {}, &ecal::Constants::sequence);
+    if (std::ranges::adjacent_find(tables_, {}, &ecal::Constants::sequence) != tables_.end())
+      fail_file_("two sequences have the same times");
+    return std::move(tables_);
+  }
 
   void read(const TextRow& row) {
     const std::string first = lower_case(row.fields[0]);
     if (builder_.spec().has_times() && first == "t") {
       read_times(row);
     } else if (builder_.spec().has_times() && first == "p") {
-      expect_fields(row, 2 + builder_.width());
-      builder_.set(crystal_of_raw_id(row, 1), values(row, 2, builder_.width()), failing_at(row));
+      read_points(row);
     } else if (const auto part = subdetector_named(first)) {
       read_subdetector(row, *part);
     } else {
@@ -70,20 +128,35 @@ class TextReader {
 
   [[nodiscard]] std::vector<float> values(const TextRow& row, std::size_t first, std::size_t count) const {
     std::vector<float> found;
-    for (std::size_t i = first; i < first + count; ++i)
-      found.push_back(static_cast<float>(row.number(i, "a value", builder_.limits())));
+    for (std::size_t i = 0; i < count; ++i)
+      found.push_back(builder_.number(row.fields.at(first + i), "a value", i, failing_at(row)));
     return found;
   }
 
   /// T t1 t3, then each region's t2.
   void read_times(const TextRow& row) {
-    if (builder_.has_times()) row.fail("a second laser sequence starts; give each its own file and --runs");
+    constexpr double last_second = 0xFFFFFFFF;
     expect_fields(row, 3 + ecal::laser_region_count);
-    for (std::size_t region = 0; region < ecal::laser_region_count; ++region) {
-      for (const std::size_t field : {std::size_t{1}, 3 + region, std::size_t{2}}) {
-        builder_.add_time(static_cast<std::uint64_t>(row.number(field, "a time", {0, 0xFFFFFFFF, true})));
-      }
+    if (builder_.has_times())
+      tables_.push_back(std::exchange(builder_, EcalTableBuilder(builder_.spec().constant)).finish(failing_at(row)));
+    const auto time = [&](std::size_t field) { return row.number(field, "a time", {0, last_second, true}); };
+    double end = row.fields[2] == "-1" ? last_second : time(2);
+    if (end == last_second) {
+      // The newest sequence of a tag is valid for ever. Its third point lies about as far after t2 as the first before.
+      double middle = 0;
+      for (std::size_t field = 3; field < row.size(); ++field) middle = std::max(middle, time(field));
+      end = std::clamp(2 * middle - time(1), 0.0, last_second);
     }
+    for (std::size_t field = 3; field < row.size(); ++field) {
+      for (const double point : {time(1), time(field), end}) builder_.add_time(static_cast<std::uint64_t>(point));
+    }
+  }
+
+  /// P rawid p1 p2 p3, and perhaps ix iy iz.
+  void read_points(const TextRow& row) {
+    const std::size_t plain = 2 + builder_.width();
+    expect_fields(row, row.size() > plain ? plain + 3 : plain);
+    builder_.set(crystal_of_raw_id(row, 1), values(row, 2, builder_.width()), failing_at(row));
   }
 
   void read_subdetector(const TextRow& given, Subdetector part) {
@@ -101,14 +174,14 @@ class TextReader {
     } else if (constant == Constant::covariances) {
       expect_fields(row, 2 + ecal::template_length);
       builder_.set(part, row.whole(1, "the row", 0, ecal::template_length - 1) * ecal::template_length,
-                   values(row, 2, ecal::template_length));
+                   values(row, 2, ecal::template_length), failing_at(row));
     } else {
       const std::size_t own = 1 + builder_.width();
       const Subdetector other = part == Subdetector::barrel ? Subdetector::endcap : Subdetector::barrel;
       const bool has_both = row.size() > own && subdetector_named(row.fields[own]) == other;
       expect_fields(row, has_both ? 2 * own : own);
-      builder_.set(part, 0, values(row, 1, builder_.width()));
-      if (has_both) builder_.set(other, 0, values(row, own + 1, builder_.width()));
+      builder_.set(part, 0, values(row, 1, builder_.width()), failing_at(row));
+      if (has_both) builder_.set(other, 0, values(row, own + 1, builder_.width()), failing_at(row));
     }
   }
 
@@ -123,7 +196,7 @@ class TextReader {
                   : gain == "6" ? 1
                                 : 2) *
                      ecal::sample_count,
-                 values(row, row.size() - ecal::sample_count, ecal::sample_count));
+                 values(row, row.size() - ecal::sample_count, ecal::sample_count), failing_at(row));
   }
 
   void read_time_bias(const TextRow& row, Subdetector part) {
@@ -132,7 +205,7 @@ class TextReader {
     if (points == ecal::time_bias_points)
       row.fail(fmt::format("it is past the limit of {} points", ecal::time_bias_points));
     for (int point = points++; point < ecal::time_bias_points; ++point)
-      builder_.set(part, 2 * point, values(row, 1, 2));
+      builder_.set(part, 2 * point, values(row, 1, 2), failing_at(row));
   }
 
   /// Items of the form i,j=value. Either half of the matrix will do.
@@ -145,7 +218,7 @@ class TextReader {
       if (item.size() != 3) row.fail(fmt::format("{:?} is not of the form i,j=value", row.fields[field].substr(0, 40)));
       const int i = item.whole(0, "i", 0, length - 1);
       const int j = item.whole(1, "j", 0, length - 1);
-      matrix[i * length + j] = static_cast<float>(item.number(2, "a value", builder_.limits()));
+      matrix[i * length + j] = builder_.number(item.fields[2], "a value", 0, failing_at(row));
       if (std::isnan(matrix[j * length + i])) matrix[j * length + i] = matrix[i * length + j];
     }
     const auto missing = std::ranges::find_if(matrix, [](float value) { return std::isnan(value); }) - matrix.begin();
@@ -154,7 +227,32 @@ class TextReader {
     return matrix;
   }
 
+  /// For a row in the order of columns_of.
+  void read_named(const TextRow& row) {
+    if (header_.takes_as_value("status"))
+      row.fail(fmt::format("the header above it names a status, not {}", builder_.spec().meaning));
+    const bool has_side = !row.fields[2].empty();
+    const bool has_place = has_side || header_.has("ieta") || header_.has("eta");
+    const bool has_id = !row.fields.back().empty();
+    if (!has_place && !has_id) row.fail("the header above it names neither ieta, nor iz, nor the raw id");
+    const int crystal = has_id ? crystal_of_raw_id(row, row.size() - 1) : crystal_at_place(row, has_side);
+    if (has_id && has_side && crystal != crystal_at_place(row)) row.fail("the raw id is not that of ix, iy and iz");
+    builder_.set(crystal, values(row, 3, builder_.width()), failing_at(row));
+  }
+
+  /// A row of 'ix iy iz values' that has lost a value has the length of one of 'ieta iphi values'.
+  void note_row_without_side(const TextRow& row) {
+    const Constant constant = builder_.spec().constant;
+    if (constant == Constant::status || constant == Constant::time_calib) return;
+    if (first_without_side_ == 0) first_without_side_ = row.lines.number();
+    is_side_like_ = is_side_like_ && (row.fields[2] == "0" || (row.fields[2] == "1" && builder_.width() > 1));
+  }
+
   void read_crystal(const TextRow& row) {
+    if (const auto named = header_.arranged(row)) {
+      read_named(*named);
+      return;
+    }
     // The number of fields tells the form, so a row that has lost one must not pass for another form.
     if (fields_ != 0 && row.size() != fields_)
       row.fail(fmt::format("it has {} fields, and the first row {}", row.size(), fields_));
@@ -171,13 +269,19 @@ class TextReader {
     const int crystal = keys == 1 ? crystal_of_raw_id(row, 0) : crystal_at_place(row, keys > 2);
     if (keys == 4 && crystal_of_raw_id(row, row.size() - 1) != crystal)
       row.fail("the raw id is not that of ix, iy and iz");
+    if (keys == 2) note_row_without_side(row);
     const std::size_t first = std::min<std::size_t>(keys, 3);
     builder_.set(crystal,
                  has_items ? covariance_items(row, row.size() - (keys - 3)) : values(row, first, builder_.width()),
                  failing_at(row));
   }
 
-  EcalTableBuilder& builder_;
+  Fail fail_file_;
+  EcalTableBuilder builder_;
+  std::vector<ecal::Constants> tables_;  ///< The sequences before this one.
+  ColumnNames header_;
+  std::size_t first_without_side_ = 0;
+  bool is_side_like_ = true;
   std::size_t fields_ = 0;
   std::array<int, 2> bias_points_{};
 };
@@ -188,7 +292,21 @@ ecal::EndcapMap read_ecal_map(const std::filesystem::path& path) {
   constexpr std::size_t columns = 12;
   const std::vector<std::byte> text = read_table_file(path);
   ecal::EndcapMap map{std::vector<std::uint32_t>(ecal::endcap_count)};
-  for_each_row(path, as_text(text), [&](const TextRow& row) {
+  const NamedColumn unused{"", Need::optional};
+  ColumnNames header({{"ix"},
+                      {"iy"},
+                      {"iz zside"},
+                      unused,
+                      {"dcc"},
+                      {"channel"},
+                      {"strip"},
+                      {"xtal"},
+                      unused,
+                      unused,
+                      unused,
+                      unused});
+  const auto read_row = [&](const TextRow& given) {
+    const TextRow row = header.arranged(given).value_or(given);
     if (row.size() != columns) row.fail(fmt::format("it has {} fields, and EEMap.txt has {}", row.size(), columns));
     const int index = crystal_at_place(row) - ecal::barrel_count;
     if (index < 0) row.fail("iz is 0, not 1 or -1");
@@ -198,7 +316,9 @@ ecal::EndcapMap read_ecal_map(const std::filesystem::path& path) {
     if (map.electronics[index] != 0 && map.electronics[index] != id.packed())
       row.fail("the crystal comes again, with another address");
     map.electronics[index] = id.packed();
-  });
+  };
+  for_each_row(path, as_text(text), read_row,
+               [&](std::string_view /*text*/, const TextRow& line) { header.see(line); });
   if (const auto missing = std::ranges::count(map.electronics, 0U); missing > 0) {
     throw InputError(path, fmt::format("it lacks {} of the {} endcap crystals", missing, ecal::endcap_count));
   }
@@ -206,18 +326,19 @@ ecal::EndcapMap read_ecal_map(const std::filesystem::path& path) {
   return map;
 }
 
-EcalFileContent read_ecal_constants(const std::filesystem::path& path, ecal::Constants& table) {
+std::vector<ecal::Constants> read_ecal_constants(const std::filesystem::path& path, Constant constant) {
   const std::vector<std::byte> bytes = read_table_file(path, file_bytes_limit);
   const std::string_view text = as_text(bytes);
-  EcalTableBuilder builder(table);
   if (is_xml(text)) {
+    EcalTableBuilder builder(constant);
     read_ecal_xml(path, text, builder);
-  } else {
-    TextReader reader(builder);
-    for_each_row(path, text, [&](const TextRow& row) { reader.read(row); });
+    return {builder.finish([&](const std::string& cause) { throw InputError(path, cause); })};
   }
-  naming(path, [&] { table.check(); });
-  return builder.finish([&](const std::string& cause) { throw InputError(path, cause); });
+  TextReader reader(path, constant);
+  for_each_row(
+      path, text, [&](const TextRow& row) { reader.read(row); },
+      [&](std::string_view /*text*/, const TextRow& line) { reader.see(line); });
+  return reader.finish();
 }
 
 }  // namespace fedreco::io

@@ -1,5 +1,8 @@
 // The XML forms of CMSSW's CondTools/Ecal.
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <pugixml.hpp>
 
 #include "core/input_error.hpp"
@@ -52,8 +55,8 @@ class XmlReader {
     }
     if (!builder_.spec().by_crystal) {
       const std::vector<float> values = values_of(root);
-      builder_.set(ecal::Subdetector::barrel, 0, std::span(values).first(1));
-      builder_.set(ecal::Subdetector::endcap, 0, std::span(values).last(1));
+      builder_.set(ecal::Subdetector::barrel, 0, std::span(values).first(1), failing_at(root));
+      builder_.set(ecal::Subdetector::endcap, 0, std::span(values).last(1), failing_at(root));
       return;
     }
     for (const pugi::xml_node node : root.children()) {
@@ -71,15 +74,14 @@ class XmlReader {
     throw InputError(path_, fmt::format("line {}: {}", line, cause));
   }
 
-  [[nodiscard]] EcalTableBuilder::Fail failing_at(pugi::xml_node node) const {
+  [[nodiscard]] Fail failing_at(pugi::xml_node node) const {
     return [this, node](const std::string& cause) { fail(node.offset_debug(), cause); };
   }
 
   [[nodiscard]] std::vector<float> values_of(pugi::xml_node node) const {
     std::vector<float> values;
     for (const char* name : form_.values) {
-      values.push_back(
-          static_cast<float>(checked_number(text_in(node, name), name, builder_.limits(), failing_at(node))));
+      values.push_back(builder_.number(text_in(node, name), name, values.size(), failing_at(node)));
     }
     return values;
   }

@@ -18,9 +18,26 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_there(std::string_view name) {
+bool exists_as_it_stands(std::string_view name) {
   std::error_code ignored;
   return fs::exists(fs::symlink_status(name, ignored));
+}
+
+/// CMSSW writes a local file as file:NAME.
+std::string_view local_name(std::string_view name) {
+  constexpr std::string_view prefix = "file:";
+  return name.starts_with(prefix) && !exists_as_it_stands(name) ? name.substr(prefix.size()) : name;
+}
+
+bool is_there(std::string_view name) { return exists_as_it_stands(local_name(name)); }
+
+void refuse_remote(std::string_view name) {
+  if (is_there(name) || name.starts_with("file:")) return;
+  const bool is_url = name.find("://") != std::string_view::npos;
+  if (!is_url && !name.starts_with("/store/")) return;
+  throw InputError(name,
+                   fmt::format("this is {}, and fedreco reads local files only; copy it here first, as with xrdcp",
+                               is_url ? "a URL" : "a logical file name of CMS's"));
 }
 
 /// A name may hold any character, so a line is cut up only where it names no file as it stands and its pieces do.
@@ -61,6 +78,7 @@ Paths read_list(const fs::path& list, const Warn& warn) {
     if (line.size() >= PATH_MAX) lines.fail("it is too long for a file name");
     const std::vector<std::string_view> names = names_in(line);
     if (names.size() == 1 && !is_there(names[0])) {
+      naming(fmt::format("{}: line {}", list.string(), lines.number()), [&] { refuse_remote(names[0]); });
       if (paths.empty() && is_title(line)) {
         say(fmt::format("{:?} names no file, and is taken as a title", line));
         continue;
@@ -106,7 +124,9 @@ Paths expand_inputs(const Paths& arguments, FolderContent content, const Warn& w
   for (const fs::path& argument : arguments) {
     // A file whose own name starts with @ is still that file.
     const bool is_list = argument.native().starts_with('@') && !fs::exists(argument, ignored);
-    for (const fs::path& path : is_list ? read_list(argument.native().substr(1), warn) : Paths{argument}) {
+    for (const fs::path& name : is_list ? read_list(argument.native().substr(1), warn) : Paths{argument}) {
+      refuse_remote(name.native());
+      const fs::path path = local_name(name.native());
       std::ranges::move(fs::is_directory(path, ignored) ? read_folder(path, content) : Paths{path},
                         std::back_inserter(inputs));
       if (inputs.size() > input_files_limit) {

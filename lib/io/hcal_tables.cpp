@@ -2,81 +2,73 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
-#include <unordered_map>
 
-#include "core/input_error.hpp"
 #include "core/text.hpp"
 #include "hcal/detid_names.hpp"
+#include "io/column_names.hpp"
 #include "io/input_file.hpp"
-#include "io/text_rows.hpp"
+#include "io/plausibility.hpp"
 
 namespace fedreco::io {
 namespace {
 
 using hcal::Constant;
+using Need = NamedColumn::Need;
 
-/// The places of the subdetector and of ieta, which iphi and the depth follow.
-std::uint32_t detid_in(const TextRow& row, std::size_t name, std::size_t ieta, bool has_depth = true) {
-  const auto number = [&](std::size_t field, std::string_view what) { return row.whole(field, what, -9999, 9999); };
-  const std::array place{number(ieta, "ieta"), number(ieta + 1, "iphi"), has_depth ? number(ieta + 2, "the depth") : 0};
-  try {
-    return hcal::detid_of(row.fields.at(name), place[0], place[1], place[2]);
-  } catch (const InputError& error) {
-    row.fail(error.what());
+/// ieta, iphi, the depth and the subdetector come before.
+constexpr std::size_t first_value = 4;
+
+bool is_widths(Constant constant) { return constant == Constant::widths || constant == Constant::effective_widths; }
+
+std::size_t value_count(const hcal::ConstantSpec& spec) { return spec.has_unit() ? hcal::capid_count : spec.width; }
+
+/// For the value at that place, with room for dead channels. Widths come as variances.
+Limits plausible_for(const hcal::ConstantSpec& spec, std::size_t place, bool is_adc) {
+  if (is_widths(spec.constant)) return {0, is_adc ? 1e4 : 1e6};
+  // A dead channel's lowest code is just under 0 fC.
+  if (spec.has_unit()) return is_adc ? Limits{0, 255} : Limits{-2, 5000};
+  switch (spec.constant) {
+    case Constant::gains:
+      return {0, 10};
+    case Constant::response_corrections:
+      return {0, 50};
+    case Constant::qie:
+      return place < spec.width / 2 ? Limits{-1e4, 1e4} : Limits{0, 10};
+    case Constant::sipm:
+      return place == 3 ? Limits{spec.least, spec.most} : place == 4 ? Limits{-1, 1} : Limits{0, 1e4};
+    default:
+      return {spec.least, spec.most, true};
   }
 }
 
-std::uint32_t electronics_id_in(const TextRow& row, bool is_trigger) {
-  const std::string kind = lower_case(row.fields[3]);
-  if (kind == "u") {
-    return hcal::Address{row.whole(1, "the crate", 0, 63), row.whole(2, "the slot", 0, 15),
-                         row.whole(6, "the fibre", 0, is_trigger ? 15 : 31),
-                         row.whole(7, "the channel", 0, is_trigger ? 15 : 7), is_trigger}
-        .raw();
-  }
-  if (kind != "t" && kind != "b") row.fail(fmt::format("tb is {:?}, not u, t or b", row.fields[3].substr(0, 40)));
-  const int fibre = is_trigger ? row.whole(6, "the SLB", 0, 7) : row.whole(6, "the fibre", 1, 8) - 1;
-  return (is_trigger ? hcal::Address::trigger_bit : 0) |
-         static_cast<std::uint32_t>(row.whole(1, "the crate", 0, 31) << 20 | (kind == "t" ? 1 << 19 : 0) |
-                                    row.whole(2, "the slot", 0, 31) << 14 | row.whole(4, "the DCC", 0, 31) << 9 |
-                                    row.whole(5, "the spigot", 0, 15) << 5 | fibre << 2 |
-                                    row.whole(7, "the channel", 0, 3));
+/// For the last value of a row, in most cells that give hits.
+Limits usual_for(const hcal::ConstantSpec& spec) {
+  if (spec.constant == Constant::gains) return {1e-5, 1.5};
+  if (spec.constant == Constant::response_corrections) return {0.1, 10};
+  if (spec.constant == Constant::qie) return {0.01, 2};
+  if (spec.has_unit() && !is_widths(spec.constant)) return {0.5, 5000};
+  return {spec.least, spec.most, true};
 }
 
-double status_word(const TextRow& row, std::size_t first) {
-  const std::string base = lower_case(row.fields[first]);
-  if (base != "(hex)") return row.number(base == "(dec)" ? first + 1 : first, "the status", {0, 0xFFFFFFFF, true});
-  std::string_view text = first + 1 < row.size() ? row.fields[first + 1] : "";
-  if (text.starts_with("0x") || text.starts_with("0X")) text.remove_prefix(2);
-  const auto word = parse_number<std::uint32_t>(text, 16);
-  if (!word) row.fail(fmt::format("the status is {:?}, not a hexadecimal word", text.substr(0, 40)));
-  return *word;
-}
-
-/// The values of one row, without their unit.
-std::vector<double> values_in_row(const TextRow& row, const hcal::ConstantSpec& spec) {
-  constexpr std::size_t first = 4;
-  const std::size_t given = row.size() - std::min(first, row.size());
-  const bool is_widths = spec.constant == Constant::widths || spec.constant == Constant::effective_widths;
-  // The id may follow.
-  const auto holds = [&](std::size_t count) { return given == count || given == count + 1; };
-  const std::size_t count = spec.has_unit() ? hcal::capid_count : spec.width;
-  const bool fits =
-      is_widths ? holds(10) || holds(16)
-                : holds(count) || (spec.has_unit() && holds(8)) || (spec.constant == Constant::quality && holds(2));
-  if (!fits) row.fail(fmt::format("it has {} fields, which is no form of {}", row.size(), spec.meaning));
-  if (spec.constant == Constant::quality) return {status_word(row, first)};
-  std::vector<double> values;
-  for (std::size_t i = 0; i < count; ++i) {
-    if (is_widths) {
-      values.push_back(std::sqrt(
-          row.number(first + (given >= 16 ? 5 * i : i * (i + 3) / 2), "a variance", {0, spec.most * spec.most})));
+ColumnNames columns_of(const hcal::ConstantSpec& spec) {
+  std::vector<NamedColumn> columns{{"ieta eta"}, {"iphi phi"}, {"depth dep"}, {"subdet det subdetector"}};
+  for (std::size_t i = 0; i < value_count(spec); ++i) {
+    if (is_widths(spec.constant)) {
+      columns.push_back({fmt::format("cov{0}{0} sig{0}{0} sig{0}o", i)});
+    } else if (value_count(spec) == hcal::capid_count) {
+      columns.push_back({fmt::format("cap{0} capid{0}", i), Need::by_any_name});
+    } else if (spec.constant == Constant::sipm) {
+      columns.push_back({std::array{"type", "fcbype", "darkcurrent", "auxi1", "auxi2"}.at(i), Need::by_any_name});
+    } else if (spec.constant == Constant::qie) {
+      columns.push_back({fmt::format("{}{}{}", i < 16 ? "offset" : "slope", i / 4 % 4, i % 4), Need::by_any_name});
     } else {
-      values.push_back(row.number(first + i, "a value", {spec.least, spec.most, spec.constant == Constant::qie_types}));
+      columns.push_back({spec.constant == Constant::quality ? "value status" : "value", Need::by_any_name});
     }
   }
-  return values;
+  columns.push_back({"detid id", Need::trailing_id});
+  return ColumnNames(columns);
 }
 
 /// "#U fC", and whatever follows.
@@ -90,51 +82,119 @@ std::optional<ChargeUnit> unit_in(const std::filesystem::path& path, std::string
   return unit == "fc" ? ChargeUnit::fc : ChargeUnit::adc;
 }
 
+class TableReader {
+ public:
+  TableReader(std::optional<ChargeUnit> stated, hcal::Constants& table)
+      : table_(table), spec_(table.spec()), unit_(stated), header_(columns_of(spec_)) {}
+
+  void see(const std::filesystem::path& path, std::string_view text, TextRow line) {
+    if (const auto unit = spec_.has_unit() ? unit_in(path, text) : std::nullopt) unit_ = unit;
+    std::erase(line.fields, "(base)");
+    header_.see(line);
+  }
+
+  void read(TextRow row) {
+    if (spec_.constant == Constant::qie && lower_case(row.fields[0]) == "shape") return;
+    const bool is_hex = spec_.constant == Constant::quality && take_base(row);
+    const std::optional<TextRow> named = header_.arranged(row);
+    if (named && header_.takes_as_value("status"))
+      row.fail(fmt::format("the header above it names a status, not {}", spec_.meaning));
+    const TextRow arranged = named ? *named : by_place(row);
+    // The id is optional, so a row that has lost a value would pass, with its id in that value's place.
+    if (fields_ != 0 && row.size() != fields_ && !named)
+      row.fail(fmt::format("it has {} fields, and the first row {}", row.size(), fields_));
+    fields_ = row.size();
+    const Fail fail = [&](const std::string& cause) { row.fail(cause); };
+    const bool is_adc = unit_ != ChargeUnit::fc;
+    std::vector<double> values;
+    for (std::size_t i = 0; i < value_count(spec_); ++i) {
+      const std::string_view text = arranged.fields[first_value + i];
+      const char* what = is_widths(spec_.constant) ? "a variance" : "a value";
+      values.push_back(is_hex ? hex_word(text, fail)
+                              : plausible_number(text, what, plausible_for(spec_, i, is_adc), fail));
+    }
+    const std::uint32_t detid = hcal_detid_in(arranged, 3, 0);
+    if (hcal::gives_hits(detid)) usual_.add(values.back(), fail);
+    if (spec_.has_unit() && !unit_) expect_old_layout(row, values);
+    if (is_widths(spec_.constant))
+      std::ranges::transform(values, values.begin(), [](double v) { return std::sqrt(v); });
+    if (spec_.has_unit()) values.push_back(is_adc ? 1 : 0);
+    table_.add(detid, values);
+  }
+
+  /// Returns whether the layout told the unit.
+  [[nodiscard]] bool finish() const {
+    usual_.check();
+    return is_unit_by_layout_;
+  }
+
+ private:
+  /// Removes "(hex)" or "(dec)", and says whether it was the first.
+  static bool take_base(TextRow& row) {
+    const bool is_hex = std::ranges::count(row.fields, "(hex)", lower_case) > 0;
+    std::erase_if(row.fields,
+                  [&](std::string_view field) { return lower_case(field) == (is_hex ? "(hex)" : "(dec)"); });
+    return is_hex;
+  }
+
+  static double hex_word(std::string_view text, const Fail& fail) {
+    if (text.starts_with("0x") || text.starts_with("0X")) text.remove_prefix(2);
+    const auto word = parse_number<std::uint32_t>(text, 16);
+    if (!word) fail(fmt::format("the status is {:?}, not a hexadecimal word", text.substr(0, 40)));
+    return word.value_or(0);
+  }
+
+  /// The row in the order of columns_of.
+  [[nodiscard]] TextRow by_place(const TextRow& row) const {
+    const std::size_t given = row.size() - std::min(first_value, row.size());
+    // The id may follow.
+    const auto holds = [&](std::size_t count) { return given == count || given == count + 1; };
+    const bool fits = is_widths(spec_.constant) ? holds(10) || holds(16)
+                                                : holds(value_count(spec_)) || (spec_.has_unit() && holds(8));
+    if (!fits) row.fail(fmt::format("it has {} fields, which is no form of {}", row.size(), spec_.meaning));
+    TextRow arranged = row;
+    for (std::size_t i = 0; is_widths(spec_.constant) && i < hcal::capid_count; ++i)
+      arranged.fields[first_value + i] = row.fields[first_value + (given >= 16 ? 5 * i : i * (i + 3) / 2)];
+    return arranged;
+  }
+
+  /// The short layouts of the QIE8's tables are older than the #U line, and in ADC counts. Any other could be in fC.
+  void expect_old_layout(const TextRow& row, std::span<const double> values) {
+    constexpr double most_of_a_qie8 = 10;
+    const std::size_t longest = first_value + (is_widths(spec_.constant) ? 10 : 4) + 1;
+    if (row.size() > longest || std::ranges::max(values) > most_of_a_qie8)
+      row.fail("no line '#U ADC' or '#U fC' gives its unit; add one, or give --hcal-unit");
+    is_unit_by_layout_ = true;
+  }
+
+  hcal::Constants& table_;
+  const hcal::ConstantSpec& spec_;
+  std::optional<ChargeUnit> unit_;
+  ColumnNames header_;
+  UsualValues usual_{usual_for(spec_), 1000};
+  std::size_t fields_ = 0;
+  bool is_unit_by_layout_ = false;
+};
+
 }  // namespace
 
-hcal::ElectronicsMap read_hcal_map(const std::filesystem::path& path) {
-  constexpr std::size_t columns = 12;
-  constexpr std::size_t name = 8;
-  const std::vector<std::byte> text = read_table_file(path);
-  hcal::ElectronicsMap map;
-  std::unordered_map<std::uint32_t, std::uint32_t> seen;
-  for_each_row(path, as_text(text), [&](const TextRow& row) {
-    const std::string kind = row.size() > name ? lower_case(row.fields[name]) : "";
-    const bool is_unconnected = kind == "na" || kind == "nt";
-    if (row.size() > columns || row.size() < (is_unconnected ? name + 1 : kind == "ht" ? columns - 1 : columns)) {
-      row.fail(fmt::format("it has {} fields, and an electronics map has {}", row.size(), columns));
-    }
-    const std::uint32_t id = electronics_id_in(row, kind == "ht" || kind == "nt");
-    const std::uint32_t detid = is_unconnected ? 0 : detid_in(row, name, name + 1, row.size() == columns);
-    const bool is_read = (id & hcal::Address::utca_bit) != 0;
-    if (is_read && seen.try_emplace(id, detid).first->second != detid)
-      row.fail("its address comes again, with another channel");
-    map.electronics_ids.push_back(id);
-    map.detids.push_back(detid);
-  });
-  return map;
+std::uint32_t hcal_detid_in(const TextRow& row, std::size_t name, std::size_t ieta, bool has_depth) {
+  const auto number = [&](std::size_t field, std::string_view what) { return row.whole(field, what, -9999, 9999); };
+  const std::array place{number(ieta, "ieta"), number(ieta + 1, "iphi"), has_depth ? number(ieta + 2, "the depth") : 0};
+  try {
+    return hcal::detid_of(row.fields.at(name), place[0], place[1], place[2]);
+  } catch (const InputError& error) {
+    row.fail(error.what());
+  }
 }
 
-HcalFileContent read_hcal_constants(const std::filesystem::path& path, ChargeUnit assumed, hcal::Constants& table) {
-  const std::vector<std::byte> text = read_table_file(path);
-  const hcal::ConstantSpec& spec = table.spec();
-  HcalFileContent content;
-  std::size_t fields = 0;
-  const auto read_row = [&](const TextRow& row) {
-    if (spec.constant == Constant::qie && lower_case(row.fields[0]) == "shape") return;
-    std::vector<double> values = values_in_row(row, spec);
-    // The id is optional, so a row that has lost a value would pass, with its id in that value's place.
-    if (fields != 0 && row.size() != fields)
-      row.fail(fmt::format("it has {} fields, and the first row {}", row.size(), fields));
-    fields = row.size();
-    if (spec.has_unit()) values.push_back(content.unit.value_or(assumed) == ChargeUnit::adc ? 1 : 0);
-    table.add(detid_in(row, 3, 0), values);
-    ++content.rows;
-  };
-  for_each_row(path, as_text(text), read_row, [&](std::string_view line) {
-    if (const auto unit = spec.has_unit() ? unit_in(path, line) : std::nullopt) content.unit = unit;
-  });
-  return content;
+bool read_hcal_constants(const std::filesystem::path& path, std::optional<ChargeUnit> stated, hcal::Constants& table) {
+  const std::vector<std::byte> bytes = read_table_file(path);
+  TableReader reader(stated, table);
+  for_each_row(
+      path, as_text(bytes), [&](const TextRow& row) { reader.read(row); },
+      [&](std::string_view text, const TextRow& line) { reader.see(path, text, line); });
+  return reader.finish();
 }
 
 }  // namespace fedreco::io

@@ -4,19 +4,24 @@
 #include <optional>
 
 #include "hcal/conditions.hpp"
+#include "io/text_rows.hpp"
 
 namespace fedreco::io {
 
-hcal::ElectronicsMap read_hcal_map(const std::filesystem::path& path);
+struct HcalMapFile {
+  hcal::ElectronicsMap map;
+  std::vector<std::string> odd_rows;  ///< What is wrong with rows of channels that give no hit.
+};
+
+HcalMapFile read_hcal_map(const std::filesystem::path& path);
 
 enum class ChargeUnit : std::uint8_t { fc, adc };
 
-struct HcalFileContent {
-  std::size_t rows = 0;
-  std::optional<ChargeUnit> unit;  ///< If a #U line gave it.
-};
+/// Appends a text file's rows to the table. `stated` is the unit of pedestals and widths that have no #U line.
+/// Returns whether, with neither, the file's layout had to tell the unit.
+bool read_hcal_constants(const std::filesystem::path& path, std::optional<ChargeUnit> stated, hcal::Constants& table);
 
-/// Appends a text file's rows to the table. Pedestals and widths without a #U line are in the `assumed` unit.
-HcalFileContent read_hcal_constants(const std::filesystem::path& path, ChargeUnit assumed, hcal::Constants& table);
+/// `name` and `ieta` are places in the row. iphi and the depth follow ieta.
+std::uint32_t hcal_detid_in(const TextRow& row, std::size_t name, std::size_t ieta, bool has_depth = true);
 
 }  // namespace fedreco::io

@@ -16,6 +16,13 @@ namespace {
 enum class Container : std::uint8_t { frd, raw_bin, root };
 constexpr std::array container_names{"frd", "pixeltrack", "root"};
 
+/// It starts with an INIT message, which names the release of CMSSW.
+bool is_streamer(const InputFile& file) {
+  constexpr std::size_t start = 48;
+  return file.starts_with("\1") && file.holds(0, start) &&
+         as_text(file.read(0, start, "its start")).find("CMSSW_") != std::string_view::npos;
+}
+
 Container identify(const InputFile& file) {
   if (file.starts_with("\x89HDF")) file.fail("this is an HDF5 file; import reads FRD files, ROOT files and raw.bin");
   if (file.starts_with("root")) {
@@ -23,6 +30,11 @@ Container identify(const InputFile& file) {
     return Container::root;
   }
   if (file.starts_with("\x1F\x8B")) file.fail("this is a gzip file; unzip it first");
+  if (is_streamer(file)) {
+    file.fail(
+        "this is a streamer file of CMS's trigger farm; take the RAW file that was repacked from it, or repack it "
+        "with CMSSW (NewEventStreamFileReader to PoolOutputModule)");
+  }
   // An FRD file with no file header starts with a version from 3 to 6, and so does a raw.bin with that many FEDs.
   const Fit frd = fit_as_frd(file);
   const Fit raw_bin = fit_as_raw_bin(file);
@@ -55,6 +67,7 @@ Json settings_of(const ImportOptions& options) {
   }
   Json settings{{"run", options.run}, {"assign", assigned}};
   if (options.root_branch) settings["root_branch"] = *options.root_branch;
+  if (options.from_simulate) settings["simulated"] = true;
   return settings;
 }
 
@@ -72,9 +85,13 @@ ImportTotals import_all(const ImportOptions& options, std::span<const std::files
     std::size_t events = 0;
     const EventSink store = [&](daq::RawEvent event) {
       check_limits(file, events++, event);
-      if (container == Container::raw_bin) event.header = {.run = options.run, .lumi = 1, .event = ++unnamed_events};
+      daq::EventHeader& header = event.header;
+      if (container == Container::raw_bin) header.event = ++unnamed_events;
       daq::record_framing_faults(event);
       daq::apply_tcds_record(event);
+      if (container == Container::raw_bin && header.run == 0) header.run = options.run;
+      if (container != Container::frd && header.lumi == 0) header.lumi = 1;
+      header.simulated = header.simulated || options.from_simulate;
       writer.append(event);
       totals.fragments += event.fragments.size();
       totals.error_records += event.errors.size();
@@ -92,7 +109,8 @@ ImportTotals import_all(const ImportOptions& options, std::span<const std::files
                        {"events", events}});
   }
   reading.reset();
-  writer.publish("import", to_text({{"files", sources}, {"settings", settings_of(options)}}));
+  writer.publish(options.from_simulate ? "simulate" : "import",
+                 to_text({{"files", sources}, {"settings", settings_of(options)}}));
   totals.files_written = 1;
   return totals;
 }

@@ -18,6 +18,7 @@ struct ImportOptions {
   daq::FedAssignment assignment;
   std::uint32_t run = 1;  ///< For events that come with no ids.
   std::optional<std::string> root_branch;
+  bool from_simulate = false;  ///< The events are the built-in detector's, and came by way of export.
   int deflate_level = 0;
   bool skip_bad_files = false;
   std::function<void()> on_event;

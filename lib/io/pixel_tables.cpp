@@ -143,12 +143,18 @@ Cabling read_pixel_cabling(const std::filesystem::path& path) {
   });
 }
 
-Gains read_pixel_gains(const std::filesystem::path& path, GainForm form) {
+Gains read_pixel_gains(const std::filesystem::path& path, std::optional<GainForm> form) {
   const std::vector<std::byte> bytes = read_table_file(path);
   return naming(path, [&] {
     Gains gains = parse_gain_bin(bytes);
-    gains.set_form(form);
+    gains.set_form(form.value_or(GainForm::run2));
     gains.validate();
+    try {
+      gains.check_plausible(gains.form());
+    } catch (const InputError&) {
+      if (form) throw;
+      gains.check_plausible(GainForm::run3);
+    }
     return gains;
   });
 }

@@ -11,7 +11,8 @@ namespace fedreco::io {
 /// CSV or cablingMap.bin, told apart by content. The result is valid.
 pixel::Cabling read_pixel_cabling(const std::filesystem::path& path);
 /// gain.bin, which does not say which form it has. The result is valid.
-pixel::Gains read_pixel_gains(const std::filesystem::path& path, pixel::GainForm form);
+/// Without a form they must be plausible in either, and come back in that of Run 2.
+pixel::Gains read_pixel_gains(const std::filesystem::path& path, std::optional<pixel::GainForm> form);
 
 /// Throws InputError for a FED id that the format has no place for.
 std::vector<std::byte> cabling_map_bin(const pixel::Cabling& cabling);

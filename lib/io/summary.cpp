@@ -87,11 +87,13 @@ void summarise_events(const EventFileReader& file, Json& summary) {
 }  // namespace
 
 Json describe(const ConditionsEntry& entry) {
-  return {{"table", entry.name},
-          {"runs", entry.validity.text()},
-          {"source", entry.source},
-          {"builtin", entry.builtin},
-          {"content_id", entry.content_id}};
+  Json described{{"table", entry.name},
+                 {"runs", entry.validity.text()},
+                 {"source", entry.source},
+                 {"builtin", entry.builtin},
+                 {"content_id", entry.content_id}};
+  if (entry.first_time != 0) described["first_time"] = entry.first_time;
+  return described;
 }
 
 Json summarise(const std::filesystem::path& path) {

@@ -92,7 +92,7 @@ int TextRow::whole(std::size_t field, std::string_view what, int least, int most
 
 void for_each_row(const std::filesystem::path& path, std::string_view text,
                   const std::function<void(const TextRow&)>& on_row,
-                  const std::function<void(std::string_view)>& on_other) {
+                  const std::function<void(std::string_view, const TextRow&)>& on_other) {
   TextLines lines(path, text);
   TextRow row{lines, {}};
   bool has_rows = false;
@@ -101,7 +101,9 @@ void for_each_row(const std::filesystem::path& path, std::string_view text,
     const auto numbers = static_cast<std::size_t>(std::ranges::count_if(row.fields, starts_like_a_number));
     const bool sets_a_value = has_rows && without_comment(*line).find('=') != std::string_view::npos;
     if ((numbers == 0 && !sets_a_value) || (!has_rows && 2 * numbers < row.size())) {
-      if (on_other) on_other(*line);
+      const std::string_view bare = line->substr(std::min(line->find_first_not_of("# \t"), line->size()));
+      split_fields(bare.substr(0, bare.find(" #")), row.fields);
+      if (on_other) on_other(*line, row);
       continue;
     }
     has_rows = true;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Tables whose columns are known by their place, as CMS's calibration tools write them.
+// Tables that need no header, as CMS's calibration tools write them.
 
 #include <cstdint>
 #include <functional>
@@ -36,9 +36,10 @@ struct TextRow {
 };
 
 /// Fields are separated by blanks, commas, semicolons or bars, and may be quoted. Blank lines, comments, titles above
-/// the first row and lines of words alone are passed to `on_other`. A text without a row is refused.
+/// the first row and lines of words alone are passed to `on_other`, whole and as fields without a leading #. A text
+/// without a row is refused.
 void for_each_row(const std::filesystem::path& path, std::string_view text,
                   const std::function<void(const TextRow&)>& on_row,
-                  const std::function<void(std::string_view)>& on_other = {});
+                  const std::function<void(std::string_view, const TextRow&)>& on_other = {});
 
 }  // namespace fedreco::io

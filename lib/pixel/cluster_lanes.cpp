@@ -61,7 +61,7 @@ class TaskGrid {
 }  // namespace
 
 template <class Source>
-void cluster_in_lanes(const ExecSpace& exec, const Source& source, Thresholds thresholds, const Staging& staging,
+void cluster_in_lanes(const ExecSpace& exec, const Source& source, Clustering clustering, const Staging& staging,
                       Workspace& workspace) {
   if constexpr (on_gpu) {
     throw std::logic_error("the lane schedule runs on CPUs only");
@@ -80,7 +80,7 @@ void cluster_in_lanes(const ExecSpace& exec, const Source& source, Thresholds th
     // Which thread takes a segment changes nothing in its result.
     std::atomic<std::size_t> unclaimed = 0;
     launch("fedreco::pixel::cluster::lanes", range(exec, workers), [&](int w) {
-      LaneClusterer worker({share(ints, w), share(pairs, w), share(images, w)}, thresholds, staging);
+      LaneClusterer worker({share(ints, w), share(pairs, w), share(images, w)}, clustering, staging);
       for (std::size_t number = unclaimed++; number < tasks.size();) {
         const Task task = tasks.at(std::exchange(number, unclaimed++));
         work_on(task, tasks.at(number), source, worker);
@@ -90,7 +90,7 @@ void cluster_in_lanes(const ExecSpace& exec, const Source& source, Thresholds th
   }
 }
 
-template void cluster_in_lanes(const ExecSpace&, const RawSource&, Thresholds, const Staging&, Workspace&);
-template void cluster_in_lanes(const ExecSpace&, const DigiSource&, Thresholds, const Staging&, Workspace&);
+template void cluster_in_lanes(const ExecSpace&, const RawSource&, Clustering, const Staging&, Workspace&);
+template void cluster_in_lanes(const ExecSpace&, const DigiSource&, Clustering, const Staging&, Workspace&);
 
 }  // namespace fedreco::pixel

@@ -6,6 +6,7 @@
 
 #include "core/atomics.hpp"
 #include "core/union_find.hpp"
+#include "pixel/morphing.hpp"
 #include "pixel/neighbours.hpp"
 #include "pixel/sources.hpp"
 
@@ -139,6 +140,7 @@ struct Measured {
 };
 
 /// The passes over a segment's sorted digis.
+template <bool Morphing>
 struct SortedSegment {
   const Team& team;
   Lists lists;
@@ -194,9 +196,22 @@ struct SortedSegment {
       if (lists.work[i] >= 0) sets.unite(i, lists.work[i]);
     });
     team_for(team, 0, size, [&](int i) { sets.flatten(i); });
+    if constexpr (Morphing) morph(sets);
   }
 
-  /// A cluster's digis follow its root, in adjacent columns: no atomics, and no memory for sums.
+  KOKKOS_FORCEINLINE_FUNCTION void morph(const UnionFind& sets) const {
+    team_for(team, 0, size, [&](int i) {
+      if (!is_morphed(module_of(lists.keys[i]))) return;
+      // A parent that has just changed costs a needless union at worst.
+      const std::int32_t own = load_relaxed(lists.parents[i]);
+      for_each_earlier_link(
+          i, lists.keys, size, [&](int other) { return load_relaxed(lists.parents[other]) != own; },
+          [&](int other) { sets.unite(i, other); });
+    });
+    team_for(team, 0, size, [&](int i) { sets.flatten(i); });
+  }
+
+  /// A cluster's digis follow its root, in columns close together: no atomics, and no memory for sums.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Measured measure(int root) const {
     const std::int32_t root_key = lists.keys[root];
     const std::int32_t root_electrons = electrons_of(lists.signals[root]);
@@ -206,8 +221,9 @@ struct SortedSegment {
     std::int32_t max_row = min_row;
     std::int32_t column_end = root_key | (key_column_step - 1);
     EdgeCharges edges{root_electrons, root_electrons, root_electrons, root_electrons};
+    const std::int32_t reach = key_column_step * (Morphing && is_morphed(module_of(root_key)) ? morphing_reach : 1);
     FEDRECO_ROLLED
-    for (int i = root + 1; i < size && lists.keys[i] <= column_end + key_column_step; ++i) {
+    for (int i = root + 1; i < size && lists.keys[i] <= column_end + reach; ++i) {
       if (lists.parents[i] != root) continue;
       const std::int32_t key = lists.keys[i];
       const std::int32_t row = row_of(key);
@@ -274,7 +290,7 @@ struct SortedSegment {
 };
 
 /// Two launches share the segments: one takes those that fit in scratch, the other the rest.
-template <class Source, bool InScratch>
+template <class Source, bool InScratch, bool Morphing>
 struct Kernel {
   Source source;
   Thresholds thresholds;
@@ -289,8 +305,8 @@ struct Kernel {
     const std::size_t length = Lists::count * segment.size;
     const Lists lists(InScratch ? take_scratch<std::int32_t>(team, length)
                                 : global.subspan(Lists::count * segment.first_slot, length));
-    SortedSegment sorted{team, lists, load_sorted(team, source, segment, lists, counters), segment.first_slot,
-                         staging.tallies_of(segment.event)};
+    SortedSegment<Morphing> sorted{team, lists, load_sorted(team, source, segment, lists, counters), segment.first_slot,
+                                   staging.tallies_of(segment.event)};
     sorted.drop_duplicates(counters);
     sorted.label();
     // Each ends with a barrier, after which a CPU's team may reuse its scratch for the next segment.
@@ -299,11 +315,9 @@ struct Kernel {
   }
 };
 
-}  // namespace
-
-template <class Source>
-void cluster_in_teams(const ExecSpace& exec, const Source& source, Thresholds thresholds, const Staging& staging,
-                      Workspace& workspace) {
+template <bool Morphing, class Source>
+void launch_teams(const ExecSpace& exec, const Source& source, Thresholds thresholds, const Staging& staging,
+                  Workspace& workspace) {
   const std::size_t room = workspace.scratch_limit(most_scratch_bytes) / (Lists::count * sizeof(std::int32_t));
   const auto scratch_words = static_cast<std::uint32_t>(std::min(room, source.largest_segment()));
   const auto teams = [&](std::size_t words) {
@@ -314,14 +328,24 @@ void cluster_in_teams(const ExecSpace& exec, const Source& source, Thresholds th
   };
   if (source.largest_segment() > scratch_words) {
     launch("fedreco::pixel::cluster::teams_in_global_memory", teams(0),
-           Kernel<Source, false>{source, thresholds, staging, scratch_words,
-                                 workspace.take<std::int32_t>(Lists::count * source.slots())});
+           Kernel<Source, false, Morphing>{source, thresholds, staging, scratch_words,
+                                           workspace.take<std::int32_t>(Lists::count * source.slots())});
   }
   launch("fedreco::pixel::cluster::teams", teams(scratch_words),
-         Kernel<Source, true>{source, thresholds, staging, scratch_words, {}});
+         Kernel<Source, true, Morphing>{source, thresholds, staging, scratch_words, {}});
 }
 
-template void cluster_in_teams(const ExecSpace&, const RawSource&, Thresholds, const Staging&, Workspace&);
-template void cluster_in_teams(const ExecSpace&, const DigiSource&, Thresholds, const Staging&, Workspace&);
+}  // namespace
+
+template <class Source>
+void cluster_in_teams(const ExecSpace& exec, const Source& source, Clustering clustering, const Staging& staging,
+                      Workspace& workspace) {
+  // Kernels of their own, so that morphing takes no registers where it is off.
+  const auto launch_all = clustering.morphing ? launch_teams<true, Source> : launch_teams<false, Source>;
+  launch_all(exec, source, clustering.thresholds, staging, workspace);
+}
+
+template void cluster_in_teams(const ExecSpace&, const RawSource&, Clustering, const Staging&, Workspace&);
+template void cluster_in_teams(const ExecSpace&, const DigiSource&, Clustering, const Staging&, Workspace&);
 
 }  // namespace fedreco::pixel

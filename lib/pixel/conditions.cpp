@@ -15,6 +15,8 @@
 namespace fedreco::pixel {
 namespace {
 
+constexpr float run2_factor = 47;
+
 auto address(const CabledRoc& roc) { return std::tuple(roc.fed, roc.link, roc.roc); }
 
 [[noreturn]] void refuse(const CabledRoc& roc, const std::string& cause) {
@@ -123,8 +125,37 @@ void Gains::set_form(GainForm form) {
   const bool run2 = form == GainForm::run2;
   scale.layer1_factor = run2 ? 50 : 1;
   scale.layer1_offset = run2 ? -670 : 0;
-  scale.factor = run2 ? 47 : 1;
+  scale.factor = run2 ? run2_factor : 1;
   scale.offset = run2 ? -60 : 0;
+}
+
+void Gains::check_plausible(GainForm in_form) const {
+  // CMS has about 150 electrons a count.
+  constexpr float least_electrons = 15;
+  constexpr float most_electrons = 2000;
+  constexpr float most_pedestal = 255;
+  const auto median = [&](const std::vector<std::uint8_t>& codes) {
+    std::vector<std::uint8_t> alive;
+    for (std::size_t cell = 0; cell < codes.size(); ++cell) {
+      if (pedestal_codes[cell] < noisy_code) alive.push_back(codes[cell]);
+    }
+    if (alive.empty()) throw InputError("every cell is dead or noisy");
+    std::ranges::nth_element(alive, alive.begin() + std::ssize(alive) / 2);
+    return static_cast<float>(alive[alive.size() / 2]);
+  };
+  const float gain = median(gain_codes) * scale.gain_step + scale.min_gain;
+  const float pedestal = median(pedestal_codes) * scale.pedestal_step + scale.min_pedestal;
+  const bool run2 = in_form == GainForm::run2;
+  const float electrons = gain * (run2 ? run2_factor : 1);
+  if (electrons < least_electrons || electrons > most_electrons) {
+    const bool is_other_form = gain > 0 && run2 == (electrons > most_electrons);
+    throw InputError(fmt::format(
+        "in the Run {} form the median gain of {:.4g} is {:.4g} electrons a count, not {} to {}: {}", run2 ? 2 : 3,
+        gain, electrons, least_electrons, most_electrons,
+        is_other_form ? fmt::format("these are likely Run {} gains", run2 ? 3 : 2) : "the scale is likely damaged"));
+  }
+  if (std::abs(pedestal) > most_pedestal)
+    throw InputError(fmt::format("the median pedestal is {:.4g} counts, which is beyond the ADC's range", pedestal));
 }
 
 void Gains::validate() const {
@@ -155,6 +186,18 @@ Gains Gains::from_table(const Table& table) {
   for (const ScaleField& field : scale_fields) gains.scale.*field.value = table.scalar<float>(field.name);
   gains.validate();
   return gains;
+}
+
+Table StatedGainForm::to_table() const {
+  Table table;
+  table.add_scalar("run", static_cast<std::int32_t>(form));
+  return table;
+}
+
+StatedGainForm StatedGainForm::from_table(const Table& table) {
+  const auto run = table.scalar<std::int32_t>("run");
+  if (run != 2 && run != 3) throw InputError(fmt::format("run is {}, not 2 or 3", run));
+  return {static_cast<GainForm>(run)};
 }
 
 Table Thresholds::to_table() const {

@@ -3,6 +3,7 @@
 // The pixel conditions on the host. Each `validate` and `from_table` throws InputError.
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -36,7 +37,16 @@ struct Cabling {
   static Cabling from_table(const Table& table);
 };
 
-enum class GainForm : std::uint8_t { run2, run3 };
+enum class GainForm : std::uint8_t { run2 = 2, run3 = 3 };
+
+/// The form that the user stated for the gains. Its built-in entry leaves that to the era.
+struct StatedGainForm {
+  static constexpr std::string_view table_name = "pixel/gain_form";
+  GainForm form = GainForm::run2;
+
+  [[nodiscard]] Table to_table() const;
+  static StatedGainForm from_table(const Table& table);
+};
 
 struct Gains {
   static constexpr std::string_view table_name = "pixel/gains";
@@ -45,6 +55,9 @@ struct Gains {
   GainScale scale;
 
   void set_form(GainForm form);
+  [[nodiscard]] GainForm form() const { return scale.factor == 1 ? GainForm::run3 : GainForm::run2; }
+  /// Whether the typical cell, in that form, has a gain and a pedestal that a sensor can have.
+  void check_plausible(GainForm in_form) const;
   void validate() const;
   [[nodiscard]] Table to_table() const;
   static Gains from_table(const Table& table);
@@ -62,14 +75,20 @@ struct Thresholds {
     return in_layer1(key) ? Int{} + static_cast<std::int32_t>(layer1) : Int{} + static_cast<std::int32_t>(other);
   }
 
-  static Thresholds usual_with(GainForm form) { return form == GainForm::run2 ? Thresholds{} : Thresholds{4000, 4000}; }
   [[nodiscard]] Table to_table() const;
   static Thresholds from_table(const Table& table);
+};
+
+/// What makes a cluster of digis.
+struct Clustering {
+  Thresholds thresholds;
+  bool morphing = false;
 };
 
 /// The keys of the job file's [pixel] table.
 struct Config {
   std::uint16_t min_electrons = 100;
+  std::optional<bool> morphing{};  ///< In place of the era's choice.
 };
 
 }  // namespace fedreco::pixel

@@ -32,7 +32,7 @@ std::vector<ModuleBuckets> share_buckets(const Cabling& cabling) {
 
 }  // namespace
 
-DeviceConditions upload(const ExecSpace& exec, const Cabling& cabling, const Gains& gains, const Thresholds& thresholds,
+DeviceConditions upload(const ExecSpace& exec, const Cabling& cabling, const Gains& gains, const Clustering& clustering,
                         const Config& config, Arena& device) {
   std::vector<std::uint16_t> fed_tables(daq::fed_id_count);
   std::uint16_t tables = 1;
@@ -55,7 +55,7 @@ DeviceConditions upload(const ExecSpace& exec, const Cabling& cabling, const Gai
           make_resident(exec, device, detids),
           make_resident(exec, device, share_buckets(cabling)),
           {make_resident(exec, device, codes), gains.scale, static_cast<float>(config.min_electrons)},
-          thresholds};
+          clustering};
 }
 
 }  // namespace fedreco::pixel

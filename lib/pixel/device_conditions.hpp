@@ -14,7 +14,7 @@ struct DeviceConditions {
   std::span<const std::uint32_t> detids;
   std::span<const ModuleBuckets> buckets;  ///< By module, among those of its FED.
   Calibration calibration;
-  Thresholds thresholds;
+  Clustering clustering;
 
   [[nodiscard]] constexpr FedCabling cabling_of(std::uint32_t fed) const {
     const std::size_t first = fed < fed_tables.size() ? std::size_t{fed_tables[fed]} * fed_slots : 0;
@@ -23,7 +23,7 @@ struct DeviceConditions {
 };
 
 /// The result lives in `device`. The tables must be valid.
-DeviceConditions upload(const ExecSpace& exec, const Cabling& cabling, const Gains& gains, const Thresholds& thresholds,
+DeviceConditions upload(const ExecSpace& exec, const Cabling& cabling, const Gains& gains, const Clustering& clustering,
                         const Config& config, Arena& device);
 
 }  // namespace fedreco::pixel

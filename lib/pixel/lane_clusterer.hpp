@@ -29,7 +29,7 @@ struct LaneMemory {
 /// One thread's passes over a segment.
 class LaneClusterer {
  public:
-  LaneClusterer(const LaneMemory& memory, Thresholds thresholds, const Staging& staging)
+  LaneClusterer(const LaneMemory& memory, Clustering clustering, const Staging& staging)
       : keys_(memory.list(0)),
         signals_(memory.list(1)),
         parents_(memory.list(2)),
@@ -42,7 +42,7 @@ class LaneClusterer {
         sums_{memory.list<std::uint32_t>(9), memory.list<std::uint32_t>(10), memory.list(11)},
         pairs_(memory.pairs.data()),
         labeller_({memory.image.data(), keys_, parents_, work_, roots_}),
-        thresholds_(thresholds),
+        clustering_(clustering),
         staging_(staging) {
     keys_[-1] = -1;
   }
@@ -67,11 +67,15 @@ class LaneClusterer {
 
  private:
   void link() {
-    if (size_ <= LaneLabeller::most_image_digis && find_modules() && labeller_.link_unsorted(runs())) return;
+    if (size_ <= LaneLabeller::most_image_digis && find_modules() && labeller_.link_unsorted(runs())) {
+      if (clustering_.morphing) labeller_.morph_unsorted(runs());
+      return;
+    }
     // Rare: a huge segment, a module whose words are scattered, or duplicates.
     sort_and_drop_duplicates();
     find_modules();
     labeller_.link_sorted(size_);
+    if (clustering_.morphing) labeller_.morph_sorted(size_);
   }
 
   [[nodiscard]] std::span<const std::int32_t> runs() const { return {runs_, static_cast<std::size_t>(run_count_) + 1}; }
@@ -120,7 +124,7 @@ class LaneClusterer {
   int stage_clusters() {
     using namespace lanes;
     const int size = size_;
-    const Thresholds thresholds = thresholds_;
+    const Thresholds thresholds = clustering_.thresholds;
     // For each vector: the clusters kept before it, and the lanes that hold its own.
     std::uint64_t* kept_by_vector = pairs_;
     int kept = 0;
@@ -197,7 +201,7 @@ class LaneClusterer {
   std::uint64_t* pairs_;
   std::array<bool, module_count> seen_{};
   LaneLabeller labeller_;
-  Thresholds thresholds_;
+  Clustering clustering_;
   Staging staging_;
 
   // The current segment.

@@ -3,10 +3,12 @@
 // Connected components for the lane schedule: a forest over a segment's digis, each tree rooted at its lowest pixel.
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <span>
 
 #include "core/lanes.hpp"
+#include "pixel/morphing.hpp"
 #include "pixel/neighbours.hpp"
 
 namespace fedreco::pixel {
@@ -14,8 +16,8 @@ namespace fedreco::pixel {
 class LaneLabeller {
  public:
   /// A cell for each column and row of a key, with a margin on both sides.
-  static constexpr int image_margin = 2 * key_column_step;
-  static constexpr int image_cells = image_margin + (module_columns + 1) * key_column_step;
+  static constexpr int image_margin = (Surroundings::radius + 1) * key_column_step;
+  static constexpr int image_cells = 2 * image_margin + module_columns * key_column_step;
   /// What the image's 16-bit cells can number.
   static constexpr int most_image_digis = 0xFF00;
   /// Loops over a module's digis go in steps of this many, for a branch that predicts well.
@@ -37,13 +39,7 @@ class LaneLabeller {
   [[nodiscard]] bool link_unsorted(std::span<const std::int32_t> runs) {
     using namespace lanes;
     const int size = runs.back();
-    if (next_stamp_ + size + step > 0xFFFF) {
-      std::memset(lists_.image, 0, image_cells * sizeof *lists_.image);
-      next_stamp_ = 1;
-    }
-    const int stamp = next_stamp_;
-    next_stamp_ += size + step;
-
+    const int stamp = take_stamps(size + step);
     const Buffers lists = lists_;
     for (int i = 0; i < size; i += width) store(lists.cells + i, load(lists.keys + i) & (key_module_step - 1));
     std::fill_n(lists.cells + size, std::max(step, width), 0);
@@ -67,6 +63,22 @@ class LaneLabeller {
     }
   }
 
+  /// Each follows the linking of its name, and joins the clusters that morphing links.
+  __attribute__((noinline)) void morph_unsorted(std::span<const std::int32_t> runs) {
+    for (std::size_t run = 0; run + 1 < runs.size(); ++run) {
+      if (is_morphed(module_of(lists_.keys[runs[run]]))) morph_module(runs[run], runs[run + 1]);
+    }
+  }
+
+  __attribute__((noinline)) void morph_sorted(int size) const {
+    for (int i = 0; i < size; ++i) {
+      if (!is_morphed(module_of(lists_.keys[i]))) continue;
+      for_each_earlier_link(
+          i, lists_.keys, size, [&](int other) { return root_of(other) != root_of(i); },
+          [&](int other) { unite(i, other); });
+    }
+  }
+
   /// Nearly every root is within two steps, so those are taken without a test.
   [[nodiscard]] int root_of(int index) const {
     std::int32_t* parents = lists_.parents;
@@ -78,7 +90,67 @@ class LaneLabeller {
   }
 
  private:
+  using Cells = std::uint16_t __attribute__((vector_size(16)));  ///< Eight rows of a column.
   static constexpr std::int32_t no_bridge = -1;
+
+  /// The first of some numbers that are above every cell of the image.
+  int take_stamps(int count) {
+    if (next_stamp_ + count > 0xFFFF) {
+      std::memset(lists_.image, 0, image_cells * sizeof *lists_.image);
+      next_stamp_ = 1;
+    }
+    next_stamp_ += count;
+    return next_stamp_ - count;
+  }
+
+  // The image now holds each pixel's cluster, so four loads show whether another one is near.
+  void morph_module(int begin, int end) {
+    const auto stamp = static_cast<std::uint16_t>(take_stamps(end - begin));
+    std::uint16_t* image = lists_.image + image_margin;
+    const std::int32_t* cells = lists_.cells;
+    for (int i = begin; i < end; ++i) image[cells[i]] = static_cast<std::uint16_t>(stamp + root_of(i) - begin);
+    std::int32_t* candidates = lists_.bridges;
+    int count = 0;
+    for (int i = begin; i < end; ++i) {
+      const std::uint16_t* centre = image + cells[i];
+      const std::uint16_t own = *centre;
+      Cells highest_other{};
+      for (int col = -morphing_reach; col <= 0; ++col) {
+        const auto column = lanes::read<Cells>(centre + col * key_column_step - morphing_reach);
+        const Cells other = column == own ? Cells{} : column;
+        highest_other = other > highest_other ? other : highest_other;
+      }
+      const auto found = std::bit_cast<std::array<std::uint64_t, 2>>(highest_other >= stamp);
+      candidates[count] = i;
+      count += (found[0] | found[1]) != 0 ? 1 : 0;
+    }
+    for (const int i : std::span(candidates, count))
+      join_linked(i, image + Surroundings::origin(cells[i]), stamp, begin);
+  }
+
+  void join_linked(int index, const std::uint16_t* origin, std::uint16_t stamp, int begin) const {
+    constexpr int last_row = Surroundings::size - 1;
+    constexpr unsigned up_to_own_column = (2U << Surroundings::radius) - 1;
+    const std::uint16_t own = origin[Surroundings::radius * (key_column_step + 1)];
+    Surroundings near;
+    Cells hit{};
+    Cells of_own_cluster{};
+    for (int col = 0; col < Surroundings::size; ++col) {
+      const auto column = lanes::read<Cells>(origin + col * key_column_step);
+      const Cells bit = Cells{} + static_cast<std::uint16_t>(1U << col);
+      hit |= column >= stamp ? bit : Cells{};
+      of_own_cluster |= column == own ? bit : Cells{};
+      near.rows[last_row] |= origin[col * key_column_step + last_row] >= stamp ? 1U << col : 0;
+    }
+    for (int row = 0; row < last_row; ++row) near.rows[row] = hit[row];
+    const Surroundings::Rows linked = near.linked();
+    for (int row = 1; row < last_row; ++row) {
+      for (unsigned found = linked[row] & (hit[row] ^ of_own_cluster[row]) & up_to_own_column; found != 0;
+           found &= found - 1) {
+        unite(index, begin + origin[std::countr_zero(found) * key_column_step + row] - stamp);
+      }
+    }
+  }
 
   // An image is not cleared between modules: a cell counts only if its stamp is one of the current module's.
   static void draw(const Buffers& lists, int begin, int end, int stamp) {

@@ -61,7 +61,7 @@ daq::CheckedBlock with_closing_fragments(const ExecSpace& exec, const daq::Check
 }
 
 template <class Source>
-FoundClusters cluster(const ExecSpace& exec, const Source& source, Thresholds thresholds, Extras extras,
+FoundClusters cluster(const ExecSpace& exec, const Source& source, Clustering clustering, Extras extras,
                       Workspace& workspace) {
   const Staging staging{
       take_zeroed<ModuleTally>("fedreco::pixel::clear_tallies", exec, source.events() * module_count, workspace),
@@ -70,7 +70,7 @@ FoundClusters cluster(const ExecSpace& exec, const Source& source, Thresholds th
       workspace.take<EdgeCharges>(extras.edges ? source.slots() : 0)};
   if (source.segments() > 0) {
     const auto schedule = workspace.schedule() == Schedule::lanes ? cluster_in_lanes<Source> : cluster_in_teams<Source>;
-    schedule(exec, source, thresholds, staging, workspace);
+    schedule(exec, source, clustering, staging, workspace);
   }
   return collect(exec, staging, extras, workspace);
 }
@@ -94,7 +94,7 @@ Unpacked unpack_and_cluster(const ExecSpace& exec, const daq::CheckedBlock& bloc
                             Extras extras, Workspace& workspace) {
   RawSource source{block, conditions, workspace.take<std::uint32_t>(block.fragments.size()), {}};
   source.error_words = workspace.take<std::int32_t>(source.slots());
-  return {cluster(exec, source, conditions.thresholds, extras, workspace), source};
+  return {cluster(exec, source, conditions.clustering, extras, workspace), source};
 }
 
 void collect_errors(const ExecSpace& exec, const Unpacked& unpacked, std::span<const std::uint8_t> given_up,
@@ -104,7 +104,7 @@ void collect_errors(const ExecSpace& exec, const Unpacked& unpacked, std::span<c
 }
 
 FoundClusters find_clusters(const ExecSpace& exec, std::span<const std::vector<CalibratedDigi>> events,
-                            Thresholds thresholds, Workspace& workspace) {
+                            Clustering clustering, Workspace& workspace) {
   std::vector<Digi> digis;
   std::vector<Segment> segments;
   std::vector<std::uint32_t> offsets{0};
@@ -126,7 +126,7 @@ FoundClusters find_clusters(const ExecSpace& exec, std::span<const std::vector<C
   }
   const DigiSource source{workspace.copy_in(exec, digis), workspace.copy_in(exec, segments),
                           workspace.copy_in(exec, offsets), largest};
-  return cluster(exec, source, thresholds, {.digis = true, .edges = true}, workspace);
+  return cluster(exec, source, clustering, {.digis = true, .edges = true}, workspace);
 }
 
 }  // namespace fedreco::pixel

@@ -27,6 +27,6 @@ void collect_errors(const ExecSpace& exec, const Unpacked& unpacked, std::span<c
 /// The same kernels on the calibrated digis of some events, in any order. Makes all the extras.
 /// Throws InputError for a pixel outside the detector.
 FoundClusters find_clusters(const ExecSpace& exec, std::span<const std::vector<CalibratedDigi>> events,
-                            Thresholds thresholds, Workspace& workspace);
+                            Clustering clustering, Workspace& workspace);
 
 }  // namespace fedreco::pixel

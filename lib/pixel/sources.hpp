@@ -68,10 +68,10 @@ struct DigiSource {
 
 // The two schedules, for either source.
 template <class Source>
-void cluster_in_lanes(const ExecSpace& exec, const Source& source, Thresholds thresholds, const Staging& staging,
+void cluster_in_lanes(const ExecSpace& exec, const Source& source, Clustering clustering, const Staging& staging,
                       Workspace& workspace);
 template <class Source>
-void cluster_in_teams(const ExecSpace& exec, const Source& source, Thresholds thresholds, const Staging& staging,
+void cluster_in_teams(const ExecSpace& exec, const Source& source, Clustering clustering, const Staging& staging,
                       Workspace& workspace);
 
 }  // namespace fedreco::pixel

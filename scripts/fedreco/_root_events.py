@@ -100,19 +100,32 @@ def edm_fragments(entry: memoryview) -> Fragments:
     body = Cursor(entry).frame()
     body.frame()  # A base class.
     vector = body.frame()
-    if not vector.version & 0x4000:
-        raise ValueError("its FEDs are not stored member-wise, as CMSSW has stored them since 2011")
-    vector.class_version()
+    # Until 2010 each FED was an object around a vector. Since then one frame holds the bytes of all.
+    is_memberwise = bool(vector.version & 0x4000)
+    if is_memberwise:
+        vector.class_version()
     count = vector.number(4)
-    slots = vector.frame() if count else vector
-    fragments: Fragments = [(fed, data) for fed in range(count) if (data := slots.take(slots.number(4)))]
+    slots = vector.frame() if is_memberwise and count else vector
+    fragments: Fragments = []
+    for fed in range(count):
+        slot = slots if is_memberwise else slots.frame().frame()
+        if data := slot.take(slot.number(4)):
+            fragments.append((fed, data))
+        if slot.rest and not is_memberwise:
+            raise ValueError(f"{len(slot.rest)} bytes follow FED {fed}")
     if slots.rest:
         raise ValueError(f"{len(slots.rest)} bytes follow its last FED")
     return fragments
 
 
 def raw_product(tree: Any, wanted: str) -> str:
-    names = [name for name in tree.keys(recursive=False) if name.startswith("FEDRawDataCollection_")]
+    products = tree.keys(recursive=False)
+    names = [name for name in products if name.startswith("FEDRawDataCollection_")]
+    if not names and any(name.startswith("RawDataBuffer_") for name in products):
+        raise InputError(
+            "its raw data are a RawDataBuffer, the form of CMS's Phase-2 DAQ, which fedreco does not read. "
+            "Take a file with a FEDRawDataCollection, or convert this one to that with CMSSW"
+        )
     if not names:
         raise InputError("this ROOT file has no raw data: its tree Events has no FEDRawDataCollection. Take a RAW file")
     chosen = [name for name in names if wanted in ("", name, name.rstrip("."), name.split("_")[1])]
@@ -143,7 +156,7 @@ def local_events(tree: Any) -> Iterator[tuple[Header, Fragments]]:
     for row in zip(*map(entries, ids + chunks), strict=True):
         run, event, bx, orbit = (int.from_bytes(value, "big", signed=i > 1) for i, value in enumerate(row[:4]))
         fragments: Fragments = [local_fragment(entry) for entry in row[4:] if len(entry) > 1]
-        yield Header(run, 1, event, 0, bx, orbit), sorted(fragments, key=lambda fragment: fragment[0])
+        yield Header(run, 0, event, 0, bx, orbit), sorted(fragments, key=lambda fragment: fragment[0])
 
 
 def check_length(path: str) -> None:

@@ -61,7 +61,7 @@ class SteadyState : public ScheduleTest {
     Tuning tuning = GetParam();
     tuning.poison_buffers = false;
     engine_ = std::make_unique<Engine>(job, tuning);
-    engine_->use_conditions(conditions_, {1, 1});
+    engine_->use_conditions(conditions_, {{1, 1}});
   }
 
   /// Simulated events, each with damaged fragments, so that every kernel has work.
@@ -85,7 +85,7 @@ class SteadyState : public ScheduleTest {
 
   Activity process(const BlockInput& input) {
     return Activity::of([&] {
-      engine_->use_conditions(conditions_, {1, 2});
+      engine_->use_conditions(conditions_, {{1, 2}});
       engine_->process(input, timers_);
     });
   }

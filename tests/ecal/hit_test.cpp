@@ -13,22 +13,24 @@ namespace {
 
 constexpr std::uint64_t seconds(std::uint64_t count) { return count << 32U; }
 
-TEST(EcalLaser, InterpolatesAndExtrapolatesBetweenTheNearestPoints) {
+TEST(EcalLaser, InterpolatesBetweenTheNearestPointsAndHoldsTheOuterOnes) {
   const LaserTimes times{{seconds(100), seconds(200), seconds(400)}, {seconds(0), seconds(1000), seconds(2000)}};
   const LaserConstants plain{{1.8F, 1.6F, 1.0F}, {2, 2, 2}, 2, 1.5F};
   const auto expect = [&](const LaserConstants& constants, const LaserTimes& own, std::uint64_t time, double factor) {
     EXPECT_NEAR(laser_factor(constants, own, seconds(time)), factor, 1e-6 * factor) << time;
   };
   expect(plain, times, 150, std::pow(0.85, -1.5));
-  expect(plain, times, 50, std::pow(0.95, -1.5));
+  expect(plain, times, 50, std::pow(0.9, -1.5));
   expect(plain, times, 200, std::pow(0.8, -1.5));
-  expect(plain, times, 500, std::pow(0.35, -1.5));
-  expect(plain, times, 800, 1);  // The response has gone negative.
-  expect(plain, times, 0, 1);
+  expect(plain, times, 500, std::pow(0.5, -1.5));
+  expect(plain, times, 800'000, std::pow(0.5, -1.5));
+  expect(plain, times, 0, std::pow(0.8, -1.5));
+  expect({{0, 0, 0}, plain.linear, 2, 1.5F}, times, 150, 1);
   expect({plain.response, {2, 1, 1}, 2, 1.5F}, times, 300, 1 / (std::pow(0.65 / 0.85, 1.5) * 0.85));
   expect({plain.response, {5, 5, 5}, 2, 1.5F}, times, 150, std::pow(0.85, -1.5));
   expect({plain.response, plain.linear, 0, 1.5F}, times, 150, 1);
-  expect(plain, {{seconds(100), seconds(200), seconds(200)}, times.linear}, 250, 1);
+  expect(plain, {{seconds(100), seconds(200), seconds(200)}, times.linear}, 250, std::pow(0.5, -1.5));
+  expect(plain, {{}, times.linear}, 250, 1);
   expect(plain, {times.response, {}}, 150, 1);
 }
 
@@ -56,7 +58,7 @@ TEST(EcalHit, HasTheEnergyTimeAndFlagsOfTheRules) {
   conditions[Constant::time_calib].set(1, std::array{0.5F});
   conditions[Constant::time_offset].set(Subdetector::barrel, std::array{-2.0F});
   conditions[Constant::status].set(2, std::array{128.0F + 9});
-  conditions[Constant::laser].times = placeholder_times();
+  conditions[Constant::laser].times = conditions[Constant::linear].times;
   for (const int crystal : {3, barrel_count}) conditions[Constant::laser].set(crystal, std::array{0.4F, 0.4F, 0.4F});
   const HostCalibration host(conditions, {});
   const auto hit = [&](int crystal, Amplitude amplitude, float peak) {
@@ -114,6 +116,41 @@ TEST(EcalHit, IsMadeOrNotByChannelStatus) {
   EXPECT_EQ(flags_by_code(false, true), (std::vector{0, 0, 0, 0, 16, 0, 0, 0, 16, 16, -1, -1, -1, -1, -1}));
   EXPECT_EQ(flags_by_code(false, false), (std::vector{0, 0, 0, 0, 16, 0, 0, 0, 16, 16, 256, 256, 256, 512, 1024}));
 }
+
+class EcalFrames : public ScheduleTest {};
+
+TEST_P(EcalFrames, ThatLieLevelFarAboveThePedestalGiveNoEnergyAndAreNotGood) {
+  const Conditions conditions;
+  std::vector<Digi> digis;
+  std::vector<bool> is_stuck;
+  const auto add = [&](bool stuck, int gain_id, const std::array<int, sample_count>& adcs) {
+    for (const int first : {0, barrel_count}) {
+      digis.push_back({static_cast<std::uint32_t>(first + digis.size()), {}});
+      std::ranges::transform(adcs, digis.back().samples.words.begin(),
+                             [&](int adc) { return Samples::word(adc, gain_id); });
+      is_stuck.push_back(stuck);
+    }
+  };
+  for (const int gain_id : {1, 2, 3}) {
+    add(true, gain_id, {866, 866, 866, 866, 865, 865, 866, 865, 865, 866});
+    add(gain_id != 1, gain_id, {201, 199, 200, 202, 200, 201, 200, 199, 201, 200});
+    add(false, gain_id, {200, 200, 200, 203, 350, 400, 378, 334, 295, 263});
+  }
+  add(true, 1, {4095, 4095, 4095, 4095, 4095, 4095, 4095, 4095, 4095, 4095});
+  add(false, 1, {300, 290, 282, 280, 340, 362, 350, 333, 318, 305});  // A pulse on pile-up.
+
+  JobRunner runner(job_of("ecal"), stored(conditions), GetParam());
+  for (std::size_t i = 0; i < digis.size(); ++i) {
+    runner.process(runner.block({pack({}, std::vector{digis[i]}, conditions.map)}));
+    const std::uint32_t flags = runner.values<std::uint32_t>("ecal/rechits", "flags", 0).at(0);
+    EXPECT_EQ((flags & flag::faulty_hardware) != 0, is_stuck[i]) << i;
+    if (!is_stuck[i]) continue;
+    EXPECT_EQ(flags & flag::good, 0) << i;
+    EXPECT_EQ(runner.values<float>("ecal/rechits", "energy", 0).at(0), 0) << i;
+  }
+}
+
+FEDRECO_ON_BOTH_SCHEDULES(EcalFrames);
 
 TEST(EcalSimulation, EnergiesComeBackUnbiasedUnderAgedConditions) {
   const sim::EcalResponse response(aged_conditions(false));

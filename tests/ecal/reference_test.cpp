@@ -53,7 +53,7 @@ TEST_F(ReferenceEcal, TheBuiltInTablesAreCmssws) {
     Constants read(constant);
     for (const Subdetector part : {Subdetector::barrel, Subdetector::endcap})
       read.set(part, std::vector<float>(read.spec().width));
-    io::read_ecal_constants(reference_data() / "ecal" / file, read);
+    read.patch(io::read_ecal_constants(reference_data() / "ecal" / file, read.spec().constant).front());
     EXPECT_EQ(read.to_table().columns()[0].bytes, Constants(constant).to_table().columns()[0].bytes) << file;
   }
 }

@@ -113,7 +113,7 @@ std::vector<Input> ecal_seeds() {
   };
   const std::vector<ecal::Digi> digis{
       {0, pulse(90, 1)}, {1, pulse(3000, 2)}, {2, pulse(900, 0)}, {61200, pulse(800, 3)}};
-  const auto map = campaign::builtin_conditions().get<ecal::EndcapMap>({});
+  const auto map = ecal::EndcapMap::from_rules();
   using ecal::Dialect;
   for (const ecal::PackerOptions options :
        {ecal::PackerOptions{Dialect::simulation}, {Dialect::detector, true}, {Dialect::detector, false, true}}) {

@@ -117,7 +117,10 @@ TextFormat ecal_format(const ecal::ConstantSpec& spec) {
   if (spec.by_crystal) samples.back() = fmt::format("# a\n-85 1 0{0} 838904321\n41;1;-1;1,5;872420481\n", values);
   if (spec.constant == ecal::Constant::covariances)
     samples.emplace_back("1 1 0 0,0=1e-6 0,1=0\nEB 3" + repeated(" 0", 12));
-  if (spec.has_times()) samples.emplace_back("T 1 3" + repeated(" 2", 92) + "\nP 838904321 1 1 1\n");
+  if (spec.has_times())
+    samples.emplace_back("T 1 3" + repeated(" 2", 92) + "\nP 838904321 1 1 1\n# T 3 -1" + repeated(" 4", 92) +
+                         "\nP 838904321 1 1 1 -85 1 0\n");
+  if (spec.by_crystal) samples.emplace_back("rawid,ieta,iphi,value\n838904321,-85,1,1\n");
   for (const auto& [constant, root, children] :
        std::initializer_list<std::tuple<ecal::Constant, const char*, const char*>>{
            {ecal::Constant::intercalib, "EcalFloatCondObjectContainer", "<Value>1</Value>"},
@@ -128,8 +131,8 @@ TextFormat ecal_format(const ecal::ConstantSpec& spec) {
           "<{0}>\n<cell iEta=\"1\" iPhi=\"2\" ix=\"41\" iy=\"1\" zside=\"1\">{1}</cell></{0}>", root, children));
   }
   const auto read = [constant = spec.constant](const Path& path) {
-    ecal::Constants table(constant);
-    io::read_ecal_constants(path, table);
+    for (const ecal::Constants& filled : io::read_ecal_constants(path, constant))
+      naming(path, [&] { ecal::Constants(constant).patch(filled); });
   };
   return {read, samples};
 }
@@ -152,7 +155,7 @@ const std::vector<TextFormat>& text_formats() {
          {"module detid x y z r00 r01 r02 r10 r11 r12 r20 r21 r22 thickness shift_x shift_y err_x_multi err_x_single "
           "err_x_big err_y_multi err_y_single err_y_big\n0 1 3 0 0 1 0 0 0 1 0 0 0 1 0.03 0 0 .1 .1 .1 .1 .1 .1\n"}},
         {io::read_ecal_map, {"100 60 -1 1 1 2 4 1 20 1 1 1\n"}},
-        {[](const Path& path) { hcal::ElectronicsMap::from_table(io::read_hcal_map(path).to_table()); },
+        {[](const Path& path) { hcal::ElectronicsMap::from_table(io::read_hcal_map(path).map.to_table()); },
          {"0 20 1 u 0 0 0 0 HB 1 1 1\n0 20 1 u 0 0 0 1 HT -1 12\n0 3 4 t 24 4 5 1 HOX -4 1 -999\n"}},
         {io::LumiMask::read, {"Title\n{\"1\": [[1, 5], [7, 0]]} # a\n"}},
         {[](const Path& path) { static_cast<void>(campaign::Job::from_file(path).to_toml()); },

@@ -102,7 +102,7 @@ TEST_P(HcalHits, AreFlaggedWhereverTheSampleOfInterestIs) {
 }
 
 TEST_P(HcalHits, ComeFromAnyLengthAndFlavourButMarkedOrBadChannels) {
-  ChannelData marked = pulse(8, 3, 3);
+  ChannelData marked = pulse(8, 3, 3, Flavour::qie8);
   marked.is_marked = true;
   ChannelData broken = pulse(8, 3, 3);
   broken.error_bits = ChannelWords::capid_error;
@@ -125,8 +125,49 @@ TEST_P(HcalHits, ComeFromAnyLengthAndFlavourButMarkedOrBadChannels) {
   conditions[Constant::qie_types].add(barrel_cell.raw(), std::array{0.0});
   const Hit impossible = hits_of({{pulse(8, 3, 3)}})[0].at(0);
   EXPECT_EQ(std::pair(impossible.energy, impossible.flags), std::pair(0.0F, flag::failed | flag::other_chip));
-  conditions[Constant::quality].add(barrel_cell.raw(), std::array{32770.0});
-  EXPECT_TRUE(hits_of({{pulse(8, 3, 3)}})[0].empty());
+}
+
+TEST_P(HcalHits, OfFlavour3AreMadeWhateverItsBit8) {
+  ChannelData with_bit = pulse(8, 3, 3);
+  with_bit.is_marked = true;
+  const auto hits = hits_of({{with_bit, pulse(8, 3, 3)}})[0];
+  ASSERT_EQ(hits.size(), 2);
+  EXPECT_EQ(std::pair(hits[0].energy, hits[0].flags), std::pair(hits[1].energy, 0U));
+}
+
+TEST_P(HcalHits, AreDroppedByTheBitsOfTheirQualityWord) {
+  const auto gives_hit = [&](double word) {
+    conditions[Constant::quality].add(barrel_cell.raw(), std::array{word});
+    return !hits_of({{pulse(8, 3, 3)}})[0].empty();
+  };
+  for (const int word : {0x1, 0x2, 0x20, 0x8002, 0x80020}) EXPECT_FALSE(gives_hit(word)) << word;
+  for (const int word : {0, 0x40, 0x8000, 0x8040, 0x80000}) EXPECT_TRUE(gives_hit(word)) << word;
+  job.hcal.drop_status_bits = 0x40;
+  job.hcal.drop_status_from = 0x10000;
+  EXPECT_EQ((std::array{gives_hit(0x2), gives_hit(0x40), gives_hit(0x80000)}), (std::array{true, false, false}));
+}
+
+TEST_P(HcalHits, AreMahisInAnyFrameThatHoldsItsWindow) {
+  for (const Flavour flavour : {Flavour::barrel, Flavour::endcap}) {
+    const Hit usual = hits_of({{pulse(8, 3, 3, flavour)}})[0].at(0);
+    for (int count = 9; count <= 12; ++count) {
+      std::vector<ChannelData> channels;
+      for (int soi = 3; soi <= count - 4; ++soi) channels.push_back(pulse(count, soi, soi, flavour));
+      const std::vector<Hit> hits = hits_of({channels})[0];
+      ASSERT_EQ(hits.size(), channels.size());
+      for (const Hit& hit : std::span(hits).first(hits.size() - 1))
+        EXPECT_EQ(std::tuple(hit.energy, hit.chi2, hit.flags), std::tuple(usual.energy, usual.chi2, 0U)) << count;
+      EXPECT_EQ(hits.back().flags, flag::shifted_soi | flag::method0_only) << count;
+    }
+  }
+  EXPECT_EQ(hits_of({{pulse(10, 1, 1)}})[0].at(0).energy, hits_of({{pulse(8, 1, 1)}})[0].at(0).energy);
+}
+
+TEST_P(HcalHits, OfEqualHighSamplesHaveNoEnergy) {
+  const auto level = [](std::uint8_t code) { return ChannelData{.adcs = std::vector(8, code), .soi = 3}; };
+  const auto hits = hits_of({{level(200), level(4)}})[0];
+  EXPECT_EQ(std::tuple(hits.at(0).energy, hits.at(0).energy_m0, hits.at(0).flags), std::tuple(0.0F, 0.0F, flag::stuck));
+  EXPECT_EQ(hits.at(1).flags & flag::stuck, 0);
 }
 
 TEST_P(HcalHits, OfPhotodiodesAndSipmsKeepTheirOwnShapesSideBySide) {
@@ -157,7 +198,7 @@ TEST_P(HcalHits, OfMethod0AreTheWindowsSumOverItsShareOfThePulse) {
   const Hit hit = hits_of({{pulse(6, 3, 3)}})[0].at(0);
   EXPECT_NEAR(hit.energy_m0, (first + second) * 0.0006252 / share_from(6), 1e-4);
   EXPECT_NEAR(hit.time, 25 * second / (first + second), 1e-4);
-  job.hcal.phase_as_in_simulation = false;
+  job.hcal.given_phase_as_in_simulation = false;
   const double older = hits_of({{pulse(6, 3, 3)}})[0].at(0).energy_m0;
   EXPECT_NEAR(older, (first + second) * 0.0006252 / share_from(4 - 6), 1e-4);  // A shift of 4 ns balances two samples.
 }

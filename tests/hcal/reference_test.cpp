@@ -29,7 +29,7 @@ TEST_F(ReferenceHcal, TheBuiltInBinsAndShapesAreCmssws) {
 }
 
 TEST_F(ReferenceHcal, TheBuiltInMapHasTheCellsOf2025) {
-  std::vector<std::uint32_t> real = io::read_hcal_map(reference_data() / "hcal/emap_2025.txt.gz").detids;
+  std::vector<std::uint32_t> real = io::read_hcal_map(reference_data() / "hcal/emap_2025.txt.gz").map.detids;
   std::erase_if(real, [](std::uint32_t id) {
     return subdetector_of(id) != Subdetector::barrel && subdetector_of(id) != Subdetector::endcap &&
            subdetector_of(id) != Subdetector::forward;
@@ -113,7 +113,7 @@ TEST_P(ReferenceHcalFits, mahi_cases) {
     conditions.shape.number = options.first;
     for (const bool by_derivative : {false, true}) {
       campaign::Job job = job_of("hcal");
-      job.hcal.chi2_switch = static_cast<float>(options.second);
+      job.hcal.given_chi2_switch = static_cast<float>(options.second);
       if (by_derivative) job.hcal.time_method = "derivative";
       JobRunner runner(job, stored(conditions), GetParam());
       runner.process(runner.block(events));

@@ -195,10 +195,11 @@ TEST_P(HcalUnpacker, KeepsEveryFlavourAndLength) {
   for (std::size_t row = 0; row < many.size(); ++row) {
     const ChannelData& data = many[row];
     const int soi = data.flavour < Flavour::qie8 ? data.soi : data.adcs.size() > 1 ? 1 : -1;
-    ASSERT_EQ(std::tuple(static_cast<Flavour>(flavours[row]), int{fibres[row]}, int{numbers[row]}, marks[row] == 1,
-                         sois[row]),
-              std::tuple(data.flavour, data.fibre, data.channel,
-                         data.is_marked || data.flavour == Flavour::marked_endcap, soi));
+    ASSERT_EQ(
+        std::tuple(static_cast<Flavour>(flavours[row]), int{fibres[row]}, int{numbers[row]}, marks[row] == 1,
+                   sois[row]),
+        std::tuple(data.flavour, data.fibre, data.channel,
+                   (data.is_marked && data.flavour != Flavour::barrel) || data.flavour == Flavour::marked_endcap, soi));
     ASSERT_EQ(Bytes8(adcs.begin() + firsts[row], adcs.begin() + firsts[row] + counts[row]), data.adcs) << row;
     if (data.flavour == Flavour::trigger || soi < 0) continue;
     ASSERT_EQ(capids[firsts[row] + soi], (data.first_capid + soi) % 4) << row;

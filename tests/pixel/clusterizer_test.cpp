@@ -128,6 +128,49 @@ TEST_P(Clusterizer, AgreesWithAFloodFillOnRandomPatches) {
   }
 }
 
+TEST_P(Clusterizer, MorphingClosesAGapOnlyAtTheEndsOfTheInnerLadders) {
+  DigiList digis;
+  std::vector<int> closed;
+  for (int module = 0; module < module_count; ++module) {
+    for (const int col : {10, 11, 13, 14}) digis.push_back(digi(module, 40, col, 3000));
+  }
+  const EventResult result = cluster_events({digis}, {}, GetParam(), true).front();
+  for (const ClusterRow& cluster : result.clusters) {
+    if (cluster[1] == 2) continue;
+    EXPECT_EQ(cluster, (ClusterRow{cluster[0], 4, 12000, 40, 40, 10, 14}));
+    closed.push_back(static_cast<int>(cluster[0]));
+  }
+  EXPECT_EQ(result.digis.size(), digis.size());
+  ASSERT_EQ(closed.size(), 12 * 4 + 28 * 2);
+  EXPECT_EQ(std::vector(closed.begin() + 44, closed.begin() + 52), (std::vector{88, 89, 94, 95, 96, 103, 104, 111}));
+  EXPECT_EQ(closed.back(), 319);
+}
+
+TEST_P(Clusterizer, MorphingAgreesWithDilationAndErosionOnSparsePatches) {
+  std::mt19937 random(2025);
+  std::vector<DigiList> events(120);
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    for (const int module : {0, 1, 2, 7, 8, 103}) {
+      // Patches in the corners try the module's edges.
+      const int top = std::array{0, 70, 140}.at(random() % 3);
+      const int left = std::array{0, 200, 386}.at(random() % 3);
+      const auto percent = 2 + random() % 14;
+      const std::ptrdiff_t first = std::ssize(events[i]);
+      for (int k = 0; k < 20 * 30; ++k) {
+        if (random() % 100 < percent) events[i].push_back(digi(module, top + k % 20, left + k / 20, 700 + k));
+      }
+      std::shuffle(events[i].begin() + first, events[i].end(), random);
+    }
+    // A duplicate sends the lanes through their sorted path.
+    if (i % 4 == 0) events[i].push_back(events[i].front());
+  }
+  const std::vector<EventResult> results = cluster_events(events, {}, GetParam(), true);
+  for (std::size_t i = 0; i < events.size() && !HasFailure(); ++i) {
+    SCOPED_TRACE(i);
+    expect_same(results[i], model::cluster(events[i], {}, true));
+  }
+}
+
 TEST_P(Clusterizer, FollowsASnakeThroughAWholeModule) {
   DigiList digis;
   for (int row = 0; row < 160; ++row) {

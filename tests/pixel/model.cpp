@@ -37,6 +37,24 @@ std::vector<Place> flood(const Place& seed, std::set<Place>& unvisited) {
   return members;
 }
 
+/// With the pixels that dilation by the square and erosion by the cross add, in the modules that are morphed.
+std::set<Place> morphed(std::set<Place> pixels) {
+  std::set<Place> dilated;
+  for (const auto& [module, col, row] : pixels) {
+    const int position = module % 8 + 1;
+    const bool is_outermost = position == 1 || position == 8;
+    if (module >= 320 || !(is_outermost || (module < 96 && (position == 2 || position == 7)))) continue;
+    for (int k = 0; k < 9; ++k) dilated.emplace(module, col + k / 3 - 1, row + k % 3 - 1);
+  }
+  for (const auto& [module, col, row] : dilated) {
+    if (dilated.contains({module, col - 1, row}) && dilated.contains({module, col + 1, row}) &&
+        dilated.contains({module, col, row - 1}) && dilated.contains({module, col, row + 1})) {
+      pixels.emplace(module, col, row);
+    }
+  }
+  return pixels;
+}
+
 /// Each step is rounded to float through memory, whatever the compiler's flags.
 int electrons(const Gains& gains, int module, int cell, int adc) {
   const auto rounded = [](float value) {
@@ -129,7 +147,7 @@ const Detector& Detector::builtin() {
   return detector;
 }
 
-EventResult model::cluster(const std::vector<CalibratedDigi>& digis, Thresholds thresholds) {
+EventResult model::cluster(const std::vector<CalibratedDigi>& digis, Thresholds thresholds, bool morphing) {
   std::map<Place, std::vector<CalibratedDigi>> copies;
   for (const CalibratedDigi& digi : digis) {
     if (digi.module != CalibratedDigi::invalid_module) copies[{digi.module, digi.col, digi.row}].push_back(digi);
@@ -149,9 +167,11 @@ EventResult model::cluster(const std::vector<CalibratedDigi>& digis, Thresholds 
   }
 
   EventResult result;
-  while (!unvisited.empty()) {
-    const Place seed = *unvisited.begin();
-    const std::vector<Place> members = flood(seed, unvisited);
+  if (morphing) unvisited = morphed(unvisited);
+  for (const auto& [seed, row] : rows) {
+    if (!unvisited.contains(seed)) continue;
+    std::vector<Place> members = flood(seed, unvisited);
+    std::erase_if(members, [&](const Place& place) { return !rows.contains(place); });
     const int module = std::get<0>(seed);
     ClusterRow cluster{module, std::ssize(members), 0, 999, 0, 999, 0};
     for (const Place& place : members) {
@@ -180,7 +200,7 @@ EventResult model::reconstruct(const Fragments& event, const Detector& detector)
     for (std::size_t at = 8; at + 8 < fragment.bytes.size(); at += 4)
       unpacker.add(fragment.fed, load<std::uint32_t>(fragment.bytes, at));
   }
-  EventResult result = cluster(unpacker.digis, detector.thresholds);
+  EventResult result = cluster(unpacker.digis, detector.thresholds, detector.morphing);
   result.errors = unpacker.errors;
   return result;
 }

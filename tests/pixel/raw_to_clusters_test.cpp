@@ -222,7 +222,7 @@ TEST_P(RawToClusters, GivesTheSameElectronsAsPlainFloatsWithInexactGains) {
     const float unit = form == GainForm::run2 ? 1 : 47.3F;
     detector.gains.scale = {1.2345F * unit, 0.0213F * unit, -13.37F, 0.2371F};
     detector.gains.set_form(form);
-    detector.thresholds = Thresholds::usual_with(form);
+    detector.thresholds = {form == GainForm::run2 ? 2000U : 4000U, 4000};
     const std::vector<DigiRow> digis = checked(event, detector).digis;
     // Dead and noisy cells, the floor and saturation have all been met.
     EXPECT_LT(digis.size(), model::reconstruct(event, Detector::builtin()).digis.size());

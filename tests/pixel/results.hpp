@@ -30,6 +30,7 @@ struct Detector {
   Cabling cabling;
   Gains gains;
   Thresholds thresholds;
+  bool morphing = false;
 
   static const Detector& builtin();
 };
@@ -38,11 +39,11 @@ struct Detector {
 std::vector<EventResult> reconstruct_events(const std::vector<Fragments>& events, const Detector& detector,
                                             const Tuning& tuning, bool check_crc = true);
 std::vector<EventResult> cluster_events(const std::vector<std::vector<CalibratedDigi>>& events, Thresholds thresholds,
-                                        const Tuning& tuning);
+                                        const Tuning& tuning, bool morphing = false);
 
 namespace model {
 /// A flood fill.
-EventResult cluster(const std::vector<CalibratedDigi>& digis, Thresholds thresholds);
+EventResult cluster(const std::vector<CalibratedDigi>& digis, Thresholds thresholds, bool morphing = false);
 /// For fragments with sound framing.
 EventResult reconstruct(const Fragments& event, const Detector& detector);
 }  // namespace model

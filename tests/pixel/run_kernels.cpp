@@ -46,17 +46,18 @@ std::vector<EventResult> reconstruct_events(const std::vector<Fragments>& events
   Arena pinned(Memory::pinned, tuning.poison_buffers);
   Arena resident(Memory::device, tuning.poison_buffers);
   Workspace workspace(tuning);
-  const DeviceConditions conditions = upload(exec, detector.cabling, detector.gains, detector.thresholds, {}, resident);
+  const DeviceConditions conditions =
+      upload(exec, detector.cabling, detector.gains, {detector.thresholds, detector.morphing}, {}, resident);
   const auto block = daq::upload_and_check(exec, make_block(events, pinned), {.crc = check_crc}, workspace);
   reconstruct(exec, block, conditions, true, workspace);
   return results_of(exec, workspace, events.size());
 }
 
 std::vector<EventResult> cluster_events(const std::vector<std::vector<CalibratedDigi>>& events, Thresholds thresholds,
-                                        const Tuning& tuning) {
+                                        const Tuning& tuning, bool morphing) {
   const ExecSpace exec;
   Workspace workspace(tuning);
-  find_clusters(exec, events, thresholds, workspace);
+  find_clusters(exec, events, {thresholds, morphing}, workspace);
   return results_of(exec, workspace, events.size());
 }
 

@@ -14,7 +14,7 @@ class JobRunner {
  public:
   JobRunner(campaign::Job job, io::Conditions conditions, const Tuning& tuning)
       : job_(resolved(std::move(job))), conditions_(std::move(conditions)), engine_(job_, tuning) {
-    engine_.use_conditions(conditions_, {1, 1});
+    engine_.use_conditions(conditions_, {{1, 1}});
   }
 
   [[nodiscard]] daq::Detector detector() const { return job_.active_steps().front().detector; }

@@ -1,0 +1,74 @@
+#include "campaign/era_rules.hpp"
+
+#include "ecal/conditions.hpp"
+#include "hcal/conditions.hpp"
+#include "io/constants_entry.hpp"
+#include "io/json.hpp"
+
+namespace fedreco::campaign {
+namespace {
+
+using daq::Era;
+
+template <class Content>
+std::optional<Content> given(const Tables& tables) {
+  return tables[Content::table_name].builtin ? std::nullopt : std::optional(tables.get<Content>());
+}
+
+}  // namespace
+
+PixelChoices PixelChoices::of(const Job& job, const Tables& tables) {
+  using namespace pixel;
+  const Era era = tables.era();
+  // The built-in gains are in the Run 2 form in any year.
+  const bool is_run3 = era >= Era::from_2022 && !tables[Gains::table_name].builtin;
+  const GainForm form =
+      given<StatedGainForm>(tables).value_or(StatedGainForm{is_run3 ? GainForm::run3 : GainForm::run2}).form;
+  const bool has_one_threshold = era == Era::none ? form == GainForm::run3 : era == Era::from_2022;
+  return {form,
+          {given<Thresholds>(tables).value_or(Thresholds{has_one_threshold ? 4000U : 2000U, 4000}),
+           job.pixel.morphing.value_or(era >= Era::from_2025)}};
+}
+
+int bunch_spacing(const Tables& tables) {
+  constexpr auto constant = ecal::Constant::bunch_spacing;
+  const io::ConditionsEntry& entry = tables[ecal::spec_of(constant).table_name];
+  if (!entry.builtin) return static_cast<int>(io::load_constants<ecal::Constants>(entry, constant).of(0)[0]);
+  const Era era = tables.era();
+  if (era != Era::none && era == tables.era_of_run) return tables.bunch_spacing_of_run;
+  return era == Era::run1 ? 50 : 25;
+}
+
+HcalChoices HcalChoices::of(const Job& job, const Tables& tables) {
+  using namespace hcal;
+  const Era era = tables.era();
+  const bool is_before_run3 = era != Era::none && era < Era::from_2022;
+  const bool is_recorded = era != Era::none && tables.origin == Origin::recorded;
+  const HbMinus of_era = era == Era::run1 ? HbMinus::run1 : HbMinus::run2;
+  return {
+      job.hcal.given_chi2_switch.value_or(is_before_run3 ? 15.0F : -1.0F),
+      job.hcal.given_phase_as_in_simulation.value_or(!is_before_run3),
+      is_before_run3 && is_recorded ? of_era : HbMinus::none,
+      given<SipmShape>(tables).value_or(SipmShape{is_recorded ? SipmShape::measured : SipmShape::simulated}).number};
+}
+
+std::string describe_choices(const Job& job, const Tables& tables) {
+  io::Json json{{"era", daq::name(tables.era())}};
+  if (job.runs("pixel")) {
+    const auto [form, clustering] = PixelChoices::of(job, tables);
+    json["pixel_gain_form"] = form == pixel::GainForm::run2 ? "run2" : "run3";
+    json["pixel_thresholds"] = {clustering.thresholds.layer1, clustering.thresholds.other};
+    json["pixel_morphing"] = clustering.morphing;
+  }
+  if (job.runs("ecal")) json["bunch_spacing"] = bunch_spacing(tables);
+  if (job.runs("hcal")) {
+    const HcalChoices choices = HcalChoices::of(job, tables);
+    json["hcal_chi2_switch"] = choices.chi2_switch;
+    json["hcal_phase_as_in_simulation"] = choices.phase_as_in_simulation;
+    json["hcal_hb_minus"] = std::array{"none", "run1", "run2"}.at(static_cast<std::size_t>(choices.hb_minus));
+    json["hcal_sipm_shape"] = choices.sipm_shape;
+  }
+  return io::to_text(json);
+}
+
+}  // namespace fedreco::campaign

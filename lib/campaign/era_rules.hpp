@@ -1,0 +1,33 @@
+#pragma once
+
+// What changes with CMS's eras. A value that the user gave wins, and events of no era get the simulation's.
+
+#include "campaign/job.hpp"
+#include "campaign/tables.hpp"
+#include "hcal/hb_minus.hpp"
+
+namespace fedreco::campaign {
+
+struct PixelChoices {
+  pixel::GainForm gain_form;
+  pixel::Clustering clustering;
+
+  static PixelChoices of(const Job& job, const Tables& tables);
+};
+
+/// In ns.
+int bunch_spacing(const Tables& tables);
+
+struct HcalChoices {
+  float chi2_switch;
+  bool phase_as_in_simulation;
+  hcal::HbMinus hb_minus;
+  int sipm_shape;
+
+  static HcalChoices of(const Job& job, const Tables& tables);
+};
+
+/// The era and the choices for the job's steps, as a JSON object.
+std::string describe_choices(const Job& job, const Tables& tables);
+
+}  // namespace fedreco::campaign

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "campaign/plan.hpp"
+#include "io/raw_reader.hpp"
+
+namespace fedreco::campaign {
+
+/// Consecutive events of one lumi section that have the same conditions.
+struct EventGroup {
+  io::EventRange events;
+  EventKey key;
+  /// Of those that have a time. One that has lost it with its TCDS record stays with its neighbours.
+  std::optional<TimeSpan> times;
+};
+
+struct TakenEvents {
+  std::vector<EventGroup> groups;
+  std::size_t count = 0;
+  std::uint32_t checksum = 0;  ///< Of their ids and origin.
+};
+
+/// The first `most_events` within the lumi mask.
+TakenEvents take_events(const Task& task, const io::Conditions& conditions, const io::RawReader& reader,
+                        std::size_t most_events);
+
+}  // namespace fedreco::campaign

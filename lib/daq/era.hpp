@@ -1,0 +1,33 @@
+#pragma once
+
+// The periods of CMS's data taking between which the rules of reconstruction changed.
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace fedreco::daq {
+
+enum class Era : std::uint8_t { none, run1, from_2015, from_2017, from_2022, from_2025 };
+
+inline constexpr std::array<std::string_view, 6> era_names{"none", "run1", "2015", "2017", "2022", "2025"};
+
+constexpr std::string_view name(Era era) { return era_names.at(static_cast<std::size_t>(era)); }
+
+/// The limits are round numbers inside the shutdowns. Test stands and CMS's simulation have runs below the first.
+constexpr Era era_of_run(std::uint32_t run) {
+  int era = 0;
+  for (const std::uint32_t first_run : {100'000U, 230'000U, 290'000U, 330'000U, 390'000U})
+    era += run >= first_run ? 1 : 0;
+  return static_cast<Era>(era);
+}
+
+/// In ns, by the list of CMSSW's BunchSpacingProducer.
+constexpr int bunch_spacing_of_run(std::uint32_t run) {
+  for (const std::uint32_t trial : {178003U, 178004U, 209089U, 209106U, 209109U, 209146U, 209148U, 209151U}) {
+    if (run == trial) return 25;
+  }
+  return run > 252126 && run != 254833 ? 25 : 50;
+}
+
+}  // namespace fedreco::daq

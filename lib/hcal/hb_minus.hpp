@@ -1,0 +1,43 @@
+#pragma once
+
+// Before Run 3, two photodiodes at -z in HB answered too strongly to small signals. CMSSW scales their cells' energies.
+
+#include <span>
+#include <vector>
+
+#include "core/lane_logarithm.hpp"
+#include "hcal/ids.hpp"
+
+namespace fedreco::hcal {
+
+enum class HbMinus : std::uint8_t { none, run1, run2 };
+
+/// A logistic curve in the energy.
+struct HbMinusCurve {
+  float low = 1;
+  float high = 1;
+  float middle = 0;  ///< In GeV.
+  float slope = 0;
+
+  static constexpr int rings = 15;
+
+  [[nodiscard]] FEDRECO_DEVICE float corrected(float energy) const {
+    constexpr float log2_e = 1.44269504F;
+    if (energy > 100) return energy * high;
+    return energy * (low + (high - low) / (1 + lanes::exp2(log2_e * slope * (middle - (energy > 0 ? energy : 0)))));
+  }
+};
+
+/// By ring, at iphi 6 and then at iphi 32. Empty for none.
+std::vector<HbMinusCurve> hb_minus_curves(HbMinus which);
+
+/// Null for a cell that has none.
+constexpr const HbMinusCurve* hb_minus_curve_of(std::uint32_t detid, std::span<const HbMinusCurve> curves) {
+  if (curves.empty()) return nullptr;
+  const CellId id = CellId::of_raw(detid);
+  const bool has_one = id.subdetector == Subdetector::barrel && id.ieta < 0 && id.ring() <= HbMinusCurve::rings &&
+                       (id.iphi == 6 || id.iphi == 32);
+  return has_one ? &curves[(id.iphi == 6 ? 0 : HbMinusCurve::rings) + id.ring() - 1] : nullptr;
+}
+
+}  // namespace fedreco::hcal
