@@ -11,7 +11,7 @@ install(FILES scripts/pyproject.toml DESTINATION ${share}/python)
 install(PROGRAMS scripts/common.sh scripts/install-python.sh scripts/mpirun-local.sh scripts/scaling.py
   DESTINATION ${share}/scripts)
 install(DIRECTORY examples slurm docs DESTINATION ${share} USE_SOURCE_PERMISSIONS)
-install(FILES README.md LICENSE DESTINATION ${share})
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${share})
 install(FILES data/job.toml DESTINATION ${share}/data)
 install(DIRECTORY lib/api/include/fedreco DESTINATION include)
 

@@ -44,10 +44,11 @@ class Case:
         self.fedreco("conditions", "--base", "conditions.h5", *flags, "-o", "new.h5", "--compress", 1)
         (self.folder / "new.h5").replace(self.folder / "conditions.h5")
 
-    def finish(self, filled: str, settings: str = "") -> None:
+    def finish(self, filled: str, settings: str = "", keep: str = '"all"') -> None:
         """`filled` names collections that must have rows, for the case to show anything."""
-        (self.folder / "job.toml").write_text('keep = ["all"]\n' + settings)
-        self.fedreco("run", "raw.h5", "-c", "conditions.h5", "--config", "job.toml", "-o", "cpu.h5", "--compress", 1)
+        (self.folder / "job.toml").write_text(f"keep = [{keep}]\n" + settings)
+        job = "raw.h5", "-c", "conditions.h5", "--config", "job.toml", "--allow-builtin"
+        self.fedreco("run", *job, "-o", "cpu.h5", "--compress", 1)
         with h5py.File(self.folder / "cpu.h5") as file:
             for name in filled.split():
                 if file[f"{name}/offsets"][-1] == 0:
@@ -68,6 +69,21 @@ def change_conditions(case: Case, sections: int) -> None:
     (case.folder / "scale.txt").unlink()
 
 
+def mix_eras(case: Case) -> None:
+    """The events pass for recorded ones of three eras, and the built-in maps for CMS's."""
+    with h5py.File(case.folder / "raw.h5", "r+") as file:
+        file.attrs["origin"] = np.bytes_("import")
+        file["events/simulated"][:] = 0
+        file["events/run"][:] = np.resize([398000, 180250, 398001, 320000], len(file["events/run"]))
+        second = int(file["events/time"][0]) >> 32
+    (case.folder / "laser.txt").write_text(f"T {second - 99} {second - 9}{f' {second - 50}' * 92}\nEB 0.9 0.8 0.7\n")
+    case.set_tables("--ecal-laser", "laser.txt")
+    (case.folder / "laser.txt").unlink()
+    with h5py.File(case.folder / "conditions.h5", "r+") as file:
+        for table in "pixel/cabling", "pixel/geometry", "ecal/endcap_map", "hcal/emap":
+            file[f"{table}/0"].attrs["builtin"] = 0
+
+
 def damage(case: Case) -> None:
     """Flips bits in about half of the fragments, often among the first words, which steer the rest."""
     random = np.random.default_rng(1)
@@ -86,6 +102,11 @@ def write_simulated(program: Path, folder: Path, quick: bool) -> None:
     case = Case(program, folder / "simulated")
     case.simulate(*((6, 20) if quick else (30, 60)))
     change_conditions(case, 2 if quick else 5)
+    case.finish(results)
+
+    case = Case(program, folder / "eras")
+    case.simulate(4, 20 if quick else 60)
+    mix_eras(case)
     case.finish(results)
 
     for name, settings in ("damaged", ""), ("damaged-no-crc", "check_crc = false\n" + RARE_SETTINGS):
@@ -114,7 +135,8 @@ def write_recorded(program: Path, folder: Path, data: Path, quick: bool) -> None
     case = Case(program, folder / "ecal-2011")
     case.read(next(data.glob("real/pp2011_whole_event/*.raw")))
     case.set_tables("--ecal-map", data / "ecal/EEMap.txt", "--ecal-status", data / "ecal/channel_status_172409.dat.gz")
-    case.finish("ecal/rechits ecal/errors hcal/errors daq/errors", 'steps = ["ecal", "hcal", "daq"]\n')
+    kept = '"ecal/digis", "ecal/rechits", "ecal/errors", "hcal/errors", "daq/errors"'
+    case.finish("ecal/rechits ecal/errors hcal/errors daq/errors", 'steps = ["ecal", "hcal", "daq"]\n', kept)
 
     feds = {"hf2016_utca_qie8": 1118, "teststand2017_qie11_flavour3": 1776}
     if not quick:
@@ -124,7 +146,8 @@ def write_recorded(program: Path, folder: Path, data: Path, quick: bool) -> None
         case.read(next(data.glob(f"real/{name}/*.raw")), "--assign", f"hcal={fed}")
         if name.startswith("hf2016"):
             case.set_tables("--hcal-emap", data / "hcal/emap_2016.txt.gz")
-        case.finish("hcal/samples", 'steps = ["hcal"]\n')
+        kept = '"all"' if name.startswith("hf2016") else '"hcal/digis", "hcal/samples", "hcal/umnio", "hcal/errors"'
+        case.finish("hcal/samples", 'steps = ["hcal"]\n', kept)
 
 
 def main() -> None:

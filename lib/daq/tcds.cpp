@@ -31,7 +31,7 @@ bool is_record(const RawFragment& fragment) {
 
 }  // namespace
 
-void apply_tcds_record(RawEvent& event) {
+void apply_tcds_record(RawEvent& event, bool is_from_edm) {
   const auto found = std::ranges::find_if(event.fragments, is_record);
   if (found == event.fragments.end()) return;
   const Bytes record = found->bytes;
@@ -41,8 +41,10 @@ void apply_tcds_record(RawEvent& event) {
     return;
   }
   EventHeader& header = event.header;
-  if (header.run == 0) header.run = load<std::uint32_t>(record, run_at);
-  if (header.lumi == 0) header.lumi = load<std::uint32_t>(record, lumi_at);
+  if (!is_from_edm) {
+    header.run = load<std::uint32_t>(record, run_at);
+    header.lumi = load<std::uint32_t>(record, lumi_at);
+  }
   // Without a GPS signal the seconds are 0.
   const auto time = load<std::uint64_t>(record, time_at);
   if (header.time == 0 && time >> 32U != 0) header.time = time;

@@ -86,11 +86,12 @@ ImportTotals import_all(const ImportOptions& options, std::span<const std::files
     const EventSink store = [&](daq::RawEvent event) {
       check_limits(file, events++, event);
       daq::EventHeader& header = event.header;
-      if (container == Container::raw_bin) header.event = ++unnamed_events;
+      // Of ROOT files, only those of local runs have no lumi section.
+      const bool is_from_edm = container == Container::root && header.lumi != 0;
+      if (container == Container::root && !is_from_edm) header.lumi = 1;
+      if (container == Container::raw_bin) header = {.run = options.run, .lumi = 1, .event = ++unnamed_events};
       daq::record_framing_faults(event);
-      daq::apply_tcds_record(event);
-      if (container == Container::raw_bin && header.run == 0) header.run = options.run;
-      if (container != Container::frd && header.lumi == 0) header.lumi = 1;
+      daq::apply_tcds_record(event, is_from_edm);
       header.simulated = header.simulated || options.from_simulate;
       writer.append(event);
       totals.fragments += event.fragments.size();

@@ -34,6 +34,15 @@ def fragment(fed, payload=b"\1" * 16):
     return start + struct.pack("<Q", trailer | crc16(start + struct.pack("<Q", trailer)) << 16)
 
 
+def tcds_record(fed=1024, run=99, lumi=4, event=1, seconds=0, microseconds=0):
+    record = bytearray(944)
+    struct.pack_into("<2I", record, 36, 1, run)
+    struct.pack_into("<I", record, 68, lumi)
+    struct.pack_into("<Q", record, 96, event)
+    struct.pack_into("<2I", record, 360, microseconds, seconds)
+    return fragment(fed, bytes(record[8:]))
+
+
 def frd_event(payload, version=6, run=7, lumi=2, event=1, flags=0, checksum_error=0):
     checksum = (zlib.adler32(payload) if version < 5 else crc32c(payload)) ^ checksum_error
     if version >= 5:

@@ -44,7 +44,7 @@ def dump(barrel, endcap):
     ],
 )
 def test_ecal_dumps_and_xml(fedreco, flag, root, names):
-    barrel, endcap = [3 + i % 5 for i in range(len(names))], [9 - i % 7 for i in range(len(names))]
+    barrel, endcap = [3 + i % 2 for i in range(len(names))], [4 - i % 3 for i in range(len(names))]
     texts = [dump(barrel, endcap)] + [xml(root, dict(zip(names, barrel)), dict(zip(names, endcap)))] * bool(root)
     for text in texts:
         table, warnings = load(fedreco, f"--ecal-{flag}", text)
@@ -147,7 +147,7 @@ def test_hcal_short_rows_and_status_words(fedreco):
         ("ecal-intercalib", xml("EcalFloatCondObjectContainer", {"Value": 1}, {}), ["line 5", "Value"]),
         ("ecal-intercalib", "<EcalFloatCondObjectContainer>\n<cell", ["line 2", "bad XML"]),
         ("ecal-correlations", "EBG12 [10] = 1 0.9 0 0 0 0 0 0 0 0", ["positive definite"]),
-        ("ecal-laser", ("T" + " 5" * 94 + "\n") * 2, ["line 2", "second laser sequence"]),
+        ("ecal-laser", ("T 1" + " 5" * 93 + f"\nP {BARREL} 1 1 1\n") * 2, ["the same times"]),
         ("ecal-map", "100 60 -1 1 1 2 4 1 20 1 1 1", ["lacks 14647"]),
         ("hcal-gains", "", ["no row"]),
         ("hcal-gains", "1 1 1 HB 1 1 1 1 43180401\n2 1 1 HB 1 1 1 43", ["line 2", "8 fields"]),

@@ -10,6 +10,9 @@ import numpy as np
 import pytest
 from formats import error_counts
 
+ECAL = "--steps", "ecal", "--keep", "all", "--allow-builtin"
+HCAL_DIGIS = "--keep", "hcal/digis,hcal/samples,hcal/errors"
+
 
 def import_set(fedreco, folder, *options):
     fedreco("import", next(folder.glob("*.raw")), "-o", "raw.h5", *options)
@@ -27,7 +30,7 @@ def expected_ecal_digis(folder):
 def run_ecal(fedreco, data, folder, *options):
     import_set(fedreco, folder)
     fedreco("conditions", "--ecal-map", data / "ecal/EEMap.txt", "-o", "c.h5")
-    result = fedreco("run", "raw.h5", "-c", "c.h5", "--steps", "ecal", "--keep", "all", "-o", "out.h5", *options)
+    result = fedreco("run", "raw.h5", "-c", "c.h5", *ECAL, "-o", "out.h5", *options)
     out = h5py.File("out.h5")
     digis = list(zip(*(out["ecal/digis"][column][:].tolist() for column in ("detid", "adc", "gain_id"))))
     return out, digis, result.stderr
@@ -46,9 +49,12 @@ def test_collision_of_2011(fedreco, data, schedule):
     hits = out["ecal/rechits"]
     assert hits["detid"][:].tolist() == [detid for detid, _, _ in digis]
     assert all(np.isfinite(hits[column][:]).all() for column in ("amplitude", "chi2", "energy", "time"))
-    assert not (hits["flags"][:] & 2).any()
+    stuck = [int(row["detid"]) for row in rows if row["gain_id"] == " ".join("3" * 10)]
+    assert hits["detid"][:][hits["flags"][:] & 2 != 0].tolist() == stuck and len(stuck) == 2
+    assert hits["energy"][:].max() < 50
+    [era] = json.loads(out.attrs["eras"])
+    assert (era["run"], era["era"], era["bunch_spacing"]) == (180250, "run1", 50)
     assert warnings.count("ecal/pedestals") == 1
-    assert ("no laser correction" in warnings) == (out["events/time"][0] == 0)
 
 
 def test_simulation_of_2014(fedreco, data):
@@ -68,7 +74,7 @@ def test_published_ecal_tables(fedreco, data):
     alphas = h5py.File("c.h5")["ecal/laser_alpha/0/values"][:].ravel()
     assert np.array_equal(alphas[:61200], np.loadtxt(tables / "EBLaserAlpha_fromFile.txt.gz", np.float32)[:, 2])
     import_set(fedreco, data / "real/pp2011_whole_event")
-    fedreco("run", "raw.h5", "-c", "c.h5", "--steps", "ecal", "--keep", "all", "-o", "out.h5")
+    fedreco("run", "raw.h5", "-c", "c.h5", *ECAL, "-o", "out.h5")
     out = h5py.File("out.h5")
     kept = [detid for detid in out["ecal/digis/detid"][:].tolist() if status[detid] & 31 in (0, 2, 5, 6, 7)]
     assert out["ecal/rechits/detid"][:].tolist() == kept and len(kept) < 3160
@@ -78,9 +84,10 @@ def test_real_events_without_maps(fedreco, data):
     import_set(fedreco, data / "real/pp2011_whole_event")
     for asked in (("--steps", "ecal"), ("--keep", "ecal/rechits")):
         fedreco.refuses("run", "raw.h5", *asked, "-o", "out.h5", saying=["raw.h5", "--ecal-map"])
-    assert "leaving out ecal" in fedreco("run", "raw.h5", "--keep", "all", "-o", "out.h5", ranks=2).stderr
+    fedreco.refuses("run", "raw.h5", "-o", "out.h5", saying=["no step is left", "--ecal-map", "--hcal-emap"], ranks=2)
+    assert "leaving out ecal" in fedreco("run", "raw.h5", *HCAL_DIGIS, "-o", "out.h5", ranks=2).stderr
     out = h5py.File("out.h5")
-    assert "ecal" not in out and len(out["hcal/digis/fed"]) == 0
+    assert "status_ecal" not in out["events"] and len(out["hcal/digis/fed"]) == 0
     assert error_counts(out, "hcal") == {"unsupported_format": 32}
 
 
@@ -97,7 +104,7 @@ def test_real_events_without_maps(fedreco, data):
 def test_utca_runs(fedreco, data, name, fed):
     folder = data / "real" / name
     import_set(fedreco, folder, "--assign", f"hcal={fed}")
-    run = ("run", "raw.h5", "--steps", "hcal", "--keep", "all")
+    run = ("run", "raw.h5", "--steps", "hcal", *HCAL_DIGIS)
     assert "detid 0" in fedreco(*run, "-o", "out.h5").stderr
     fedreco(*run, "-o", "teams.h5", "--schedule", "teams")
     fedreco("compare", "out.h5", "teams.h5")
@@ -144,7 +151,7 @@ def test_utca_runs(fedreco, data, name, fed):
 def test_map_of_2016_covers_hf(fedreco, data):
     import_set(fedreco, data / "real/hf2016_utca_qie8")
     fedreco("conditions", "--hcal-emap", data / "hcal/emap_2016.txt.gz", "-o", "c.h5")
-    fedreco("run", "raw.h5", "-c", "c.h5", "--steps", "hcal", "--keep", "all", "-o", "out.h5")
+    fedreco("run", "raw.h5", "-c", "c.h5", "--steps", "hcal", "--keep", "all", "--allow-builtin", "-o", "out.h5")
     digis = h5py.File("out.h5")["hcal/digis"]
     detids = digis["detid"][:][digis["flavour"][:] == 5]
     assert len(detids) == 74304 and len(set(detids)) == 1728 and set(detids >> 25) == {0x24}

@@ -13,25 +13,14 @@ COLUMNS = "fed link roc detid roc_in_module module bad".split()
 
 @pytest.fixture(scope="module")
 def peer(fedreco, simulated, tmp_path_factory):
-    """The built-in detector's tables and events as files that come from outside."""
+    """The built-in detector's tables as files that come from outside."""
     folder = tmp_path_factory.mktemp("peer")
     fedreco("export", simulated, "--format", "pixeltrack", "-o", folder)
-    fedreco("import", folder / "raw.bin", "-o", folder / "raw.h5")
     fedreco("conditions", "-o", folder / "builtin.h5")
     tables = datasets(folder / "builtin.h5")
     rows = np.column_stack([tables[f"pixel/cabling/0/{name}"] for name in COLUMNS])
     np.savetxt(folder / "cabling.csv", rows[::-1], fmt="%d", delimiter=",", header=",".join(COLUMNS), comments="")
     return folder
-
-
-def test_builtin_tables_on_other_events(fedreco, peer):
-    run = ["run", peer / "raw.h5", "-o", "reco.h5", "--force"]
-    for options in [], ["-c", peer / "builtin.h5"]:
-        fedreco.refuses(*run, *options, saying=["raw.h5", "--pixel-cabling", "--allow-builtin"])
-    assert "built-in" not in fedreco(*run, "--allow-builtin").stderr
-    assert "warning" not in fedreco(*run, "--steps", "daq").stderr
-    fedreco("conditions", "-o", "c.h5", "--pixel-cabling", peer / "cabling.csv")
-    assert fedreco(*run, "-c", "c.h5", ranks=2).stderr.count("warning: the built-in table pixel/gains") == 1
 
 
 def test_gzipped_tables(fedreco, peer):

@@ -3,7 +3,7 @@ import struct
 from pathlib import Path
 
 import pytest
-from formats import assert_same_bits, datasets, errors, fragment, frd_event, frd_file, raw_bin, stored_fragments
+from formats import assert_same_bits, datasets, errors, fragment, frd_event, frd_file, raw_bin, stored_fragments, tcds_record
 
 NO_FED = 0xFFFF
 PAYLOAD = fragment(1201) + fragment(610, b"\2" * 8) + fragment(1200, b"") + fragment(50) + fragment(1118)
@@ -77,7 +77,7 @@ def test_broken_chain_keeps_every_byte(fedreco):
     assert stored_fragments("raw.h5", "pixel", 0) == [(1202, fragment(1202))]
     fedreco("export", "raw.h5", "--format", "frd", "-o", "again.raw")
     assert Path("again.raw").read_bytes()[32:] == b"".join(frd_event(payload) for payload in payloads)
-    fedreco("run", "raw.h5", "--allow-builtin", "-o", "reco.h5")
+    fedreco("run", "raw.h5", "--steps", "daq", "-o", "reco.h5")
     assert errors("reco.h5", "daq/errors") == errors("raw.h5", "daq/errors")
 
 
@@ -111,6 +111,28 @@ def test_only_a_sound_tcds_record_names_the_event(fedreco):
         [0x20001, -1, -1],
     ]
     assert errors("raw.h5", "daq/errors") == [(1, 1024, 9), (2, 1024, 9)]
+
+
+def test_tcds_record_in_any_of_its_feds(fedreco):
+    payloads = [tcds_record(fed, seconds=1760000000) for fed in (1024, 1025, 1050, 1099)]
+    payloads += [tcds_record(microseconds=5), fragment(1030), fragment(1050), tcds_record() + tcds_record(1050)]
+    found = imported(fedreco, frd_file([frd_event(payload) for payload in payloads]))
+    assert found["events/run"].tolist() == [99] * 5 + [7] * 3
+    assert found["events/time"].tolist() == [1760000000 << 32] * 4 + [0] * 4
+    assert errors("raw.h5", "daq/errors") == [(6, 1050, 9), (7, 1024, 9)]
+
+
+def test_names_and_files_as_cms_has_them(fedreco):
+    Path("a.raw").write_bytes(frd_file([frd_event(PAYLOAD)]))
+    Path("list.txt").write_text(f"file:a.raw\n'file://{Path('a.raw').absolute()}'  # again\n")
+    assert "Imported 3 events" in fedreco("import", "file:a.raw", "@list.txt", "-o", "raw.h5").stdout
+    fedreco("run", "file:raw.h5", "--steps", "daq", "-o", "reco.h5")
+    for name, kind in ("root://host.invalid//store/a.root", "URL"), ("/store/data/a.root", "logical file name"):
+        Path("list.txt").write_text(f"a.raw\n{name}\n")
+        fedreco.refuses("import", "@list.txt", "-o", "b.h5", saying=["list.txt: line 2", kind, "xrdcp"])
+        fedreco.refuses("run", name, "-o", "b.h5", saying=[name, kind])
+    Path("a.dat").write_bytes(b"\1" + struct.pack("<IB16x2IB", 200, 11, 1, 60, 12) + b"CMSSW_14_0_1" + bytes(160))
+    fedreco.refuses("import", "a.dat", "-o", "b.h5", saying=["a.dat", "streamer", "repack"])
 
 
 WHOLE = [frd_event(PAYLOAD), frd_event(PAYLOAD)]

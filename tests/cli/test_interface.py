@@ -8,7 +8,8 @@ import pytest
 # A flag that ends in = takes a value.
 FLAGS = {
     "simulate": """-o= --output= --force --events= --pileup= --seed= --run= --compress=""",
-    "import": """-o= --output= --force --assign= --run= --root-branch= --shard= --skip-bad-files --compress=""",
+    "import": """-o= --output= --force --assign= --run= --root-branch= --shard= --skip-bad-files --compress=
+        --simulated""",
     "export": """--format= -o= --output= --force -c= --conditions=""",
     "conditions": """-o= --output= --force --base= --runs= --pixel-cabling= --pixel-gains= --pixel-gain-form=
         --pixel-thresholds= --pixel-geometry= --beam-spot= --field= --ecal-map= --ecal-pedestals=
@@ -17,7 +18,7 @@ FLAGS = {
         --ecal-sample-mask= --ecal-laser= --ecal-linear= --ecal-laser-reference= --ecal-laser-alpha=
         --bunch-spacing= --hcal-emap= --hcal-pedestals= --hcal-widths= --hcal-effective-pedestals=
         --hcal-effective-widths= --hcal-gains= --hcal-respcorrs= --hcal-qie= --hcal-qie-types=
-        --hcal-quality= --hcal-sipm= --hcal-unit= --hcal-sipm-shape= --compress=""",
+        --hcal-quality= --hcal-sipm= --hcal-unit= --hcal-sipm-shape= --compress= --era=""",
     "run": """-o= --output= --force -c= --conditions= --steps= --keep= --config= --no-crc --allow-builtin
         --block-events= --threads= --streams= --memory= --schedule= --team-size= --scratch-bytes=
         --poison-buffers --compress= --shard= --skip-bad-files --lumi-mask= --max-events= --max-error-rate=

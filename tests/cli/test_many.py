@@ -24,9 +24,9 @@ def test_many_small_files(fedreco, simulated, output):
         payloads = (fragments[(index + event) % len(fragments)] for event in range(index % 3))
         events = [frd_event(payload, lumi=index + 1, event=event) for event, payload in enumerate(payloads)]
         Path(f"daq/{index:04}.raw").write_bytes(frd_file(events))
-    fedreco("import", "daq", "-o", "raw.h5")
-    fedreco("import", "daq", "-o", "raw/", ranks=2)
-    run = ["run", *PIXEL, "--allow-builtin"]
+    fedreco("import", "--simulated", "daq", "-o", "raw.h5")
+    fedreco("import", "--simulated", "daq", "-o", "raw/", ranks=2)
+    run = ["run", *PIXEL]
     fedreco(*run, "raw.h5", "-o", "one.h5")
     fedreco(*run, "raw", "-o", output, ranks=3)
     assert status(fedreco, output)["files"] == {"done": FILES, "pending": 0, "failed": 0}

@@ -5,7 +5,7 @@ import pytest
 from formats import raw_bin, stored_fragments
 from jobs import PIXEL
 
-RUN = ["run", *PIXEL, "--allow-builtin", "--force", "-o", "reco.h5"]
+RUN = ["run", *PIXEL, "--force", "-o", "reco.h5"]
 
 
 def peak_mib(command):
@@ -23,7 +23,7 @@ def inputs(fedreco, simulated, tmp_path_factory):
     folder = tmp_path_factory.mktemp("memory")
     (folder / "raw.bin").write_bytes(raw_bin([stored_fragments(simulated, "pixel", event) for event in range(20)]))
     for events in 1000, 10000:
-        fedreco("import", *[folder / "raw.bin"] * (events // 20), "-o", folder / f"{events}.h5")
+        fedreco("import", "--simulated", *[folder / "raw.bin"] * (events // 20), "-o", folder / f"{events}.h5")
     yield folder / "1000.h5", folder / "10000.h5"
     for path in folder.iterdir():
         path.unlink()

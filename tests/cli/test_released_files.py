@@ -1,7 +1,7 @@
 """Files that released versions wrote must open, and give what they gave then. They are never regenerated."""
 
-import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -39,12 +39,22 @@ def test_released_files_open_and_give_their_results(fedreco, folder):
 
 
 @pytest.mark.parametrize("parts", sorted(RELEASED.glob("*/stopped.h5.parts")), ids=lambda parts: parts.parent.name)
-def test_half_finished_job_resumes(fedreco, parts):
+def test_half_finished_job_is_finished(fedreco, parts):
     shutil.copytree(parts, parts.name)
     events = status(fedreco, "stopped.h5")["events"]
     assert events["done"] > 0 and events["pending"] > 0
     result = fedreco(*job(parts.parent), "-o", "stopped.h5", "--metrics", "metrics.json")
-    assert events_computed() == events["pending"]
+    # Its results were those of version 1.
+    assert events_computed() == events["done"] + events["pending"] and "done again" in result.stderr
     assert_same_results("stopped.h5", parts.parent)
-    builds = fedreco.inspect("stopped.h5")["provenance"]["build"]
-    assert bool(re.search("began this job", result.stderr)) == ("; " in builds)
+    assert "; " not in fedreco.inspect("stopped.h5")["provenance"]["build"]
+
+
+def test_released_configuration_is_a_job_file_and_its_output_is_not_mixed_with_new_ones(fedreco):
+    folder = RELEASED / "version-1-all-steps"
+    Path("job.toml").write_text(fedreco.inspect(folder / "output.h5")["provenance"]["configuration"])
+    fedreco("run", folder / "raw.h5", "-c", folder / "conditions.h5", "--config", "job.toml", "-o", "now.h5")
+    assert_same_results("now.h5", folder)
+    fedreco.refuses("merge", folder / "output.h5", "now.h5", "-o", "both.h5", saying=["version 1"])
+    fedreco("merge", folder / "output.h5", "-o", "copy.h5")
+    assert fedreco.inspect("copy.h5")["provenance"]["results_version"] == 1

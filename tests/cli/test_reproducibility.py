@@ -24,8 +24,8 @@ def job(fedreco, simulated, tmp_path_factory):
             event.append((fed, struct.pack(f"<{len(words)}I", *words)))
         events.append(event + [(50, b"odd")])
     (folder / "raw.bin").write_bytes(raw_bin(events))
-    fedreco("import", folder / "raw.bin", "-o", folder / "damaged.h5")
-    arguments = ["run", simulated, folder / "damaged.h5", *PIXEL, "--allow-builtin", "--keep", "all"]
+    fedreco("import", "--simulated", folder / "raw.bin", "-o", folder / "damaged.h5")
+    arguments = ["run", simulated, folder / "damaged.h5", *PIXEL, "--keep", "all"]
     fedreco(*arguments, "-o", folder / "expected.h5")
     expected = datasets(folder / "expected.h5")
     assert len(expected["pixel/errors/type"]) > 100 and expected["pixel/modules/n_duplicates"].sum() > 100

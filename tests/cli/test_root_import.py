@@ -1,13 +1,14 @@
 """ROOT files. This file and test_package.py run in the Python that has uproot."""
 
 import os
+import struct
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from conftest import needed_module
-from formats import datasets, errors, stored_fragments
+from formats import datasets, errors, fragment, stored_fragments, tcds_record
 
 uproot = needed_module("uproot")
 
@@ -33,7 +34,7 @@ def test_same_fragments_and_ids_as_the_frd_file(fedreco, data, name):
 def test_2011_file_goes_to_a_report_in_four_commands(fedreco, data):
     fedreco("import", data / "real" / PP_2011, "-o", "raw.h5")
     fedreco("conditions", "--ecal-map", data / "ecal/EEMap.txt", "-o", "conditions.h5")
-    fedreco("run", "raw.h5", "-c", "conditions.h5", "--steps", "ecal", "-o", "reco.h5")
+    fedreco("run", "raw.h5", "-c", "conditions.h5", "--steps", "ecal", "--allow-builtin", "-o", "reco.h5")
     fedreco("report", "reco.h5", "--event", 0, "-o", "report.html")
     page = Path("report.html").read_text()
     assert "Run 180250" in page and "3,160" in page and "gain_zero" in page
@@ -81,3 +82,40 @@ def test_without_uproot_it_says_how_to_get_it(fedreco, monkeypatch):
     Path("bare").chmod(0o755)
     monkeypatch.setenv("FEDRECO_PYTHON", str(Path("bare").absolute()))
     fedreco.refuses("import", "empty.root", "-o", "raw.h5", saying=["empty.root", "pip install uproot"])
+
+
+def framed(version, *parts):
+    body = b"".join(parts)
+    return struct.pack(">IH", 0x40000000 + 2 + len(body), version) + body
+
+
+def write_edm(path, raw, seconds=0, product="FEDRawDataCollection_source__HLT."):
+    """One event, 146644:12:7."""
+    awkward = needed_module("awkward")
+    ids, clock = struct.pack(">2IQ", 146644, 12, 7), struct.pack(">2I", 0, seconds)
+    auxiliary = framed(10) + framed(11, ids) + framed(9) + framed(11, clock) + struct.pack(">IB4i", 0, 1, 1, 9, 5, 0)
+    entries = {"EventAuxiliary": auxiliary, product: b"\0", product + "present": b"\1", product + "obj": raw}
+    with uproot.recreate(path) as file:
+        tree = file.mktree("Events", dict.fromkeys(entries, "var * uint8"))
+        tree.extend({name: awkward.unflatten(np.frombuffer(data, "u1"), [len(data)]) for name, data in entries.items()})
+
+
+def object_by_object(fragments):
+    slots = [fragments.get(fed, b"") for fed in range(1100)]
+    objects = [framed(10, framed(8, struct.pack(">I", len(slot)), slot)) for slot in slots]
+    return framed(11, framed(10), framed(8, struct.pack(">I", len(slots)), *objects))
+
+
+@pytest.mark.parametrize("own, recorded, time", [(1285000000, 1500000000, 1285000000), (0, 1500000000, 1500000000)])
+def test_feds_stored_object_by_object_and_the_files_own_ids(fedreco, own, recorded, time):
+    fragments = {611: fragment(611), 1024: tcds_record(run=99, lumi=4, event=7, seconds=recorded)}
+    write_edm("a.root", object_by_object(fragments), own)
+    fedreco("import", "a.root", "-o", "raw.h5")
+    assert stored_fragments("raw.h5", "ecal", 0) == [(611, fragments[611])]
+    found = datasets("raw.h5")
+    assert [found[f"events/{name}"][0] for name in ("run", "lumi", "event", "time")] == [146644, 12, 7, time << 32]
+
+
+def test_raw_data_buffer_is_refused_by_name(fedreco):
+    write_edm("a.root", b"\0", product="RawDataBuffer_rawDataCollector__LHC.")
+    fedreco.refuses("import", "a.root", "-o", "raw.h5", saying=["a.root", "RawDataBuffer", "FEDRawDataCollection"])

@@ -29,8 +29,8 @@ def test_no_events_give_every_collection_with_no_rows(fedreco, simulated, ranks)
 
 def test_status_tells_an_empty_detector_from_an_absent_one(fedreco):
     Path("raw.bin").write_bytes(raw_bin([[(1200, fragment(1200, b""))], [], [(1200, b"")]]))
-    fedreco("import", "raw.bin", "-o", "raw.h5")
-    fedreco("run", "raw.h5", "--allow-builtin", "-o", "reco.h5")
+    fedreco("import", "--simulated", "raw.bin", "-o", "raw.h5")
+    fedreco("run", "raw.h5", "-o", "reco.h5")
     assert datasets("reco.h5")["events/status_pixel"].tolist() == [0, 1, 1]
 
 

@@ -132,9 +132,9 @@ def test_damage_is_recorded_and_harms_nothing_else(fedreco, tmp_path):
     templates = make_templates(fedreco)
     (tmp_path / "clean.bin").write_bytes(raw_bin([sum(template.values(), []) for template in templates]))
     chosen, unharmed, due = write_damaged_events(templates, "damaged.bin")
-    keep = ["--keep", "default,pixel/digis,ecal/digis", "--allow-builtin"]
+    keep = ["--keep", "default,pixel/digis,ecal/digis"]
     for name, options in ("clean", ["--block-events", 1]), ("damaged", ["--block-events", 200]):
-        fedreco("import", f"{name}.bin", "-o", f"{name}.h5")
+        fedreco("import", "--simulated", f"{name}.bin", "-o", f"{name}.h5")
         (tmp_path / f"{name}.bin").unlink()
         fedreco("run", f"{name}.h5", *keep, *options, "-o", f"{name}-reco.h5")
         (tmp_path / f"{name}.h5").unlink()

@@ -135,9 +135,9 @@ def test_pileup_200_runs_and_a_limit_gives_up_that_event_alone(fedreco):
     fedreco("simulate", "--events", 2, "--pileup", 10, "-o", "sparse.h5")
     for name in "dense", "sparse":
         fedreco("export", f"{name}.h5", "--format", "pixeltrack", "-o", name)
-    fedreco("import", "sparse/raw.bin", "dense/raw.bin", "sparse/raw.bin", "-o", "mixed.h5")
+    fedreco("import", "--simulated", "sparse/raw.bin", "dense/raw.bin", "sparse/raw.bin", "-o", "mixed.h5")
     Path("job.toml").write_text("[tracking]\nmax_tests = 5_000_000\n")
-    fedreco("run", "mixed.h5", *STEPS, "--allow-builtin", "--config", "job.toml", "-o", "limited.h5")
+    fedreco("run", "mixed.h5", *STEPS, "--config", "job.toml", "-o", "limited.h5")
     fedreco("run", "sparse.h5", *STEPS, "-o", "alone.h5")
     assert errors("limited.h5", "pixel/errors") == [(2, NO_FED, WORK_LIMIT)]
     found, alone = datasets("limited.h5"), datasets("alone.h5")

@@ -38,7 +38,7 @@ void read_containers(Bytes input) {
   std::size_t bytes = 0;
   const io::EventSink sink = [&](daq::RawEvent event) {
     daq::record_framing_faults(event);
-    daq::apply_tcds_record(event);
+    daq::apply_tcds_record(event, false);
     for (const daq::RawFragment& fragment : event.fragments) bytes += fragment.bytes.size();
     require(bytes <= input.size(), "there are more bytes than the file has");
   };

@@ -102,7 +102,7 @@ std::vector<Event> from_raw(const std::vector<Fragments>& events, const Options&
   Arena resident(Memory::device);
   const pixel::Detector& detector = pixel::Detector::builtin();
   const auto conditions =
-      pixel::upload(block.exec, detector.cabling, detector.gains, detector.thresholds, {}, resident);
+      pixel::upload(block.exec, detector.cabling, detector.gains, {detector.thresholds}, {}, resident);
   const auto checked = daq::upload_and_check(block.exec, make_block(events, pinned), {}, block.workspace);
   return block.finish(
       pixel::unpack_and_cluster(block.exec, checked, conditions, {.edges = true}, block.workspace).found);

@@ -145,7 +145,8 @@ class Page:
         def settings(tally: Tally) -> dict[str, str]:
             attributes = tally.file.attributes
             lines = [line.partition(" = ") for line in attributes.get("configuration", "").splitlines()]
-            named = {name: attributes[name] for name in ("fedreco_version", "build", "lumi_mask") if name in attributes}
+            shown = "fedreco_version", "build", "lumi_mask", "eras", "stand_ins", "left_out"
+            named = {name: attributes[name] for name in shown if name in attributes}
             return named | {key: value for key, _, value in lines}
 
         def tables(tally: Tally) -> dict[str, str]:
