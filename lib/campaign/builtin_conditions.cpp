@@ -21,7 +21,11 @@ void migrate_gain_forms(io::Conditions& conditions) {
   if (std::ranges::count(conditions.entries, StatedGainForm::table_name, &io::ConditionsEntry::name) > 0) return;
   std::vector<io::ConditionsEntry> forms;
   for (io::ConditionsEntry& entry : conditions.entries) {
-    if (entry.name == Thresholds::table_name && entry.source.starts_with("usual with")) entry.builtin = true;
+    if (entry.name == Thresholds::table_name && entry.source.starts_with("usual with")) {
+      const io::Validity validity = entry.validity;
+      entry = io::ConditionsEntry::of(Thresholds{}, "built-in", true);
+      entry.validity = validity;
+    }
     if (entry.name != Gains::table_name) continue;
     const GainForm form = entry.builtin ? GainForm::run2 : entry.as<Gains>().form();
     const bool was_stated = form == GainForm::run3;

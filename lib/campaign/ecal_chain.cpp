@@ -8,16 +8,25 @@ namespace {
 
 using namespace ecal;
 
+bool is_given(Constant constant, const Tables& tables) { return !tables[spec_of(constant).table_name].builtin; }
+
+Constants load(Constant constant, const Tables& tables) {
+  return io::load_constants<Constants>(tables[spec_of(constant).table_name], constant);
+}
+
 class EcalChain : public Chain {
  public:
   void use_conditions(const ExecSpace& exec, const Job& job, const Tables& tables, Arena& memory) override {
     ecal::Conditions own;
     own.map = tables.get<EndcapMap>();
     for (const ConstantSpec& spec : constant_specs()) {
-      own[spec.constant] = io::load_constants<Constants>(tables[spec.table_name], spec.constant);
+      own[spec.constant] = load(spec.constant, tables);
     }
     for (const Subdetector part : {Subdetector::barrel, Subdetector::endcap})
       own[Constant::bunch_spacing].set(part, std::array{static_cast<float>(bunch_spacing(tables))});
+    // A linear correction alone switches the laser's on, with its stand-in response of 1.
+    if (!is_given(Constant::laser, tables) && is_given(Constant::linear, tables))
+      own[Constant::laser].times = own[Constant::linear].times;
     calibration_ = upload(exec, HostCalibration(own, job.ecal), memory);
   }
 
@@ -39,12 +48,6 @@ class EcalChain : public Chain {
  private:
   Calibration calibration_{};
 };
-
-bool is_given(Constant constant, const Tables& tables) { return !tables[spec_of(constant).table_name].builtin; }
-
-Constants load(Constant constant, const Tables& tables) {
-  return io::load_constants<Constants>(tables[spec_of(constant).table_name], constant);
-}
 
 bool is_lacking(Constant constant, const Tables& tables) {
   const bool is_of_laser =

@@ -10,9 +10,11 @@ namespace {
 
 using daq::Era;
 
+/// A built-in entry that was edited in place is the user's too.
 template <class Content>
 std::optional<Content> given(const Tables& tables) {
-  return tables[Content::table_name].builtin ? std::nullopt : std::optional(tables.get<Content>());
+  const auto content = tables.get<Content>();
+  return tables[Content::table_name].builtin && content == Content{} ? std::nullopt : std::optional(content);
 }
 
 }  // namespace
@@ -33,7 +35,8 @@ PixelChoices PixelChoices::of(const Job& job, const Tables& tables) {
 int bunch_spacing(const Tables& tables) {
   constexpr auto constant = ecal::Constant::bunch_spacing;
   const io::ConditionsEntry& entry = tables[ecal::spec_of(constant).table_name];
-  if (!entry.builtin) return static_cast<int>(io::load_constants<ecal::Constants>(entry, constant).of(0)[0]);
+  const auto stored = static_cast<int>(io::load_constants<ecal::Constants>(entry, constant).of(0)[0]);
+  if (!entry.builtin || stored != 25) return stored;
   const Era era = tables.era();
   if (era != Era::none && era == tables.era_of_run) return tables.bunch_spacing_of_run;
   return era == Era::run1 ? 50 : 25;

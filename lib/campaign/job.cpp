@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "core/input_error.hpp"
+#include "core/lists.hpp"
 #include "core/text.hpp"
 #include "daq/faults.hpp"
 
@@ -13,8 +14,6 @@ namespace fedreco::campaign {
 namespace {
 
 using Names = std::vector<std::string>;
-
-bool contains(const Names& names, std::string_view name) { return std::ranges::find(names, name) != names.end(); }
 
 /// Those of `known` that `wanted` names, in the order of `known`.
 Names select(const Names& wanted, const Names& known, const Names& defaults, std::string_view what) {

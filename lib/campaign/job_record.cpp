@@ -6,6 +6,7 @@
 
 #include "campaign/build_info.hpp"
 #include "campaign/survey.hpp"
+#include "core/lists.hpp"
 #include "core/text.hpp"
 #include "io/format.hpp"
 #include "io/summary.hpp"
@@ -43,21 +44,19 @@ std::optional<std::string> input_change(const InputRecord& now, const InputRecor
                                   : fmt::format("the input {} is now {}, with other content", earlier.path, now.path);
 }
 
-void add_new(io::Json& list, const io::Json& item) {
-  if (std::ranges::find(list, item) == list.end()) list.push_back(item);
-}
-
 std::map<std::string, std::string> choices_of(const Task& task, std::span<const InputSurvey> surveys) {
   io::Json eras = io::Json::array();
-  io::Json stand_ins = io::Json::array();
+  std::vector<std::string> stand_ins;
   io::Json left_out = io::Json::array();
+  std::set<std::pair<std::uint32_t, std::string_view>> seen;
   for (const InputSurvey& survey : surveys) {
     for (const RunChoices& choices : survey.choices) {
+      if (!seen.emplace(choices.run, choices.values).second) continue;
       io::Json item{{"run", choices.run}};
       item.update(io::Json::parse(choices.values));
-      add_new(eras, item);
+      eras.push_back(item);
     }
-    for (const std::string& table : survey.stand_ins) add_new(stand_ins, table);
+    add_new(stand_ins, survey.stand_ins);
   }
   for (const LeftOut& item : task.left_out) left_out.push_back({{"steps", item.steps}, {"lacking", item.tables}});
   return {{"eras", io::to_text(eras)}, {"stand_ins", io::to_text(stand_ins)}, {"left_out", io::to_text(left_out)}};
@@ -146,7 +145,7 @@ void JobRecord::append(const JobRecord& other) {
   add_builds_of(other);
   for (const auto& [name, text] : other.choices) {
     io::Json list = io::Json::parse(choices.try_emplace(name, "[]").first->second);
-    for (const io::Json& item : io::Json::parse(text)) add_new(list, item);
+    add_new(list, io::Json::parse(text));
     choices[name] = io::to_text(list);
   }
   for (std::size_t i = 0; i < other.tables.size(); ++i) {

@@ -8,15 +8,10 @@
 
 #include "campaign/era_rules.hpp"
 #include "campaign/event_groups.hpp"
+#include "core/lists.hpp"
 
 namespace fedreco::campaign {
 namespace {
-
-template <class T>
-void add_new(std::vector<T>& all, const std::vector<T>& more) {
-  std::ranges::copy_if(more, std::back_inserter(all),
-                       [&](const T& item) { return std::ranges::count(all, item) == 0; });
-}
 
 std::string date(std::int64_t seconds) {
   return fmt::format("{:%F %R} UTC", fmt::gmtime(static_cast<std::time_t>(std::max<std::int64_t>(seconds, 0))));

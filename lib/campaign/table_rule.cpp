@@ -7,20 +7,13 @@
 
 #include "campaign/builtin_conditions.hpp"
 #include "campaign/event_groups.hpp"
+#include "core/lists.hpp"
 
 namespace fedreco::campaign {
 namespace {
 
 using Kind = BuiltinTable::Kind;
 using Names = std::vector<std::string>;
-
-bool contains(const Names& names, const std::string& name) { return std::ranges::count(names, name) > 0; }
-
-void add_new(Names& names, const Names& more) {
-  for (const std::string& name : more) {
-    if (!contains(names, name)) names.push_back(name);
-  }
-}
 
 bool is_behind(const BuiltinTable& table, const Names& collections) {
   return std::ranges::any_of(collections, [&](const std::string& name) { return !contains(table.not_behind, name); });

@@ -23,24 +23,6 @@
 #define FEDRECO_ROLLED
 #endif
 
-// Unrolled, small arrays stay in registers. A file of fits in double, which a GPU's would not hold, defines
-// FEDRECO_ROLLED_ON_GPU; the tests' copies define FEDRECO_ROLLED_LOOPS, to build quickly.
-#if defined(FEDRECO_ON_DEVICE) && defined(FEDRECO_ROLLED_ON_GPU)
-#define FEDRECO_UNROLL _Pragma("unroll 1")
-#elif defined(FEDRECO_ON_DEVICE)
-#define FEDRECO_UNROLL _Pragma("unroll")
-#elif defined(__CUDACC__) || defined(__HIP__) || defined(__SANITIZE_ADDRESS__) || defined(FEDRECO_ROLLED_LOOPS)
-#define FEDRECO_UNROLL
-#else
-#define FEDRECO_UNROLL _Pragma("GCC unroll 16")
-#endif
-
-#if defined(__SANITIZE_ADDRESS__) || defined(FEDRECO_ROLLED_LOOPS)
-#define FEDRECO_INLINE FEDRECO_DEVICE inline
-#else
-#define FEDRECO_INLINE FEDRECO_DEVICE inline __attribute__((always_inline))
-#endif
-
 namespace fedreco {
 
 /// A copy of a value whose address and size are multiples of `Bytes`. A GPU thread loads that many at once, where its

@@ -70,6 +70,7 @@ struct SipmShape {
 
   [[nodiscard]] Table to_table() const;
   static SipmShape from_table(const Table& table);
+  bool operator==(const SipmShape&) const = default;
 };
 
 /// Built-in, until replaced.

@@ -64,6 +64,8 @@ std::optional<TextRow> ColumnNames::arranged(const TextRow& row) const {
   if (!fits_length(row)) {
     // Other words make it a sentence, unless it has a name for each column.
     if (!unknown_.empty() && (!missing.empty() || unknown_.front() == 0 || is_usual_order)) return std::nullopt;
+    // It may name just the first columns.
+    if (is_usual_order && row.size() > size() && !missing.empty()) return std::nullopt;
     row.fail(fmt::format("it has {} fields, and the header {}; a column is likely lost", row.size(), size()));
   }
   std::vector<std::optional<std::size_t>> places = places_;

@@ -208,7 +208,9 @@ struct SortedSegment {
           i, lists.keys, size, [&](int other) { return load_relaxed(lists.parents[other]) != own; },
           [&](int other) { sets.unite(i, other); });
     });
-    team_for(team, 0, size, [&](int i) { sets.flatten(i); });
+    team_for(team, 0, size, [&](int i) {
+      if (is_morphed(module_of(lists.keys[i]))) sets.flatten(i);
+    });
   }
 
   /// A cluster's digis follow its root, in columns close together: no atomics, and no memory for sums.

@@ -46,6 +46,7 @@ struct StatedGainForm {
 
   [[nodiscard]] Table to_table() const;
   static StatedGainForm from_table(const Table& table);
+  bool operator==(const StatedGainForm&) const = default;
 };
 
 struct Gains {
@@ -77,6 +78,7 @@ struct Thresholds {
 
   [[nodiscard]] Table to_table() const;
   static Thresholds from_table(const Table& table);
+  bool operator==(const Thresholds&) const = default;
 };
 
 /// What makes a cluster of digis.

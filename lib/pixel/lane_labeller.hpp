@@ -16,7 +16,7 @@ namespace fedreco::pixel {
 class LaneLabeller {
  public:
   /// A cell for each column and row of a key, with a margin on both sides.
-  static constexpr int image_margin = (Surroundings::radius + 1) * key_column_step;
+  static constexpr int image_margin = (window::radius + 1) * key_column_step;
   static constexpr int image_cells = 2 * image_margin + module_columns * key_column_step;
   /// What the image's 16-bit cells can number.
   static constexpr int most_image_digis = 0xFF00;
@@ -91,6 +91,8 @@ class LaneLabeller {
 
  private:
   using Cells = std::uint16_t __attribute__((vector_size(16)));  ///< Eight rows of a column.
+  using Bytes8 = std::uint8_t __attribute__((vector_size(8)));
+  using Halves = std::uint64_t __attribute__((vector_size(16)));
   static constexpr std::int32_t no_bridge = -1;
 
   /// The first of some numbers that are above every cell of the image.
@@ -108,7 +110,10 @@ class LaneLabeller {
     const auto stamp = static_cast<std::uint16_t>(take_stamps(end - begin));
     std::uint16_t* image = lists_.image + image_margin;
     const std::int32_t* cells = lists_.cells;
-    for (int i = begin; i < end; ++i) image[cells[i]] = static_cast<std::uint16_t>(stamp + root_of(i) - begin);
+    // Any ancestor will do: one that is not the root costs a needless union at worst.
+    const std::int32_t* parents = lists_.parents;
+    for (int i = begin; i < end; ++i)
+      image[cells[i]] = static_cast<std::uint16_t>(stamp + parents[parents[parents[parents[i]]]] - begin);
     std::int32_t* candidates = lists_.bridges;
     int count = 0;
     for (int i = begin; i < end; ++i) {
@@ -120,35 +125,35 @@ class LaneLabeller {
         const Cells other = column == own ? Cells{} : column;
         highest_other = other > highest_other ? other : highest_other;
       }
-      const auto found = std::bit_cast<std::array<std::uint64_t, 2>>(highest_other >= stamp);
+      const auto found = std::bit_cast<Halves>(highest_other >= stamp);
       candidates[count] = i;
       count += (found[0] | found[1]) != 0 ? 1 : 0;
     }
-    for (const int i : std::span(candidates, count))
-      join_linked(i, image + Surroundings::origin(cells[i]), stamp, begin);
+    for (const int i : std::span(candidates, count)) join_linked(i, image + window::origin(cells[i]), stamp, begin);
   }
 
   void join_linked(int index, const std::uint16_t* origin, std::uint16_t stamp, int begin) const {
-    constexpr int last_row = Surroundings::size - 1;
-    constexpr unsigned up_to_own_column = (2U << Surroundings::radius) - 1;
-    const std::uint16_t own = origin[Surroundings::radius * (key_column_step + 1)];
-    Surroundings near;
-    Cells hit{};
-    Cells of_own_cluster{};
-    for (int col = 0; col < Surroundings::size; ++col) {
-      const auto column = lanes::read<Cells>(origin + col * key_column_step);
+    const std::uint16_t own = origin[window::radius * (key_column_step + 1)];
+    // A bit for each column: of the window's rows 0 to 7, of rows 1 to 8, and of other clusters in those.
+    Cells from_first{};
+    Cells from_second{};
+    Cells others{};
+    for (int col = 0; col < window::size; ++col) {
       const Cells bit = Cells{} + static_cast<std::uint16_t>(1U << col);
-      hit |= column >= stamp ? bit : Cells{};
-      of_own_cluster |= column == own ? bit : Cells{};
-      near.rows[last_row] |= origin[col * key_column_step + last_row] >= stamp ? 1U << col : 0;
+      const auto column = lanes::read<Cells>(origin + col * key_column_step + 1);
+      const Cells hit = column >= stamp ? bit : Cells{};
+      from_first |= lanes::read<Cells>(origin + col * key_column_step) >= stamp ? bit : Cells{};
+      from_second |= hit;
+      if (col <= window::radius) others |= column == own ? Cells{} : hit;
     }
-    for (int row = 0; row < last_row; ++row) near.rows[row] = hit[row];
-    const Surroundings::Rows linked = near.linked();
-    for (int row = 1; row < last_row; ++row) {
-      for (unsigned found = linked[row] & (hit[row] ^ of_own_cluster[row]) & up_to_own_column; found != 0;
-           found &= found - 1) {
-        unite(index, begin + origin[std::countr_zero(found) * key_column_step + row] - stamp);
-      }
+    const auto low_bytes = [](Cells rows) {
+      return std::bit_cast<window::Mask>(__builtin_convertvector(rows, Bytes8));
+    };
+    const auto widened = [&](Cells rows) { return low_bytes(rows | rows >> 1 | rows >> 2); };
+    const window::Mask dilated = (widened(from_first | from_second) | widened(from_second) >> 8U) & window::all;
+    for (window::Mask found = window::linked(dilated) & low_bytes(others >> 1); found != 0; found &= found - 1) {
+      const int place = std::countr_zero(found);
+      unite(index, begin + origin[(place % 8 + 1) * key_column_step + place / 8 + 1] - stamp);
     }
   }
 

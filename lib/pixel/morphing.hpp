@@ -4,7 +4,7 @@
 // eroded with the cross, and what that adds links its neighbours. The added pixels count for nothing else, so they are
 // never made: each digi is joined with those that they would link it to.
 
-#include <array>
+#include <cstdint>
 
 #include "core/device.hpp"
 #include "pixel/layout.hpp"
@@ -21,61 +21,48 @@ constexpr bool is_morphed(int module) {
 /// An added pixel touches a real one, so a link spans at most this many rows and columns.
 inline constexpr int morphing_reach = 3;
 
-/// The pixels around a digi that decide its links: a word for each row, with a bit for each column.
-struct Surroundings {
-  static constexpr int radius = morphing_reach + 1;
-  static constexpr int size = 2 * radius + 1;
-  using Rows = std::array<std::uint32_t, size>;
-  Rows rows{};
+/// A digi's links are decided by the 9 x 9 pixels around it, and lie in the inner 7 x 7. A mask of those has a byte for
+/// each row and a bit for each column.
+namespace window {
 
-  /// What a key is less, to have its row and column in the surroundings of the digi at `centre`.
-  static constexpr std::int32_t origin(std::int32_t centre) { return centre - radius * (key_column_step + 1); }
+using Mask = std::uint64_t;
 
-  /// The pixels that touch the digi, or are linked to it by one or two others, be those real or added.
-  [[nodiscard]] FEDRECO_INLINE Rows linked() const {
-    const Rows closed = eroded(dilated(rows));
-    Rows reached{};
-    FEDRECO_UNROLL
-    for (int row = radius - 1; row <= radius + 1; ++row) reached[row] = closed[row] & 0b111U << (radius - 1);
-    return dilated(both(dilated(reached), closed));
-  }
+inline constexpr int radius = morphing_reach + 1;
+inline constexpr int size = 2 * radius + 1;
+inline constexpr Mask all = 0x7F7F7F7F7F7F7F;
 
- private:
-  // The outermost rows stay empty: nothing that is reached depends on them.
-  FEDRECO_INLINE static Rows dilated(const Rows& in) {
-    Rows out{};
-    FEDRECO_UNROLL
-    for (int row = 1; row + 1 < size; ++row) {
-      const std::uint32_t any = in[row - 1] | in[row] | in[row + 1];
-      out[row] = any | any << 1U | any >> 1U;
-    }
-    return out;
-  }
+/// What a key is less, to have its row and column among the 9 x 9 around the digi at `centre`.
+constexpr std::int32_t origin(std::int32_t centre) { return centre - radius * (key_column_step + 1); }
 
-  FEDRECO_INLINE static Rows eroded(const Rows& in) {
-    Rows out{};
-    FEDRECO_UNROLL
-    for (int row = 1; row + 1 < size; ++row)
-      out[row] = in[row - 1] & in[row] & in[row + 1] & in[row] << 1U & in[row] >> 1U;
-    return out;
-  }
+/// These two take such a row and column. The second gives the 3 x 3 square around it.
+constexpr Mask bit(int row, int col) { return Mask{1} << (8 * (row - 1) + col - 1); }
+constexpr Mask square(int row, int col) {
+  const Mask three_rows = (7U << col >> 2U & 0x7FU) * Mask{0x010101};
+  return (row < 2 ? three_rows >> 8 * (2 - row) : three_rows << 8 * (row - 2)) & all;
+}
 
-  FEDRECO_INLINE static Rows both(Rows a, const Rows& b) {
-    FEDRECO_UNROLL
-    for (int row = 0; row < size; ++row) a[row] &= b[row];
-    return a;
-  }
-};
+constexpr Mask dilate(Mask mask) {
+  mask |= mask << 1U | mask >> 1U;
+  return mask | mask << 8U | mask >> 8U;
+}
+
+/// From the dilated pixels: the places that one or two real or added pixels link to the digi.
+constexpr Mask linked(Mask dilated) {
+  const Mask eroded = dilated & dilated << 1U & dilated >> 1U & dilated << 8U & dilated >> 8U;
+  return dilate(dilate(eroded & square(radius, radius)) & eroded);
+}
+
+}  // namespace window
 
 /// Calls `join(other)` for the digis before `index` that morphing links to it, if `is_apart(other)` from its cluster.
 /// The keys rise.
 template <class IsApart, class Join>
-FEDRECO_INLINE void for_each_earlier_link(int index, const std::int32_t* keys, int size, IsApart is_apart, Join join) {
+FEDRECO_DEVICE void for_each_earlier_link(int index, const std::int32_t* keys, int size, IsApart is_apart, Join join) {
   // Keys leave room around a module's rows and columns, so no edge needs a test.
-  const std::int32_t origin = Surroundings::origin(keys[index]);
+  const std::int32_t origin = window::origin(keys[index]);
   const auto is_candidate = [&](int other) {
-    const int row = row_of(keys[other] - origin);
-    return row >= 1 && row <= 2 * morphing_reach + 1 && keys[other] >= origin + key_column_step && is_apart(other);
+    const std::int32_t place = keys[other] - origin;
+    return row_of(place) >= 1 && row_of(place) < window::size - 1 && col_of(place) >= 1 && is_apart(other);
   };
   int first = index;
   bool has_candidate = false;
@@ -83,22 +70,17 @@ FEDRECO_INLINE void for_each_earlier_link(int index, const std::int32_t* keys, i
   for (; first > 0 && keys[first - 1] >= origin; --first) has_candidate = has_candidate || is_candidate(first - 1);
   if (!has_candidate) return;
 
-  Surroundings near;
+  window::Mask dilated = 0;
   FEDRECO_ROLLED
-  for (int other = first; other < size && keys[other] < origin + Surroundings::size * key_column_step; ++other) {
+  for (int other = first; other < size && keys[other] < origin + window::size * key_column_step; ++other) {
     const std::int32_t place = keys[other] - origin;
-    // A GPU keeps an array in registers only if its indices are constants.
-    FEDRECO_UNROLL
-    for (int row = 0; row < Surroundings::size; ++row) near.rows[row] |= row == row_of(place) ? 1U << col_of(place) : 0;
+    if (row_of(place) < window::size) dilated |= window::square(row_of(place), col_of(place));
   }
-  const Surroundings::Rows linked = near.linked();
+  const window::Mask linked = window::linked(dilated);
   FEDRECO_ROLLED
   for (int other = first; other < index; ++other) {
     const std::int32_t place = keys[other] - origin;
-    std::uint32_t columns = 0;
-    FEDRECO_UNROLL
-    for (int row = 0; row < Surroundings::size; ++row) columns |= row == row_of(place) ? linked[row] : 0;
-    if ((columns >> col_of(place) & 1U) != 0 && is_apart(other)) join(other);
+    if (is_candidate(other) && (linked & window::bit(row_of(place), col_of(place))) != 0) join(other);
   }
 }
 

@@ -120,7 +120,7 @@ def edm_fragments(entry: memoryview) -> Fragments:
 
 def raw_product(tree: Any, wanted: str) -> str:
     products = tree.keys(recursive=False)
-    names = [name for name in products if name.startswith("FEDRawDataCollection_")]
+    names = [name for name in products if name.startswith("FEDRawDataCollection_") and name.endswith(".")]
     if not names and any(name.startswith("RawDataBuffer_") for name in products):
         raise InputError(
             "its raw data are a RawDataBuffer, the form of CMS's Phase-2 DAQ, which fedreco does not read. "

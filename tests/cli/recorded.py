@@ -10,9 +10,9 @@ from formats import datasets
 MAPS = "pixel/cabling", "pixel/geometry", "ecal/endcap_map", "hcal/emap"
 
 
-def as_recorded(simulated, path, **columns):
+def as_recorded(source, path, **columns):
     """The keywords are columns of /events."""
-    shutil.copy(simulated, path)
+    shutil.copy(source, path)
     with h5py.File(path, "r+") as file:
         file.attrs["origin"] = np.bytes_("import")
         for name, values in {"simulated": 0, **columns}.items():

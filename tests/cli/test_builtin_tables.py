@@ -79,7 +79,7 @@ def test_only_the_tables_behind_the_kept_collections_count(fedreco, events):
     found = datasets("out.h5")
     assert len(found["ecal/digis/detid"]) > 0 and len(found["hcal/digis/detid"]) > 0
     assert not found["hcal/digis/detid"].any() and "detid 0" in result.stderr
-    with_maps(fedreco, "c.h5", tables=["pixel/cabling", "pixel/gains"])
+    with_maps(fedreco, "c.h5", "--era", 2017, tables=["pixel/cabling", "pixel/gains"])
     fedreco("run", events, "-c", "c.h5", "--steps", "vertices", "--keep", "pixel/clusters", "-o", "clusters.h5")
 
 

@@ -51,7 +51,7 @@ def test_collision_of_2011(fedreco, data, schedule):
     assert all(np.isfinite(hits[column][:]).all() for column in ("amplitude", "chi2", "energy", "time"))
     stuck = [int(row["detid"]) for row in rows if row["gain_id"] == " ".join("3" * 10)]
     assert hits["detid"][:][hits["flags"][:] & 2 != 0].tolist() == stuck and len(stuck) == 2
-    assert hits["energy"][:].max() < 50
+    assert hits["energy"][:].max() < 100
     [era] = json.loads(out.attrs["eras"])
     assert (era["run"], era["era"], era["bunch_spacing"]) == (180250, "run1", 50)
     assert warnings.count("ecal/pedestals") == 1

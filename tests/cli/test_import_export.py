@@ -178,7 +178,7 @@ def test_exported_folder_gives_the_same_results_again(fedreco, simulated):
     fedreco("export", simulated, "--format", "pixeltrack", "-o", "peer")
     fedreco("import", "peer/raw.bin", "-o", "raw.h5", "--compress", 1)
     tables = "--pixel-cabling peer/cablingMap.bin --pixel-gains peer/gain.bin --pixel-geometry peer/cpefast.bin"
-    fedreco("conditions", "-o", "c.h5", *tables.split())
+    fedreco("conditions", "-o", "c.h5", *tables.split(), "--beam-spot", "0,0,0")
     fedreco("run", "raw.h5", "-c", "c.h5", "-o", "again.h5")
     fedreco("run", simulated, "-o", "reco.h5")
     found, expected = (

@@ -143,14 +143,14 @@ def sequence(start, end, points):
     return f"# T {start} {end}" + f" {start + 1000}" * 92 + f"\nEB {points}\nEE {points}\n"
 
 
-def laser_job(fedreco, events, seconds, *flags, lumis=range(1, 7)):
+def laser_job(fedreco, events, seconds, *flags, lumis=range(1, 7), alpha=1):
     as_recorded(events, "raw.h5", time=np.array(seconds, "u8") << np.uint64(32), lumi=lumis)
-    with_maps(fedreco, "c.h5", *flags, "--ecal-laser-alpha", written("alpha.txt", "EB 1\nEE 1"))
+    with_maps(fedreco, "c.h5", *flags, "--ecal-laser-alpha", written("alpha.txt", f"EB {alpha}\nEE {alpha}"))
     return "run", "raw.h5", "-c", "c.h5", "--steps", "ecal", "--allow-builtin", "--force", "-o", "out.h5"
 
 
 def responses():
-    """With an alpha of 1, the energy is divided by it."""
+    """What the energy was divided by: with an alpha of 1, the laser's response."""
     barrel = [(hits, (hits["detid"] >> 25 == 0x19) & (hits["amplitude"] > 1)) for hits in by_event("out.h5", "ecal/rec")]
     return [np.median(0.035 * hits["amplitude"][own] / hits["energy"][own]) for hits, own in barrel]
 
@@ -171,6 +171,12 @@ def test_events_outside_a_sequence_are_refused(fedreco, events, table, second):
     job = laser_job(fedreco, events, [START] * 5 + [second], *flags)
     fedreco.refuses(*job, saying=[f"ecal/{table}", "2025-10", "lumi section 6", "raw.h5"])
     fedreco(*job, "--keep", "ecal/digis")
+
+
+def test_a_linear_correction_alone_is_applied_and_holds_level_too(fedreco, events):
+    flags = "--ecal-linear", written("linear.txt", sequence(START, START + 2000, "0.9 0.8 0.7"))
+    fedreco(*laser_job(fedreco, events, START + np.array([-DAY, 0, 500, 1000, 2000, DAY]), *flags, alpha=2))
+    assert responses() == pytest.approx(1 / np.array([0.9, 0.9, 0.85, 0.8, 0.7, 0.7]), 1e-5)
 
 
 def test_events_without_a_time(fedreco, events):
