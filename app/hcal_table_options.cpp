@@ -59,7 +59,7 @@ class HcalTableOptions : public TableOptions {
   void read(const std::string& path, hcal::Constants& table) const {
     const io::ChargeUnit unit = unit_ == "fc" ? io::ChargeUnit::fc : io::ChargeUnit::adc;
     if (io::read_hcal_constants(path, unit_ ? std::optional(unit) : std::nullopt, table))
-      warn(fmt::format("{} has no #U line, and the layout from before that line, which is in ADC counts", path));
+      warn(fmt::format("{} has no #U line; its HF cells show that it is in ADC counts", path));
   }
 
   static void say_what_is_left(const std::string& source, const hcal::Constants& given,

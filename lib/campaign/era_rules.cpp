@@ -1,5 +1,7 @@
 #include "campaign/era_rules.hpp"
 
+#include <fmt/format.h>
+
 #include "ecal/conditions.hpp"
 #include "hcal/conditions.hpp"
 #include "io/constants_entry.hpp"
@@ -30,6 +32,19 @@ PixelChoices PixelChoices::of(const Job& job, const Tables& tables) {
   return {form,
           {given<Thresholds>(tables).value_or(Thresholds{has_one_threshold ? 4000U : 2000U, 4000}),
            job.pixel.morphing.value_or(era >= Era::from_2025)}};
+}
+
+void check_pixel_gains(const Job& job, const Tables& tables) {
+  const io::ConditionsEntry& entry = tables[pixel::Gains::table_name];
+  if (entry.builtin) return;
+  const auto gains = entry.as<pixel::Gains>();
+  try {
+    gains.check_plausible(PixelChoices::of(job, tables).gain_form);
+  } catch (const InputError& error) {
+    throw InputError(entry.place, fmt::format("for events of the era '{}', {}. Give --pixel-gains of their own period, "
+                                              "or say the form with --pixel-gain-form",
+                                              daq::name(tables.era()), error.what()));
+  }
 }
 
 int bunch_spacing(const Tables& tables) {

@@ -15,6 +15,9 @@ struct PixelChoices {
   static PixelChoices of(const Job& job, const Tables& tables);
 };
 
+/// Throws InputError if the user's gains are implausible in the form that these events get.
+void check_pixel_gains(const Job& job, const Tables& tables);
+
 /// In ns.
 int bunch_spacing(const Tables& tables);
 

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "campaign/chain.hpp"
 #include "campaign/era_rules.hpp"
 #include "pixel/reconstruct.hpp"
@@ -55,19 +53,6 @@ class PixelChain : public Chain {
   const Setup* setup_ = nullptr;  ///< In device memory.
 };
 
-void check_gains(const Job& job, const Tables& tables) {
-  const io::ConditionsEntry& entry = tables[Gains::table_name];
-  if (entry.builtin) return;
-  const auto gains = entry.as<Gains>();
-  try {
-    gains.check_plausible(PixelChoices::of(job, tables).gain_form);
-  } catch (const InputError& error) {
-    throw InputError(entry.place, fmt::format("for events of the era '{}', {}. Give --pixel-gains of their own period, "
-                                              "or say the form with --pixel-gain-form",
-                                              daq::name(tables.era()), error.what()));
-  }
-}
-
 }  // namespace
 
 DetectorEntry pixel_entry() {
@@ -82,7 +67,7 @@ DetectorEntry pixel_entry() {
             {Digis::name, Clusters::name, Modules::name, errors_name},
             table_names<Cabling, Gains, StatedGainForm, Thresholds>(),
             {},
-            check_gains},
+            check_pixel_gains},
            {"hits", detector, {Hits::name}, table_names<Geometry, BeamSpot>(), {"pixel"}},
            {"tracks", detector, {Tracks::name}, table_names<Field>(), {"hits"}},
            {"vertices", detector, {Vertices::name}, {}, {"tracks"}}},

@@ -250,6 +250,12 @@ class TextReader {
 
   void read_crystal(const TextRow& row) {
     if (const auto named = header_.arranged(row)) {
+      const auto is_third = [&](std::string_view field) { return field.data() == row.fields[2].data(); };
+      const bool may_be_side = row.size() > 2 && (row.fields[2] == "1" || row.fields[2] == "-1");
+      if (may_be_side && named->fields[2].empty() && named->fields.back().empty() &&
+          std::ranges::none_of(named->fields, is_third)) {
+        row.fail("its third field looks like iz, but the header above it calls that column otherwise");
+      }
       read_named(*named);
       return;
     }

@@ -37,7 +37,7 @@ bool gives_no_hit(const TextRow& row, const std::string& kind) {
   if (kind == "hb" || kind == "he" || kind == "hf")
     return row.size() == columns && parse_real(row.fields.back()).value_or(1) <= 0;
   constexpr auto starts = std::to_array<std::string_view>(
-      {"na", "nt", "ht", "ho", "hbx", "hex", "hfx", "calib", "zdc", "castor", "lasmon", "crf", "umn"});
+      {"na", "nt", "ht", "ho", "hx", "cbox", "hbx", "hex", "hfx", "calib", "zdc", "castor", "lasmon", "crf", "umn"});
   return std::ranges::any_of(starts, [&](std::string_view start) { return kind.starts_with(start); });
 }
 

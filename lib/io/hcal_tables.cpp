@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/lists.hpp"
 #include "core/text.hpp"
 #include "hcal/detid_names.hpp"
 #include "io/column_names.hpp"
@@ -27,8 +28,8 @@ std::size_t value_count(const hcal::ConstantSpec& spec) { return spec.has_unit()
 /// For the value at that place, with room for dead channels. Widths come as variances.
 Limits plausible_for(const hcal::ConstantSpec& spec, std::size_t place, bool is_adc) {
   if (is_widths(spec.constant)) return {0, is_adc ? 1e4 : 1e6};
-  // A dead channel's lowest code is just under 0 fC.
-  if (spec.has_unit()) return is_adc ? Limits{0, 255} : Limits{-2, 5000};
+  // Real tables have dead channels just under 0.
+  if (spec.has_unit()) return {-1, is_adc ? 255.0 : 5000.0};
   switch (spec.constant) {
     case Constant::gains:
       return {0, 10};
@@ -67,7 +68,7 @@ ColumnNames columns_of(const hcal::ConstantSpec& spec) {
       columns.push_back({spec.constant == Constant::quality ? "value status" : "value", Need::by_any_name});
     }
   }
-  columns.push_back({"detid id", Need::trailing_id});
+  columns.push_back({"detid hcaldetid id", Need::trailing_id});
   return ColumnNames(columns);
 }
 
@@ -90,6 +91,11 @@ class TableReader {
   void see(const std::filesystem::path& path, std::string_view text, TextRow line) {
     if (const auto unit = spec_.has_unit() ? unit_in(path, text) : std::nullopt) unit_ = unit;
     std::erase(line.fields, "(base)");
+    // Old headers count the capids from 1.
+    constexpr std::array<std::string_view, 5> capids{"cap0", "cap1", "cap2", "cap3", "cap4"};
+    if (contains(line.fields, capids.back())) {
+      for (std::size_t i = 1; i < capids.size(); ++i) std::ranges::replace(line.fields, capids[i], capids[i - 1]);
+    }
     header_.see(line);
   }
 
@@ -115,17 +121,21 @@ class TableReader {
     }
     const std::uint32_t detid = hcal_detid_in(arranged, 3, 0);
     if (hcal::gives_hits(detid)) usual_.add(values.back(), fail);
-    if (spec_.has_unit() && !unit_) expect_old_layout(row, values);
+    if (spec_.has_unit() && !unit_) note_row_without_unit(row, detid, values.back());
     if (is_widths(spec_.constant))
       std::ranges::transform(values, values.begin(), [](double v) { return std::sqrt(v); });
     if (spec_.has_unit()) values.push_back(is_adc ? 1 : 0);
     table_.add(detid, values);
   }
 
-  /// Returns whether the layout told the unit.
-  [[nodiscard]] bool finish() const {
+  /// Returns whether the values had to tell the unit.
+  [[nodiscard]] bool finish(const std::filesystem::path& path) const {
     usual_.check();
-    return is_unit_by_layout_;
+    if (first_without_unit_ == 0) return false;
+    if (has_old_layout_ && 2 * forward_like_counts_ > forward_cells_) return true;
+    throw InputError(path,
+                     fmt::format("line {}: no line '#U ADC' or '#U fC' gives its unit; add one, or give --hcal-unit",
+                                 first_without_unit_));
   }
 
  private:
@@ -158,13 +168,15 @@ class TableReader {
     return arranged;
   }
 
-  /// The short layouts of the QIE8's tables are older than the #U line, and in ADC counts. Any other could be in fC.
-  void expect_old_layout(const TextRow& row, std::span<const double> values) {
-    constexpr double most_of_a_qie8 = 10;
-    const std::size_t longest = first_value + (is_widths(spec_.constant) ? 10 : 4) + 1;
-    if (row.size() > longest || std::ranges::max(values) > most_of_a_qie8)
-      row.fail("no line '#U ADC' or '#U fC' gives its unit; add one, or give --hcal-unit");
-    is_unit_by_layout_ = true;
+  /// Tables from before the #U line have short layouts, and come in both units. Only HF tells them apart, since its
+  /// QIE8 has 2.6 fC a count: real means are under 5 counts or over 8 fC, and variances under 1 or over 3.
+  void note_row_without_unit(const TextRow& row, std::uint32_t detid, double value) {
+    const bool is_variance = is_widths(spec_.constant);
+    if (first_without_unit_ == 0) first_without_unit_ = row.lines.number();
+    has_old_layout_ = has_old_layout_ && row.size() <= first_value + (is_variance ? 10 : 4) + 1;
+    if (hcal::subdetector_of(detid) != hcal::Subdetector::forward) return;
+    ++forward_cells_;
+    forward_like_counts_ += value < (is_variance ? 2 : 6) ? 1 : 0;
   }
 
   hcal::Constants& table_;
@@ -173,7 +185,10 @@ class TableReader {
   ColumnNames header_;
   UsualValues usual_{usual_for(spec_), 1000};
   std::size_t fields_ = 0;
-  bool is_unit_by_layout_ = false;
+  std::size_t first_without_unit_ = 0;
+  bool has_old_layout_ = true;
+  std::size_t forward_cells_ = 0;
+  std::size_t forward_like_counts_ = 0;
 };
 
 }  // namespace
@@ -194,7 +209,7 @@ bool read_hcal_constants(const std::filesystem::path& path, std::optional<Charge
   for_each_row(
       path, as_text(bytes), [&](const TextRow& row) { reader.read(row); },
       [&](std::string_view text, const TextRow& line) { reader.see(path, text, line); });
-  return reader.finish();
+  return reader.finish(path);
 }
 
 }  // namespace fedreco::io

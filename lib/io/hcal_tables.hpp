@@ -18,7 +18,7 @@ HcalMapFile read_hcal_map(const std::filesystem::path& path);
 enum class ChargeUnit : std::uint8_t { fc, adc };
 
 /// Appends a text file's rows to the table. `stated` is the unit of pedestals and widths that have no #U line.
-/// Returns whether, with neither, the file's layout had to tell the unit.
+/// Returns whether, with neither, the file's values had to tell the unit.
 bool read_hcal_constants(const std::filesystem::path& path, std::optional<ChargeUnit> stated, hcal::Constants& table);
 
 /// `name` and `ieta` are places in the row. iphi and the depth follow ieta.

@@ -31,7 +31,8 @@ def ecal_flags(**others):
 
 
 @pytest.mark.parametrize(
-    "step, flag", [("pixel", "--pixel-cabling"), ("hits", "--pixel-geometry"), ("ecal", "--ecal-map"), ("hcal", "-emap")]
+    "step, flag",
+    [("pixel", "--pixel-cabling"), ("hits", "--pixel-geometry"), ("ecal", "--ecal-map"), ("hcal", "--hcal-emap")],
 )
 def test_invented_tables_are_never_used(fedreco, events, step, flag):
     fedreco.refuses("run", events, "--steps", step, "--allow-builtin", "-o", "out.h5", saying=[events, flag])

@@ -3,7 +3,17 @@ import struct
 from pathlib import Path
 
 import pytest
-from formats import assert_same_bits, datasets, errors, fragment, frd_event, frd_file, raw_bin, stored_fragments, tcds_record
+from formats import (
+    assert_same_bits,
+    datasets,
+    errors,
+    fragment,
+    frd_event,
+    frd_file,
+    raw_bin,
+    stored_fragments,
+    tcds_record,
+)
 
 NO_FED = 0xFFFF
 PAYLOAD = fragment(1201) + fragment(610, b"\2" * 8) + fragment(1200, b"") + fragment(50) + fragment(1118)

@@ -62,6 +62,7 @@ IMPLAUSIBLE = [
     ("ecal-intercalib", "EB 1\nEE -1", ["line 2", "sign"]),
     ("ecal-intercalib", "1 1 0 838926849", ["line 1", "an id"]),
     ("ecal-intercalib", "ix iy iz value\n1 1 0.9", ["line 2", "header 4"]),
+    ("ecal-intercalib", "ieta iphi end value\n1 1 0 0.9\n41 1 -1 0.9", ["line 3", "looks like iz"]),
     ("ecal-intercalib", "ieta iphi status\n1 1 1", ["line 2", "a status"]),
     ("ecal-intercalib", many(lambda ieta, iphi: f"{ieta} {iphi} 0 {(iphi < 5) * iphi}"), ["line 1:", "status"]),
     ("ecal-intercalib", many(lambda ieta, iphi: f"{ieta} {iphi} 0 0.035"), ["line 1:", "another table"]),
@@ -74,7 +75,8 @@ IMPLAUSIBLE = [
     ("hcal-gains", many_cells("3.1 3.2 2.9 3"), ["line 1:", "another table"]),
     ("hcal-respcorrs", many_cells("0"), ["line 1:", "another table"]),
     ("hcal-pedestals", "#U ADC\n1 1 1 HB 300 300 300 300", ["line 2", "unit"]),
-    ("hcal-pedestals", "1 1 1 HB 17.3 17.3 17.3 17.3", ["line 1", "--hcal-unit"]),
+    ("hcal-pedestals", "1 1 1 HB 3.1 3.1 3.1 3.1", ["line 1", "--hcal-unit"]),
+    ("hcal-pedestals", "1 1 1 HB 3.1 3.1 3.1 3.1\n30 1 1 HF 8.1 8.1 8.1 8.1", ["line 1", "--hcal-unit"]),
     ("hcal-widths", "1 1 1 HB" + " 1" * 16, ["line 1", "--hcal-unit"]),
     ("hcal-qie", "1 1 1 HB" + " 0.9" * 16 + " -0.5 1.8 7.2 37.9" * 4, ["line 1", "sign"]),
     ("hcal-emap", "0 24 1 u 0 0 0 0 HB 1 99 1", ["line 1", "no channel"]),
@@ -100,6 +102,7 @@ def test_implausible_tables_are_refused_with_the_line_and_the_likely_cause(fedre
         ("ecal-intercalib", "3 7 0 1.2", "iphi ieta value error\n7 3 1.2 0.01"),
         ("ecal-intercalib", "3 7 0 0", "# ieta iphi from the scan of March\n3 7 0 0"),
         ("hcal-gains", "3 7 1 HB 1 2 3 4", "det,depth,iphi,ieta,cap3,cap2,cap1,cap0\nHB,1,7,3,4,3,2,1"),
+        ("hcal-gains", "3 7 1 HB 1 2 3 4", "# eta phi dep det cap2 cap1 cap3 cap4 HcalDetId\n3 7 1 HB 2 1 3 4 42004081"),
         ("hcal-respcorrs", "3 7 1 HB 1.2", "phi eta dep det factor\n7 3 1 HB 1.2"),
         ("hcal-quality", "3 7 1 HB 32", "# phi eta dep det (base) value DetId\n7 3 1 HB (hex) 20 43180C07"),
         (
@@ -151,7 +154,8 @@ def laser_job(fedreco, events, seconds, *flags, lumis=range(1, 7), alpha=1):
 
 def responses():
     """What the energy was divided by: with an alpha of 1, the laser's response."""
-    barrel = [(hits, (hits["detid"] >> 25 == 0x19) & (hits["amplitude"] > 1)) for hits in by_event("out.h5", "ecal/rec")]
+    events = by_event("out.h5", "ecal/rechits")
+    barrel = [(hits, (hits["detid"] >> 25 == 0x19) & (hits["amplitude"] > 1)) for hits in events]
     return [np.median(0.035 * hits["amplitude"][own] / hits["energy"][own]) for hits, own in barrel]
 
 
@@ -186,7 +190,7 @@ def test_events_without_a_time(fedreco, events):
     flags = "--ecal-laser", written("laser.txt", sequence(START, START + 2000, "0.9 0.8 0.7"))
     fedreco(*laser_job(fedreco, events, [0] + [START] * 5, *flags, lumis=1))
     assert responses() == pytest.approx([0.8] + [0.9] * 5, 1e-5)
-    assert [(hits["flags"] & 32).all() for hits in by_event("out.h5", "ecal/rec")] == [True] + [False] * 5
+    assert [(hits["flags"] & 32).all() for hits in by_event("out.h5", "ecal/rechits")] == [True] + [False] * 5
 
 
 def test_a_laser_patch_does_not_move_the_other_crystals_points(fedreco):
