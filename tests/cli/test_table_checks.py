@@ -102,7 +102,7 @@ def test_implausible_tables_are_refused_with_the_line_and_the_likely_cause(fedre
         ("ecal-intercalib", "3 7 0 1.2", "iphi ieta value error\n7 3 1.2 0.01"),
         ("ecal-intercalib", "3 7 0 0", "# ieta iphi from the scan of March\n3 7 0 0"),
         ("hcal-gains", "3 7 1 HB 1 2 3 4", "det,depth,iphi,ieta,cap3,cap2,cap1,cap0\nHB,1,7,3,4,3,2,1"),
-        ("hcal-gains", "3 7 1 HB 1 2 3 4", "# eta phi dep det cap2 cap1 cap3 cap4 HcalDetId\n3 7 1 HB 2 1 3 4 42004081"),
+        ("hcal-gains", "3 7 1 HB 1 2 3 4", "# eta phi dep det cap2 cap1 cap3 cap4\n3 7 1 HB 2 1 3 4"),
         ("hcal-respcorrs", "3 7 1 HB 1.2", "phi eta dep det factor\n7 3 1 HB 1.2"),
         ("hcal-quality", "3 7 1 HB 32", "# phi eta dep det (base) value DetId\n7 3 1 HB (hex) 20 43180C07"),
         (
