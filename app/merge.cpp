@@ -4,9 +4,25 @@
 
 #include "campaign/campaign_folder.hpp"
 #include "command.hpp"
+#include "core/input_error.hpp"
 
 namespace fedreco::app {
 namespace {
+
+void expect_finished(const std::filesystem::path& path) {
+  const campaign::CampaignFolder folder(path);
+  std::size_t pending = 0;
+  std::size_t failed = 0;
+  for (const auto& output : folder.known_outputs()) {
+    if (!std::filesystem::exists(output)) ++(folder.failure(output).empty() ? pending : failed);
+  }
+  if (pending > 0) {
+    throw InputError(path, fmt::format("{} of its outputs are not finished, and 'fedreco status' lists them. Finish "
+                                       "them, or name the files to join",
+                                       pending));
+  }
+  if (failed > 0) warn(fmt::format("{} inputs of {} have failed; 'fedreco status' lists them", failed, path.string()));
+}
 
 class Merge : public Command {
  public:
@@ -21,11 +37,7 @@ class Merge : public Command {
   int execute(const campaign::World& /*world*/) override {
     const io::Paths files = io::expand_inputs(inputs_, io::FolderContent::hdf5_files, warn);
     for (const auto& input : inputs_) {
-      if (!std::filesystem::is_directory(input)) continue;
-      const auto missing = std::ranges::count_if(campaign::CampaignFolder(input).known_outputs(),
-                                                 [](const auto& output) { return !std::filesystem::exists(output); });
-      if (missing > 0)
-        warn(fmt::format("{} outputs of {} are not finished; 'fedreco status' lists them", missing, input.string()));
+      if (std::filesystem::is_directory(input)) expect_finished(input);
     }
     const std::size_t events = campaign::merge_outputs(files, output_, deflate_level_, warn);
     fmt::print("Merged {} events of {} files into {}\n", events, files.size(), output_.path.string());

@@ -51,7 +51,7 @@ void Constants::patch(const Constants& given) {
 std::size_t Constants::cells_without_row(const ElectronicsMap& map) const {
   std::unordered_set<std::uint32_t> left;
   for (const std::uint32_t detid : map.detids) {
-    if (gives_hits(detid) && !(spec().is_of_sipms() && subdetector_of(detid) == Subdetector::forward))
+    if (gives_hits(detid) && (!spec().is_of_sipms() || subdetector_of(detid) != Subdetector::forward))
       left.insert(detid);
   }
   for (const std::uint32_t detid : detids) left.erase(detid);

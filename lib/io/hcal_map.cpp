@@ -32,8 +32,9 @@ std::uint32_t electronics_id_in(const TextRow& row, bool is_trigger) {
                                     row.whole(7, "the channel", 0, 3));
 }
 
-/// Maps give a channel of HB, HE or HF that is no cell a depth of 0 or less.
+/// Maps give a channel of HB, HE or HF that is no cell NA as its ieta, or a depth of 0 or less.
 bool gives_no_hit(const TextRow& row, const std::string& kind) {
+  if (row.size() > name_at + 1 && lower_case(row.fields[name_at + 1]) == "na") return true;
   if (kind == "hb" || kind == "he" || kind == "hf")
     return row.size() == columns && parse_real(row.fields.back()).value_or(1) <= 0;
   constexpr auto starts = std::to_array<std::string_view>(

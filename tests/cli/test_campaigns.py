@@ -93,7 +93,7 @@ def test_shards_cover_the_list_once_and_status_follows_them(fedreco, expected):
     assert [entry["state"] for entry in found["inputs"]] == ["pending", "pending", "done", "done", "pending"]
     assert found["events"] == {"done": 24, "pending": 36, "failed": 0, "left_out": 0} and not found["finished"]
     assert lumis(fedreco, "out") == {"13": [[1, 3]], "14": [[1, 3]]}
-    assert "3 outputs of out are not finished" in fedreco("merge", "out", "-o", "some.h5").stderr
+    fedreco.refuses("merge", "out", "-o", "some.h5", saying=["3 of its outputs are not finished"])
     for shard in "0/3", "2/3":
         fedreco(*RUN, "@list.txt", "-o", "out/", "--shard", shard)
     assert status(fedreco, "out")["finished"] and "Events: 60 done, 0 pending" in fedreco("status", "out").stdout

@@ -128,11 +128,12 @@ def test_odd_rows_of_channels_without_hits_do_not_refuse_a_map(fedreco):
         "4 8 t 0 12 1 0 HB -1 3 -99",
         "36 4 u 0 0 2 0 HF 1 1 0",
         "10 5 b 1 7 8 0 HT -8 1 -99",
+        "24 1 u 0 0 0 1 HB NA NA NA",
         "36 4 u 0 0 2 9 ZDC_FSC 1 1 -99",
     ]
     result = fedreco("conditions", "--hcal-emap", written("m.txt", "".join(f"0 {row}\n" for row in rows)), "-o", "c.h5")
-    assert "7 odd rows" in result.stderr
-    assert datasets("c.h5")["hcal/emap/0/detid"].tolist() == [0x43180401, 0x4A00098C, 0, 0]
+    assert "8 odd rows" in result.stderr
+    assert datasets("c.h5")["hcal/emap/0/detid"].tolist() == [0x43180401, 0x4A00098C, 0, 0, 0]
 
 
 @pytest.fixture(scope="module")

@@ -43,7 +43,8 @@ std::set<Place> morphed(std::set<Place> pixels) {
   for (const auto& [module, col, row] : pixels) {
     const int position = module % 8 + 1;
     const bool is_outermost = position == 1 || position == 8;
-    if (module >= 320 || !(is_outermost || (module < 96 && (position == 2 || position == 7)))) continue;
+    const bool is_chosen = is_outermost || (module < 96 && (position == 2 || position == 7));
+    if (module >= 320 || !is_chosen) continue;
     for (int k = 0; k < 9; ++k) dilated.emplace(module, col + k / 3 - 1, row + k % 3 - 1);
   }
   for (const auto& [module, col, row] : dilated) {
