@@ -139,7 +139,7 @@ class LaneLabeller {
     Cells from_second{};
     Cells others{};
     for (int col = 0; col < window::size; ++col) {
-      const Cells bit = Cells{} + static_cast<std::uint16_t>(1U << col);
+      const Cells bit = (Cells{} + 1) << col;
       const auto column = lanes::read<Cells>(origin + col * key_column_step + 1);
       const Cells hit = column >= stamp ? bit : Cells{};
       from_first |= lanes::read<Cells>(origin + col * key_column_step) >= stamp ? bit : Cells{};
