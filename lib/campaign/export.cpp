@@ -39,8 +39,12 @@ Tables pixel_tables_of(const Task& task, const io::Conditions& conditions, const
   const std::vector<EventGroup> groups = take_events(task, conditions, reader, reader.events()).groups;
   const EventKey of_no_event{conditions.entries.front().validity.first};
   Tables tables = Tables::at(steps, conditions, groups.empty() ? of_no_event : groups.front().key);
+  // Of what goes by era, only the gain form reaches the folder.
+  const auto form_of = [&](const Tables& some) { return PixelChoices::of(task.job, some).gain_form; };
+  const pixel::GainForm form = form_of(tables);
   for (const EventGroup& group : groups) {
-    if (Tables::at(steps, conditions, group.key) == tables) continue;
+    const Tables other = Tables::at(steps, conditions, group.key);
+    if (other.entries == tables.entries && form_of(other) == form) continue;
     throw InputError(task.inputs.front(), "its events have different conditions, and the folder holds one set");
   }
   return tables;

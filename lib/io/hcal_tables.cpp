@@ -107,7 +107,7 @@ class TableReader {
       row.fail(fmt::format("the header above it names a status, not {}", spec_.meaning));
     const TextRow arranged = named ? *named : by_place(row);
     // The id is optional, so a row that has lost a value would pass, with its id in that value's place.
-    if (fields_ != 0 && row.size() != fields_ && !named)
+    if (fields_ != 0 && row.size() != fields_)
       row.fail(fmt::format("it has {} fields, and the first row {}", row.size(), fields_));
     fields_ = row.size();
     const Fail fail = [&](const std::string& cause) { row.fail(cause); };

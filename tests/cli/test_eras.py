@@ -121,6 +121,16 @@ def write_gains(fedreco, events, name, gain):
     return name
 
 
+def test_export_takes_runs_of_several_eras_if_their_gains_have_one_form(fedreco, events):
+    with_maps(fedreco, "c.h5", "--pixel-gains", write_gains(fedreco, events, "old.bin", 3))
+    job = "export", "raw.h5", "-c", "c.h5", "--format", "pixeltrack", "-o"
+    as_recorded(events, "raw.h5", run=np.resize([1, 252126, 320000], len(RULES)))
+    fedreco(*job, "one-form")
+    assert Path("one-form/gain.bin").read_bytes() == Path("old.bin").read_bytes()
+    as_recorded(events, "raw.h5", run=np.resize([320000, 380000], len(RULES)))
+    fedreco.refuses(*job, "two-forms", saying=["raw.h5", "different conditions"])
+
+
 def test_gain_form_goes_by_the_run_and_gains_of_the_other_form_are_refused(fedreco, events):
     runs = np.resize([320000, 380000], len(RULES))
     job = "run", as_recorded(events, "raw.h5", run=runs), "--steps", "pixel", "--keep", "all", "-o", "out.h5"

@@ -74,6 +74,7 @@ IMPLAUSIBLE = [
     ("hcal-gains", "1 1 1 HB 0.2 0.2 0.2 43180401", ["line 1", "an id"]),
     ("hcal-gains", many_cells("3.1 3.2 2.9 3"), ["line 1:", "another table"]),
     ("hcal-respcorrs", many_cells("0"), ["line 1:", "another table"]),
+    ("hcal-quality", "# eta phi dep det value\n1 1 1 HB 0 43180401\n1 2 1 HB 43180402", ["line 3", "first row"]),
     ("hcal-pedestals", "#U ADC\n1 1 1 HB 300 300 300 300", ["line 2", "unit"]),
     ("hcal-pedestals", "1 1 1 HB 3.1 3.1 3.1 3.1", ["line 1", "--hcal-unit"]),
     ("hcal-pedestals", "1 1 1 HB 3.1 3.1 3.1 3.1\n30 1 1 HF 8.1 8.1 8.1 8.1", ["line 1", "--hcal-unit"]),
