@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "io/constants_entry.hpp"
 #include "io/ecal_tables.hpp"
 #include "table_options.hpp"
@@ -33,7 +35,7 @@ std::vector<io::ConditionsEntry> patched(const io::ConditionsEntry* earlier, std
 void add_constants(const std::filesystem::path& path, const ecal::ConstantSpec& spec, io::Conditions& conditions,
                    const io::Validity& range) {
   const std::vector<ecal::Constants> given = io::read_ecal_constants(path, spec.constant);
-  const int crystals = std::ranges::min(given, {}, &ecal::Constants::filled_crystals).filled_crystals();
+  const int crystals = std::ranges::min(given | std::views::transform(&ecal::Constants::filled_crystals));
   if (crystals == ecal::crystal_count) {
     for (io::ConditionsEntry& entry : patched(nullptr, given, path)) conditions.add(std::move(entry), range);
   } else {

@@ -43,7 +43,7 @@ struct BuiltinTable {
   Kind kind;
   std::string flag;  ///< Of `fedreco conditions`, to supply the real one.
   std::function<Table()> make;
-  std::vector<std::string> not_behind{};  ///< The collections of its step that do without it.
+  std::vector<std::string> not_needed_for{};  ///< The collections of its step that do without it.
   /// Whether built-in values would reach the results, where that is not just whether its entry is built in.
   std::function<bool(const Tables&)> is_lacking{};
   /// The times of the events that its entry may be used for, if it depends on the time.

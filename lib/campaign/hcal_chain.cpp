@@ -65,7 +65,7 @@ DetectorEntry hcal_entry() {
                       [&spec] { return Constants(spec.constant).to_table(); }});
     tables.back().is_lacking = std::bind_front(is_lacking, spec);
   }
-  for (BuiltinTable& table : tables) table.not_behind = {Digis::name, Samples::name, Umnio::name, errors_name};
+  for (BuiltinTable& table : tables) table.not_needed_for = {Digis::name, Samples::name, Umnio::name, errors_name};
   const Step step{.name = "hcal",
                   .detector = daq::Detector::hcal,
                   .collections = {Digis::name, Samples::name, Umnio::name, Hits::name, errors_name},

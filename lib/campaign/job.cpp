@@ -39,6 +39,12 @@ Names with_needs(Names steps) {
   return select(steps, members_of<std::string>(all_steps(), &Step::name), {}, "a step");
 }
 
+/// Of those steps, the one named and those that need it.
+std::vector<Step> depending_on(const std::string& name, std::vector<Step> steps) {
+  std::erase_if(steps, [&](const Step& step) { return !contains(with_needs({step.name}), name); });
+  return steps;
+}
+
 }  // namespace
 
 void Job::resolve() {
@@ -63,8 +69,7 @@ void Job::resolve() {
 
 Names Job::kept_through(const std::string& step) const {
   Names kept;
-  for (const Step& other : active_steps()) {
-    if (!contains(with_needs({other.name}), step)) continue;
+  for (const Step& other : depending_on(step, active_steps())) {
     std::ranges::copy_if(other.collections, std::back_inserter(kept),
                          [&](const std::string& name) { return keeps(name); });
   }
@@ -73,8 +78,7 @@ Names Job::kept_through(const std::string& step) const {
 
 Names Job::leave_out(const std::string& step) {
   Names gone;
-  for (const Step& other : active_steps()) {
-    if (!contains(with_needs({other.name}), step)) continue;
+  for (const Step& other : depending_on(step, active_steps())) {
     gone.push_back(other.name);
     std::erase(steps, other.name);
     std::erase_if(keep, [&](const std::string& name) { return contains(other.collections, name); });

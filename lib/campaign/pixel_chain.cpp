@@ -60,7 +60,7 @@ DetectorEntry pixel_entry() {
   constexpr daq::Detector detector = daq::Detector::pixel;
   // The digis hold electrons, and so need the gains.
   BuiltinTable gains = BuiltinTable::of(Kind::stand_in, "--pixel-gains", sim::pixel_gains);
-  gains.not_behind = {errors_name};
+  gains.not_needed_for = {errors_name};
   return {detector,
           {{"pixel",
             detector,

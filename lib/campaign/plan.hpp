@@ -15,7 +15,7 @@ namespace fedreco::campaign {
 
 using Warn = std::function<void(const std::string&)>;
 
-/// Steps that a job does not run, for want of tables.
+/// Steps that a job does not run, because tables are missing.
 struct LeftOut {
   std::vector<std::string> steps;
   std::vector<std::string> tables;

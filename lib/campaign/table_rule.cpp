@@ -15,8 +15,9 @@ namespace {
 using Kind = BuiltinTable::Kind;
 using Names = std::vector<std::string>;
 
-bool is_behind(const BuiltinTable& table, const Names& collections) {
-  return std::ranges::any_of(collections, [&](const std::string& name) { return !contains(table.not_behind, name); });
+bool is_needed_for(const BuiltinTable& table, const Names& collections) {
+  return std::ranges::any_of(collections,
+                             [&](const std::string& name) { return !contains(table.not_needed_for, name); });
 }
 
 TableFit find_fit(const Task& task, const Step& step, const Tables& tables) {
@@ -24,7 +25,7 @@ TableFit find_fit(const Task& task, const Step& step, const Tables& tables) {
   const Names kept = task.job.kept_through(step.name);
   for (const std::string& name : step.tables) {
     const BuiltinTable& table = builtin_table(name);
-    const bool counts = is_behind(table, kept);
+    const bool counts = is_needed_for(table, kept);
     if (const auto span = counts && table.times ? table.times(tables) : std::nullopt)
       fit.timed.emplace_back(name, *span);
     if (tables.origin == Origin::simulate || table.kind == Kind::rule || (!counts && table.kind == Kind::stand_in))

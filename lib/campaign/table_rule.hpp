@@ -30,7 +30,7 @@ class TableRule {
   std::list<std::tuple<std::string, Tables, TableFit>> known_;
 };
 
-/// Why those tables do not do, and which flags supply them.
+/// Why those built-in tables cannot be used, and which flags supply the real ones.
 std::string explain_lack(std::span<const std::string> tables);
 
 /// What some inputs hold, and what the steps lack for it.

@@ -56,7 +56,7 @@ void check_time_bias(std::span<const float> row) {
   }
 }
 
-/// They only keep the three points of a record apart.
+/// For a record without times: its three points must still have different ones.
 std::vector<std::uint64_t> placeholder_times() {
   std::vector<std::uint64_t> times(laser_region_count * laser_points);
   for (std::size_t i = 0; i < times.size(); ++i) times[i] = std::uint64_t{i % laser_points} << 61U;

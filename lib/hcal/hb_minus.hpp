@@ -1,6 +1,6 @@
 #pragma once
 
-// Before Run 3, two photodiodes at -z in HB answered too strongly to small signals. CMSSW scales their cells' energies.
+// Before Run 3, CMSSW scales the energies of some HB cells at -z, by a factor that depends on the energy.
 
 #include <span>
 #include <vector>

@@ -75,12 +75,9 @@ class MapReader {
     }
     std::uint32_t& earlier = map.detids[seen->second];
     if (earlier == detid) return;
-    try {
-      row.fail("its address comes again, with another channel");
-    } catch (const InputError& error) {
-      if (hcal::gives_hits(earlier) && hcal::gives_hits(detid)) throw;
-      file.odd_rows.emplace_back(error.what());
-    }
+    const std::string cause = "its address comes again, with another channel";
+    if (hcal::gives_hits(earlier) && hcal::gives_hits(detid)) row.fail(cause);
+    file.odd_rows.emplace_back(row.lines.error(cause).what());
     if (hcal::gives_hits(detid)) earlier = detid;
   }
 

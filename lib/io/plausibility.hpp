@@ -9,9 +9,6 @@
 
 namespace fedreco::io {
 
-/// Throws, with the place in the file.
-using Fail = std::function<void(std::string)>;
-
 /// As checked_number, and a refusal adds its likely cause.
 double plausible_number(std::string_view text, std::string_view what, Limits limits, const Fail& fail);
 

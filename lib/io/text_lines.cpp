@@ -27,8 +27,8 @@ std::optional<std::string_view> TextLines::next() {
   return line;
 }
 
-void TextLines::fail(const std::string& cause) const {
-  throw InputError(path_, fmt::format("line {}: {}", number_, cause));
+InputError TextLines::error(const std::string& cause) const {
+  return {path_, fmt::format("line {}: {}", number_, cause)};
 }
 
 std::string_view without_comment(std::string_view line) {

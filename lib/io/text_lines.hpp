@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/input_error.hpp"
+
 namespace fedreco::io {
 
 /// The lines of a text, with any line ends and without a byte-order mark.
@@ -15,8 +17,9 @@ class TextLines {
   std::optional<std::string_view> next();
   /// Of the last line, from 1.
   [[nodiscard]] std::size_t number() const { return number_; }
-  /// Throws an InputError that names the file and the last line.
-  [[noreturn]] void fail(const std::string& cause) const;
+  /// It names the file and the last line.
+  [[nodiscard]] InputError error(const std::string& cause) const;
+  [[noreturn]] void fail(const std::string& cause) const { throw error(cause); }
 
  private:
   std::filesystem::path path_;

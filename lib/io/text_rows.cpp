@@ -67,8 +67,7 @@ std::optional<double> parse_real(std::string_view text) {
   return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
-double checked_number(std::string_view text, std::string_view what, Limits limits,
-                      const std::function<void(std::string)>& fail) {
+double checked_number(std::string_view text, std::string_view what, Limits limits, const Fail& fail) {
   // Spreadsheets round long ids to an exponent form, and 1,000 could be a thousand.
   const bool is_unclear =
       limits.is_whole && (text.find_first_of("eE") != std::string_view::npos || text.ends_with(",000"));
@@ -103,7 +102,7 @@ void for_each_row(const std::filesystem::path& path, std::string_view text,
     if ((numbers == 0 && !sets_a_value) || (!has_rows && 2 * numbers < row.size())) {
       const std::string_view bare = line->substr(std::min(line->find_first_not_of("# \t"), line->size()));
       split_fields(bare.substr(0, bare.find(" #")), row.fields);
-      if (on_other) on_other(*line, row);
+      on_other(*line, row);
       continue;
     }
     has_rows = true;

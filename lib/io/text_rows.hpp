@@ -20,9 +20,11 @@ struct Limits {
   bool is_whole = false;
 };
 
-/// The number, or the cause of its refusal given to `fail`, which throws.
-double checked_number(std::string_view text, std::string_view what, Limits limits,
-                      const std::function<void(std::string)>& fail);
+/// Throws, with the place in the file.
+using Fail = std::function<void(std::string)>;
+
+/// The number, or the cause of its refusal given to `fail`.
+double checked_number(std::string_view text, std::string_view what, Limits limits, const Fail& fail);
 
 struct TextRow {
   const TextLines& lines;
@@ -40,6 +42,6 @@ struct TextRow {
 /// without a row is refused.
 void for_each_row(const std::filesystem::path& path, std::string_view text,
                   const std::function<void(const TextRow&)>& on_row,
-                  const std::function<void(std::string_view, const TextRow&)>& on_other = {});
+                  const std::function<void(std::string_view, const TextRow&)>& on_other);
 
 }  // namespace fedreco::io

@@ -63,7 +63,7 @@ class LaneLabeller {
     }
   }
 
-  /// Each follows the linking of its name, and joins the clusters that morphing links.
+  /// These join the clusters that morphing links. Call them after link_unsorted and link_sorted respectively.
   __attribute__((noinline)) void morph_unsorted(std::span<const std::int32_t> runs) {
     for (std::size_t run = 0; run + 1 < runs.size(); ++run) {
       if (is_morphed(module_of(lists_.keys[runs[run]]))) morph_module(runs[run], runs[run + 1]);

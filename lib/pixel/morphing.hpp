@@ -31,7 +31,7 @@ inline constexpr int radius = morphing_reach + 1;
 inline constexpr int size = 2 * radius + 1;
 inline constexpr Mask all = 0x7F7F7F7F7F7F7F;
 
-/// What a key is less, to have its row and column among the 9 x 9 around the digi at `centre`.
+/// The corner of the 9 x 9 pixels around `centre`. Subtract it from a key to get the row and column in that window.
 constexpr std::int32_t origin(std::int32_t centre) { return centre - radius * (key_column_step + 1); }
 
 /// These two take such a row and column. The second gives the 3 x 3 square around it.
