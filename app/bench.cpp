@@ -40,9 +40,9 @@ class Bench : public Command {
   }
 
   int execute(const campaign::World& world) override {
-    campaign::Task task = options_.task(world);
+    campaign::Task task = options_.task(world, options_.inputs(world));
     if (task.inputs.size() > 1) throw InputError("bench takes one raw file");
-    leave_out_steps(world, task);
+    fit_to_inputs(world, task);
     const auto backend = options_.start_backend(world);
     if (!json_) print_backend(task.tuning);
     const campaign::BenchResult result = campaign::bench(task, seconds_, warn);

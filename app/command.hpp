@@ -4,6 +4,7 @@
 
 #include "campaign/world.hpp"
 #include "command_line.hpp"
+#include "io/lineage.hpp"
 
 namespace fedreco::app {
 
@@ -54,7 +55,27 @@ inline io::Warn warning_once(const campaign::World& world) {
   return world.is_first() ? io::Warn(warn) : [](const std::string& /*message*/) {};
 }
 
-/// Lists the inputs that were skipped, and returns the exit code of a command that is otherwise done.
-int report_skipped(const campaign::World& world, const std::vector<std::string>& causes);
+/// Says what a command that is otherwise done has not delivered, and gives its exit code.
+class Losses {
+ public:
+  explicit Losses(const campaign::World& world) : warn_(warning_once(world)) {}
+
+  Losses& skipped(const std::vector<std::string>& causes);
+  Losses& not_imported(const std::vector<io::MissingFile>& files);
+  Losses& given_up(std::size_t events, const std::string& configuration);
+  [[nodiscard]] int exit_code() const { return has_any_ ? exit_code::incomplete : exit_code::done; }
+
+ private:
+  Losses& say(bool applies, const std::string& message);
+
+  io::Warn warn_;
+  bool has_any_ = false;
+};
+
+/// The subfolders that hold no inputs of a command with that output: the output itself, and other campaigns' results.
+io::FolderFilter folders_without_inputs(const std::filesystem::path& output);
+
+/// Throws InputError if a file of metrics or lumi sections could take the place of results.
+void check_side_output(const std::filesystem::path& path);
 
 }  // namespace fedreco::app

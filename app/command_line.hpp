@@ -74,7 +74,7 @@ namespace exit_code {
 inline constexpr int done = 0;
 inline constexpr int failure = 1;
 inline constexpr int bad_input = 2;
-inline constexpr int skipped_files = 3;
+inline constexpr int incomplete = 3;
 inline constexpr int resumable = 75;
 }  // namespace exit_code
 

@@ -22,6 +22,7 @@ class Export : public Command {
   }
 
   int execute(const campaign::World& /*world*/) override {
+    if (conditions_) io::expect_no_input_among({&output_.path, 1}, {&*conditions_, 1});
     const std::size_t events = format_ == "frd" ? campaign::export_frd(input_, output_, warn)
                                                 : campaign::export_pixeltrack(input_, conditions_, output_, warn);
     fmt::print("Exported {} events to {}\n", events, output_.path.string());

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "campaign/folder_import.hpp"
+#include "campaign/import_job.hpp"
 #include "command.hpp"
 
 namespace fedreco::app {
@@ -15,47 +15,40 @@ class Import : public Command {
 
   void declare(Arguments& arguments) override {
     arguments.required_files(
-        "inputs", options_.inputs,
+        "inputs", arguments_,
         "The files, told apart by their content; folders of them; or @FILE with a name on each line");
-    arguments.output(options_.output, "The raw file to write, or FOLDER/ for one for each input");
+    arguments.output(job_.output, "The raw file to write, or FOLDER/ for one for each input");
     arguments.texts("--assign", "DETECTOR=IDS", rules_, "Give FED ids to pixel, ecal, hcal or other: hcal=928,932");
-    arguments.integer("--run", {0, 0xFFFFFFFF}, options_.run,
+    arguments.integer("--run", {0, 0xFFFFFFFF}, job_.options.run,
                       "The run number for a raw.bin, which has none (default 1)");
-    arguments.text("--root-branch", "NAME", options_.root_branch,
+    arguments.text("--root-branch", "NAME", job_.options.root_branch,
                    "The label or branch to take, where a ROOT file has several collections of raw data");
-    arguments.flag("--simulated", options_.from_simulate,
+    arguments.flag("--simulated", job_.options.from_simulate,
                    "The events came from simulate by way of export, so the built-in tables fit them");
-    arguments.many_inputs(shard_, options_.skip_bad_files);
-    arguments.compression(options_.deflate_level);
+    arguments.many_inputs(job_.shard, job_.options.skip_bad_files);
+    arguments.compression(job_.options.deflate_level);
   }
 
-  [[nodiscard]] bool uses_all_ranks() const override { return io::names_folder(options_.output.path); }
+  [[nodiscard]] bool uses_all_ranks() const override { return io::names_folder(job_.output.path); }
 
   int execute(const campaign::World& world) override {
-    const io::ImportTotals totals = uses_all_ranks() ? into_folder(world) : into_file(world);
-    if (world.is_first()) print(totals);
-    return report_skipped(world, totals.skipped);
+    const auto settle_options = [&] {
+      for (const std::string& rule : rules_) job_.options.assignment.assign(rule);
+      job_.inputs = io::expand_inputs(arguments_, io::FolderContent::daq_files,
+                                      folders_without_inputs(job_.output.path), warning_once(world));
+    };
+    uses_all_ranks() ? world.together(settle_options) : settle_options();
+    const campaign::ImportSummary summary =
+        uses_all_ranks() ? campaign::import_into_folder(world, job_) : campaign::import_into_file(job_);
+    if (world.is_first()) print(summary.totals);
+    if (!summary.is_stopped) return Losses(world).skipped(summary.totals.skipped).exit_code();
+    if (world.is_first()) fmt::print("Stopped by a signal; the same command does the rest\n");
+    return exit_code::resumable;
   }
 
  private:
-  void settle_options(const campaign::World& world) {
-    for (const std::string& rule : rules_) options_.assignment.assign(rule);
-    options_.inputs = io::expand_inputs(options_.inputs, io::FolderContent::daq_files, warning_once(world));
-  }
-
-  io::ImportTotals into_file(const campaign::World& world) {
-    settle_options(world);
-    options_.inputs = shard_.of(options_.inputs);
-    return io::import_events(options_);
-  }
-
-  io::ImportTotals into_folder(const campaign::World& world) {
-    world.together([&] { settle_options(world); });
-    return campaign::import_into_folder(world, options_, shard_);
-  }
-
   void print(const io::ImportTotals& totals) const {
-    const std::string output = options_.output.path.string();
+    const std::string output = job_.output.path.string();
     for (const std::string& input : totals.inputs_without_events) warn(input + " has no events");
     if (totals.error_records > 0) {
       warn(fmt::format("damaged data were kept, with {} error records; 'fedreco inspect' lists them",
@@ -67,8 +60,8 @@ class Import : public Command {
                totals.bytes, is_one_file ? output : fmt::format("{} files in {}", totals.files_written, output));
   }
 
-  io::ImportOptions options_;
-  io::Shard shard_;
+  io::Paths arguments_;
+  campaign::ImportJob job_;
   std::vector<std::string> rules_;
 };
 

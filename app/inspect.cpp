@@ -40,6 +40,8 @@ void print_events(const io::Json& summary) {
     fmt::print("  {:<14}{:>3} {:<26}{:>9}  FED {}\n", plain(error["collection"]), plain(error["type"]),
                plain(error["name"]), plain(error["count"]), worst_feds(error["by_fed"]));
   }
+  if (!summary["missing"].empty()) fmt::print("Files whose events are not in this one\n");
+  for (const io::Json& file : summary["missing"]) fmt::print("  {:<14}{}\n", plain(file["cause"]), plain(file["path"]));
 }
 
 void print(const io::Json& summary) {

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <array>
 #include <csignal>
 #include <fedreco/fedreco.hpp>
@@ -9,16 +7,6 @@
 #include "core/input_error.hpp"
 
 namespace fedreco::app {
-
-void warn(const std::string& message) { fmt::print(stderr, "fedreco: warning: {}\n", message); }
-
-int report_skipped(const campaign::World& world, const std::vector<std::string>& causes) {
-  if (causes.empty()) return exit_code::done;
-  if (world.is_first())
-    warn(fmt::format("{} bad input files were skipped:\n  {}", causes.size(), fmt::join(causes, "\n  ")));
-  return exit_code::skipped_files;
-}
-
 namespace {
 
 int dispatch(const campaign::World& world, std::span<char*> words) {
@@ -26,7 +14,9 @@ int dispatch(const campaign::World& world, std::span<char*> words) {
                             make_run(),      make_status(), make_merge(),  make_inspect(),
                             make_compare(),  make_report(), make_bench()};
   Command* command = parse_command_line(words, commands, version(), !world.is_first());
-  if (command == nullptr || (!world.is_first() && !command->uses_all_ranks())) return exit_code::done;
+  if (command == nullptr) return exit_code::done;
+  world.check_launch();
+  if (!world.is_first() && !command->uses_all_ranks()) return exit_code::done;
   const int code = command->execute(world);
   if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to the standard output");
   return code;
@@ -40,7 +30,9 @@ int main(int argc, char** argv) {
   // A file size limit then gives an error and a clean-up, as a full disk does.
   std::signal(SIGXFSZ, SIG_IGN);
   // Starting MPI can take long enough for a signal to come.
-  if (argc > 1 && std::string_view(argv[1]) == "run") campaign::catch_stop_signals();
+  const std::string_view command = argc > 1 ? argv[1] : "";
+  if (command == "run" || command == "import") campaign::catch_stop_signals();
+  io::remove_temporaries_on_signals();
   const campaign::World world;
   try {
     return app::dispatch(world, {argv, static_cast<std::size_t>(argc)});

@@ -1,6 +1,7 @@
 #include "metrics.hpp"
 
 #include "campaign/build_info.hpp"
+#include "command.hpp"
 #include "io/input_file.hpp"
 #include "io/json.hpp"
 
@@ -19,17 +20,19 @@ io::Json to_json(const campaign::Timers& timers) {
 
 }  // namespace
 
-io::Destination metrics_destination(const fs::path& path, const campaign::Task& task, const io::Destination& output) {
+io::Destination metrics_destination(const fs::path& path, const campaign::RunOptions& options) {
+  const io::Destination& output = options.output;
   if (fs::weakly_canonical(fs::absolute(path)) == fs::weakly_canonical(fs::absolute(output.path))) {
     throw InputError(path, "it cannot be both the output and the metrics");
   }
+  check_side_output(path);
   const bool holds_metrics =
       fs::is_regular_file(path) && (fs::is_empty(path) || io::InputFile(path).starts_with(start_of_metrics));
-  io::Paths read = task.inputs;
-  if (task.conditions) read.push_back(*task.conditions);
+  io::expect_no_input_among({&path, 1}, options.side_files);
   // The job itself makes the folder of its outputs.
   const bool is_among_outputs = io::names_folder(output.path) && path.parent_path() == output.path.parent_path();
-  if (!is_among_outputs || fs::exists(path)) io::Destination{path, output.force || holds_metrics}.check(read);
+  if (!is_among_outputs || fs::exists(path))
+    io::Destination{path, output.force || holds_metrics}.check(options.inputs.files);
   return {path, true};
 }
 
@@ -41,6 +44,7 @@ void write_metrics(const io::Destination& destination, const campaign::RunSummar
                 {"finished", summary.state != campaign::RunSummary::State::stopped},
                 {"events", total.events},
                 {"job_events", summary.events},
+                {"events_given_up", summary.events_given_up},
                 {"seconds", summary.seconds},
                 {"events_per_second", static_cast<double>(total.events) / summary.seconds},
                 {"block_events", task.events_per_block()},
@@ -57,6 +61,7 @@ void write_metrics(const io::Destination& destination, const campaign::RunSummar
                              {"bytes_read", rank.tally.bytes_read},
                              {"bytes_written", rank.tally.bytes_written},
                              {"peak_memory_bytes", rank.peak_memory_bytes},
+                             {"memory_budget_bytes", rank.memory_budget_bytes},
                              {"seconds", to_json(rank.tally.timers)},
                              {"other_seconds", to_json(rank.main_thread)}});
   }

@@ -6,8 +6,7 @@ namespace fedreco::app {
 
 /// Earlier metrics are replaced without --force, so that the same command can resume. Throws InputError for a name
 /// that is taken by anything else.
-io::Destination metrics_destination(const std::filesystem::path& path, const campaign::Task& task,
-                                    const io::Destination& output);
+io::Destination metrics_destination(const std::filesystem::path& path, const campaign::RunOptions& options);
 
 /// docs/scaling.md lists the keys.
 void write_metrics(const io::Destination& destination, const campaign::RunSummary& summary, const campaign::Task& task);

@@ -14,17 +14,23 @@ class Report : public Command {
                 {"report reco.h5 -o report.html --event 0", "report new.h5 --reference old.h5 -o changes.html"}) {}
 
   void declare(Arguments& arguments) override {
-    arguments.required_file("file", file_, "An output of run");
+    arguments.required_file("file", file_, "An output of run, or a folder of them");
     arguments.output(output_, "The page to write");
-    arguments.file("--reference", reference_, "An earlier output to lay over it");
+    arguments.file("--reference", reference_, "An earlier output or folder to lay over it");
     arguments.text("--event", "N", event_, "Also draw this event: its index from 0, or RUN:LUMI:EVENT");
   }
 
   int execute(const campaign::World& /*world*/) override {
     io::Paths inputs{file_};
     if (reference_) inputs.push_back(*reference_);
-    for (const auto& path : inputs) io::expect_format(io::h5::File::open(path), io::output_format);
     output_.check(inputs);
+    for (const auto& path : inputs) {
+      if (std::filesystem::is_directory(path)) {
+        output_.check(io::list_folder(path, io::FolderContent::hdf5_files, [](const auto&) { return false; }).files);
+      } else {
+        io::expect_format(io::h5::File::open(path), io::output_format);
+      }
+    }
 
     io::PythonTool tool(io::find_python("a report", {"h5py", "matplotlib"}), "fedreco._report",
                         {file_, reference_.value_or(""), event_.value_or("")});

@@ -44,13 +44,17 @@ class Run : public Command {
     std::optional<io::Destination> metrics;
     std::unique_ptr<Backend> backend;
     world.together([&] {
-      task = task_options_.task(world);
+      options_.inputs = task_options_.inputs(world, options_.output.path);
+      options_.side_files = task_options_.side_files();
+      std::ranges::copy(options_.inputs.lists, std::back_inserter(options_.side_files));
+      if (lumi_mask_) options_.side_files.push_back(*lumi_mask_);
+      task = task_options_.task(world, options_.inputs);
       if (lumi_mask_) task.lumi_mask = io::LumiMask::read(*lumi_mask_);
       task.max_events = max_events_;
-      if (metrics_ && world.is_first()) metrics = metrics_destination(*metrics_, task, options_.output);
+      if (metrics_ && world.is_first()) metrics = metrics_destination(*metrics_, options_);
       backend = task_options_.start_backend(world);
     });
-    leave_out_steps(world, task);
+    fit_to_inputs(world, task);
     if (world.is_first()) print_backend(task.tuning);
     options_.say = say;
     const campaign::RunSummary summary = campaign::run(world, task, options_, warn);
@@ -60,7 +64,12 @@ class Run : public Command {
         write_metrics(*metrics, summary, task);
       }
     });
-    return summary.state == State::stopped ? exit_code::resumable : report_skipped(world, summary.skipped);
+    if (summary.state == State::stopped) return exit_code::resumable;
+    return Losses(world)
+        .skipped(summary.skipped)
+        .not_imported(summary.not_imported)
+        .given_up(summary.events_given_up, task.job.to_toml())
+        .exit_code();
   }
 
  private:

@@ -1,78 +1,98 @@
-#include "campaign/status.hpp"
-
 #include <fmt/format.h>
 
 #include <array>
 
+#include "campaign/ledger.hpp"
 #include "command.hpp"
 #include "io/json.hpp"
 
 namespace fedreco::app {
 namespace {
 
+using campaign::InputAccount;
+
 constexpr std::array state_names{"done", "pending", "failed"};
 
-const char* name_of(campaign::InputStatus::State state) { return state_names.at(static_cast<std::size_t>(state)); }
+const char* name_of(InputAccount::State state) { return state_names.at(static_cast<std::size_t>(state)); }
 
-io::Json events_of(const campaign::InputStatus& input) {
+io::Json events_of(const InputAccount& input) {
   return {{"done", input.done}, {"pending", input.pending}, {"failed", input.failed}, {"left_out", input.left_out}};
 }
 
-struct Sums {
-  campaign::InputStatus events;
+struct Overview {
+  std::vector<InputAccount> inputs;
+  InputAccount events{};
   std::array<std::size_t, state_names.size()> files{};
+  std::optional<std::string> mixed;
+  std::optional<std::string> work_limit;
 
-  explicit Sums(const campaign::Status& status) {
-    for (const campaign::InputStatus& input : status.inputs) {
+  explicit Overview(const campaign::Ledger& ledger) : inputs(ledger.inputs()), mixed(ledger.mixing.conflict) {
+    for (const InputAccount& input : inputs) {
       ++files.at(static_cast<std::size_t>(input.state));
       events.done += input.done;
       events.pending += input.pending;
       events.failed += input.failed;
       events.left_out += input.left_out;
+      events.given_up += input.given_up;
     }
+    const auto with_results =
+        std::ranges::find_if(ledger.outputs, [](const auto& output) { return bool(output.recipe); });
+    if (events.given_up > 0)
+      work_limit = campaign::given_up_message(events.given_up, with_results->recipe->configuration);
   }
 };
 
-io::Json to_json(const campaign::Status& status) {
-  const Sums sums(status);
-  io::Json json{{"finished", sums.files[0] == status.inputs.size()},
-                {"files", {{"done", sums.files[0]}, {"pending", sums.files[1]}, {"failed", sums.files[2]}}},
-                {"events", events_of(sums.events)},
-                {"inputs", io::Json::array()}};
-  for (const campaign::InputStatus& input : status.inputs) {
-    json["inputs"].push_back({{"path", input.path},
-                              {"output", input.output},
-                              {"state", name_of(input.state)},
-                              {"events", events_of(input)}});
-    if (!input.error.empty()) json["inputs"].back()["error"] = input.error;
+io::Json to_json(const Overview& overview) {
+  const auto& files = overview.files;
+  io::Json json{{"finished", files[0] == overview.inputs.size() && !overview.mixed},
+                {"files", {{"done", files[0]}, {"pending", files[1]}, {"failed", files[2]}}},
+                {"events", events_of(overview.events)},
+                {"given_up", overview.events.given_up}};
+  if (overview.work_limit) json["work_limit"] = *overview.work_limit;
+  if (overview.mixed) json["mixed"] = *overview.mixed;
+  io::Json& list = json["inputs"] = io::Json::array();
+  for (const InputAccount& input : overview.inputs) {
+    io::Json& item = list.emplace_back();
+    io::put_path(item, "path", input.path);
+    io::put_path(item, "output", input.output);
+    item.update({{"state", name_of(input.state)}, {"events", events_of(input)}, {"given_up", input.given_up}});
+    if (!input.error.empty()) item["error"] = input.error;
+    if (!input.note.empty()) item["note"] = input.note;
   }
   return json;
 }
 
-void print(const campaign::Status& status) {
+void print(const Overview& overview) {
   constexpr std::string_view row = "{:<8}{:>12}{:>12}{:>12}{:>12}  {}\n";
   fmt::print(row, "state", "done", "pending", "failed", "left out", "input");
-  for (const campaign::InputStatus& input : status.inputs) {
-    fmt::print(row, name_of(input.state), input.done, input.pending, input.failed, input.left_out, input.path);
+  for (const InputAccount& input : overview.inputs) {
+    fmt::print(row, name_of(input.state), input.done, input.pending, input.failed, input.left_out, input.path.string());
     if (!input.error.empty()) fmt::print("  {}\n", input.error);
+    if (!input.note.empty()) fmt::print("  {}\n", input.note);
+    if (input.given_up > 0) fmt::print("  {} events were given up at a work limit\n", input.given_up);
   }
-  const Sums sums(status);
-  fmt::print("Files: {} done, {} pending, {} failed\n", sums.files[0], sums.files[1], sums.files[2]);
-  fmt::print("Events: {} done, {} pending, {} failed, {} left out\n", sums.events.done, sums.events.pending,
-             sums.events.failed, sums.events.left_out);
+  const InputAccount& events = overview.events;
+  fmt::print("Files: {} done, {} pending, {} failed\n", overview.files[0], overview.files[1], overview.files[2]);
+  fmt::print("Events: {} done, {} pending, {} failed, {} left out\n", events.done, events.pending, events.failed,
+             events.left_out);
+  if (overview.work_limit) fmt::print("{}\n", *overview.work_limit);
+  if (overview.mixed) fmt::print("The outputs are not of one job: {}\n", *overview.mixed);
 }
 
 class Status : public Command {
  public:
   Status()
-      : Command("status", "Account for every input file and event of an output or a folder of outputs",
-                {"status reco/ --lumis done.json"}) {}
+      : Command("status", "Account for every input file and event of an import, an output or a folder of outputs",
+                {"status raw/", "status reco/ --lumis done.json"}) {}
 
   void declare(Arguments& arguments) override {
-    arguments.file("output", path_, "What run was given as -o");
+    arguments.file("output", path_, "What run or import was given as -o");
     arguments.flag("--json", json_, "Print JSON");
-    arguments.flag_or_file("--lumis", lumis_, "Write the processed lumi sections as golden JSON, or print only them");
+    arguments.flag_or_file("--lumis", lumis_,
+                           "Write the lumi sections that are whole as golden JSON, or print only them");
     arguments.flag("--force", force_, "Replace that file if it exists");
+    arguments.flag("--assume-whole", assumes_whole_,
+                   "Take it that the missing files with unknown sections share none with the others, and exit with 3");
   }
 
   int execute(const campaign::World& /*world*/) override {
@@ -80,29 +100,53 @@ class Status : public Command {
     // In "status --lumis OUTPUT" the name is not the flag's.
     const std::filesystem::path path = path_ ? *path_ : std::exchange(lumi_file, {});
     if (path.empty()) throw InputError("give an output or a folder; see 'fedreco status --help'");
-    if (!lumi_file.empty()) io::Destination{lumi_file, force_}.check({&path, 1});
+    if (!lumi_file.empty()) {
+      check_side_output(lumi_file);
+      io::Destination{lumi_file, force_}.check({&path, 1});
+    }
 
-    const campaign::Status status = campaign::status(path, warn);
-    if (lumis_ && status.incomplete_lumis > 0) {
-      warn(fmt::format("{} lumi sections are left out, since some of their events are pending or failed",
-                       status.incomplete_lumis));
-    }
-    if (!lumi_file.empty()) io::write_text({lumi_file, force_}, status.lumis.to_json() + "\n");
-    if (lumis_ && lumi_file.empty()) {
-      fmt::print("{}\n", status.lumis.to_json());
-    } else if (json_) {
-      fmt::print("{}\n", io::to_text(to_json(status), 2));
-    } else {
-      print(status);
-    }
-    return exit_code::done;
+    const campaign::Ledger ledger = campaign::read_ledger(campaign::stage_of(path), {path}, lumis_.has_value());
+    if (!lumi_file.empty() && ledger.involves(lumi_file))
+      throw InputError(lumi_file, "it is an input of this campaign, so it cannot be the output");
+    for (const std::string& repeat : ledger.repeats) warn("not counted: " + repeat);
+    if (const auto warning = ledger.duplicates()) warn(*warning);
+    const Overview overview(ledger);
+    if (!lumis_ || !lumi_file.empty()) json_ ? fmt::print("{}\n", io::to_text(to_json(overview), 2)) : print(overview);
+    return lumis_ ? give_lumis(ledger, overview, lumi_file) : exit_code::done;
   }
 
  private:
+  [[nodiscard]] int give_lumis(const campaign::Ledger& ledger, const Overview& overview,
+                               const std::filesystem::path& file) const {
+    if (overview.mixed)
+      throw InputError("no lumi section is listed, since the outputs are not of one job: " + *overview.mixed);
+    const campaign::Ledger::Lumis lumis = ledger.lumis();
+    if (!lumis.unknown.empty()) {
+      const std::string cause =
+          fmt::format("the lumi sections of {} missing files are not known ({})", lumis.unknown.size(),
+                      campaign::list_changes({lumis.unknown.begin(), lumis.unknown.end()}));
+      if (!assumes_whole_) {
+        throw InputError(cause +
+                         ", so no section is known to be whole. Process those files, or give --assume-whole if "
+                         "you know that they share no section with the others");
+      }
+      warn(cause + ", and are taken to be others than those listed");
+    }
+    if (lumis.incomplete > 0) {
+      warn(fmt::format("{} lumi sections are left out, since only some of their events are done", lumis.incomplete));
+    }
+    if (overview.work_limit && file.empty()) warn(*overview.work_limit);
+    const std::vector<io::RunLumi>& whole = lumis.whole.list();
+    const std::string text = io::LumiMask::of({whole.begin(), whole.end()}).to_json() + "\n";
+    file.empty() ? fmt::print("{}", text) : io::write_text({file, force_}, text);
+    return lumis.unknown.empty() ? exit_code::done : exit_code::incomplete;
+  }
+
   std::optional<std::filesystem::path> path_;
   std::optional<std::filesystem::path> lumis_;
   bool json_ = false;
   bool force_ = false;
+  bool assumes_whole_ = false;
 };
 
 }  // namespace

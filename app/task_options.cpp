@@ -7,7 +7,9 @@
 #include <numeric>
 
 #include "campaign/build_info.hpp"
+#include "campaign/presence.hpp"
 #include "campaign/table_rule.hpp"
+#include "core/host_memory.hpp"
 #include "core/placement.hpp"
 #include "core/text.hpp"
 
@@ -35,6 +37,18 @@ std::size_t parse_memory(const std::string& text) {
   return static_cast<std::size_t>(bytes);
 }
 
+/// Each rank looks at its share of all inputs.
+template <class Found>
+Found find_on_all_ranks(const campaign::World& world, const campaign::Task& task,
+                        Found (*find)(const campaign::Task&, std::span<const std::filesystem::path>)) {
+  const io::Shard share{static_cast<std::size_t>(world.rank()), static_cast<std::size_t>(world.size())};
+  Found own;
+  world.together([&] { own = find(task, share.of(task.inputs)); });
+  Found all;
+  for (const Found& part : world.gather(own)) all.add(part);
+  return all;
+}
+
 }  // namespace
 
 void TaskOptions::declare(Arguments& arguments) {
@@ -55,7 +69,7 @@ void TaskOptions::declare(Arguments& arguments) {
   arguments.integer("--streams", {1, 4096}, task_.streams,
                     "Blocks that a rank works on at a time (default: one for each thread; on a GPU 3)");
   arguments.text("--memory", "SIZE", memory_,
-                 "The most that a rank's buffers may take, such as 2G (default: no limit)");
+                 "The most that a rank's buffers may take, such as 2G (default: from its share of the memory limit)");
   arguments.choice("--schedule", {"lanes", "teams"}, schedule_, "How work is laid out (default lanes; on a GPU teams)");
   arguments.integer("--team-size", {1, 1024}, task_.tuning.team_size, "Threads in a team of the teams schedule");
   arguments.integer("--scratch-bytes", {0, 1U << 30U}, task_.tuning.scratch_bytes,
@@ -64,9 +78,23 @@ void TaskOptions::declare(Arguments& arguments) {
                  "Fill buffers with rubbish before each block, to find bugs");
 }
 
-campaign::Task TaskOptions::task(const campaign::World& world) const {
+io::Inputs TaskOptions::inputs(const campaign::World& world, const std::filesystem::path& output) const {
+  return io::expand_inputs(task_.inputs, io::FolderContent::hdf5_files, folders_without_inputs(output),
+                           warning_once(world));
+}
+
+io::Paths TaskOptions::side_files() const {
+  io::Paths files;
+  for (const auto& file : {task_.conditions, job_file_}) {
+    if (file) files.push_back(*file);
+  }
+  return files;
+}
+
+campaign::Task TaskOptions::task(const campaign::World& world, const io::Inputs& inputs) const {
   campaign::Task task = task_;
-  task.inputs = io::expand_inputs(task_.inputs, io::FolderContent::hdf5_files, warning_once(world));
+  task.inputs = inputs.files;
+  task.host_memory_bytes = buffer_share(host_memory_limit(), world.ranks_on_node());
   if (memory_) task.memory_bytes = parse_memory(*memory_);
   if (job_file_) task.job = campaign::Job::from_file(*job_file_);
   replace_if_given(task.job.steps, steps_);
@@ -81,13 +109,11 @@ campaign::Task TaskOptions::task(const campaign::World& world) const {
   return task;
 }
 
-void leave_out_steps(const campaign::World& world, campaign::Task& task) {
-  const io::Shard share{static_cast<std::size_t>(world.rank()), static_cast<std::size_t>(world.size())};
-  campaign::Shortfall own;
-  world.together([&] { own = campaign::find_shortfall(task, share.of(task.inputs)); });
-  campaign::Shortfall all;
-  for (const campaign::Shortfall& part : world.gather(own)) all.add(part);
-  world.together([&] { std::ranges::for_each(campaign::leave_out_steps(task, all), warning_once(world)); });
+void fit_to_inputs(const campaign::World& world, campaign::Task& task) {
+  const auto shortfall = find_on_all_ranks(world, task, campaign::find_shortfall);
+  world.together([&] { std::ranges::for_each(campaign::leave_out_steps(task, shortfall), warning_once(world)); });
+  const auto presence = find_on_all_ranks(world, task, campaign::find_presence);
+  world.together([&] { campaign::expect_work(task, presence); });
 }
 
 std::unique_ptr<Backend> TaskOptions::start_backend(const campaign::World& world) const {

@@ -11,8 +11,11 @@ class TaskOptions {
  public:
   void declare(Arguments& arguments);
 
+  [[nodiscard]] io::Inputs inputs(const campaign::World& world, const std::filesystem::path& output = {}) const;
+  /// The conditions and the job file, if they were given.
+  [[nodiscard]] io::Paths side_files() const;
   /// The job file's settings, with those of the command line in their place.
-  [[nodiscard]] campaign::Task task(const campaign::World& world) const;
+  [[nodiscard]] campaign::Task task(const campaign::World& world, const io::Inputs& inputs) const;
   /// Starts Kokkos, with this rank's threads or GPU.
   [[nodiscard]] std::unique_ptr<Backend> start_backend(const campaign::World& world) const;
 
@@ -29,8 +32,8 @@ class TaskOptions {
   std::optional<std::string> memory_;
 };
 
-/// See campaign::leave_out_steps. Every rank calls it.
-void leave_out_steps(const campaign::World& world, campaign::Task& task);
+/// See campaign::leave_out_steps and campaign::expect_work. Every rank calls it.
+void fit_to_inputs(const campaign::World& world, campaign::Task& task);
 
 std::string schedule_name(const Tuning& tuning);
 void print_backend(const Tuning& tuning);

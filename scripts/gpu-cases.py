@@ -28,10 +28,10 @@ class Case:
         self.folder.mkdir(parents=True)
         self.fedreco("conditions", "-o", "conditions.h5", "--compress", 1)
 
-    def fedreco(self, *arguments: object) -> None:
+    def fedreco(self, *arguments: object, code: int = 0) -> None:
         command = [str(word) for word in (self.program, *arguments)]
         result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
-        if result.returncode != 0:
+        if result.returncode != code:
             sys.exit(f"{self.folder.name}: {result.stderr}")
 
     def simulate(self, events: int, pileup: int) -> None:
@@ -44,11 +44,12 @@ class Case:
         self.fedreco("conditions", "--base", "conditions.h5", *flags, "-o", "new.h5", "--compress", 1)
         (self.folder / "new.h5").replace(self.folder / "conditions.h5")
 
-    def finish(self, filled: str, settings: str = "", keep: str = '"all"') -> None:
+    def finish(self, filled: str, settings: str = "", keep: str = '"all"', code: int = 0) -> None:
         """`filled` names collections that must have rows, for the case to show anything."""
         (self.folder / "job.toml").write_text(f"keep = [{keep}]\n" + settings)
         job = "raw.h5", "-c", "conditions.h5", "--config", "job.toml", "--allow-builtin"
-        self.fedreco("run", *job, "-o", "cpu.h5", "--compress", 1)
+        self.fedreco("run", *job, "-o", "cpu.h5", "--compress", 1, code=code)
+        (self.folder / "exit-code").write_text(f"{code}\n")
         with h5py.File(self.folder / "cpu.h5") as file:
             for name in filled.split():
                 if file[f"{name}/offsets"][-1] == 0:
@@ -117,7 +118,7 @@ def write_simulated(program: Path, folder: Path, quick: bool) -> None:
 
     case = Case(program, folder / "work-limits")
     case.simulate(6, 20)
-    case.finish("pixel/vertices pixel/errors", 'steps = ["vertices"]\ntracking.max_tests = 500_000\n')
+    case.finish("pixel/vertices pixel/errors", 'steps = ["vertices"]\ntracking.max_tests = 500_000\n', code=3)
 
     if not quick:
         case = Case(program, folder / "pileup-200")

@@ -75,7 +75,8 @@ same_bits() {
   for order in $orders; do
     PTXSIM_SEED=$order PTXSIM_RACES=1 timeout -s KILL "$limit" "$@" "$fedreco" run "$folder/raw.h5" \
       -c "$folder/conditions.h5" --config "$folder/job.toml" --block-events "$(cat "$folder/block-events")" --streams 3 \
-      --allow-builtin --metrics "$work/metrics.json" --force -o "$work/gpu.h5" || return
+      --allow-builtin --metrics "$work/metrics.json" --force -o "$work/gpu.h5"
+    [ $? -eq "$(cat "$folder/exit-code")" ] || return
     "$fedreco" compare "$folder/cpu.h5" "$work/gpu.h5" || return
   done
 }

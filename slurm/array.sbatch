@@ -16,18 +16,7 @@ submitted=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p')
 # shellcheck source=slurm/common.sh
 source "$FEDRECO_SLURM/common.sh"
 
-refuse() {
-  echo "array.sbatch: $1" >&2
-  exit 2
-}
-
-output=
-previous=
-for argument in "$@"; do
-  if [[ $previous == -o || $previous == --output || $argument == --output=* ]]; then output=$argument; fi
-  previous=$argument
-done
-[[ $output == */ ]] || refuse "the tasks need a folder to share: give -o FOLDER/"
+expect_folder "$@"
 
 if [[ -n ${FEDRECO_SHARDS:-} ]]; then
   shard=$SLURM_ARRAY_TASK_ID/$FEDRECO_SHARDS

@@ -15,6 +15,21 @@ source "$FEDRECO_SLURM/site.sh"
 # shellcheck disable=SC2034 # the templates use it
 srun=(srun "--mpi=$FEDRECO_MPI" --kill-on-bad-exit=0 --wait=30)
 
+refuse() {
+  echo "${SLURM_JOB_NAME:-fedreco}: $1" >&2
+  exit 2
+}
+
+# expect_folder ARGUMENT...: the tasks can share the work only if each input gets an output of its own.
+expect_folder() {
+  local argument output='' previous=''
+  for argument in "$@"; do
+    if [[ $previous == -o || $previous == --output || $argument == --output=* ]]; then output=$argument; fi
+    previous=$argument
+  done
+  [[ $output == */ ]] || refuse "the tasks need a folder to share: give -o FOLDER/"
+}
+
 # resumable COMMAND...: runs it, passes SIGUSR1 on, and requeues the job if the command stopped with exit code 75.
 resumable() {
   local status=75 killed_by_usr1=138

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Submits a template with the account, partition and GPUs of site.sh.
-# usage: submit.sh [--SBATCH-OPTION[=VALUE]]... cpu|gpu|array|scaling ARGUMENT...
+# usage: submit.sh [--SBATCH-OPTION[=VALUE]]... import|cpu|gpu|array|scaling ARGUMENT...
 set -euo pipefail
 FEDRECO_SLURM=$(cd "$(dirname "$0")" && pwd)
 export FEDRECO_SLURM
@@ -14,7 +14,7 @@ while [[ ${1:-} == -* ]]; do
 done
 template=$FEDRECO_SLURM/${1:-}.sbatch
 if [[ ! -f $template ]]; then
-  echo "usage: submit.sh [--SBATCH-OPTION[=VALUE]]... cpu|gpu|array|scaling ARGUMENT..." >&2
+  echo "usage: submit.sh [--SBATCH-OPTION[=VALUE]]... import|cpu|gpu|array|scaling ARGUMENT..." >&2
   exit 2
 fi
 

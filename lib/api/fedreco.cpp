@@ -6,6 +6,8 @@
 #include "campaign/block_results.hpp"
 #include "campaign/build_info.hpp"
 #include "campaign/builtin_conditions.hpp"
+#include "campaign/presence.hpp"
+#include "campaign/recipe.hpp"
 #include "campaign/survey.hpp"
 #include "io/format.hpp"
 
@@ -63,6 +65,7 @@ void reconstruct(const std::filesystem::path& raw_file, const Options& options,
       options.warn ? options.warn : [](const std::string& text) { fmt::print(stderr, "fedreco: warning: {}\n", text); };
   Task task = task_of(raw_file, options);
   std::ranges::for_each(leave_out_steps(task, find_shortfall(task, task.inputs)), warn);
+  expect_work(task, find_presence(task, task.inputs));
   const io::Conditions conditions = load_conditions(task.conditions, task.job.active_steps());
   const Survey found = survey(task, conditions);
   std::ranges::for_each(found.notices, warn);
@@ -72,6 +75,7 @@ void reconstruct(const std::filesystem::path& raw_file, const Options& options,
   Engine engine(task.job, task.tuning);
   Arena pinned(Memory::pinned);
   Timers timers;
+  std::size_t given_up = 0;
   for (const Stretch& stretch : found.stretches) {
     engine.use_conditions(conditions, stretch.conditions_at);
     for (std::size_t first = stretch.events.first; first < stretch.events.end();) {
@@ -81,9 +85,11 @@ void reconstruct(const std::filesystem::path& raw_file, const Options& options,
       const BlockResults results =
           compute_block(task.job, engine, reader.read(events, pinned), reader.file().import_errors(events), timers);
       for (std::size_t event = 0; event < events.count; ++event) visit(Event({results.groups, event}));
+      given_up += results.events_given_up;
       first = events.end();
     }
   }
+  if (given_up > 0) warn(given_up_message(given_up, task.job.to_toml()));
 }
 
 }  // namespace fedreco

@@ -57,10 +57,15 @@ BlockResults compute_block(const Job& job, Engine& engine, const BlockInput& inp
   const std::vector<CollectionView>& kept = engine.process(input, timers);
   BlockResults results;
   io::HostCollection& events = results.own.emplace_back(io::events_collection(input.headers));
+  std::vector<bool> is_given_up(input.headers.size());
   for (const Step& step : job.active_steps()) {
-    events.table.add("status_" + step.name, statuses(input[step.detector], engine.failed_events(step.name)),
+    const std::span<const std::uint8_t> failed = engine.failed_events(step.name);
+    events.table.add(std::string(status_prefix) + step.name, statuses(input[step.detector], failed),
                      "0 done, 1 absent, 2 failed");
+    for (std::size_t event = 0; event < failed.size(); ++event)
+      is_given_up[event] = is_given_up[event] || failed[event] != 0;
   }
+  results.events_given_up = std::ranges::count(is_given_up, true);
   results.groups.push_back(events.view());
 
   io::EventErrors daq_errors(input.headers.size());

@@ -9,12 +9,14 @@ namespace fedreco::campaign {
 
 /// The status of a step in an event, in the column events/status_STEP.
 enum class StepStatus : std::uint8_t { done = 0, absent = 1, failed = 2 };
+inline constexpr std::string_view status_prefix = "status_";
 
 /// The output's groups for some events. Their columns are in the engine, until its next block, or in `own`.
 struct BlockResults {
   std::vector<CollectionView> groups;
   std::deque<io::HostCollection> own;
   std::size_t events_with_errors = 0;
+  std::size_t events_given_up = 0;
   std::int64_t records_from_import = 0;
 };
 

@@ -9,7 +9,7 @@ namespace fedreco::campaign {
 
 std::string build_info() {
   const std::string simd = Backend::is_gpu() ? "" : fmt::format(", {} {} lanes", lanes::width, lanes::instruction_set);
-  return fmt::format("{}{}, {}", Backend::name(), simd, FEDRECO_COMPILER);
+  return fmt::format("{}{}, {}, commit {}", Backend::name(), simd, FEDRECO_COMPILER, build_commit());
 }
 
 }  // namespace fedreco::campaign

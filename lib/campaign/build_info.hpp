@@ -4,7 +4,10 @@
 
 namespace fedreco::campaign {
 
-/// The back end, SIMD instructions, compiler and build type, in one line.
+/// The back end, SIMD instructions, compiler, build type and commit, in one line.
 std::string build_info();
+
+/// It ends with -dirty if the sources had changes, and is "unknown" where git cannot tell.
+const char* build_commit();
 
 }  // namespace fedreco::campaign

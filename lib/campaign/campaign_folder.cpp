@@ -2,100 +2,209 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "io/checksums.hpp"
-#include "io/input_file.hpp"
-#include "io/json.hpp"
+#include "io/file_identity.hpp"
 
 namespace fedreco::campaign {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t list_version = 1;
+constexpr std::int64_t list_version = 2;
+constexpr const char* records = ".fedreco";
+constexpr std::array stage_names{"import", "run"};
+
+const char* name_of(Stage stage) { return stage_names.at(static_cast<std::size_t>(stage)); }
+
+/// A list's name tells its command, so that nobody has to read it for that.
+const char* list_prefix(Stage stage) { return stage == Stage::import ? "imports-" : "inputs-"; }
 
 std::string read_text(const fs::path& path) {
   const io::InputFile file(path);
   return std::string(io::as_text(file.read(0, file.size(), "its text")));
 }
 
-}  // namespace
-
-void CampaignFolder::expect(const io::Paths& inputs, const io::Paths& outputs,
-                            const std::optional<io::LumiMask>& mask) const {
-  io::make_folder(folder_);
-  io::make_folder(records_);
-  io::Json list{{"format", "fedreco-campaign"},
-                {"format_version", list_version},
-                {"lumi_mask", mask ? mask->to_json() : ""},
-                {"files", io::Json::array()}};
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    list["files"].push_back({{"input", fs::absolute(inputs[i]).string()}, {"output", outputs[i].filename().string()}});
-  }
-  const std::string text = io::to_text(list, 1) + "\n";
-  io::ContentId id;
-  id.add("list", bytes_of(text));
-  io::write_text({records_ / fmt::format("inputs-{}.json", id.text()), true}, text);
-}
-
-std::map<fs::path, CampaignFolder::Expected> CampaignFolder::expected() const {
-  if (!fs::exists(records_)) return {};
-  std::multimap<fs::file_time_type, fs::path> lists;
-  for (const fs::directory_entry& file : fs::directory_iterator(records_)) {
-    if (file.path().extension() == ".json") lists.emplace(file.last_write_time(), file.path());
-  }
-  std::map<fs::path, Expected> found;
-  for (const auto& [time, path] : lists) {
+void write_record(const fs::path& path, std::string_view text) {
+  io::make_folder(path.parent_path());
+  // Where locks do not reach across nodes, another shard may take the temporary file for a dead one.
+  constexpr int tries = 5;
+  for (int attempt = 1;; ++attempt) {
     try {
-      const io::Json list = io::Json::parse(read_text(path));
-      if (list.at("format_version") > list_version)
-        throw InputError(path, "a later release wrote it: use a newer fedreco");
-      const std::string text = list.at("lumi_mask");
-      const auto mask = text.empty() ? nullptr : std::make_shared<const io::LumiMask>(io::LumiMask::parse(text));
-      for (const io::Json& file : list.at("files")) {
-        found[folder_ / file.at("output").get<std::string>()] = {file.at("input").get<std::string>(), mask};
-      }
-    } catch (const io::Json::exception&) {
-      throw InputError(path, "this list of inputs is damaged: run its job again, which writes it anew");
+      io::write_text({path, true, true}, text);
+      return;
+    } catch (const std::runtime_error&) {
+      if (attempt == tries) throw;
     }
   }
-  return found;
 }
 
-std::set<fs::path> CampaignFolder::known_outputs() const {
-  std::set<fs::path> outputs;
-  for (const auto& [output, input] : expected()) outputs.insert(output);
-  for (const fs::directory_entry& file : fs::directory_iterator(folder_)) {
-    if (file.path().extension() == ".parts") outputs.insert(fs::path(file.path()).replace_extension());
+std::vector<std::pair<Stage, fs::path>> lists_in(const fs::path& folder) {
+  std::vector<std::pair<Stage, fs::path>> lists;
+  std::error_code error;
+  if (!fs::is_directory(folder / records, error)) return lists;
+  for (fs::directory_iterator file(folder / records, error); !error && file != fs::end(file); file.increment(error)) {
+    for (const Stage stage : {Stage::import, Stage::run}) {
+      const fs::path& path = file->path();
+      if (path.extension() == ".json" && path.filename().native().starts_with(list_prefix(stage)))
+        lists.emplace_back(stage, path);
+    }
   }
-  return outputs;
+  if (error) throw InputError(folder / records, "cannot read this folder: " + error.message());
+  return lists;
 }
 
-fs::path CampaignFolder::failure_file(const fs::path& output) const {
-  return records_ / (output.filename().string() + ".failed");
+io::Json to_json(const JobList& job) {
+  io::Json json{{"format", "fedreco-campaign"}, {"format_version", list_version}};
+  if (job.stage == Stage::run) {
+    json.update({{"results_version", job.recipe.results_version},
+                 {"configuration", job.recipe.configuration},
+                 {"lumi_mask", job.recipe.lumi_mask},
+                 {"has_max_events", job.has_max_events},
+                 {"tables", io::Json::array()},
+                 {"ledger", job.lineage.to_json()}});
+    for (const TableRecord& table : job.recipe.tables) json["tables"].push_back(table.to_json());
+  }
+  io::Json& files = json["files"] = io::Json::array();
+  for (const JobList::File& file : job.files) {
+    io::Json& item = files.emplace_back();
+    io::put_path(item, "input", file.input);
+    io::put_path(item, "output", file.name);
+    if (!file.import_id.empty()) item["import_id"] = file.import_id;
+  }
+  return json;
 }
 
-void CampaignFolder::note_failure(const fs::path& output, const std::string& cause) const {
-  io::write_text({failure_file(output), true}, cause);
+JobList list_of(Stage stage, const io::Json& json, const fs::path& path) {
+  JobList job{
+      stage, {}, {json.value("results_version", 0), json.value("configuration", ""), {}, json.value("lumi_mask", "")}};
+  for (const io::Json& table : json.value("tables", io::Json::array()))
+    job.recipe.tables.push_back(naming(path, [&] { return TableRecord::of(table); }));
+  job.has_max_events = json.value("has_max_events", false);
+  if (json.contains("ledger")) job.lineage = io::Lineage::from_json(json["ledger"], path);
+  for (const io::Json& file : json.at("files")) {
+    job.files.push_back({io::path_at(file, "input"), io::path_at(file, "output"), file.value("import_id", "")});
+  }
+  return job;
 }
 
-void CampaignFolder::forget_failure(const fs::path& output) const { fs::remove(failure_file(output)); }
+}  // namespace
 
-std::string CampaignFolder::failure(const fs::path& output) const {
-  return fs::exists(failure_file(output)) ? read_text(failure_file(output)) : "";
+JobList JobList::of(Stage stage, const io::Paths& inputs, const io::Paths& outputs, const fs::path& folder) {
+  // Even with --skip-bad-files: from a wrong working folder, the names would stay in the ledger as failures.
+  const auto is_there = [](const fs::path& input) { return !io::stamp_of(input).empty(); };
+  if (std::ranges::none_of(inputs, is_there))
+    throw InputError(inputs.front(), "there is no such file, and no other input exists either");
+  JobList job{stage, {}};
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    job.files.push_back({fs::absolute(inputs[i]), outputs[i].lexically_relative(folder)});
+  }
+  return job;
 }
 
-fs::path CampaignFolder::replacing_file(const io::Paths& outputs) const {
+std::string import_id(std::uint64_t bytes, const io::Json& settings) {
+  return io::short_id(fmt::format("{} {}", bytes, io::to_text(settings)));
+}
+
+CampaignFolder::CampaignFolder(const fs::path& folder) : folder_(folder) {
+  // Lists of version 1 have no number, and only their dates can order them.
+  std::map<std::tuple<std::int64_t, fs::file_time_type, fs::path>, JobList> ordered;
+  for (const auto& [stage, path] : lists_in(folder)) {
+    try {
+      const io::Json json = io::Json::parse(read_text(path));
+      if (json.at("format_version") > list_version)
+        throw InputError(path, "a later release wrote it: use a newer fedreco");
+      const std::int64_t number = json.value("number", 0);
+      ordered[{number, number == 0 ? fs::last_write_time(path) : fs::file_time_type(), path}] =
+          list_of(stage, json, path);
+    } catch (const io::Json::exception&) {
+      throw InputError(path, "this list of inputs is damaged: remove it, and give its command again");
+    }
+  }
+  for (auto& [order, job] : ordered) {
+    add(std::move(job));
+    last_number_ = std::get<0>(order);
+    last_id_ = std::get<2>(order).stem();
+  }
+}
+
+std::optional<Stage> CampaignFolder::stage_of(const fs::path& folder) {
+  const auto lists = lists_in(folder);
+  return lists.empty() ? std::nullopt : std::optional(lists.front().first);
+}
+
+void CampaignFolder::add(JobList job) {
+  const JobList& added = *jobs_.emplace_back(std::make_shared<const JobList>(std::move(job)));
+  for (const JobList::File& file : added.files) members_[file.name].push_back({&added, &file});
+}
+
+CampaignFolder CampaignFolder::with(JobList job) const {
+  if (!jobs_.empty() && jobs_.back()->stage != job.stage) {
+    throw InputError(folder_, fmt::format("this folder holds the outputs of 'fedreco {}': give '{}' another",
+                                          name_of(jobs_.back()->stage), name_of(job.stage)));
+  }
+  CampaignFolder longer = *this;
+  longer.add(std::move(job));
+  return longer;
+}
+
+void CampaignFolder::save_latest_job() const {
+  io::make_folder(folder_);
+  io::remove_all_dead_temporaries(folder_ / records);
+  io::Json json = to_json(*jobs_.back());
+  const std::string id = list_prefix(jobs_.back()->stage) + io::short_id(io::to_text(json));
+  if (id == last_id_) return;
+  json["number"] = last_number_ + 1;
+  write_record(folder_ / records / (id + ".json"), io::to_text(json, 1) + "\n");
+}
+
+fs::path FailureNotes::file_of(const fs::path& output) const {
+  return folder_ / records / (output.lexically_relative(folder_).native() + ".failed");
+}
+
+void FailureNotes::note(const fs::path& output, const Failure& failure) const {
+  write_record(file_of(output),
+               io::to_text({{"error", failure.error}, {"sections", failure.sections.to_json()}}) + "\n");
+}
+
+void FailureNotes::forget(const fs::path& output) const {
+  if (fs::exists(file_of(output))) fs::remove(file_of(output));
+}
+
+std::optional<FailureNotes::Failure> FailureNotes::find(const fs::path& output) const {
+  std::string text;
+  try {
+    text = read_text(file_of(output));
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+  try {
+    const io::Json json = io::Json::parse(text);
+    return Failure{json.at("error"), io::Sections::from_json(json.at("sections"))};
+  } catch (const std::exception&) {
+    // Beside a list of version 1, a note is the bare message.
+    return Failure{text.empty() ? "no cause was noted" : text};
+  }
+}
+
+Replacement::Replacement(const fs::path& folder, const io::Paths& outputs) {
   io::ContentId id;
-  for (const fs::path& output : outputs) id.add(output.filename(), {});
-  return records_ / ("replacing-" + id.text());
+  for (const fs::path& output : outputs) id.add(output.lexically_relative(folder), {});
+  marker_ = folder / records / ("replacing-" + id.text());
 }
 
-fs::file_time_type CampaignFolder::begin_replacing(const io::Paths& outputs) const {
-  const fs::path marker = replacing_file(outputs);
-  if (!fs::exists(marker)) io::write_text({marker, true}, "");
-  return fs::last_write_time(marker);
+fs::file_time_type Replacement::begin() const {
+  if (!fs::exists(marker_)) write_record(marker_, "");
+  return fs::last_write_time(marker_);
 }
 
-void CampaignFolder::end_replacing(const io::Paths& outputs) const { fs::remove(replacing_file(outputs)); }
+void Replacement::end() const { fs::remove(marker_); }
+
+bool is_among_records(const fs::path& path) {
+  const fs::path location = io::location_of(path);
+  return location.extension() == ".parts" || location.parent_path().extension() == ".parts" ||
+         std::find(location.begin(), location.end(), records) != location.end();
+}
 
 }  // namespace fedreco::campaign

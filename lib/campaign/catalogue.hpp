@@ -22,6 +22,8 @@ struct Step {
   std::vector<std::string> needs{};  ///< The earlier steps that it brings in.
   /// Throws InputError if the user's tables cannot be meant for these events.
   std::function<void(const Job&, const Tables&)> check_tables{};
+  /// Whether a fragment is of a format that it decodes, where its detector has others too.
+  std::function<bool(Bytes)> decodes{};
 };
 
 /// In seconds since 1970, both ends included.

@@ -67,14 +67,15 @@ std::optional<Checkpoint> Checkpoint::read(const PartNames& names) {
     for (const auto& item : job.at("attributes").items()) root[item.key()] = item.value().get<std::string>();
     root["results_version"] = job.value("results_version", std::int64_t{1});
     return Checkpoint{JobRecord::of_attributes(root, names.job()), job.at("groups"), job.at("layout"),
-                      job.at("working_folder").get<std::string>()};
+                      io::path_at(job, "working_folder"), job.value("tallies", false)};
   } catch (const io::Json::exception&) {
     return std::nullopt;
   }
 }
 
 void Checkpoint::write(const PartNames& names) const {
-  io::Json job{{"groups", groups}, {"layout", layout}, {"working_folder", working_folder.string()}};
+  io::Json job{{"groups", groups}, {"layout", layout}, {"tallies", has_tallies}};
+  io::put_path(job, "working_folder", working_folder);
   job["results_version"] = record.results_version;
   for (const auto& [name, value] : record.attributes()) {
     if (const auto* text = std::get_if<std::string>(&value)) job["attributes"][name] = *text;
@@ -88,9 +89,9 @@ void Checkpoint::write(const PartNames& names) const {
 
 PartKeys Checkpoint::keys() const {
   std::string job = fmt::format("{}\n{}\n", record.configuration, layout);
-  for (const JobRecord::Table& table : record.tables) job += table.name + table.runs + table.content_id;
+  for (const TableRecord& table : record.tables) job += table.name + table.validity.text() + table.content_id;
   const std::uint32_t of_job = io::crc32c(bytes_of(job), static_cast<std::uint32_t>(record.results_version - 1));
-  PartKeys keys{groups, {}};
+  PartKeys keys{groups, {}, has_tallies};
   for (const InputRecord& input : record.inputs) {
     keys.of_inputs.push_back(io::crc32c(bytes_of(input.content_id + input.ids_checksum), of_job));
   }

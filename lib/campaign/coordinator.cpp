@@ -122,11 +122,20 @@ bool Coordinator::assemble_next_block() {
   if (block == waiting_.end()) return false;
   unassembled_.take(block->second.events.count);
   assembly_.append(block->second);
+  tallies_[next.input].checksum += block->second.input_checksum;
+  tallies_[next.input].events_given_up += block->second.events_given_up;
   waiting_.erase(block);
   return true;
 }
 
 bool Coordinator::is_finished() const { return columns_ended_ && !assembly_.has_ready_chunk() && chunks_out_ == 0; }
+
+void Coordinator::add_tallies_to(std::span<InputRecord> inputs) const {
+  for (const auto& [input, tally] : tallies_) {
+    inputs[input].data_checksum = tally.checksum;
+    inputs[input].events_given_up = tally.events_given_up;
+  }
+}
 
 bool Coordinator::yields_to(Interruption interruption) const {
   const bool has_done_a_block = events_done_ > events_done_before_;

@@ -37,10 +37,17 @@ class Coordinator {
   [[nodiscard]] std::size_t events() const { return events_; }
   [[nodiscard]] std::size_t events_done() const { return events_done_; }
   [[nodiscard]] bool is_finished() const;
+  /// Once it is finished: fills in what only the blocks can tell of each input.
+  void add_tallies_to(std::span<InputRecord> inputs) const;
   /// Never before a block is done, so that every attempt brings the job on.
   [[nodiscard]] bool yields_to(Interruption interruption) const;
 
  private:
+  struct InputTally {
+    std::uint64_t checksum = 0;
+    std::size_t events_given_up = 0;
+  };
+
   void check_error_rate() const;
   bool assemble_next_block();
   Stretch next_block();
@@ -51,6 +58,7 @@ class Coordinator {
   Plan undealt_;
   Plan unassembled_;
   std::map<std::pair<std::size_t, std::size_t>, StoredBlock> waiting_;  ///< By input and first event.
+  std::map<std::size_t, InputTally> tallies_;                           ///< By input, of the assembled blocks.
   std::deque<int> free_slots_;
   std::map<int, Order> orders_;
   std::size_t all_slots_ = 0;

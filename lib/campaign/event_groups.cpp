@@ -34,11 +34,16 @@ TakenEvents take_events(const Task& task, const io::Conditions& conditions, cons
   const bool is_ours = reader.made_by_simulate();
   TakenEvents taken{.groups = {}, .checksum = is_ours ? 1U : 0U};
   io::for_each_piece(reader.events(), [&](io::EventRange range) {
-    if (taken.count == most_events) return;
     for (std::size_t next = range.first; const daq::EventHeader& header : reader.headers(range)) {
       const std::size_t index = next++;
       const io::RunLumi at{header.run, header.lumi};
-      if (taken.count == most_events || (task.lumi_mask && !task.lumi_mask->holds(at))) continue;
+      taken.sections.add(at);
+      const bool is_wanted = !task.lumi_mask || task.lumi_mask->holds(at);
+      if (taken.count == most_events || !is_wanted) {
+        taken.is_cut = taken.is_cut || is_wanted;
+        taken.sections_left_out.add(at);
+        continue;
+      }
       ++taken.count;
       const Origin foreign = header.simulated ? Origin::other_simulation : Origin::recorded;
       extend(taken.groups, index,

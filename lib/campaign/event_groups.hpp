@@ -17,6 +17,9 @@ struct TakenEvents {
   std::vector<EventGroup> groups;
   std::size_t count = 0;
   std::uint32_t checksum = 0;  ///< Of their ids and origin.
+  io::Sections sections{};     ///< Of all the file's events.
+  io::Sections sections_left_out{};
+  bool is_cut = false;  ///< More events are within the mask.
 };
 
 /// The first `most_events` within the lumi mask.

@@ -8,6 +8,7 @@
 #include "campaign/builtin_conditions.hpp"
 #include "campaign/era_rules.hpp"
 #include "campaign/event_groups.hpp"
+#include "io/file_list.hpp"
 #include "io/pixel_geometry.hpp"
 #include "io/pixel_tables.hpp"
 #include "io/pixeltrack_events.hpp"
@@ -106,7 +107,7 @@ std::size_t export_pixeltrack(const fs::path& input, const std::optional<fs::pat
   std::list<io::BinaryWriter> files;
   const auto open = [&](const std::string& name) -> io::BinaryWriter& {
     const io::Destination file{folder.path / name, folder.force};
-    file.check({&input, 1});
+    file.check(io::Paths{input, conditions.value_or(input)});
     return files.emplace_back(file);
   };
   for (const auto& [name, bytes] : tables) open(name).write(bytes);

@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "campaign/campaign_folder.hpp"
+#include "campaign/account.hpp"
+#include "campaign/earlier_work.hpp"
 #include "campaign/file_dealer.hpp"
 #include "campaign/stop_signal.hpp"
+#include "core/lists.hpp"
+#include "io/summary.hpp"
 
 namespace fedreco::campaign {
 namespace {
@@ -18,11 +21,44 @@ struct FileResult {
   static auto fields(auto& self) { return std::tie(self.file, self.output); }
 };
 
+JobList list_of(const Worker& worker, const io::Paths& outputs, io::Lineage lineage) {
+  const Task& task = worker.task;
+  JobList list = JobList::of(Stage::run, task.inputs, outputs, worker.options.output.path);
+  list.recipe = {current_results_version, task.job.to_toml(), {}, task.lumi_mask ? task.lumi_mask->to_json() : ""};
+  std::vector<std::string> tables{std::string(GivenEra::table_name)};
+  for (const Step& step : task.job.active_steps()) add_new(tables, step.tables);
+  for (const io::ConditionsEntry& entry : worker.conditions.entries) {
+    if (contains(tables, entry.name)) list.recipe.tables.push_back(TableRecord::of(io::describe(entry)));
+  }
+  list.has_max_events = task.max_events.has_value();
+  list.lineage = std::move(lineage);
+  return list;
+}
+
+/// A folder holds one kind of results. Without --force, no job may outdate the work of another shard or an earlier job.
+void expect_same_results(const CampaignFolder& before, const CampaignFolder& after) {
+  if (before.jobs().empty()) return;
+  const JobList& earlier = *before.jobs().back();
+  const JobList& now = *after.jobs().back();
+  if (earlier.recipe == now.recipe && earlier.has_max_events == now.has_max_events) return;
+  for (const auto& [name, listings] : before.members()) {
+    const OutputAccount was = account_for_output(before.path() / name, Member{&before, name});
+    if (!was.recipe || was.recipe->results_version < current_results_version) continue;
+    const OutputAccount is = account_for_output(was.path, Member{&after, name});
+    if (is.recipe) continue;
+    throw InputError(before.path(),
+                     fmt::format("this folder holds the results of another job, such as {}. With this job {}. "
+                                 "Give another folder, or --force to make them all again",
+                                 was.path.string(), is.inputs.front().note));
+  }
+}
+
 class FolderRun {
  public:
-  FolderRun(const World& world, Worker& worker, std::vector<InputSurvey> inputs)
-      : world_(world), worker_(worker), options_(worker.options), folder_(options_.output.path) {
-    const io::Paths all = io::outputs_in(options_.output.path, worker.task.inputs);
+  FolderRun(const World& world, Worker& worker, std::vector<InputSurvey> inputs, io::Lineage lineage)
+      : world_(world), worker_(worker), options_(worker.options), failures_(options_.output.path) {
+    const fs::path& folder = options_.output.path;
+    const io::Paths all = io::outputs_in(folder, options_.inputs);
     outputs_ = options_.shard.of(all);
     std::size_t taken = 0;
     for (std::size_t i = 0; i < inputs.size() && taken != worker.task.max_events; ++i) {
@@ -31,19 +67,22 @@ class FolderRun {
     }
     results_.resize(jobs_.size());
     if (!options_.output.force) find_finished({});
-    world.on_first([&] { folder_.expect(worker.task.inputs, all, worker.task.lumi_mask); });
-    if (options_.output.force) {
-      fs::file_time_type since;
-      world.on_first([&] { since = folder_.begin_replacing(outputs_); });
-      find_finished(world.broadcast(since));
-    }
+    fs::file_time_type since;
+    world.on_first([&] {
+      const CampaignFolder before(folder);
+      const CampaignFolder after = before.with(list_of(worker, all, std::move(lineage)));
+      if (!options_.output.force) expect_same_results(before, after);
+      after.save_latest_job();
+      if (options_.output.force) since = Replacement(folder, outputs_).begin();
+    });
+    if (options_.output.force) find_finished(world.broadcast(since));
   }
 
   RunSummary run() {
     RunSummary summary;
     world_.share_out(jobs_.size(), [&](std::size_t i) {
       const std::string& error = jobs_[i].inputs.front().record.error;
-      if (!error.empty()) folder_.note_failure(jobs_[i].output.path, error);
+      if (!error.empty()) failures_.note(jobs_[i].output.path, {error});
     });
     std::vector<std::size_t> files = pending();
     if (files.empty() && std::ranges::any_of(results_, &OutputResult::is_finished)) {
@@ -52,13 +91,14 @@ class FolderRun {
     for (bool goes_on = true; goes_on && !files.empty(); files = pending()) goes_on = run_round(files);
     if (!files.empty()) summary.state = RunSummary::State::stopped;
     world_.on_first([&] {
-      if (files.empty() && options_.output.force) folder_.end_replacing(outputs_);
+      if (files.empty() && options_.output.force) Replacement(options_.output.path, outputs_).end();
     });
     for (std::size_t i = 0; i < jobs_.size(); ++i) {
       const OutputResult& result = results_[i];
       const std::size_t events = result.skipped.empty() ? jobs_[i].inputs.front().record.events_taken : 0;
       summary.events += events;
       summary.events_committed += result.is_finished ? events : result.events_committed;
+      summary.events_given_up += result.events_given_up;
       summary.skipped.insert(summary.skipped.end(), result.skipped.begin(), result.skipped.end());
     }
     return summary;
@@ -68,22 +108,28 @@ class FolderRun {
   /// With --force, only what was made since that time can count as finished.
   void find_finished(std::optional<fs::file_time_type> since) {
     const World alone(world_, world_.size());
-    std::vector<std::size_t> finished;
+    std::vector<FileResult> finished;
+    std::vector<std::size_t> outdated;
     world_.share_out(jobs_.size(), [&](std::size_t i) {
       const OutputJob& job = jobs_[i];
-      const InputRecord& input = job.inputs.front().record;
-      if (!fs::exists(fs::symlink_status(job.output.path))) return;
-      if (std::error_code ignored; fs::equivalent(input.path, job.output.path, ignored)) {
-        throw InputError(job.output.path, "it is an input, so it cannot be the output");
-      }
-      if (!input.error.empty() || (since && fs::last_write_time(job.output.path) <= *since)) return;
+      if (!job.inputs.front().record.error.empty() || !fs::exists(job.output.path)) return;
+      if (since && fs::last_write_time(job.output.path) <= *since) return;
       try {
-        if (finished_before(alone, worker_, job)) finished.push_back(i);
+        const std::optional<EarlierOutput> earlier = find_earlier_output(alone, worker_, job);
+        if (earlier && earlier->is_outdated) outdated.push_back(i);
+        if (earlier && !earlier->is_outdated) finished.push_back({i, OutputResult::of_finished(earlier->record)});
       } catch (const InputError&) {
         if (!since) throw;
       }
     });
-    for (const std::size_t i : world_.concatenate(finished)) results_[i].is_finished = true;
+    for (FileResult& result : world_.concatenate(finished)) results_[result.file] = std::move(result.output);
+    outdated = world_.concatenate(outdated);
+    for (const std::size_t i : outdated) jobs_[i].output.force = true;
+    if (!outdated.empty() && world_.is_first()) {
+      worker_.warn(
+          fmt::format("{}: an earlier release made {} of its outputs, with other results, so they are done again",
+                      options_.output.path.string(), outdated.size()));
+    }
     for (std::size_t i = 0; i < jobs_.size(); ++i) {
       const std::string& error = jobs_[i].inputs.front().record.error;
       if (!error.empty()) results_[i].skipped = {error};
@@ -149,7 +195,10 @@ class FolderRun {
 
   [[nodiscard]] OutputResult make_one(const World& team, const OutputJob& job, const Supervision& supervision) const {
     const fs::path& output = job.output.path;
-    team.on_first([&] { folder_.forget_failure(output); });
+    team.on_first([&] {
+      io::make_folder(output.parent_path());
+      failures_.forget(output);
+    });
     OutputResult result;
     try {
       result = make_output(team, worker_, job, supervision);
@@ -158,7 +207,7 @@ class FolderRun {
       throw;
     }
     team.on_first([&] {
-      if (!result.skipped.empty()) folder_.note_failure(output, result.skipped.front());
+      if (!result.skipped.empty()) failures_.note(output, {result.skipped.front()});
       if (result.is_finished) options_.say(fmt::format("Wrote {}: {} events", output.string(), result.events));
     });
     return result;
@@ -166,7 +215,7 @@ class FolderRun {
 
   void note_failure_if_possible(const fs::path& output, const std::string& cause) const {
     try {
-      folder_.note_failure(output, cause);
+      failures_.note(output, {cause});
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first error is the one to report
     }
   }
@@ -174,7 +223,7 @@ class FolderRun {
   const World& world_;
   Worker& worker_;
   const RunOptions& options_;
-  CampaignFolder folder_;
+  FailureNotes failures_;
   io::Paths outputs_;
   std::vector<OutputJob> jobs_;
   std::vector<OutputResult> results_;
@@ -182,8 +231,8 @@ class FolderRun {
 
 }  // namespace
 
-RunSummary run_into_folder(const World& world, Worker& worker, std::vector<InputSurvey> inputs) {
-  return FolderRun(world, worker, std::move(inputs)).run();
+RunSummary run_into_folder(const World& world, Worker& worker, std::vector<InputSurvey> inputs, io::Lineage lineage) {
+  return FolderRun(world, worker, std::move(inputs), std::move(lineage)).run();
 }
 
 Interruption own_interruption(const RunOptions& options) {

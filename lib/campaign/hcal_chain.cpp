@@ -1,5 +1,6 @@
 #include "campaign/chain.hpp"
 #include "campaign/era_rules.hpp"
+#include "hcal/amc13_format.hpp"
 #include "hcal/reconstruct.hpp"
 #include "io/constants_entry.hpp"
 
@@ -66,10 +67,12 @@ DetectorEntry hcal_entry() {
     tables.back().is_lacking = std::bind_front(is_lacking, spec);
   }
   for (BuiltinTable& table : tables) table.not_needed_for = {Digis::name, Samples::name, Umnio::name, errors_name};
-  const Step step{.name = "hcal",
-                  .detector = daq::Detector::hcal,
-                  .collections = {Digis::name, Samples::name, Umnio::name, Hits::name, errors_name},
-                  .tables = members_of<std::string>(tables, &BuiltinTable::name)};
+  const Step step{
+      .name = "hcal",
+      .detector = daq::Detector::hcal,
+      .collections = {Digis::name, Samples::name, Umnio::name, Hits::name, errors_name},
+      .tables = members_of<std::string>(tables, &BuiltinTable::name),
+      .decodes = [](Bytes fragment) { return fragment.size() <= 16 || !is_vme(load<std::uint64_t>(fragment, 8)); }};
   return {step.detector, {step}, tables, [] { return std::make_unique<HcalChain>(); }};
 }
 

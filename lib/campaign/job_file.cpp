@@ -143,26 +143,24 @@ bool starts_a_key(std::string_view word) {
 std::string plain_toml(const std::filesystem::path& path, std::string_view text) {
   io::TextLines lines(path, text);
   std::string plain;
-  bool has_begun = false;
-  bool has_title = false;
   while (const auto given = lines.next()) {
     std::string line = lower_case(trim(given->substr(0, given->find('#'))));
-    const std::size_t end_of_word = std::min(line.find_first_of(" \t:,;"), line.size());
-    const std::string word = line.substr(0, end_of_word);
-    if (line.find('=') == std::string::npos && !line.starts_with('[')) {
+    if (!line.empty() && line.find('=') == std::string::npos && !line.starts_with('[')) {
+      const std::size_t end_of_word = std::min(line.find_first_of(" \t:,;"), line.size());
+      const std::string word = line.substr(0, end_of_word);
       const std::string_view value = trim(std::string_view(line).substr(end_of_word), " \t:,;");
-      const bool is_key = starts_a_key(word);
-      // A mistyped key must not pass for a title.
-      const bool is_title = !is_key && word.find_first_of("_.") == std::string::npos && !value.starts_with('[');
-      if (is_key && !value.empty()) line = fmt::format("{} = {}", word, value);
-      if (is_title && !has_begun) has_title |= !std::exchange(line, "").empty();
+      if (starts_a_key(word) && !value.empty()) {
+        line = fmt::format("{} = {}", word, value);
+      } else if (trim(plain, "\n").empty()) {
+        // No rule can tell a title from a mistyped setting.
+        lines.fail(
+            fmt::format("{:?} is not a setting: write key = value, or start a title with #", line.substr(0, 80)));
+      }
     }
     // Beside commas, which may be decimal ones, a semicolon stays an error.
     if (line.find(',') == std::string::npos) std::ranges::replace(line, ';', ',');
-    has_begun = has_begun || !line.empty();
     plain += line + "\n";
   }
-  if (has_title && !has_begun) throw InputError(path, "no line has the form key = value");
   return plain;
 }
 

@@ -14,24 +14,44 @@
 namespace fedreco::campaign {
 namespace {
 
-std::vector<JobRecord::Table> tables_in(const io::Json& conditions) {
-  std::vector<JobRecord::Table> tables;
-  for (const io::Json& table : conditions.at("tables")) {
-    tables.push_back({table.at("table"), table.at("runs"), table.at("content_id")});
-  }
+std::vector<TableRecord> tables_in(const io::Json& conditions) {
+  std::vector<TableRecord> tables;
+  for (const io::Json& table : conditions.at("tables")) tables.push_back(TableRecord::of(table));
   return tables;
 }
 
-std::map<std::string_view, std::string_view> keys_of(const std::string& configuration) {
-  std::map<std::string_view, std::string_view> keys;
-  for (const std::string_view line : split(configuration, "\n")) {
-    const std::size_t equals = line.find(" = ");
-    if (equals != std::string_view::npos) keys[line.substr(0, equals)] = line.substr(equals + 3);
-  }
-  return keys;
+InputRecord input_of(const io::Json& json) {
+  InputRecord input{.path = io::path_at(json, "path"), .events = json.at("events")};
+  input.events_taken = json.value("events_taken", input.events);
+  input.content_id = json.at("content_id");
+  input.ids_checksum = json.value("ids_checksum", "");
+  input.error = json.value("error", "");
+  input.sections = io::Sections::from_json(json.value("sections", io::Json()));
+  if (input.events_taken != input.events)
+    input.sections_left_out = io::Sections::from_json(json.value("sections_left_out", io::Json()));
+  input.is_cut = json.value("cut", false);
+  input.data_checksum = parse_number<std::uint64_t>(json.value("data_checksum", ""), 16).value_or(0);
+  input.events_given_up = json.value("events_given_up", std::size_t{0});
+  return input;
 }
 
-std::optional<std::string> input_change(const InputRecord& now, const InputRecord& earlier) {
+io::Json to_json(const InputRecord& input) {
+  io::Json json;
+  io::put_path(json, "path", input.path);
+  json.update({{"events", input.events},
+               {"content_id", input.content_id},
+               {"events_taken", input.events_taken},
+               {"ids_checksum", input.ids_checksum},
+               {"data_checksum", fmt::format("{:016x}", input.data_checksum)},
+               {"sections", input.sections.to_json()}});
+  if (input.events_taken != input.events) json["sections_left_out"] = input.sections_left_out.to_json();
+  if (input.is_cut) json["cut"] = true;
+  if (input.events_given_up > 0) json["events_given_up"] = input.events_given_up;
+  if (!input.error.empty()) json["error"] = input.error;
+  return json;
+}
+
+std::optional<std::string> input_change(const InputRecord& now, const InputRecord& earlier, bool compares_ids) {
   if (!earlier.error.empty()) return std::nullopt;
   if (!now.error.empty()) return fmt::format("an input can no longer be read ({})", now.error);
   const bool same_data = now.content_id == earlier.content_id && now.events == earlier.events;
@@ -39,7 +59,7 @@ std::optional<std::string> input_change(const InputRecord& now, const InputRecor
     return fmt::format("--max-events or --lumi-mask took {} events of the input {}, and now {}", earlier.events_taken,
                        now.path, now.events_taken);
   }
-  if (same_data && (earlier.ids_checksum.empty() || now.ids_checksum == earlier.ids_checksum)) return std::nullopt;
+  if (same_data && (!compares_ids || now.ids_checksum == earlier.ids_checksum)) return std::nullopt;
   return now.path == earlier.path ? fmt::format("the input {} has other content", now.path)
                                   : fmt::format("the input {} is now {}, with other content", earlier.path, now.path);
 }
@@ -64,43 +84,49 @@ std::map<std::string, std::string> choices_of(const Task& task, std::span<const 
 
 }  // namespace
 
-JobRecord JobRecord::of(const Task& task, const io::Conditions& all, std::span<const InputSurvey> surveys) {
+JobRecord JobRecord::of(const Task& task, const io::Conditions& all, std::span<const InputSurvey> surveys,
+                        io::Lineage lineage) {
   io::Json described{{"path", all.path}, {"tables", io::Json::array()}};
   for (const std::size_t entry : tables_used(surveys)) described["tables"].push_back(io::describe(all.entries[entry]));
-  return {std::string(io::fedreco_version()),
+  lineage.add(lineage_of(surveys));
+  return {{current_results_version, task.job.to_toml(), tables_in(described),
+           task.lumi_mask ? task.lumi_mask->to_json() : ""},
+          std::string(io::fedreco_version()),
           build_info(),
-          task.job.to_toml(),
           members_of<InputRecord>(surveys, &InputSurvey::record),
           io::to_text(described),
-          tables_in(described),
-          task.lumi_mask ? task.lumi_mask->to_json() : "",
           choices_of(task, surveys),
-          current_results_version};
+          std::move(lineage)};
 }
 
 JobRecord JobRecord::of_attributes(const io::h5::Attributes& root, const std::filesystem::path& file) {
   const auto text = [&](const char* name) { return io::h5::find_attribute<std::string>(root, name).value_or(""); };
-  JobRecord record{text("fedreco_version"),
+  const std::int64_t results_version = io::h5::find_attribute<std::int64_t>(root, "results_version").value_or(1);
+  JobRecord record{{results_version, text("configuration"), {}, text("lumi_mask")},
+                   text("fedreco_version"),
                    text("build"),
-                   text("configuration"),
                    {},
                    text("conditions"),
                    {},
-                   text("lumi_mask"),
-                   {},
-                   io::h5::find_attribute<std::int64_t>(root, "results_version").value_or(1)};
+                   io::Lineage::of_attributes(root, file)};
+  const auto damaged = [&] { return InputError(file, "its record of inputs and conditions is missing or damaged"); };
   try {
     for (const char* name : {"eras", "stand_ins", "left_out"}) {
       if (root.contains(name)) record.choices[name] = io::to_text(io::Json::parse(text(name)).get<io::Json::array_t>());
     }
     record.tables = tables_in(io::Json::parse(record.conditions));
-    for (const io::Json& input : io::Json::parse(text("inputs"))) {
-      const std::size_t events = input.at("events");
-      record.inputs.push_back({input.at("path"), events, input.value("events_taken", events), input.at("content_id"),
-                               input.value("ids_checksum", ""), input.value("error", "")});
+    for (const io::Json& input : io::Json::parse(text("inputs"))) record.inputs.push_back(input_of(input));
+    if (root.contains("ledger")) {
+      const io::Json ledger = io::Json::parse(text("ledger"));
+      for (std::size_t i = 0; InputRecord & input : record.inputs) {
+        input.key = ledger.at("input_keys").at(i);
+        input.stamp = ledger.at("input_stamps").at(i++);
+      }
     }
   } catch (const io::Json::exception&) {
-    throw InputError(file, "its record of inputs and conditions is missing or damaged");
+    throw damaged();
+  } catch (const InputError&) {
+    throw damaged();
   }
   return record;
 }
@@ -113,20 +139,18 @@ JobRecord JobRecord::of_output(const std::filesystem::path& path) {
 
 io::h5::Attributes JobRecord::attributes() const {
   io::Json list = io::Json::array();
-  for (const InputRecord& input : inputs) {
-    list.push_back({{"path", input.path},
-                    {"events", input.events},
-                    {"content_id", input.content_id},
-                    {"events_taken", input.events_taken},
-                    {"ids_checksum", input.ids_checksum}});
-    if (!input.error.empty()) list.back()["error"] = input.error;
-  }
+  for (const InputRecord& input : inputs) list.push_back(to_json(input));
+  // Where the files lay and when they were touched is kept apart, since equal jobs may differ in it.
+  io::Json ledger = lineage.to_json();
+  ledger["input_keys"] = members_of<std::string>(inputs, &InputRecord::key);
+  ledger["input_stamps"] = members_of<std::string>(inputs, &InputRecord::stamp);
   io::h5::Attributes root = io::format_attributes(io::output_format);
   root.insert(
       {{"build", build}, {"configuration", configuration}, {"inputs", io::to_text(list)}, {"conditions", conditions}});
   if (!lumi_mask.empty()) root["lumi_mask"] = lumi_mask;
   root.insert(choices.begin(), choices.end());
   root["results_version"] = results_version;
+  root["ledger"] = io::to_text(ledger);
   return root;
 }
 
@@ -157,41 +181,36 @@ void JobRecord::append(const JobRecord& other) {
   }
 }
 
-std::vector<std::string> JobRecord::configuration_changes(const JobRecord& earlier) const {
-  std::vector<std::string> found;
-  if (results_version != earlier.results_version) {
-    found.push_back(fmt::format("the results were those of version {}, and are now of version {}",
-                                earlier.results_version, results_version));
+void JobRecord::order_tables(const std::vector<TableRecord>& order) {
+  io::Json described = io::Json::parse(conditions);
+  std::map<TableRecord, io::Json> items;
+  for (io::Json& item : described["tables"]) items[TableRecord::of(item)] = item;
+  described["tables"].clear();
+  tables.clear();
+  for (const TableRecord& table : order) {
+    if (!items.contains(table)) continue;
+    described["tables"].push_back(items[table]);
+    tables.push_back(table);
   }
-  auto now = keys_of(configuration);
-  auto before = keys_of(earlier.configuration);
-  for (const auto& [key, value] : before) now.try_emplace(key, "not set");
-  for (const auto& [key, value] : now) {
-    const std::string_view was = before.try_emplace(key, "not set").first->second;
-    if (was != value) found.push_back(fmt::format("the configuration had {} = {}, and now {}", key, was, value));
-  }
-  return found;
+  conditions = io::to_text(described);
 }
 
-std::vector<std::string> JobRecord::changes(const JobRecord& earlier) const {
-  std::vector<std::string> found = configuration_changes(earlier);
-  if (lumi_mask != earlier.lumi_mask) found.emplace_back("the lumi mask differs");
+std::vector<std::string> JobRecord::input_changes(const JobRecord& earlier) const {
+  // Each version has its own way to sum the ids.
+  const bool compares_ids = results_version == earlier.results_version;
+  std::vector<std::string> found;
   if (inputs.size() != earlier.inputs.size()) {
     found.push_back(fmt::format("the number of inputs was {}, and is now {}", earlier.inputs.size(), inputs.size()));
   }
   for (std::size_t i = 0; i < std::min(inputs.size(), earlier.inputs.size()); ++i) {
-    if (const auto change = input_change(inputs[i], earlier.inputs[i])) found.push_back(*change);
+    if (const auto change = input_change(inputs[i], earlier.inputs[i], compares_ids)) found.push_back(*change);
   }
-  std::set<std::string> names;
-  for (const Table& table : tables) names.insert(table.name);
-  for (const std::string& name : names) {
-    const auto entries = [&](std::vector<Table> all) {
-      std::erase_if(all, [&](const Table& table) { return table.name != name; });
-      return all;
-    };
-    if (entries(tables) != entries(earlier.tables))
-      found.push_back(fmt::format("the conditions have another {}", name));
-  }
+  return found;
+}
+
+std::vector<std::string> JobRecord::job_changes(const JobRecord& earlier) const {
+  std::vector<std::string> found = changes(earlier);
+  std::ranges::move(input_changes(earlier), std::back_inserter(found));
   return found;
 }
 
@@ -216,12 +235,6 @@ io::h5::Attributes StepTimes::with(io::h5::Attributes root) const {
 void StepTimes::add(const StepTimes& more) {
   events += more.events;
   seconds.add(more.seconds);
-}
-
-std::string list_changes(const std::vector<std::string>& changes) {
-  const std::size_t shown = std::min<std::size_t>(changes.size(), 5);
-  const std::string rest = shown == changes.size() ? "" : fmt::format("; and {} more", changes.size() - shown);
-  return fmt::format("{}{}", fmt::join(std::span(changes).first(shown), "; "), rest);
 }
 
 }  // namespace fedreco::campaign

@@ -3,36 +3,25 @@
 #include <map>
 
 #include "campaign/plan.hpp"
+#include "campaign/recipe.hpp"
 #include "campaign/timers.hpp"
+#include "io/lineage.hpp"
 
 namespace fedreco::campaign {
 
-/// Rises whenever the same job would give other results than in the release before.
-inline constexpr std::int64_t current_results_version = 2;
-
 /// What an output was made from, as its root attributes and its checkpoint keep it. Nothing here depends on ranks,
-/// threads, blocks or the time, so that equal jobs give equal records.
-struct JobRecord {
-  struct Table {
-    std::string name;
-    std::string runs;
-    std::string content_id;
-
-    bool operator==(const Table&) const = default;
-  };
-
+/// threads or blocks.
+struct JobRecord : Recipe {
   std::string version;
   std::string build;
-  std::string configuration;
   std::vector<InputRecord> inputs;
   std::string conditions;  ///< In JSON: the file, and the entries in use.
-  std::vector<Table> tables;
-  std::string lumi_mask;  ///< In JSON, or empty.
   /// JSON lists by attribute, of what the job chose by itself: `eras`, `stand_ins` and `left_out`.
   std::map<std::string, std::string> choices;
-  std::int64_t results_version = 0;
+  io::Lineage lineage;
 
-  static JobRecord of(const Task& task, const io::Conditions& all, std::span<const InputSurvey> surveys);
+  static JobRecord of(const Task& task, const io::Conditions& all, std::span<const InputSurvey> surveys,
+                      io::Lineage lineage);
   /// Both throw InputError, which names the file.
   static JobRecord of_attributes(const io::h5::Attributes& root, const std::filesystem::path& file);
   static JobRecord of_output(const std::filesystem::path& path);
@@ -42,11 +31,13 @@ struct JobRecord {
   void add_builds_of(const JobRecord& other);
   /// Adds another output's inputs and tables, as when the two are merged.
   void append(const JobRecord& other);
+  /// Puts its entries of the conditions in the order that they have among those.
+  void order_tables(const std::vector<TableRecord>& order);
 
-  /// These give one phrase for each difference. Files count by their content, not by their names.
-  [[nodiscard]] std::vector<std::string> configuration_changes(const JobRecord& earlier) const;
-  /// An input that the earlier job skipped may be anything now.
-  [[nodiscard]] std::vector<std::string> changes(const JobRecord& earlier) const;
+  /// These give one phrase for each difference. Files count by their content, not by their names. An input that the
+  /// earlier job skipped may be anything now.
+  [[nodiscard]] std::vector<std::string> input_changes(const JobRecord& earlier) const;
+  [[nodiscard]] std::vector<std::string> job_changes(const JobRecord& earlier) const;
 };
 
 /// The root attribute `timing`: what the events that one command computed have cost, by step.
@@ -60,8 +51,5 @@ struct StepTimes {
   void add(const StepTimes& more);
   static auto fields(auto& self) { return std::tie(self.events, self.seconds); }
 };
-
-/// The first few, in one line.
-std::string list_changes(const std::vector<std::string>& changes);
 
 }  // namespace fedreco::campaign

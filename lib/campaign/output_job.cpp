@@ -1,51 +1,15 @@
 #include "campaign/output_job.hpp"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include <random>
 
-#include "campaign/survey.hpp"
+#include "campaign/earlier_work.hpp"
 
 namespace fedreco::campaign {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// In nanoseconds: when it was last written or renamed. 0 if it is missing.
-std::int64_t changed_at(const fs::path& path) {
-  struct stat status {};
-  return ::stat(path.c_str(), &status) == 0 ? status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec : 0;
-}
-
-bool matches_content_id(const io::ConditionsEntry& entry) {
-  return io::ConditionsEntry::of_table(entry.name, entry.load(), "", false).content_id == entry.content_id;
-}
-
-/// Records compare the content ids that the files state. A file that was touched after `record_file` was written may
-/// have been edited under its old id, and so is read whole.
-std::vector<std::string> edits_since(const World& world, const Worker& worker, const OutputJob& job,
-                                     const fs::path& record_file) {
-  const std::int64_t since = world.broadcast(changed_at(record_file));
-  std::vector<std::string> found;
-  world.share_out(job.inputs.size(), [&](std::size_t i) {
-    const InputRecord& input = job.inputs[i].record;
-    if (!input.error.empty() || changed_at(input.path) <= since) return;
-    try {
-      if (!io::RawReader(input.path).matches_content_id()) found.push_back("the input " + input.path + " was edited");
-    } catch (const InputError& error) {
-      found.push_back(fmt::format("an input can no longer be read ({})", error.what()));
-    }
-  });
-  world.on_first([&] {
-    if (changed_at(worker.conditions.path) <= since) return;
-    for (const std::size_t index : tables_used(job.inputs)) {
-      const io::ConditionsEntry& entry = worker.conditions.entries[index];
-      if (!matches_content_id(entry)) found.push_back("the conditions' " + entry.name + " was edited");
-    }
-  });
-  return world.concatenate(found);
-}
 
 std::vector<Stretch> stretches_of(const OutputJob& job) {
   std::vector<Stretch> stretches;
@@ -77,7 +41,8 @@ class OutputMaker {
         job_(std::move(job)),
         supervision_(supervision),
         names_(job_.output.path),
-        checkpoint_(Checkpoint::of(JobRecord::of(worker.task, worker.conditions, job_.inputs), schema())) {}
+        checkpoint_(
+            Checkpoint::of(JobRecord::of(worker.task, worker.conditions, job_.inputs, job_.lineage), schema())) {}
 
   OutputResult make() {
     take_folder();
@@ -85,6 +50,7 @@ class OutputMaker {
     }
     for (const InputRecord& input : checkpoint_.record.inputs) {
       if (!input.error.empty()) result_.skipped.push_back(input.error);
+      result_.events_given_up += input.events_given_up;
     }
     world_.on_first([&] {
       if (!result_.is_finished) result_.events_committed = events_in(checkpoint_.committed(names_));
@@ -107,12 +73,26 @@ class OutputMaker {
       if (!earlier)
         worker_.warn(names_.job().string() + " is missing or damaged; the parts that fit this job are kept");
     });
-    std::vector<std::string> changes;
-    if (world_.broadcast(earlier.has_value())) changes = edits_since(world_, worker_, job_, names_.job());
+    std::vector<ReadBefore> touched;
+    world_.on_first([&] { touched = touched_since(earlier); });
+    const std::vector<std::string> edits = find_edits(world_, worker_, job_, world_.broadcast(touched));
     world_.on_first([&] {
-      if (earlier) settle_with(*earlier, changes);
+      settle_with(earlier.value_or(checkpoint_), edits);
       checkpoint_.write(names_);
     });
+  }
+
+  /// The committed events of the inputs that may have been edited.
+  [[nodiscard]] std::vector<ReadBefore> touched_since(const std::optional<Checkpoint>& earlier) const {
+    std::vector<ReadBefore> touched;
+    if (earlier && !checkpoint_.record.job_changes(earlier->record).empty()) return touched;
+    for (const StoredBlock& block : checkpoint_.committed(names_).blocks) {
+      if (earlier && earlier->record.inputs[block.input].stamp == job_.inputs[block.input].record.stamp) continue;
+      if (touched.empty() || touched.back().input != block.input) touched.push_back({block.input, {}, 0});
+      touched.back().events.push_back(block.events);
+      touched.back().checksum += block.input_checksum;
+    }
+    return touched;
   }
 
   void settle_with(const Checkpoint& earlier, const std::vector<std::string>& edits) {
@@ -124,7 +104,7 @@ class OutputMaker {
       folder_->clear();
       return;
     }
-    std::vector<std::string> changes = now.changes(earlier.record);
+    std::vector<std::string> changes = now.job_changes(earlier.record);
     if (changes.empty()) changes = edits;
     if (changes.empty() && checkpoint_.layout != earlier.layout) changes.emplace_back("the build had other columns");
     if (now.version != earlier.record.version || now.build != earlier.record.build) {
@@ -178,6 +158,7 @@ class OutputMaker {
     result_.is_finished = world_.broadcast(coordinator && coordinator->is_finished());
     worker_.timers.add("commit", crew->commit_seconds());
     if (result_.is_finished) {
+      if (coordinator) coordinator->add_tallies_to(checkpoint_.record.inputs);
       publish(*crew, assembly.get(), part);
     } else {
       world_.together([&] { crew->commit_the_rest(); });
@@ -301,51 +282,17 @@ class OutputMaker {
   bool has_checked_parts_ = false;
 };
 
-/// A job that is killed just after it has published its output leaves its parts behind.
-void remove_parts_of(const JobRecord& finished, const fs::path& output) {
-  const PartNames names(output);
-  if (!fs::exists(names.folder)) return;
-  try {
-    const PartsFolder folder(output);
-    const std::optional<Checkpoint> checkpoint = Checkpoint::read(names);
-    if (checkpoint && finished.changes(checkpoint->record).empty()) folder.clear();
-  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): another job has them, or they cannot be removed
-  }
-}
-
 }  // namespace
 
-std::optional<JobRecord> finished_before(const World& world, const Worker& worker, const OutputJob& job) {
-  const fs::path& path = job.output.path;
-  bool is_there = false;
-  world.on_first([&] { is_there = fs::exists(fs::symlink_status(path)); });
-  if (!world.broadcast(is_there)) return std::nullopt;
-
-  JobRecord earlier;
-  std::vector<std::string> changes;
-  world.together([&] {
-    try {
-      earlier = JobRecord::of_output(path);
-    } catch (const InputError&) {
-      io::Destination{path, false}.check();
-      throw;
-    }
-    changes = JobRecord::of(worker.task, worker.conditions, job.inputs).changes(earlier);
-  });
-  for (std::size_t i = 0; changes.empty() && i < job.inputs.size(); ++i) {
-    const InputRecord& now = job.inputs[i].record;
-    const InputRecord& before = earlier.inputs[i];
-    const bool is_mended = now.content_id != before.content_id || changed_at(now.path) > changed_at(path);
-    if (!before.error.empty() && now.error.empty() && is_mended) changes.push_back("it skipped " + before.path);
+OutputResult OutputResult::of_finished(const JobRecord& record) {
+  OutputResult result;
+  result.is_finished = true;
+  for (const InputRecord& input : record.inputs) {
+    if (input.error.empty()) result.events += input.events_taken;
+    if (!input.error.empty()) result.skipped.push_back(input.error);
+    result.events_given_up += input.events_given_up;
   }
-  changes = world.broadcast(changes);
-  if (changes.empty()) changes = edits_since(world, worker, job, path);
-  if (!changes.empty()) {
-    throw InputError(path, fmt::format("it exists, and is the output of another job: {}. Give --force to replace it",
-                                       list_changes(changes)));
-  }
-  world.on_first([&] { remove_parts_of(earlier, path); });
-  return earlier;
+  return result;
 }
 
 OutputResult make_output(const World& world, Worker& worker, OutputJob job, const Supervision& supervision) {

@@ -9,6 +9,7 @@ namespace fedreco::campaign {
 struct OutputJob {
   io::Destination output;
   std::vector<InputSurvey> inputs;
+  io::Lineage lineage{};  ///< Beside that of the inputs themselves.
 };
 
 /// What a rank brings to every output.
@@ -27,15 +28,15 @@ struct OutputResult {
   std::size_t events_done_before = 0;
   std::size_t events_committed = 0;  ///< If it is not finished.
   std::vector<std::string> skipped;  ///< Why, for each input that was.
+  std::size_t events_given_up = 0;   ///< If it is finished.
+
+  static OutputResult of_finished(const JobRecord& record);
 
   static auto fields(auto& self) {
-    return std::tie(self.is_finished, self.events, self.events_done_before, self.events_committed, self.skipped);
+    return std::tie(self.is_finished, self.events, self.events_done_before, self.events_committed, self.skipped,
+                    self.events_given_up);
   }
 };
-
-/// The record of the file under the output's name, if that is the finished output of this very job. Throws InputError
-/// if it is something else. All ranks call it.
-std::optional<JobRecord> finished_before(const World& world, const Worker& worker, const OutputJob& job);
 
 struct Supervision {
   std::function<Interruption()> interruption;

@@ -26,12 +26,15 @@ std::uint32_t page_checksum(std::uint64_t part, std::uint64_t number, Bytes page
 
 constexpr std::size_t fixed_entry_words = 6;
 
-std::size_t entry_words(const PartKeys& keys) { return fixed_entry_words + keys.groups + 1; }
+std::size_t entry_words(const PartKeys& keys) {
+  return fixed_entry_words + keys.groups + (keys.has_tallies ? 2 : 0) + 1;
+}
 
 std::vector<std::uint64_t> entry_of(const StoredBlock& block, const PartKeys& keys) {
   std::vector<std::uint64_t> words{block.input,  block.events.first, block.events.count,
                                    block.offset, block.bytes,        block.events_with_errors};
   words.insert(words.end(), block.rows.begin(), block.rows.end());
+  if (keys.has_tallies) words.insert(words.end(), {block.events_given_up, block.input_checksum});
   words.push_back(io::crc32c(bytes_of(words), keys.of_inputs.at(block.input)));
   return words;
 }
@@ -48,13 +51,16 @@ void for_each_entry(const PartNames& names, std::uint64_t part, const PartKeys& 
   const std::span<std::byte> bytes = std::as_writable_bytes(std::span(words));
   for (std::uint64_t at = 0; index.read(at, bytes) == bytes.size(); at += bytes.size()) {
     if (std::ranges::all_of(words, [](std::uint64_t word) { return word == 0; })) continue;
+    const std::span<const std::uint64_t> rows = std::span(words).subspan(fixed_entry_words, keys.groups);
     const StoredBlock block{part,
                             words[0],
                             {words[1], words[2]},
                             words[3],
                             words[4],
                             words[5],
-                            {words.begin() + fixed_entry_words, words.end() - 1}};
+                            {rows.begin(), rows.end()},
+                            keys.has_tallies ? words[fixed_entry_words + keys.groups] : 0,
+                            keys.has_tallies ? words[fixed_entry_words + keys.groups + 1] : 0};
     const bool is_sound = block.input < keys.of_inputs.size() && entry_of(block, keys) == words &&
                           pages_for(block.offset + block.bytes) <= pages;
     visit(at, is_sound ? &block : nullptr);

@@ -33,6 +33,7 @@ struct PartNames {
 struct PartKeys {
   std::size_t groups = 0;
   std::vector<std::uint32_t> of_inputs;
+  bool has_tallies = true;  ///< False where entries lack `events_given_up` and `input_checksum`.
 };
 
 /// The results of one launch: its columns end to end, somewhere in a part.
@@ -44,9 +45,12 @@ struct StoredBlock {
   std::uint64_t bytes = 0;
   std::size_t events_with_errors = 0;
   std::vector<std::uint64_t> rows;  ///< Of each group.
+  std::size_t events_given_up = 0;
+  std::uint64_t input_checksum = 0;  ///< See checksum_of_input.
 
   static auto fields(auto& self) {
-    return std::tie(self.part, self.input, self.events, self.offset, self.bytes, self.events_with_errors, self.rows);
+    return std::tie(self.part, self.input, self.events, self.offset, self.bytes, self.events_with_errors, self.rows,
+                    self.events_given_up, self.input_checksum);
   }
 };
 

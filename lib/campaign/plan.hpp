@@ -10,6 +10,7 @@
 #include "core/backend.hpp"
 #include "io/event_ids.hpp"
 #include "io/lumi_mask.hpp"
+#include "io/sections.hpp"
 
 namespace fedreco::campaign {
 
@@ -34,6 +35,8 @@ struct Task {
   std::optional<int> streams = std::nullopt;
   std::optional<std::size_t> memory_bytes = std::nullopt;  ///< For the buffers of a rank.
   std::vector<LeftOut> left_out{};
+  /// Where `memory_bytes` is not given: the most that a rank's buffers may take of the host's memory.
+  std::optional<std::size_t> host_memory_bytes = std::nullopt;
 
   /// On a CPU a small block stays in the cache; a GPU needs a large one to be busy.
   [[nodiscard]] std::size_t events_per_block() const { return block_events.value_or(Backend::is_gpu() ? 512 : 16); }
@@ -67,12 +70,22 @@ struct InputRecord {
   std::string path;
   std::size_t events = 0;
   std::size_t events_taken = 0;  ///< Those within the lumi mask and --max-events.
-  std::string content_id;
-  std::string ids_checksum;  ///< Of the events taken: their run, lumi section and number, and origin.
-  std::string error;         ///< Why it was skipped, if it was.
+  std::string content_id{};
+  std::string ids_checksum{};  ///< Of the events taken: their run, lumi section and number, and origin.
+  std::string error{};         ///< Why it was skipped, if it was.
+  io::Sections sections{};
+  io::Sections sections_left_out{};  ///< Those with an event that was not taken.
+  bool is_cut = false;               ///< By --max-events.
+  std::string key{};                 ///< See io::key_of.
+  std::string stamp{};               ///< See io::stamp_of.
+  // When the output is finished:
+  std::uint64_t data_checksum = 0;  ///< See checksum_of_input.
+  std::size_t events_given_up = 0;
 
   static auto fields(auto& self) {
-    return std::tie(self.path, self.events, self.events_taken, self.content_id, self.ids_checksum, self.error);
+    return std::tie(self.path, self.events, self.events_taken, self.content_id, self.ids_checksum, self.error,
+                    self.sections, self.sections_left_out, self.is_cut, self.key, self.stamp, self.data_checksum,
+                    self.events_given_up);
   }
 };
 
@@ -94,10 +107,11 @@ struct InputSurvey {
   std::vector<std::string> stand_ins;      ///< These two are as in TableFit.
   std::vector<std::string> unmapped;
   std::vector<RunChoices> choices;
+  std::string lineage;  ///< The raw file's, in JSON. Empty if it cannot be read.
 
   static auto fields(auto& self) {
     return std::tie(self.record, self.sections, self.stretches, self.tables, self.stand_ins, self.unmapped,
-                    self.choices);
+                    self.choices, self.lineage);
   }
 };
 

@@ -3,12 +3,15 @@
 #include "campaign/stream.hpp"
 #include "campaign/world.hpp"
 #include "io/file_list.hpp"
+#include "io/lineage.hpp"
 #include "io/output_file.hpp"
 
 namespace fedreco::campaign {
 
 struct RunOptions {
   io::Destination output;  ///< A file, or a folder if it ends with a slash.
+  io::Inputs inputs;       ///< Its files are the task's.
+  io::Paths side_files;    ///< All else that the command reads: lists, conditions, job file and mask.
   io::Shard shard;
   int deflate_level = 0;
   double checkpoint_seconds = 60;
@@ -25,22 +28,26 @@ struct RankSummary {
   std::string device;
   std::size_t streams = 0;
   std::size_t peak_memory_bytes = 0;
+  std::size_t memory_budget_bytes = 0;
   Tally tally;         ///< Summed over its streams.
   Timers main_thread;  ///< With the commits.
 
   static auto fields(auto& self) {
-    return std::tie(self.host, self.device, self.streams, self.peak_memory_bytes, self.tally, self.main_thread);
+    return std::tie(self.host, self.device, self.streams, self.peak_memory_bytes, self.memory_budget_bytes, self.tally,
+                    self.main_thread);
   }
 };
 
 struct RunSummary {
   enum class State : std::uint8_t { finished, finished_before, stopped };
   State state = State::finished;
-  std::size_t events = 0;            ///< Of the whole job.
-  std::size_t events_committed = 0;  ///< When it was stopped.
-  std::vector<std::string> skipped;  ///< Why, for each input that was.
-  double seconds = 0;                ///< From opening the inputs until the output is on the disk.
-  std::vector<RankSummary> ranks;    ///< What this command did.
+  std::size_t events = 0;                     ///< Of the whole job.
+  std::size_t events_committed = 0;           ///< When it was stopped.
+  std::vector<std::string> skipped;           ///< Why, for each input that was.
+  std::vector<io::MissingFile> not_imported;  ///< Files that it was meant to get events of.
+  std::size_t events_given_up = 0;
+  double seconds = 0;              ///< From opening the inputs until the output is on the disk.
+  std::vector<RankSummary> ranks;  ///< What this command did.
 
   [[nodiscard]] Tally total() const;
 };

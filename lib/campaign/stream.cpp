@@ -4,7 +4,10 @@
 
 #include <algorithm>
 
+#include "campaign/input_checksum.hpp"
+
 namespace fedreco::campaign {
+
 void Tally::add(const Tally& more) {
   events += more.events;
   blocks += more.blocks;
@@ -18,7 +21,7 @@ Stream::Stream(const Task& task, const io::Conditions& conditions, std::unique_p
                std::size_t memory_bytes)
     : task_(task),
       conditions_(conditions),
-      budget_(memory_bytes),
+      budget_(memory_bytes, task.memory_bytes ? MemoryBudget::Counts::all : MemoryBudget::Counts::host),
       reader_(task),
       input_memory_(Memory::pinned, task.tuning.poison_buffers),
       engine_(std::move(engine)),
@@ -74,13 +77,15 @@ StoredBlock Stream::try_launch(io::EventRange events, PartWriter& part) {
   input_memory_.reset();
   const BlockInput input = reading_input([&] { return reader_.read(events, input_memory_); });
   const io::EventErrors import_errors = reading_input([&] { return reader_.file().import_errors(events); });
+  StoredBlock stored;
+  stored.events = events;
+  stored.input_checksum = checksum_of_input(input, import_errors, events.first);
   tally_.timers.add("read", watch.lap());
 
   const BlockResults results = process(input, import_errors);
   watch.lap();
-  StoredBlock stored;
-  stored.events = events;
   stored.events_with_errors = results.events_with_errors;
+  stored.events_given_up = results.events_given_up;
   std::vector<Bytes> columns;
   for (const GroupSchema& expected : schema_) {
     const auto group = std::ranges::find(results.groups, expected.name, &CollectionView::name);
@@ -117,9 +122,14 @@ Tally Stream::tally() const {
   return tally;
 }
 
+std::size_t memory_budget(const Task& task) {
+  return task.memory_bytes.value_or(task.host_memory_bytes.value_or(MemoryBudget::unlimited));
+}
+
 int stream_count(const Task& task) {
-  constexpr std::size_t least_share = std::size_t{64} << 20U;
-  const std::size_t affordable = task.memory_bytes.value_or(MemoryBudget::unlimited) / least_share;
+  // A budget that the user did not choose should leave each stream room for an event at pile-up 400.
+  const std::size_t least_share = std::size_t{task.memory_bytes ? 64U : 512U} << 20U;
+  const std::size_t affordable = memory_budget(task) / least_share;
   return task.streams.value_or(
       static_cast<int>(std::clamp<std::size_t>(affordable, 1, Engine::usual_count(task.tuning))));
 }
@@ -129,8 +139,7 @@ std::vector<Stream> make_streams(const Task& task, const io::Conditions& conditi
   std::vector<Stream> streams;
   streams.reserve(count);
   for (std::unique_ptr<Engine>& engine : Engine::side_by_side(task.job, task.tuning, count)) {
-    streams.emplace_back(task, conditions, std::move(engine),
-                         task.memory_bytes.value_or(MemoryBudget::unlimited) / count);
+    streams.emplace_back(task, conditions, std::move(engine), memory_budget(task) / count);
   }
   return streams;
 }

@@ -52,6 +52,8 @@ class Stream {
   std::size_t launches_since_misfit_ = 0;
 };
 
+/// Of a rank, in bytes.
+std::size_t memory_budget(const Task& task);
 /// As many as the task asks for, or as the back end and the memory budget suit.
 int stream_count(const Task& task);
 std::vector<Stream> make_streams(const Task& task, const io::Conditions& conditions);

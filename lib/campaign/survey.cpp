@@ -9,6 +9,7 @@
 #include "campaign/era_rules.hpp"
 #include "campaign/event_groups.hpp"
 #include "core/lists.hpp"
+#include "io/file_identity.hpp"
 
 namespace fedreco::campaign {
 namespace {
@@ -78,6 +79,7 @@ std::vector<RunChoices> choices_of(const Job& job, std::span<const Span> spans) 
 
 InputSurvey Surveyor::survey(const std::filesystem::path& path, std::size_t most_events) {
   const std::vector<Step> steps = task_.job.active_steps();
+  const std::string stamp = io::stamp_of(path);
   const io::RawReader reader = reading_input([&] { return io::RawReader(path); });
   const TakenEvents taken = reading_input([&] { return take_events(task_, conditions_, reader, most_events); });
   const auto refuse = [&](const std::string& cause) {
@@ -91,8 +93,17 @@ InputSurvey Surveyor::survey(const std::filesystem::path& path, std::size_t most
   }
 
   InputSurvey found;
-  found.record = {
-      path.string(), reader.events(), taken.count, reader.content_id(), fmt::format("{:08x}", taken.checksum), ""};
+  found.record = {.path = path.string(),
+                  .events = reader.events(),
+                  .events_taken = taken.count,
+                  .content_id = reader.content_id(),
+                  .ids_checksum = fmt::format("{:08x}", taken.checksum),
+                  .sections = taken.sections,
+                  .sections_left_out = taken.sections_left_out,
+                  .is_cut = taken.is_cut,
+                  .key = io::key_of(path),
+                  .stamp = stamp};
+  found.lineage = io::to_text(reading_input([&] { return reader.lineage(); }).to_json());
   found.sections = sections_of(taken.groups);
   std::set<std::size_t> tables;
   std::vector<std::string> lacking;
@@ -119,6 +130,21 @@ InputSurvey Surveyor::survey(const std::filesystem::path& path, std::size_t most
   found.tables.assign(tables.begin(), tables.end());
   found.choices = choices_of(task_.job, spans);
   return found;
+}
+
+InputSurvey survey_of_bad_input(const std::filesystem::path& path, const std::string& error) {
+  InputSurvey found;
+  found.record = {
+      .path = path.string(), .error = error, .sections = io::Sections::named_by(path), .key = io::key_of(path)};
+  return found;
+}
+
+io::Lineage lineage_of(std::span<const InputSurvey> inputs) {
+  io::Lineage lineage;
+  for (const InputSurvey& input : inputs) {
+    if (!input.lineage.empty()) lineage.add(io::Lineage::from_json(io::Json::parse(input.lineage), input.record.path));
+  }
+  return lineage;
 }
 
 std::set<std::size_t> tables_used(std::span<const InputSurvey> inputs) {

@@ -3,6 +3,7 @@
 // What the inputs' event lists show before a job starts: which events it takes, and whether its conditions fit them.
 
 #include "campaign/table_rule.hpp"
+#include "io/lineage.hpp"
 
 namespace fedreco::campaign {
 
@@ -19,6 +20,11 @@ class Surveyor {
   const io::Conditions& conditions_;
   TableRule rule_;
 };
+
+InputSurvey survey_of_bad_input(const std::filesystem::path& path, const std::string& error);
+
+/// What the inputs were imported from, and what their imports have lost.
+io::Lineage lineage_of(std::span<const InputSurvey> inputs);
 
 /// The entries of the conditions that any of the inputs uses.
 std::set<std::size_t> tables_used(std::span<const InputSurvey> inputs);

@@ -17,13 +17,20 @@
 namespace fedreco::campaign {
 namespace {
 
+bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
+
+int tasks_of_srun() {
+  // mpirun starts its daemons through srun, and the ranks inherit their variables.
+  constexpr std::array of_mpirun{"OMPI_COMM_WORLD_SIZE", "MPI_LOCALNRANKS"};
+  const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
+  return tasks == nullptr || std::ranges::any_of(of_mpirun, is_set) ? 0 : parse_number<int>(tasks).value_or(0);
+}
+
 /// Starting MPI alone takes a good part of a second, and fails where the launcher's services are missing.
 bool started_by_launcher() {
   constexpr std::array rank_variables{"OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",    "PMI_ID",
                                       "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "ALPS_APP_PE", "FLUX_TASK_RANK"};
-  const char* slurm_tasks = std::getenv("SLURM_STEP_NUM_TASKS");
-  return std::ranges::any_of(rank_variables, [](const char* name) { return std::getenv(name) != nullptr; }) ||
-         (slurm_tasks != nullptr && parse_number<int>(slurm_tasks) > 1);
+  return std::ranges::any_of(rank_variables, is_set) || tasks_of_srun() > 1;
 }
 
 void sleep_until_done(MPI_Request& request) {
@@ -46,10 +53,9 @@ struct Failure {
 
 }  // namespace
 
-World::World() : started_mpi_(started_by_launcher()) {
+World::World() : slurm_tasks_(tasks_of_srun()), started_mpi_(started_by_launcher()) {
   if (!started_mpi_) return;
-  int granted = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &granted);
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &thread_level_);
   io::h5::start_library();
   communicator_ = MPI_COMM_WORLD;
   find_place();
@@ -77,6 +83,19 @@ World::~World() {
     MPI_Finalize();
   } else if (communicator_ != MPI_COMM_NULL) {
     MPI_Comm_free(&communicator_);
+  }
+}
+
+void World::check_launch() const {
+  if (slurm_tasks_ > size_) {
+    throw InputError(fmt::format(
+        "srun started {} tasks, but MPI joined only {}, so the others would do the same work. Give srun the --mpi "
+        "plug-in that this MPI was built for ('srun --mpi=list'; FEDRECO_MPI in slurm/site.sh). For tasks that are "
+        "meant to work alone, start each with 'env -u SLURM_STEP_NUM_TASKS'",
+        slurm_tasks_, size_));
+  }
+  if (thread_level_ < MPI_THREAD_FUNNELED) {
+    throw InputError("this MPI does not allow threads in a rank: use one that grants MPI_THREAD_FUNNELED");
   }
 }
 

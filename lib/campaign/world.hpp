@@ -38,11 +38,15 @@ class World {
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] bool is_first() const { return rank_ == 0; }
   [[nodiscard]] int place_on_node() const { return place_on_node_; }
+  [[nodiscard]] int ranks_on_node() const { return ranks_on_node_; }
   [[nodiscard]] bool spans_nodes() const { return ranks_on_node_ < size_; }
   [[nodiscard]] int team_of(int rank, int teams) const { return static_cast<int>(std::int64_t{rank} * teams / size_); }
   /// The CPUs that this rank may use, or its share of the node's if that is less.
   [[nodiscard]] int cpu_share() const;
   [[nodiscard]] MPI_Comm communicator() const { return communicator_; }
+
+  /// Throws InputError if the launcher and MPI do not fit together, or MPI does not allow threads.
+  void check_launch() const;
 
   /// Runs `work` on every rank. If it throws on any, all throw the error of the lowest such rank.
   void together(const std::function<void()>& work) const;
@@ -83,6 +87,8 @@ class World {
   void find_place();
   [[nodiscard]] Packet join(const Packet& own) const;
 
+  int slurm_tasks_ = 0;  ///< 0 unless srun started this process.
+  int thread_level_ = MPI_THREAD_FUNNELED;
   bool started_mpi_ = false;
   MPI_Comm communicator_ = MPI_COMM_NULL;
   int rank_ = 0;

@@ -13,6 +13,7 @@ namespace fedreco {
 
 struct MemoryBudget::Account {
   std::size_t limit = unlimited;
+  Counts counts = Counts::all;
   std::atomic<std::size_t> used = 0;
 };
 
@@ -23,8 +24,16 @@ constexpr std::size_t huge_page = std::size_t{2} << 20U;
 
 thread_local std::shared_ptr<MemoryBudget::Account> current_account;
 
-std::size_t affordable() {
-  return current_account ? current_account->limit - current_account->used : MemoryBudget::unlimited;
+/// Null if that memory is not limited.
+std::shared_ptr<MemoryBudget::Account> account_for(Memory memory) {
+  const bool is_on_a_gpu = on_gpu && memory == Memory::device;
+  return current_account && is_on_a_gpu && current_account->counts == MemoryBudget::Counts::host ? nullptr
+                                                                                                 : current_account;
+}
+
+std::size_t affordable(Memory memory) {
+  const auto account = account_for(memory);
+  return account ? account->limit - account->used : MemoryBudget::unlimited;
 }
 
 template <class Space>
@@ -76,7 +85,10 @@ void fill_with(std::uint8_t rubbish, Memory memory, std::span<std::byte> bytes) 
 
 }  // namespace
 
-MemoryBudget::MemoryBudget(std::size_t bytes) : account_(std::make_shared<Account>()) { account_->limit = bytes; }
+MemoryBudget::MemoryBudget(std::size_t bytes, Counts counts) : account_(std::make_shared<Account>()) {
+  account_->limit = bytes;
+  account_->counts = counts;
+}
 
 MemoryBudget::Scope::Scope(const MemoryBudget& budget) : outer_(std::exchange(current_account, budget.account_)) {}
 
@@ -84,13 +96,14 @@ MemoryBudget::Scope::~Scope() { current_account = std::move(outer_); }
 
 void Arena::add_slab(std::size_t size) {
   if (!poison_) size = round_up(size, huge_page);
-  if (size > affordable()) {
+  if (size > affordable(memory_)) {
     throw OutOfMemory("its buffers need more than " + std::to_string(current_account->limit >> 20U) + " MiB");
   }
   const std::shared_ptr<std::byte> slab = allocate(memory_, size, poison_);
   if (poison_) fill_with(rubbish_, memory_, {slab.get(), size});
-  if (current_account) current_account->used += size;
-  slabs_.emplace_back(slab.get(), [slab, size, account = current_account](std::byte* /*start*/) {
+  const auto account = account_for(memory_);
+  if (account) account->used += size;
+  slabs_.emplace_back(slab.get(), [slab, size, account](std::byte* /*start*/) {
     if (account) account->used -= size;
   });
   newest_ = unused_ = {slab.get(), size};
@@ -127,7 +140,7 @@ void Arena::reset() {
     slabs_.clear();
     newest_ = unused_ = {};
     const std::size_t needed = std::exchange(taken_, 0);
-    add_slab(2 * needed <= affordable() ? needed + needed / 4 : needed);
+    add_slab(2 * needed <= affordable(memory_) ? needed + needed / 4 : needed);
   } else if (slabs_.size() == 1) {
     unused_ = newest_;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <memory>
 #include <stdexcept>
@@ -28,7 +29,10 @@ class MemoryBudget {
   static constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
   struct Account;
 
-  explicit MemoryBudget(std::size_t bytes = unlimited);
+  /// With `host`, a GPU's own memory does not count.
+  enum class Counts : std::uint8_t { all, host };
+
+  explicit MemoryBudget(std::size_t bytes = unlimited, Counts counts = Counts::all);
 
   /// While it lives, the arenas that grow on this thread draw on the budget.
   class Scope {

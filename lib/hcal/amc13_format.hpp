@@ -55,6 +55,9 @@ struct FramingFault {
   std::uint32_t word = 0;
 };
 
+/// By the word after the FED header, in which an AMC13 has its format version.
+constexpr bool is_vme(std::uint64_t second_word) { return second_word >> 60U == 0; }
+
 /// A whole fragment, with its FED header and trailer.
 struct Amc13Fragment {
   std::span<const std::uint64_t> words;
@@ -80,7 +83,7 @@ struct Amc13Fragment {
     const auto fault = [](ErrorType type, std::uint64_t word) {
       return FramingFault{type, static_cast<std::uint32_t>(word)};
     };
-    if (words[1] >> 60U == 0) return fault(ErrorType::unsupported_format, words[1] >> 32U);
+    if (is_vme(words[1])) return fault(ErrorType::unsupported_format, words[1] >> 32U);
     const bool simulated = is_simulated();
     const std::size_t trailer = words.size() - 1;
     const std::size_t limit = simulated ? words.size() : trailer - 1;

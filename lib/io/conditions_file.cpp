@@ -29,13 +29,18 @@ Table read_table(const h5::File& file, const std::string& group) {
   return table;
 }
 
+std::string content_id_of(const Table& table) {
+  ContentId id;
+  for (const Table::Column& column : table.columns()) id.add(column.info.name, column.bytes);
+  return id.text();
+}
+
 ConditionsEntry read_entry(const h5::File& file, const std::string& group, std::string name) {
   const h5::Attributes attributes = file.attributes(group);
   ConditionsEntry entry{.name = std::move(name),
                         .validity = {},
                         .source = h5::find_attribute<std::string>(attributes, "source").value_or(""),
                         .builtin = h5::find_attribute<std::int64_t>(attributes, "builtin") == 1,
-                        .content_id = h5::find_attribute<std::string>(attributes, "content_id").value_or(""),
                         .load = [file, group] { return read_table(file, group); },
                         .place = fmt::format("{}: {}", file.path().string(), group)};
   for_each_end(entry.validity, [&](const char* key, std::uint32_t& end) {
@@ -95,12 +100,15 @@ Validity Validity::parse(std::string_view text) {
   return validity;
 }
 
+const std::string& ConditionsEntry::content_id() const {
+  if (known_content_id.empty()) known_content_id = content_id_of(load());
+  return known_content_id;
+}
+
 ConditionsEntry ConditionsEntry::of_table(std::string name, Table table, std::string source, bool builtin) {
-  ContentId id;
-  for (const Table::Column& column : table.columns()) id.add(column.info.name, column.bytes);
   std::string place = source;
   const auto shared = std::make_shared<const Table>(std::move(table));
-  return {std::move(name), {}, std::move(source), builtin, id.text(), [shared] { return *shared; }, std::move(place)};
+  return {std::move(name), {}, std::move(source), builtin, [shared] { return *shared; }, std::move(place)};
 }
 
 Conditions Conditions::read(const std::filesystem::path& path) {
@@ -131,7 +139,7 @@ void Conditions::write(const Destination& destination, int deflate_level) const 
       file.create_dataset(group, info, bytes.size() / info.row_bytes(), {deflate_level, false}).write(0, bytes);
     }
     h5::Attributes attributes{
-        {"source", entry.source}, {"builtin", entry.builtin ? 1 : 0}, {"content_id", entry.content_id}};
+        {"source", entry.source}, {"builtin", entry.builtin ? 1 : 0}, {"content_id", content_id_of(table)}};
     for_each_end(entry.validity, [&](const char* key, std::uint32_t end) { attributes[key] = end; });
     if (entry.first_time != 0) attributes["first_time"] = entry.first_time;
     file.set_attributes(group, attributes);

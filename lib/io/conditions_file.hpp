@@ -25,6 +25,7 @@ struct Validity {
   RunLumi first;
   RunLumi last{unbounded, unbounded};
 
+  auto operator<=>(const Validity&) const = default;
   [[nodiscard]] bool covers(RunLumi at) const { return first <= at && at <= last; }
   [[nodiscard]] std::optional<Validity> overlap(const Validity& other) const;
   [[nodiscard]] std::string text() const;
@@ -47,10 +48,14 @@ struct ConditionsEntry {
   Validity validity;
   std::string source;    ///< The file that it was read from.
   bool builtin = false;  ///< Made from rules, and so not CMS's.
-  std::string content_id;
   std::function<Table()> load;
   std::string place;             ///< For messages.
   std::uint32_t first_time = 0;  ///< In seconds since 1970: it does not hold for earlier events.
+  mutable std::string known_content_id{};
+
+  /// From the values themselves: the id that a file states stays the same when another program edits them. The first
+  /// call loads the table.
+  [[nodiscard]] const std::string& content_id() const;
 
   /// Content is one of a detector's conditions types, with `table_name`, `to_table` and `from_table`.
   template <class Content>

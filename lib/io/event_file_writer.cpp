@@ -41,6 +41,28 @@ void EventFileWriter::append_rows(const std::string& group, const ColumnView& ro
   }
 }
 
+void EventFileWriter::mark() {
+  if (id_ != nullptr) id_at_mark_ = *id_;
+  for (auto& [group, content] : groups_) {
+    content.rows_at_mark = content.rows;
+    for (auto& [name, column] : content.columns) {
+      column.waiting_at_mark = column.waiting;
+      column.stored_at_mark = column.dataset ? column.dataset->rows() : 0;
+    }
+  }
+}
+
+void EventFileWriter::take_back() {
+  if (id_ != nullptr) *id_ = id_at_mark_;
+  for (auto& [group, content] : groups_) {
+    content.rows = content.rows_at_mark;
+    for (auto& [name, column] : content.columns) {
+      column.waiting = column.waiting_at_mark;
+      if (column.dataset) column.dataset->resize(column.stored_at_mark);
+    }
+  }
+}
+
 void EventFileWriter::close(const h5::Attributes& root) {
   for (auto& [group, content] : groups_) {
     for (auto& [name, column] : content.columns) {

@@ -25,16 +25,23 @@ class EventFileWriter {
   /// From now on, whatever is appended also goes into `id`.
   void identify_in(ContentId& id) { id_ = &id; }
 
+  /// `take_back` removes what was appended since the last `mark`. No collection may be new since then.
+  void mark();
+  void take_back();
+
  private:
   /// Rows wait until they fill a chunk. A column that never fills one gets a chunk of its own size.
   struct Column {
     ColumnInfo info;
     std::vector<std::byte> waiting;
     std::optional<h5::Dataset> dataset;
+    std::vector<std::byte> waiting_at_mark{};
+    std::size_t stored_at_mark = 0;
   };
   struct Group {
     std::map<std::string, Column> columns;
     std::int64_t rows = 0;
+    std::int64_t rows_at_mark = 0;
   };
 
   void append_rows(const std::string& group, const ColumnView& rows);
@@ -42,6 +49,7 @@ class EventFileWriter {
   h5::File file_;
   int deflate_level_;
   ContentId* id_ = nullptr;
+  ContentId id_at_mark_;
   std::map<std::string, Group> groups_;
 };
 

@@ -6,11 +6,12 @@
 #include <array>
 #include <climits>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "core/input_error.hpp"
 #include "core/text.hpp"
-#include "io/input_file.hpp"
+#include "io/file_identity.hpp"
 #include "io/text_lines.hpp"
 
 namespace fedreco::io {
@@ -95,44 +96,89 @@ Paths read_list(const fs::path& list, const Warn& warn) {
 
 bool is_meant(const fs::path& name, FolderContent content) {
   constexpr std::array<std::string_view, 8> not_data{".h5", ".jsn", ".json", ".txt", ".md", ".log", ".ini", ".tmp"};
-  if (name.native().starts_with('.')) return false;
   const std::string ending = lower_case(name.extension().native());
   return content == FolderContent::hdf5_files ? ending == ".h5" : std::ranges::count(not_data, ending) == 0;
 }
 
-Paths read_folder(const fs::path& folder, FolderContent content) {
-  std::error_code error;
-  std::error_code ignored;
-  Paths paths;
-  for (fs::directory_iterator file(folder, error); !error && file != fs::directory_iterator(); file.increment(error)) {
-    if (is_meant(file->path().filename(), content) && !file->is_directory(ignored)) paths.push_back(file->path());
-  }
-  if (error) throw InputError(folder, "cannot read this folder: " + error.message());
-  if (paths.empty()) {
-    throw InputError(folder, content == FolderContent::hdf5_files ? "this folder has no .h5 file"
-                                                                  : "this folder has no file to import");
-  }
-  std::ranges::sort(paths);
-  return paths;
+void check_count(const Paths& files) {
+  if (files.size() > input_files_limit)
+    throw InputError(fmt::format("there are more than the limit of {} input files", input_files_limit));
 }
 
 }  // namespace
 
-Paths expand_inputs(const Paths& arguments, FolderContent content, const Warn& warn) {
+FolderListing list_folder(const fs::path& folder, FolderContent content, const FolderFilter& is_skipped) {
+  FolderListing found;
+  std::set<fs::path> seen;  // Links can form a loop, or show a folder twice.
+  Paths links;              // They wait, so that a folder keeps its own name.
+  for (Paths left{folder}; !left.empty() || !links.empty();) {
+    if (left.empty()) {
+      std::ranges::sort(links, std::greater());
+      left = std::exchange(links, {});
+    }
+    const fs::path next = std::move(left.back());
+    left.pop_back();
+    if (!seen.insert(location_of(next)).second) continue;
+    found.folders.push_back(next);
+    std::error_code error;
+    std::error_code ignored;
+    for (fs::directory_iterator file(next, error); !error && file != fs::end(file); file.increment(error)) {
+      const fs::path& path = file->path();
+      if (path.filename().native().starts_with('.')) continue;
+      if (!file->is_directory(ignored)) {
+        if (is_meant(path, content)) found.files.push_back(path);
+      } else if (path.extension() == ".parts") {
+        found.checkpoints.push_back(path);
+      } else if (!is_skipped(path)) {
+        (file->is_symlink(ignored) ? links : left).push_back(path);
+      }
+      check_count(found.files);
+    }
+    // A running job removes folders.
+    const bool has_gone = next != folder && error == std::errc::no_such_file_or_directory;
+    if (error && !has_gone) throw InputError(next, "cannot read this folder: " + error.message());
+  }
+  for (Paths* paths : {&found.files, &found.folders, &found.checkpoints}) std::ranges::sort(*paths);
+  return found;
+}
+
+Inputs expand_lists(const Paths& arguments, const Warn& warn) {
   std::error_code ignored;
-  Paths inputs;
+  Inputs inputs;
   for (const fs::path& argument : arguments) {
     // A file whose own name starts with @ is still that file.
     const bool is_list = argument.native().starts_with('@') && !fs::exists(argument, ignored);
-    for (const fs::path& name : is_list ? read_list(argument.native().substr(1), warn) : Paths{argument}) {
+    if (is_list) inputs.lists.emplace_back(argument.native().substr(1));
+    for (const fs::path& name : is_list ? read_list(inputs.lists.back(), warn) : Paths{argument}) {
       refuse_remote(name.native());
-      const fs::path path = local_name(name.native());
-      std::ranges::move(fs::is_directory(path, ignored) ? read_folder(path, content) : Paths{path},
-                        std::back_inserter(inputs));
-      if (inputs.size() > input_files_limit) {
-        throw InputError(fmt::format("there are more than the limit of {} input files", input_files_limit));
-      }
+      inputs.names.push_back(inputs.files.emplace_back(local_name(name.native())).filename());
     }
+    check_count(inputs.files);
+  }
+  return inputs;
+}
+
+Inputs expand_inputs(const Paths& arguments, FolderContent content, const FolderFilter& is_skipped, const Warn& warn) {
+  const Inputs named = expand_lists(arguments, warn);
+  Inputs inputs;
+  inputs.lists = named.lists;
+  for (const fs::path& path : named.files) {
+    if (std::error_code ignored; !fs::is_directory(path, ignored)) {
+      inputs.files.push_back(path);
+      inputs.names.push_back(path.filename());
+      continue;
+    }
+    const FolderListing listing = list_folder(path, content, is_skipped);
+    if (listing.files.empty()) {
+      throw InputError(path, content == FolderContent::hdf5_files ? "this folder has no .h5 file"
+                                                                  : "this folder has no file to import");
+    }
+    for (const fs::path& file : listing.files) {
+      inputs.files.push_back(file);
+      inputs.names.push_back(file.lexically_relative(path));
+    }
+    std::ranges::copy(listing.folders, std::back_inserter(inputs.folders));
+    check_count(inputs.files);
   }
   return inputs;
 }
@@ -147,18 +193,24 @@ Shard Shard::parse(std::string_view text) {
   return {*index, *count};
 }
 
-Paths Shard::of(const Paths& all) const {
-  const auto start = [&](std::size_t shard) {
-    return all.begin() + static_cast<std::ptrdiff_t>((shard * all.size() + count - 1) / count);
-  };
-  return {start(index), start(index + 1)};
+Paths::const_iterator Shard::start_of(std::size_t shard, const Paths& all) const {
+  return all.begin() + static_cast<std::ptrdiff_t>((shard * all.size() + count - 1) / count);
 }
 
-Paths outputs_in(const fs::path& folder, const Paths& inputs) {
+Paths Shard::of(const Paths& all) const { return {start_of(index, all), start_of(index + 1, all)}; }
+
+Paths Shard::rest_of(const Paths& all) const {
+  Paths rest(all.begin(), start_of(index, all));
+  rest.insert(rest.end(), start_of(index + 1, all), all.end());
+  return rest;
+}
+
+Paths outputs_in(const fs::path& folder, const Inputs& inputs) {
   std::map<fs::path, const fs::path*> taken;
   Paths outputs;
-  for (const fs::path& input : inputs) {
-    const fs::path& output = outputs.emplace_back(folder / input.filename().replace_extension(".h5"));
+  for (const fs::path& input : inputs.files) {
+    fs::path name = inputs.names[outputs.size()];
+    const fs::path& output = outputs.emplace_back(folder / name.replace_extension(".h5"));
     if (const auto [first, is_new] = taken.emplace(output, &input); !is_new) {
       throw InputError(output, fmt::format("it would be the output of both {} and {}: give them different names",
                                            first->second->string(), input.string()));

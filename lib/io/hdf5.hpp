@@ -55,13 +55,14 @@ class Dataset {
   void read(std::size_t first_row, std::span<std::byte> into) const;
   void write(std::size_t first_row, Bytes rows);
   void append(Bytes rows);
+  /// Only for an extendible one.
+  void resize(std::size_t rows);
   /// In a frame: makes room for the encoded chunk of those rows, and returns where in the file it must be written.
   std::uint64_t place_chunk(std::size_t first_row, std::size_t rows, std::size_t stored_bytes);
 
  private:
   friend class File;
   Dataset(std::shared_ptr<OpenFile> file, std::string name, Handle handle, ColumnInfo info, std::size_t rows);
-  void grow_to(std::size_t rows);
   bool load_plain_chunk(std::size_t index) const;
   bool read_plain_chunks(std::size_t first_row, std::span<std::byte> into) const;
 

@@ -118,8 +118,8 @@ void Dataset::write(std::size_t first_row, Bytes rows) {
                name_);
 }
 
-void Dataset::grow_to(std::size_t rows) {
-  if (rows <= rows_) return;
+void Dataset::resize(std::size_t rows) {
+  if (rows == rows_) return;
   const auto turn = take_turn();
   rows_ = rows;
   const std::array<hsize_t, 2> extent{rows_, info_.width};
@@ -128,13 +128,13 @@ void Dataset::grow_to(std::size_t rows) {
 
 void Dataset::append(Bytes rows) {
   const std::size_t first_row = rows_;
-  grow_to(rows_ + rows.size() / info_.row_bytes());
+  resize(rows_ + rows.size() / info_.row_bytes());
   write(first_row, rows);
 }
 
 std::uint64_t Dataset::place_chunk(std::size_t first_row, std::size_t rows, std::size_t stored_bytes) {
   const auto turn = take_turn();
-  grow_to(first_row + rows);
+  resize(std::max(rows_, first_row + rows));
   Frame& frame = *file_->frame;
   frame.placed_at.reset();
   const std::array<hsize_t, 2> start{first_row, 0};

@@ -4,8 +4,8 @@
 
 #include "core/input_error.hpp"
 #include "daq/tcds.hpp"
+#include "io/file_identity.hpp"
 #include "io/format.hpp"
-#include "io/json.hpp"
 #include "io/pixeltrack_events.hpp"
 #include "io/raw_writer.hpp"
 #include "io/root_events.hpp"
@@ -58,65 +58,98 @@ void check_limits(const InputFile& file, std::size_t index, const daq::RawEvent&
   }
 }
 
-Json settings_of(const ImportOptions& options) {
-  const daq::FedAssignment usual;
-  Json assigned = Json::object();
-  for (std::uint32_t fed = 0; fed < daq::fed_id_count; ++fed) {
-    const daq::Detector detector = options.assignment.detector_of(fed);
-    if (detector != usual.detector_of(fed)) assigned[std::string(daq::name(detector))].push_back(fed);
-  }
-  Json settings{{"run", options.run}, {"assign", assigned}};
-  if (options.root_branch) settings["root_branch"] = *options.root_branch;
-  if (options.from_simulate) settings["simulated"] = true;
-  return settings;
-}
+/// Appends files to one raw file. Of a file that turns out bad, nothing stays.
+class Importer {
+ public:
+  Importer(const Destination& output, const ImportOptions& options)
+      : options_(options), writer_(output, options.assignment, options.deflate_level) {}
 
-/// One pass over the inputs. `reading` follows it, so that the caller knows which input an error is about.
-ImportTotals import_all(const ImportOptions& options, std::span<const std::filesystem::path> inputs,
-                        std::optional<std::size_t>& reading) {
-  RawWriter writer(options.output, options.assignment, options.deflate_level);
-  ImportTotals totals;
-  Json sources = Json::array();
-  std::uint64_t unnamed_events = 0;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    reading = i;
-    const InputFile file(inputs[i]);
+  /// Throws InputError. `seen` gets the sections of the events that could be read.
+  ImportTotals append(const std::filesystem::path& path, Sections& seen) {
+    const std::uint64_t unnamed_before = unnamed_events_;
+    writer_.mark();
+    try {
+      return read(path, seen);
+    } catch (const InputError&) {
+      writer_.take_back();
+      unnamed_events_ = unnamed_before;
+      throw;
+    }
+  }
+
+  [[nodiscard]] std::string content_id() const { return writer_.content_id(); }
+
+  void publish(const Lineage& lineage) {
+    writer_.publish(options_.from_simulate ? "simulate" : "import",
+                    to_text({{"files", sources_}, {"settings", options_.settings()}}), lineage);
+  }
+
+ private:
+  ImportTotals read(const std::filesystem::path& path, Sections& seen) {
+    const std::string stamp = stamp_of(path);
+    const InputFile file(path);
     const Container container = identify(file);
-    std::size_t events = 0;
+    const std::string checksum = checksum_of(file);
+    ImportTotals totals;
     const EventSink store = [&](daq::RawEvent event) {
-      check_limits(file, events++, event);
+      check_limits(file, totals.events++, event);
       daq::EventHeader& header = event.header;
       // Of ROOT files, only those of local runs have no lumi section.
       const bool is_from_edm = container == Container::root && header.lumi != 0;
       if (container == Container::root && !is_from_edm) header.lumi = 1;
-      if (container == Container::raw_bin) header = {.run = options.run, .lumi = 1, .event = ++unnamed_events};
+      if (container == Container::raw_bin) header = {.run = options_.run, .lumi = 1, .event = ++unnamed_events_};
       daq::record_framing_faults(event);
       daq::apply_tcds_record(event, is_from_edm);
-      header.simulated = header.simulated || options.from_simulate;
-      writer.append(event);
+      header.simulated = header.simulated || options_.from_simulate;
+      seen.add({header.run, header.lumi});
+      writer_.append(event);
       totals.fragments += event.fragments.size();
       totals.error_records += event.errors.size();
       for (const daq::RawFragment& fragment : event.fragments) totals.bytes += fragment.bytes.size();
-      if (options.on_event) options.on_event();
+      if (options_.on_event) options_.on_event();
     };
     if (container == Container::frd) read_frd(file, store);
     if (container == Container::raw_bin) read_raw_bin(file, store);
-    if (container == Container::root) read_root(file, options.root_branch.value_or(""), store);
-    totals.events += events;
-    if (events == 0) totals.inputs_without_events.push_back(file.path());
-    sources.push_back({{"path", file.path().string()},
-                       {"container", container_names.at(static_cast<std::size_t>(container))},
-                       {"bytes", file.size()},
-                       {"events", events}});
+    if (container == Container::root) read_root(file, options_.root_branch.value_or(""), store);
+    if (std::error_code ignored; std::filesystem::file_size(path, ignored) != file.size())
+      file.fail("its size changed while it was read: import it when it is complete");
+    if (totals.events == 0) totals.inputs_without_events.push_back(path);
+    Json& source = sources_.emplace_back();
+    put_path(source, "path", path);
+    source.update({{"container", container_names.at(static_cast<std::size_t>(container))},
+                   {"bytes", file.size()},
+                   {"events", totals.events},
+                   {"checksum", checksum},
+                   {"stamp", stamp}});
+    return totals;
   }
-  reading.reset();
-  writer.publish(options.from_simulate ? "simulate" : "import",
-                 to_text({{"files", sources}, {"settings", settings_of(options)}}));
-  totals.files_written = 1;
-  return totals;
+
+  const ImportOptions& options_;
+  RawWriter writer_;
+  Json sources_ = Json::array();
+  std::uint64_t unnamed_events_ = 0;
+};
+
+/// Only its name can tell what the rest of a bad file held, and only if the events that could be read agree.
+Sections sections_of_bad_file(const std::filesystem::path& path, const Sections& seen) {
+  Sections named = Sections::named_by(path);
+  return seen.list().empty() || seen == named ? named : Sections::unknown();
 }
 
 }  // namespace
+
+Json ImportOptions::settings() const {
+  const daq::FedAssignment usual;
+  Json assigned = Json::object();
+  for (std::uint32_t fed = 0; fed < daq::fed_id_count; ++fed) {
+    const daq::Detector detector = assignment.detector_of(fed);
+    if (detector != usual.detector_of(fed)) assigned[std::string(daq::name(detector))].push_back(fed);
+  }
+  Json settings{{"run", run}, {"assign", assigned}};
+  if (root_branch) settings["root_branch"] = *root_branch;
+  if (from_simulate) settings["simulated"] = true;
+  return settings;
+}
 
 void ImportTotals::add(const ImportTotals& more) {
   events += more.events;
@@ -131,50 +164,66 @@ void ImportTotals::add(const ImportTotals& more) {
 
 void check_container(const std::filesystem::path& path) { identify(InputFile(path)); }
 
-ImportTotals import_events(const ImportOptions& options) {
-  options.output.check(options.inputs);
-  ImportTotals totals;
+ImportTotals import_events(const Paths& inputs, const Destination& output, const ImportOptions& options,
+                           Lineage lineage) {
+  output.check(inputs);
   // A mistyped last name should not come to light after hours.
-  std::vector<std::filesystem::path> inputs;
-  for (const auto& path : options.inputs) {
+  if (!options.skip_bad_files && inputs.size() > 1) std::ranges::for_each(inputs, check_container);
+  Importer importer(output, options);
+  ImportTotals totals;
+  for (const std::filesystem::path& path : inputs) {
+    Sections seen;
     try {
-      check_container(path);
-      inputs.push_back(path);
+      totals.add(importer.append(path, seen));
+      lineage.add_source(key_of(path));
     } catch (const InputError& error) {
+      const MissingFile lost{location_of(path), MissingFile::Cause::failed, sections_of_bad_file(path, seen), 0,
+                             error.what()};
+      if (options.on_failure) options.on_failure(lost);
       if (!options.skip_bad_files) throw;
-      totals.skipped.emplace_back(error.what());
+      totals.skipped.push_back(lost.error);
+      lineage.add_missing(key_of(path), lost);
     }
   }
-  // Events cannot be taken back, so a file that turns out bad costs another pass.
-  while (totals.files_written == 0 && (!inputs.empty() || totals.skipped.empty())) {
-    std::optional<std::size_t> reading;
-    try {
-      totals.add(import_all(options, inputs, reading));
-    } catch (const InputError& error) {
-      if (!options.skip_bad_files || !reading) throw;
-      totals.skipped.emplace_back(error.what());
-      inputs.erase(inputs.begin() + static_cast<std::ptrdiff_t>(*reading));
-    }
-  }
+  if (!inputs.empty() && totals.skipped.size() == inputs.size()) return totals;
+  importer.publish(lineage);
+  totals.files_written = 1;
   return totals;
 }
 
-bool is_imported(const ImportOptions& options) {
-  namespace fs = std::filesystem;
-  const fs::path& input = options.inputs.front();
-  if (!fs::exists(options.output.path)) return false;
+ImportRecord ImportRecord::of(const h5::File& raw_file) {
+  expect_format(raw_file, raw_format);
+  const h5::Attributes root = raw_file.attributes("/");
+  const auto text = [&](const char* name) { return h5::find_attribute<std::string>(root, name).value_or(""); };
   try {
-    const h5::File file = h5::File::open(options.output.path);
-    expect_format(file, raw_format);
-    const Json source = Json::parse(h5::find_attribute<std::string>(file.attributes("/"), "source").value_or(""));
-    const Json& files = source.at("files");
-    const fs::path name = files.at(0).at("path").get<std::string>();
-    return files.size() == 1 && name.filename() == input.filename() &&
-           files[0].at("bytes") == InputFile(input).size() && source.at("settings") == settings_of(options) &&
-           fs::last_write_time(input) <= fs::last_write_time(options.output.path);
-  } catch (const InputError&) {
-    return false;
+    const Json source = Json::parse(text("source"));
+    ImportRecord record{{}, source.value("settings", Json()), text("content_id")};
+    for (const Json& file : source.value("files", Json::array())) {
+      record.files.push_back({path_at(file, "path"), file.at("bytes"), file.at("events"), file.value("checksum", ""),
+                              file.value("stamp", "")});
+    }
+    return record;
   } catch (const Json::exception&) {
+    throw InputError(raw_file.path(), "its record of the imported files is missing or damaged");
+  }
+}
+
+bool is_imported(const std::filesystem::path& input, const std::filesystem::path& output,
+                 const ImportOptions& options) {
+  if (!std::filesystem::exists(output)) return false;
+  try {
+    const ImportRecord record = ImportRecord::of(h5::File::open(output));
+    const InputFile file(input);
+    if (record.files.size() != 1 || record.settings != options.settings()) return false;
+    const ImportRecord::File& then = record.files.front();
+    if (then.bytes != file.size()) return false;
+    if (!then.checksum.empty()) return then.stamp == stamp_of(input) || then.checksum == checksum_of(file);
+    // With no checksum to go by, only a trial import can tell.
+    Importer trial({output, true, true}, options);
+    Sections seen;
+    trial.append(input, seen);
+    return trial.content_id() == record.content_id;
+  } catch (const InputError&) {
     return false;
   }
 }

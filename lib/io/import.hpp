@@ -8,13 +8,13 @@
 #include <vector>
 
 #include "daq/detectors.hpp"
+#include "io/file_list.hpp"
+#include "io/lineage.hpp"
 #include "io/output_file.hpp"
 
 namespace fedreco::io {
 
 struct ImportOptions {
-  std::vector<std::filesystem::path> inputs;
-  Destination output;
   daq::FedAssignment assignment;
   std::uint32_t run = 1;  ///< For events that come with no ids.
   std::optional<std::string> root_branch;
@@ -22,6 +22,10 @@ struct ImportOptions {
   int deflate_level = 0;
   bool skip_bad_files = false;
   std::function<void()> on_event;
+  std::function<void(const MissingFile&)> on_failure;  ///< For each bad input, skipped or not.
+
+  /// Those that decide what is written.
+  [[nodiscard]] Json settings() const;
 };
 
 struct ImportTotals {
@@ -41,14 +45,33 @@ struct ImportTotals {
   }
 };
 
-/// Tells the containers apart by their content, and keeps every byte of every fragment. If every input is skipped,
-/// nothing is written.
-ImportTotals import_events(const ImportOptions& options);
+/// Tells the containers apart by their content, and keeps every byte of every fragment. The inputs, skipped or not,
+/// are added to `lineage`, which the file keeps. If every input is skipped, nothing is written.
+ImportTotals import_events(const Paths& inputs, const Destination& output, const ImportOptions& options,
+                           Lineage lineage = {});
 
 /// Throws InputError if the file is of no kind that can be imported.
 void check_container(const std::filesystem::path& path);
 
-/// Whether the output is there, and was made from its one input, as that is now, with the same settings.
-bool is_imported(const ImportOptions& options);
+/// What a raw file records of the files that it was imported from.
+struct ImportRecord {
+  struct File {
+    std::filesystem::path path;
+    std::uint64_t bytes = 0;
+    std::size_t events = 0;
+    std::string checksum;  ///< These two are empty in a file of the first release.
+    std::string stamp;
+  };
+
+  std::vector<File> files;  ///< None if the file is from simulate.
+  Json settings;
+  std::string content_id;
+
+  /// Throws InputError.
+  static ImportRecord of(const h5::File& raw_file);
+};
+
+/// Whether the output is there, and holds what importing the input would give. A file's dates never decide that.
+bool is_imported(const std::filesystem::path& input, const std::filesystem::path& output, const ImportOptions& options);
 
 }  // namespace fedreco::io

@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
-#include <random>
+#include <map>
+#include <optional>
 
 #include "core/input_error.hpp"
 
@@ -32,7 +34,33 @@ int flush_to_disk(const fs::path& path) {
   return error;
 }
 
+using Inode = std::pair<dev_t, ino_t>;
+
+std::optional<Inode> inode_of(const fs::path& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 ? std::optional(Inode(status.st_dev, status.st_ino)) : std::nullopt;
+}
+
+const fs::path& prepared(const Destination& destination) {
+  destination.check();
+  if (!destination.is_swept) remove_dead_temporaries({&destination.path, 1});
+  return destination.path;
+}
+
 }  // namespace
+
+void expect_no_input_among(std::span<const fs::path> outputs, std::span<const fs::path> inputs) {
+  std::map<Inode, const fs::path*> existing;
+  for (const fs::path& output : outputs) {
+    if (const auto inode = inode_of(output)) existing[*inode] = &output;
+  }
+  if (existing.empty()) return;
+  for (const fs::path& input : inputs) {
+    const auto inode = inode_of(input);
+    if (inode && existing.contains(*inode))
+      throw InputError(*existing[*inode], "it is an input, so it cannot be the output");
+  }
+}
 
 void Destination::check(std::span<const fs::path> inputs) const {
   std::error_code ignored;
@@ -43,9 +71,7 @@ void Destination::check(std::span<const fs::path> inputs) const {
     throw InputError(path, fmt::format("cannot write in its folder: {}", std::strerror(errno)));
   }
   if (!fs::exists(fs::symlink_status(path, ignored))) return;
-  for (const fs::path& input : inputs) {
-    if (fs::equivalent(input, path, ignored)) throw InputError(path, "it is an input, so it cannot be the output");
-  }
+  expect_no_input_among({&path, 1}, inputs);
   if (fs::is_other(path, ignored)) throw InputError(path, "this is not a regular file");
   if (!force) throw InputError(path, already_exists);
 }
@@ -70,18 +96,11 @@ void write_text(const Destination& destination, std::string_view text) {
 
 void flush_folder(const fs::path& folder) { flush_to_disk(folder); }
 
-PendingFile::PendingFile(Destination destination) : destination_(std::move(destination)) {
-  destination_.check();
-  temporary_ = fmt::format("{}.{:08x}.tmp", destination_.path.string(), std::random_device()());
-}
-
-PendingFile::~PendingFile() {
-  std::error_code ignored;
-  fs::remove(temporary_, ignored);
-}
+PendingFile::PendingFile(Destination destination)
+    : destination_(std::move(destination)), temporary_(prepared(destination_)) {}
 
 BinaryWriter::BinaryWriter(const Destination& destination)
-    : file_(destination), stream_(std::fopen(file_.temporary().c_str(), "wbx"), std::fclose) {
+    : file_(destination), stream_(std::fopen(file_.temporary().c_str(), "wb"), std::fclose) {
   check(stream_ != nullptr);
 }
 

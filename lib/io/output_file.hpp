@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "core/bytes.hpp"
+#include "io/temporary_file.hpp"
 
 namespace fedreco::io {
 
@@ -14,12 +15,18 @@ namespace fedreco::io {
 struct Destination {
   std::filesystem::path path;
   bool force = false;
+  /// The caller has removed the dead temporary files of this name, along with those of many others.
+  bool is_swept = false;
 
   /// Throws InputError if the name is taken and not to be replaced, is one of the inputs, or is in no writable folder.
   void check(std::span<const std::filesystem::path> inputs = {}) const;
   /// Flushes a finished file to the disk and gives it the name.
   void publish(const std::filesystem::path& finished) const;
 };
+
+/// Throws InputError if one of the outputs is one of the inputs, under whichever name.
+void expect_no_input_among(std::span<const std::filesystem::path> outputs,
+                           std::span<const std::filesystem::path> inputs);
 
 /// Writes a small file whole, in one atomic step.
 void write_text(const Destination& destination, std::string_view text);
@@ -31,17 +38,14 @@ void flush_folder(const std::filesystem::path& folder);
 class PendingFile {
  public:
   explicit PendingFile(Destination destination);
-  ~PendingFile();
-  PendingFile(const PendingFile&) = delete;
-  PendingFile& operator=(const PendingFile&) = delete;
 
-  [[nodiscard]] const std::filesystem::path& temporary() const { return temporary_; }
+  [[nodiscard]] const std::filesystem::path& temporary() const { return temporary_.path(); }
   [[nodiscard]] const std::filesystem::path& final_name() const { return destination_.path; }
-  void publish() const { destination_.publish(temporary_); }
+  void publish() const { destination_.publish(temporary()); }
 
  private:
   Destination destination_;
-  std::filesystem::path temporary_;
+  TemporaryFile temporary_;
 };
 
 /// A file of plain bytes.

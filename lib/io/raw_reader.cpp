@@ -25,24 +25,7 @@ bool RawReader::made_by_simulate() const { return h5::find_attribute<std::string
 
 std::string RawReader::content_id() const { return h5::find_attribute<std::string>(root_, "content_id").value_or(""); }
 
-bool RawReader::matches_content_id() const {
-  ContentId id;
-  std::vector<std::byte> bytes;
-  for (const std::string& group : file_.names()) {
-    for (const std::string& name : file_.file().members(group).datasets) {
-      const h5::Dataset column = file_.file().open_dataset(group, name);
-      const std::string path = fmt::format("{}/{}", group, name);
-      const std::size_t step = h5::chunk_rows(column.info());
-      id.add(path, {});
-      for (std::size_t first = 0; first < column.rows(); first += step) {
-        bytes.resize(std::min(step, column.rows() - first) * column.info().row_bytes());
-        column.read(first, bytes);
-        id.add(path, bytes);
-      }
-    }
-  }
-  return id.text() == content_id();
-}
+Lineage RawReader::lineage() const { return Lineage::of_attributes(root_, file_.file().path()); }
 
 EventErrors RawReader::import_errors(EventRange range) const {
   return read_errors(file_.collection(daq::errors_name), range);
@@ -75,7 +58,7 @@ RawReader::Index RawReader::read_index(daq::Detector detector, EventRange range)
   const auto feds = list.read<std::uint16_t>("fed", rows.front(), rows.back());
   const auto sizes = list.read<std::uint32_t>("size", rows.front(), rows.back());
 
-  Index index{{}, {0}, static_cast<std::size_t>(rows.front()), static_cast<std::size_t>(bytes.front()), 0};
+  Index index{{}, {0}, static_cast<std::size_t>(bytes.front()), 0};
   index.fragments.reserve(feds.size());
   for (std::uint32_t event = 0; event < range.count; ++event) {
     const std::size_t first = index.offsets.back();
@@ -95,6 +78,13 @@ RawReader::Index RawReader::read_index(daq::Detector detector, EventRange range)
   return index;
 }
 
+std::set<std::uint32_t> RawReader::feds(daq::Detector detector, EventRange range) const {
+  std::set<std::uint32_t> ids;
+  for (const daq::Fragment& fragment : read_index(detector, range).fragments) ids.insert(fragment.fed);
+  ids.erase(no_fed);
+  return ids;
+}
+
 void RawReader::read_bytes(daq::Detector detector, std::size_t first, std::span<std::byte> into) const {
   file_.collection(data_group(detector)).column("bytes", ValueType::of<std::uint8_t>()).read(first, into);
 }
@@ -108,21 +98,27 @@ daq::FedBlock RawReader::read_block(daq::Detector detector, EventRange range, Ar
   return {bytes, pinned.copy_of(index.fragments), pinned.copy_of(index.offsets), largest};
 }
 
+std::vector<daq::RawFragment> RawReader::read_fragments(daq::Detector detector, std::size_t event) const {
+  const Index list = read_index(detector, {event, 1});
+  std::vector<std::byte> bytes(list.bytes);
+  read_bytes(detector, list.first_byte, bytes);
+  std::vector<daq::RawFragment> fragments;
+  for (const daq::Fragment& fragment : list.fragments) {
+    const Bytes own = Bytes(bytes).subspan(std::size_t{fragment.first_word} * daq::word_bytes, fragment.size);
+    fragments.push_back({static_cast<std::uint16_t>(fragment.fed), {own.begin(), own.end()}});
+  }
+  return fragments;
+}
+
 daq::RawEvent RawReader::read_event(std::size_t index) const {
   const EventRange range{index, 1};
   std::multimap<std::uint16_t, daq::RawFragment> by_position;
   for (const daq::Detector detector : daq::detectors) {
-    const Index list = read_index(detector, range);
-    const auto positions =
-        file_.collection(fragments_group(detector))
-            .read<std::uint16_t>("position", list.first_fragment, list.first_fragment + list.fragments.size());
-    std::vector<std::byte> bytes(list.bytes);
-    read_bytes(detector, list.first_byte, bytes);
-    for (std::size_t i = 0; i < positions.size(); ++i) {
-      const daq::Fragment& fragment = list.fragments[i];
-      const Bytes own = Bytes(bytes).subspan(std::size_t{fragment.first_word} * daq::word_bytes, fragment.size);
-      by_position.insert({positions[i], {static_cast<std::uint16_t>(fragment.fed), {own.begin(), own.end()}}});
-    }
+    std::vector<daq::RawFragment> fragments = read_fragments(detector, index);
+    const CollectionReader& list = file_.collection(fragments_group(detector));
+    const std::vector<std::int64_t> rows = list.offsets(range);
+    const auto positions = list.read<std::uint16_t>("position", rows.front(), rows.back());
+    for (std::size_t i = 0; i < positions.size(); ++i) by_position.emplace(positions[i], std::move(fragments[i]));
   }
   daq::RawEvent event{headers(range).front(), {}, import_errors(range).front()};
   for (auto& [position, fragment] : by_position) event.fragments.push_back(std::move(fragment));

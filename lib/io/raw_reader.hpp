@@ -4,6 +4,7 @@
 #include "daq/detectors.hpp"
 #include "daq/fed_block.hpp"
 #include "io/event_columns.hpp"
+#include "io/lineage.hpp"
 
 namespace fedreco::io {
 
@@ -14,9 +15,9 @@ class RawReader {
 
   [[nodiscard]] std::size_t events() const { return file_.events(); }
   [[nodiscard]] bool made_by_simulate() const;
+  /// As the file states it. Another program may have edited the data since.
   [[nodiscard]] std::string content_id() const;
-  /// Reads all of the file. False if another program has changed its data.
-  [[nodiscard]] bool matches_content_id() const;
+  [[nodiscard]] Lineage lineage() const;
   [[nodiscard]] const EventFileReader& file() const { return file_; }
 
   [[nodiscard]] std::vector<daq::EventHeader> headers(EventRange range) const { return read_headers(file_, range); }
@@ -28,9 +29,12 @@ class RawReader {
   [[nodiscard]] bool has_bytes(daq::Detector detector, EventRange range) const {
     return byte_offsets(detector, {range.first, 0}) != byte_offsets(detector, {range.end(), 0});
   }
+  [[nodiscard]] std::set<std::uint32_t> feds(daq::Detector detector, EventRange range) const;
   /// The range must hold less than 4 GiB of the detector's bytes.
   [[nodiscard]] daq::FedBlock read_block(daq::Detector detector, EventRange range, Arena& pinned) const;
 
+  /// By FED id.
+  [[nodiscard]] std::vector<daq::RawFragment> read_fragments(daq::Detector detector, std::size_t event) const;
   /// With its fragments in the order that their container had.
   [[nodiscard]] daq::RawEvent read_event(std::size_t index) const;
 
@@ -38,7 +42,6 @@ class RawReader {
   struct Index {
     std::vector<daq::Fragment> fragments;
     std::vector<std::uint32_t> offsets;
-    std::size_t first_fragment = 0;
     std::size_t first_byte = 0;
     std::size_t bytes = 0;
   };

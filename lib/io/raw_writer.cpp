@@ -56,9 +56,10 @@ void RawWriter::append_fragments(daq::Detector detector, std::span<const daq::Ra
   writer_.append({data_group(detector), byte_offsets, {column_view("bytes", values_in<std::uint8_t>(bytes))}});
 }
 
-void RawWriter::publish(const std::string& origin, const std::string& source) {
+void RawWriter::publish(const std::string& origin, const std::string& source, const std::optional<Lineage>& lineage) {
   h5::Attributes root = format_attributes(raw_format);
   root.insert({{"origin", origin}, {"source", source}, {"content_id", id_.text()}});
+  if (lineage) root["ledger"] = to_text(lineage->to_json());
   writer_.close(root);
   file_.publish();
 }

@@ -3,6 +3,7 @@
 #include "daq/detectors.hpp"
 #include "daq/raw_event.hpp"
 #include "io/event_file_writer.hpp"
+#include "io/lineage.hpp"
 #include "io/output_file.hpp"
 
 namespace fedreco::io {
@@ -20,8 +21,13 @@ class RawWriter {
   /// For the event appended last.
   void append_truth(const CollectionView& truth) { writer_.append(truth); }
 
+  /// `take_back` removes the events since the last `mark`.
+  void mark() { writer_.mark(); }
+  void take_back() { writer_.take_back(); }
+  [[nodiscard]] std::string content_id() const { return id_.text(); }
+
   /// `origin` is the command that made the events, and `source` says in JSON what it made them from.
-  void publish(const std::string& origin, const std::string& source);
+  void publish(const std::string& origin, const std::string& source, const std::optional<Lineage>& lineage = {});
 
  private:
   void append_events(std::span<const daq::RawEvent> events);

@@ -4,6 +4,7 @@
 
 #include "io/event_columns.hpp"
 #include "io/format.hpp"
+#include "io/lineage.hpp"
 
 namespace fedreco::io {
 namespace {
@@ -91,7 +92,7 @@ Json describe(const ConditionsEntry& entry) {
                  {"runs", entry.validity.text()},
                  {"source", entry.source},
                  {"builtin", entry.builtin},
-                 {"content_id", entry.content_id}};
+                 {"content_id", entry.content_id()}};
   if (entry.first_time != 0) described["first_time"] = entry.first_time;
   return described;
 }
@@ -116,6 +117,8 @@ Json summarise(const std::filesystem::path& path) {
     summary["provenance"].erase("timing");
     summary["timing"] = timing;
   }
+  summary["provenance"].erase("ledger");
+  if (format != conditions_format) summary["missing"] = Lineage::of_attributes(root, path).to_json()["missing"];
   return summary;
 }
 

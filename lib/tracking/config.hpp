@@ -79,8 +79,8 @@ struct VertexConfig {
 
 struct Config {
   /// The work limits, for each event. The first bounds its time and the second its memory.
-  std::uint64_t max_tests = 2'000'000'000;
-  std::uint32_t max_links_per_hit = 32;
+  std::uint64_t max_tests = 20'000'000'000;
+  std::uint32_t max_links_per_hit = 64;
   HitConfig hits;
   DoubletConfig doublets;
   LinkConfig links;

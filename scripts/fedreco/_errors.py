@@ -7,6 +7,10 @@ class InputError(ValueError):
     """A file that is missing, damaged or of the wrong kind. The message names it."""
 
 
+class IncompleteWarning(UserWarning):
+    """An output lacks some of its campaign's events, or the tracks of events that were given up."""
+
+
 def run_as_program(main: Callable[[list[str]], None]) -> NoReturn:
     """With the executable's exit codes. It shows what is written to the standard error."""
     try:

@@ -1,8 +1,9 @@
 """An output file's checked columns, as NumPy arrays."""
 
+import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
@@ -13,26 +14,58 @@ from ._errors import InputError
 _NEWEST_VERSION = 1
 _PIECE_EVENTS = 1 << 16
 _PIECE_ROWS = 1 << 20
+_GIVEN_UP = 2
 
 
 def text_of(attribute: Any) -> str:
     return attribute.decode(errors="replace") if isinstance(attribute, bytes) else str(attribute)
 
 
+def json_attribute(path: str, attributes: dict[str, str], name: str, shape: type) -> Any:
+    """An empty value of that shape if the file has none."""
+    try:
+        value = json.loads(attributes.get(name, "null"))
+    except ValueError as error:
+        raise InputError(f"{path}: its attribute {name} is damaged: {error}") from error
+    return value if isinstance(value, shape) else shape()
+
+
+def missing_inputs(ledgers: list[dict[str, Any]], inputs: list[dict[str, Any]]) -> list[str]:
+    """From the `ledger` and `inputs` attributes. What one file lacks, another may have."""
+    keys = [key for ledger in ledgers for key in ledger.get("input_keys", [])]
+    keyed = list(zip(keys if len(keys) == len(inputs) else range(len(inputs)), inputs))
+    present = {key for ledger in ledgers for key in ledger.get("sources", [])}
+    present |= {key for key, item in keyed if "error" not in item}
+    lost = {key: item.get("path") for key, item in keyed if "error" in item}
+    for ledger in ledgers:
+        lost |= {
+            item["key"]: item["path"] for item in ledger.get("missing", []) if item["cause"] in ("failed", "pending")
+        }
+    return [str(path) for key, path in lost.items() if key not in present]
+
+
+@contextmanager
+def open_hdf5(path: str) -> Iterator[Any]:
+    import h5py  # Importing a ROOT file goes through this package too, and needs none.
+
+    # HDF5 refuses to open a name twice in one process with different flags. A file object has no name, and no lock.
+    with open(path, "rb") as stream, h5py.File(stream, "r") as file:
+        yield file
+
+
 class OutputFile:
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        import h5py  # Importing a ROOT file goes through this package too, and needs none.
-
         self.path = os.fspath(path)
         if not os.path.isfile(self.path):
             raise InputError(f"{self.path}: there is no such file")
-        with self.reading("it as HDF5"):
-            self.h5 = h5py.File(self.path, "r", locking=False)
+        with self.reading("it as HDF5"), ExitStack() as stack:
+            self.h5 = stack.enter_context(open_hdf5(self.path))
             self.attributes = {name: text_of(value) for name, value in self.h5.attrs.items()}
             self._check_format()
             self.events = len(self.h5["events/event"])
             groups = [f"{top}/{name}" for top in self.h5 if top != "events" for name in self.h5[top]]
             self.collections = sorted(groups)
+            self.close = stack.pop_all().close
 
     def _check_format(self) -> None:
         kind, version = self.attributes.get("format"), self.attributes.get("format_version", "")
@@ -50,6 +83,29 @@ class OutputFile:
             yield
         except (OSError, KeyError, RuntimeError) as error:
             raise InputError(f"{self.path}: cannot read {place}: {error}") from error
+
+    def json_attribute(self, name: str, shape: type) -> Any:
+        return json_attribute(self.path, self.attributes, name, shape)
+
+    def type_names(self, errors: str) -> dict[str, str]:
+        names: dict[str, str] = json.loads(text_of(self.h5[errors].attrs.get("type_names", "{}")))
+        return names
+
+    def rows(self, collection: str) -> int:
+        return int(self.offsets(collection, range(self.events, self.events))[0])
+
+    def given_up(self) -> int:
+        """The number of events in which a step passed a work limit."""
+        with self.reading("events"):
+            statuses = [column for name, column in self.h5["events"].items() if name.startswith("status_")]
+            pieces = (slice(first, first + _PIECE_ROWS) for first in range(0, self.events, _PIECE_ROWS))
+            return sum(
+                int(np.any([column[piece] == _GIVEN_UP for column in statuses], axis=0).sum()) for piece in pieces
+            )
+
+    def missing(self) -> list[str]:
+        """The inputs that it should hold, and does not."""
+        return missing_inputs([self.json_attribute("ledger", dict)], self.json_attribute("inputs", list))
 
     def offsets(self, collection: str, events: range) -> Values:
         if collection == "events":

@@ -1,17 +1,28 @@
 import os
 import tempfile
+import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ._file import OutputFile
+from ._errors import IncompleteWarning, InputError
+from ._folder import missing_notice, notices_of, open_source
 
 
 class Output:
-    """An output of `fedreco run`. Events are counted from 0, and `start` and `stop` work as in a slice."""
+    """An output of `fedreco run`, or a folder of them. Events count from 0; `start` and `stop` work as in a slice."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._file = OutputFile(path)
+    def __init__(self, path: str | os.PathLike[str], *, partial: bool = False) -> None:
+        self._file = open_source(path)
+        if os.path.isdir(path) and self._file.missing() and not partial:
+            self.close()
+            raise InputError(
+                f"{self._file.path}: the campaign is not finished: {missing_notice(self._file)} "
+                "With partial=True you get the outputs that are."
+            )
+        self._notices = notices_of(self._file)
+        for notice in self._notices:
+            warnings.warn(f"{self._file.path}: {notice}", IncompleteWarning, stacklevel=3)
 
     def __enter__(self) -> "Output":
         return self
@@ -20,7 +31,7 @@ class Output:
         self.close()
 
     def close(self) -> None:
-        self._file.h5.close()
+        self._file.close()
 
     def __len__(self) -> int:
         return self._file.events
@@ -33,6 +44,16 @@ class Output:
     def provenance(self) -> dict[str, str]:
         """The file's root attributes."""
         return dict(self._file.attributes)
+
+    @property
+    def given_up(self) -> int:
+        """The number of events in which tracking passed a work limit."""
+        return self._file.given_up()
+
+    @property
+    def notices(self) -> list[str]:
+        """What it lacks, in sentences. Empty if it is whole."""
+        return list(self._notices)
 
     def array(self, collection: str, start: int | None = None, stop: int | None = None) -> Any:
         """An awkward array with a list of records for each event. "events" has one record for each."""
@@ -63,7 +84,7 @@ class Output:
         import uproot
 
         target = Path(path)
-        if target.exists() and (not force or target.samefile(self._file.path)):
+        if target.exists() and (not force or self._is_read(target)):
             raise FileExistsError(f"{target} exists: force=True replaces it, unless it is the input")
         names = [collections] if isinstance(collections, str) else collections
         names = self.collections if names is None else [name for name in names if name != "events"]
@@ -75,6 +96,10 @@ class Output:
                 for piece in self._file.pieces(names, self._range(start, stop)):
                     tree.extend(self._branches(names, piece))
             pending.replace(target)
+
+    def _is_read(self, file: Path) -> bool:
+        own = Path(self._file.path)
+        return any(file.samefile(path) for path in (own.rglob("*.h5") if own.is_dir() else [own]) if path.exists())
 
     def _range(self, start: int | None, stop: int | None) -> range:
         events = range(len(self))[start:stop]
@@ -94,6 +119,7 @@ class Output:
         return branches
 
 
-def open(path: str | os.PathLike[str]) -> Output:
-    """Raises InputError for a file that is no output of `fedreco run`, or is damaged."""
-    return Output(path)
+def open(path: str | os.PathLike[str], *, partial: bool = False) -> Output:
+    """Raises InputError for a file that is no output of `fedreco run` or is damaged, for a folder whose outputs are not
+    of one job, and without `partial` for a folder that is not finished. Warns of whatever else is missing."""
+    return Output(path, partial=partial)

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from daq import Daq
 
 ROOT = Path(__file__).resolve().parents[2]
 # A command that takes longer is taken to be stuck. An emulated GPU needs more time.
@@ -35,6 +36,16 @@ def needed_program(name):
     return shutil.which(name) or lacks(name)
 
 
+def with_own_mounts(script):
+    for flags in "-m", "-rm":
+        if subprocess.run(["unshare", flags, "mount", "-t", "tmpfs", "none", "."], capture_output=True).returncode == 0:
+            result = subprocess.run(
+                ["unshare", flags, "sh", "-c", script], capture_output=True, text=True, timeout=HANG_SECONDS
+            )
+            return result.stdout + result.stderr
+    pytest.skip("mounting is not allowed here")
+
+
 class Program:
     def __init__(self, path):
         self.path = path
@@ -53,6 +64,7 @@ class Program:
             self.command(*arguments, ranks=ranks),
             capture_output=True,
             text=True,
+            errors="surrogateescape",
             timeout=HANG_SECONDS,
             stdin=subprocess.DEVNULL,
             **options,
@@ -89,6 +101,11 @@ def simulated(fedreco, tmp_path_factory):
     path = tmp_path_factory.mktemp("simulated") / "raw.h5"
     fedreco("simulate", "--events", 70, "--pileup", 8, "--seed", 3, "-o", path)
     return path
+
+
+@pytest.fixture(scope="session")
+def daq(fedreco, tmp_path_factory):
+    return Daq(fedreco, tmp_path_factory.mktemp("daq"))
 
 
 @pytest.fixture(scope="session")

@@ -87,6 +87,20 @@ def assert_same_bits(found, expected):
         assert found[name].dtype == values.dtype and np.array_equal(found[name], values), name
 
 
+def only(events, data):
+    """The datasets of the chosen events."""
+    chosen = {}
+    for name, values in data.items():
+        offsets = data.get(name.rpartition("/")[0] + "/offsets")
+        if offsets is None:
+            chosen[name] = values[events]
+        elif name.endswith("offsets"):
+            chosen[name] = np.concatenate([[0], np.cumsum(np.diff(offsets)[events])])
+        else:
+            chosen[name] = values[np.repeat(events, np.diff(offsets))]
+    return chosen
+
+
 def stored_fragments(path, detector, event):
     """A list of (FED id, bytes), by the rule in docs/formats.md."""
     with h5py.File(path) as file:

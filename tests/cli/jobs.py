@@ -27,6 +27,10 @@ def status(fedreco, path):
     return json.loads(fedreco("status", path, "--json").stdout)
 
 
+def lumis(fedreco, path):
+    return json.loads(fedreco("status", path, "--lumis").stdout)
+
+
 def events_computed(metrics="metrics.json"):
     return json.loads(Path(metrics).read_text())["events"]
 

@@ -85,10 +85,12 @@ def test_real_events_without_maps(fedreco, data):
     for asked in (("--steps", "ecal"), ("--keep", "ecal/rechits")):
         fedreco.refuses("run", "raw.h5", *asked, "-o", "out.h5", saying=["raw.h5", "--ecal-map"])
     fedreco.refuses("run", "raw.h5", "-o", "out.h5", saying=["no step is left", "--ecal-map", "--hcal-emap"], ranks=2)
-    assert "leaving out ecal" in fedreco("run", "raw.h5", *HCAL_DIGIS, "-o", "out.h5", ranks=2).stderr
-    out = h5py.File("out.h5")
-    assert "status_ecal" not in out["events"] and len(out["hcal/digis/fed"]) == 0
-    assert error_counts(out, "hcal") == {"unsupported_format": 32}
+    # Its HCAL was read out by VME.
+    saying = ["leaving out ecal", "hcal step can decode", "700-731 under 'hcal'"]
+    fedreco.refuses("run", "raw.h5", *HCAL_DIGIS, "-o", "out.h5", saying=saying, ranks=2)
+    fedreco("conditions", "--ecal-map", data / "ecal/EEMap.txt", "-o", "c.h5")
+    fedreco("run", "raw.h5", "-c", "c.h5", "--allow-builtin", "--keep", "ecal/digis,hcal/errors", "-o", "out.h5")
+    assert error_counts(h5py.File("out.h5"), "hcal") == {"unsupported_format": 32}
 
 
 @pytest.mark.parametrize(

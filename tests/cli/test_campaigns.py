@@ -7,8 +7,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from formats import assert_same_bits, datasets, fragment, frd_event, frd_file
-from jobs import PIXEL, SLOWLY, Running, events_computed, flip_a_stored_byte, renumbered, status
+from formats import assert_same_bits, datasets, fragment, frd_event, frd_file, only
+from jobs import PIXEL, SLOWLY, Running, events_computed, flip_a_stored_byte, lumis, renumbered, status
 
 NAMES = ["a.h5", "b $(touch x) 'c'.h5", "d;e.h5", "f.h5", "g.h5"]
 RUN = ["run", *PIXEL]
@@ -31,24 +31,6 @@ def expected(source):
     shutil.copytree(source / "raw", "raw")
     Path("list.txt").write_text("".join(f"raw/{name}\n" for name in NAMES))
     return datasets(source / "all.h5")
-
-
-def only(events, data):
-    """The datasets of the chosen events."""
-    chosen = {}
-    for name, values in data.items():
-        offsets = data.get(name.rpartition("/")[0] + "/offsets")
-        if offsets is None:
-            chosen[name] = values[events]
-        elif name.endswith("offsets"):
-            chosen[name] = np.concatenate([[0], np.cumsum(np.diff(offsets)[events])])
-        else:
-            chosen[name] = values[np.repeat(events, np.diff(offsets))]
-    return chosen
-
-
-def lumis(fedreco, path):
-    return json.loads(fedreco("status", path, "--lumis").stdout)
 
 
 def test_lists_and_folders_stand_for_their_files(fedreco, expected):
@@ -93,7 +75,7 @@ def test_shards_cover_the_list_once_and_status_follows_them(fedreco, expected):
     assert [entry["state"] for entry in found["inputs"]] == ["pending", "pending", "done", "done", "pending"]
     assert found["events"] == {"done": 24, "pending": 36, "failed": 0, "left_out": 0} and not found["finished"]
     assert lumis(fedreco, "out") == {"13": [[1, 3]], "14": [[1, 3]]}
-    fedreco.refuses("merge", "out", "-o", "some.h5", saying=["3 of its outputs are not finished"])
+    fedreco.refuses("merge", "out", "-o", "some.h5", saying=["3 of its inputs are missing", "--partial"])
     for shard in "0/3", "2/3":
         fedreco(*RUN, "@list.txt", "-o", "out/", "--shard", shard)
     assert status(fedreco, "out")["finished"] and "Events: 60 done, 0 pending" in fedreco("status", "out").stdout
@@ -116,7 +98,7 @@ def test_folder_of_outputs_replaces_nothing_unasked(fedreco, expected):
     again = [*RUN, "@list.txt", "-o", "out/", "--no-crc", "--force", "--metrics", "metrics.json", "--threads", 1]
     for _ in range(2):
         fedreco(*again, "--time-limit", 0, code=75)
-    fedreco.refuses("merge", "out", "-o", "merged.h5", saying=["cannot follow", "check_crc"])
+    fedreco.refuses("merge", "out", "-o", "merged.h5", saying=["outdated", "check_crc"])
     fedreco(*again)
     assert events_computed() == 48
     fedreco(*again)
@@ -209,8 +191,11 @@ def test_bad_files_are_skipped_whole_and_reported(fedreco, expected, output, ran
     found = status(fedreco, output)
     assert [entry["state"] for entry in found["inputs"]] == ["failed", "done", "done", "failed", "done"]
     assert found["events"] == {"done": 36, "pending": 0, "failed": 12, "left_out": 0}
-    assert list(lumis(fedreco, output)) == ["12", "13", "15"]
-    fedreco("merge", output, "-o", "merged.h5")
+    # Nobody can tell which sections the first file had.
+    fedreco.refuses("status", output, "--lumis", "done.json", saying=["a.h5", "not known", "--assume-whole"])
+    assert list(json.loads(fedreco("status", output, "--lumis", "--assume-whole", code=3).stdout)) == ["12", "13", "15"]
+    fedreco.refuses("merge", output, "-o", "merged.h5", saying=["f.h5 has failed", "--partial"])
+    fedreco("merge", output, "-o", "merged.h5", "--partial")
     assert_same_bits(datasets("merged.h5"), only(np.isin(expected["events/run"], [12, 13, 15]), expected))
 
 
@@ -277,7 +262,7 @@ def test_metrics_account_for_each_ranks_time(fedreco, expected):
             rank["seconds"][name] > 0 for name in ("read", "copy", "pixel", "write", "wait")
         )
         assert sum(rank["seconds"].values()) < metrics["seconds"]
-    fedreco.refuses(*RUN, "@list.txt", "-o", "x.h5", "--metrics", "list.txt", saying=["list.txt", "--force"])
+    fedreco.refuses(*RUN, "@list.txt", "-o", "x.h5", "--metrics", "list.txt", saying=["list.txt", "it is an input"])
 
 
 @pytest.fixture
@@ -294,7 +279,7 @@ def test_import_takes_folders_lists_and_shards_on_all_ranks(fedreco, daq_files):
     assert datasets("all.h5")["events/lumi"].tolist() == [1, 2, 2, 3, 3, 3, 4, 4, 4, 4, 5, 5, 5, 5, 5]
     Path("list.txt").write_text("".join(f"daq/ls {index}.raw\n" for index in range(5)))
     fedreco("import", "@list.txt", "-o", "raw/", "--shard", "1/2", ranks=3)
-    assert sorted(os.listdir("raw")) == ["ls 3.h5", "ls 4.h5"]
+    assert sorted(os.listdir("raw")) == [".fedreco", "ls 3.h5", "ls 4.h5"]
     assert "2 files were already imported\nImported 6 events" in fedreco("import", "daq", "-o", "raw/", ranks=2).stdout
     fedreco.refuses("import", "daq", "-o", "raw/", "--assign", "hcal=50", saying=["ls 0.h5", "--force"])
     for source, output in ("raw", "a.h5"), ("all.h5", "b.h5"):

@@ -96,7 +96,7 @@ def test_malformed_fragments_are_kept_and_recorded_once(fedreco):
     imported(fedreco, raw_bin([event]))
     assert stored_fragments("raw.h5", "other", 0) == event
     assert errors("raw.h5", "daq/errors") == [(0, 50, 4), (0, 51, 32), (0, 53, 33)]
-    fedreco("run", "raw.h5", "-o", "reco.h5")
+    fedreco("run", "raw.h5", "--steps", "daq", "-o", "reco.h5")
     assert errors("reco.h5", "daq/errors") == [(0, 50, 4), (0, 51, 32), (0, 53, 33), (0, 53, 1)]
     assert "left out 3 damaged fragments" in fedreco("export", "raw.h5", "--format", "frd", "-o", "again.raw").stderr
 

@@ -23,8 +23,8 @@ FLAGS = {
         --block-events= --threads= --streams= --memory= --schedule= --team-size= --scratch-bytes=
         --poison-buffers --compress= --shard= --skip-bad-files --lumi-mask= --max-events= --max-error-rate=
         --checkpoint-seconds= --time-limit= --metrics=""",
-    "status": """--json --lumis= --force""",
-    "merge": """-o= --output= --force --compress=""",
+    "status": """--json --lumis= --force --assume-whole""",
+    "merge": """-o= --output= --force --compress= --partial""",
     "inspect": """--json""",
     "compare": """--tolerance=""",
     "report": """-o= --output= --force --reference= --event=""",

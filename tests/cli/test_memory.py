@@ -1,7 +1,11 @@
+import json
 import os
+import shlex
 import subprocess
+from pathlib import Path
 
 import pytest
+from conftest import with_own_mounts
 from formats import raw_bin, stored_fragments
 from jobs import PIXEL
 
@@ -51,3 +55,22 @@ def test_buffers_stay_within_the_budget(fedreco, inputs):
     )
     os.remove("reco.h5")
     assert limited < least + 128 < free
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_default_budget_is_a_share_of_the_control_groups_limit(fedreco, inputs, ranks):
+    limit = (ranks or 1) * 320 << 20
+    command = shlex.join(fedreco.command(*RUN, inputs[0], "--block-events", 500, "--metrics", "m.json", ranks=ranks))
+    # The files of both versions of cgroups, at the root of a tree of the test's own.
+    log = with_own_mounts(
+        "mount -t tmpfs none /sys/fs/cgroup && mkdir /sys/fs/cgroup/memory && "
+        f"echo {limit} | tee /sys/fs/cgroup/memory.max /sys/fs/cgroup/memory/memory.limit_in_bytes && {command}"
+    )
+    assert "Wrote reco.h5" in log, log
+    limited = json.loads(Path("m.json").read_text())["ranks"]
+    assert [rank["memory_budget_bytes"] for rank in limited] == [112 << 20] * (ranks or 1)
+    fedreco(*RUN, inputs[0], "--block-events", 500, "--metrics", "m.json", ranks=ranks)
+    free = json.loads(Path("m.json").read_text())["ranks"]
+    assert max(rank["peak_memory_bytes"] for rank in limited) < max(rank["peak_memory_bytes"] for rank in free) - (
+        64 << 20
+    )

@@ -2,16 +2,20 @@
 
 import gzip
 import importlib
+import json
+import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 from conftest import ROOT, needed_module
-from formats import datasets
-from jobs import flip_a_stored_byte
+from daq import VERTICES, WORK_LIMIT
+from formats import datasets, frd_file
+from jobs import PIXEL, flip_a_stored_byte, status
 
 uproot = needed_module("uproot")
 ak = needed_module("awkward")
@@ -128,3 +132,72 @@ def test_bad_offset_at_an_end_of_the_range_gives_no_other_events_rows(package, r
         file["pixel/hits/offsets"][4] = file["pixel/hits/offsets"][source]
     with package.open("bad.h5") as output, pytest.raises(package.InputError, match="bad.h5.*backwards"):
         output.array("pixel/hits", *events)
+
+
+@pytest.mark.parametrize("options", [{}, {"locking": False}, {"mode": "r+"}])
+def test_file_that_h5py_has_open(package, reco, options):
+    shutil.copy(reco, "reco.h5")
+    with h5py.File("reco.h5", **options) as file, package.open("reco.h5") as output:
+        assert output["events"].event.tolist() == file["events/event"][:].tolist()
+    with package.open("reco.h5") as output, h5py.File("reco.h5", **options) as file:
+        assert len(output) == len(file["events/event"])
+
+
+def test_folder_reads_as_its_merged_file(fedreco, package, daq):
+    daq.write_four()
+    daq.write(4, 4, folder=os.fsdecode(b"daq/sub\xff"))
+    Path("daq/run000007_ls0002_index000009.raw").write_bytes(frd_file([]))
+    fedreco("import", "--simulated", "daq", "-o", "raw/")
+    fedreco("run", "raw", *VERTICES, "-o", "reco/")
+    fedreco("merge", "reco", "-o", "reco/all.h5")
+    with package.open("reco") as folder, package.open("reco/all.h5") as merged:
+        assert len(folder) == len(merged) == 10 and folder.collections == merged.collections and folder.notices == []
+        for name in "events", "pixel/hits":
+            for start, stop in (None, None), (1, 7), (4, 6), (3, 3), (10, None):
+                assert folder.array(name, start, stop).tolist() == merged.array(name, start, stop).tolist()
+            assert ak.concatenate(list(folder.iterate(name, 1))).tolist() == merged.array(name, 1).tolist()
+        assert json.loads(folder.provenance["inputs"]) == json.loads(merged.provenance["inputs"])
+        folder.to_root("all.root")
+        with pytest.raises(FileExistsError):
+            folder.to_root("reco/all.h5", force=True)
+    assert uproot.open("all.root")["Events"].num_entries == 10
+    assert len(package.open(os.fsdecode(b"reco/sub\xff"))) == 2
+
+
+@pytest.mark.parametrize("fault", ["pending", "not imported", "conditions", "settings", "cut", "input"])
+def test_folder_that_status_calls_unfinished_needs_partial(fedreco, package, daq, fault):
+    last = daq.write_four()[3]
+    imports = ["import", "--simulated", "daq", "-o", "raw/", "--force"]
+    fedreco(*imports, *["--shard", "0/2"] * (fault == "not imported"))
+    fedreco("conditions", "-o", "c.h5", "--pixel-thresholds", "9000,9000")
+    job = ["run", "raw", *PIXEL, "-o", "reco/", "--force"]
+    first = {"pending": ["--shard", "0/2"], "cut": ["--max-events", 7]}
+    fedreco(*job, *first.get(fault, []), code=3 * (fault == "not imported"))
+    if fault in ("conditions", "settings", "cut"):
+        fedreco(*job, "--shard", "0/2", *{"conditions": ["-c", "c.h5"], "settings": ["--no-crc"], "cut": []}[fault])
+    if fault == "input":
+        last.write_bytes(daq.content(7, 3, [5]))
+        fedreco(*imports)
+    with pytest.raises(package.InputError, match="not finished.*partial=True"):
+        package.open("reco")
+    with pytest.warns(package.IncompleteWarning, match="pending or have failed"):
+        assert 0 < len(package.open("reco", partial=True)) == status(fedreco, "reco")["events"]["done"] < 8
+    fedreco("merge", "reco", "--partial", "-o", "some.h5")
+    with pytest.warns(package.IncompleteWarning, match="pending or have failed"):
+        package.open("some.h5")
+    if fault in ("conditions", "settings"):
+        shutil.rmtree("reco/.fedreco")
+        with pytest.raises(package.InputError, match="cannot follow"):
+            package.open("reco", partial=True)
+
+
+@pytest.mark.parametrize("output", ["reco.h5", "reco/"])
+def test_events_given_up_are_shown(fedreco, package, daq, output):
+    daq.write(1, 0)
+    daq.write(2, 1, busy=[10])
+    fedreco("import", "--simulated", "daq", "-o", "raw/")
+    Path("job.toml").write_text(WORK_LIMIT)
+    fedreco("run", "raw", *VERTICES, "--config", "job.toml", "-o", output, code=3)
+    with pytest.warns(package.IncompleteWarning, match=r"1 events were given up.*tracking.max_tests \(now 3000\)"):
+        opened = package.open(output)
+    assert opened.given_up == 1 and len(opened.notices) == 1

@@ -1,5 +1,6 @@
 """Files that released versions wrote must open, and give what they gave then. They are never regenerated."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 from conftest import ROOT
 from formats import datasets
-from jobs import events_computed, status
+from jobs import events_computed, lumis, status
 
 RELEASED = ROOT / "data/released"
 STEPS = {"version-1": "pixel,daq", "version-1-all-steps": "pixel,hits,tracks,vertices,ecal,hcal,daq"}
@@ -53,8 +54,30 @@ def test_half_finished_job_is_finished(fedreco, parts):
 def test_released_configuration_is_a_job_file_and_its_output_is_not_mixed_with_new_ones(fedreco):
     folder = RELEASED / "version-1-all-steps"
     Path("job.toml").write_text(fedreco.inspect(folder / "output.h5")["provenance"]["configuration"])
-    fedreco("run", folder / "raw.h5", "-c", folder / "conditions.h5", "--config", "job.toml", "-o", "now.h5")
+    shutil.copy(folder / "raw.h5", "other.h5")
+    fedreco("run", "other.h5", "-c", folder / "conditions.h5", "--config", "job.toml", "-o", "now.h5")
     assert_same_results("now.h5", folder)
     fedreco.refuses("merge", folder / "output.h5", "now.h5", "-o", "both.h5", saying=["version 1"])
     fedreco("merge", folder / "output.h5", "-o", "copy.h5")
     assert fedreco.inspect("copy.h5")["provenance"]["results_version"] == 1
+
+
+def test_released_folder_is_read_and_then_done_again(fedreco):
+    """Its list is written out here, since a real one holds absolute paths."""
+    folder = RELEASED / "version-1-all-steps"
+    Path("reco/.fedreco").mkdir(parents=True)
+    shutil.copy(folder / "output.h5", "reco/raw.h5")
+    files = [{"input": str(folder / "raw.h5"), "output": "raw.h5"}, {"input": "/gone.h5", "output": "gone.h5"}]
+    listed = {"format": "fedreco-campaign", "format_version": 1, "lumi_mask": "", "files": files}
+    Path("reco/.fedreco/inputs-0.json").write_text(json.dumps(listed))
+    Path("reco/.fedreco/gone.h5.failed").write_text("it was bad")
+    assert [item.get("error", item["state"]) for item in status(fedreco, "reco")["inputs"]] == ["it was bad", "done"]
+    Path("reco/.fedreco/inputs-0.json").write_text(json.dumps({**listed, "files": files[:1]}))
+    assert lumis(fedreco, "reco") == lumis(fedreco, folder / "raw.h5") != {}
+
+    Path("job.toml").write_text("pixel.min_electrons = 7")
+    fedreco.refuses(*job(folder), "--config", "job.toml", "-o", "reco/", saying=["--force"])
+    fedreco.refuses(*job(folder), "-o", "reco/raw.h5", saying=["earlier release", "--force"])
+    assert "done again" in fedreco(*job(folder), "-o", "reco/").stderr
+    assert fedreco.inspect("reco/raw.h5")["provenance"]["results_version"] == 2 and status(fedreco, "reco")["finished"]
+    assert_same_results("reco/raw.h5", folder)

@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 import pytest
 from conftest import needed_module, needed_program
+from daq import VERTICES, WORK_LIMIT
 from formats import fragment, frd_event, frd_file
 
 needed_module("matplotlib")
@@ -87,14 +88,14 @@ def test_errors_worst_first_and_a_file_without_events(fedreco):
     events = [frd_event(bad_crc(20) * (i == 0) + bad_crc(30), event=i + 1) for i in range(3)]
     Path("run.raw").write_bytes(frd_file(events))
     fedreco("import", "run.raw", "-o", "raw.h5")
-    fedreco("run", "raw.h5", "-o", "reco.h5")
+    fedreco("run", "raw.h5", "--steps", "all,daq", "-o", "reco.h5")
     fedreco("report", "reco.h5", "--event", 3, "-o", "report.html")
     assert rows_of("report.html", "errors") == [
         ["daq/errors", "30", "crc_mismatch (1)", "3", "3"],
         ["daq/errors", "20", "crc_mismatch (1)", "1", "1"],
     ]
     assert "event 3 (index 2)" in Path("report.html").read_text()
-    fedreco("run", "raw.h5", "--max-events", 0, "-o", "empty.h5")
+    fedreco("run", "raw.h5", "--steps", "all,daq", "--max-events", 0, "-o", "empty.h5")
     fedreco("report", "empty.h5", "--reference", "reco.h5", "-o", "empty.html")
     assert ["all", "0", "3"] in rows_of("empty.html", "summary")
 
@@ -102,3 +103,25 @@ def test_errors_worst_first_and_a_file_without_events(fedreco):
     fedreco.refuses("report", "raw.h5", "-o", "x.html", saying=["raw.h5", "fedreco-output"])
     fedreco.refuses("report", "reco.h5", "--event", 9, "-o", "x.html", saying=["reco.h5", "no event 9"])
     fedreco.refuses("report", "reco.h5", "--event", "x", "-o", "x.html", saying=["--event"])
+
+
+def test_folder_with_events_given_up_and_outputs_pending(fedreco, daq):
+    daq.write_four()
+    daq.write(1, 0, busy=[1])
+    fedreco("import", "--simulated", "daq", "-o", "raw/")
+    Path("job.toml").write_text(WORK_LIMIT)
+    fedreco("run", "raw", *VERTICES, "--config", "job.toml", "-o", "reco/", "--shard", "0/2", code=3)
+    fedreco("merge", "reco", "--partial", "-o", "some.h5", code=3)
+    fedreco("report", "reco", "--reference", "reco/", "--event", "7:2:11", "-o", "folder.html")
+    fedreco("report", "some.h5", "--reference", "reco/", "-o", "file.html")
+    assert (
+        rows_of("folder.html", "summary") == rows_of("file.html", "summary")
+        and "(index 3)" in Path("folder.html").read_text()
+    )
+    for page in "folder.html", "file.html":
+        warnings = " ".join(re.findall('class="warning">(.*?)</p>', Path(page).read_text()))
+        assert (
+            "1 events were given up" in warnings
+            and "tracking.max_tests" in warnings
+            and "2 files are pending" in warnings
+        )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import h5py
 import pytest
-from conftest import HANG_SECONDS
+from conftest import with_own_mounts
 from formats import assert_same_bits, datasets
 from jobs import PIXEL, SLOWLY, Running, events_computed, flip_a_byte, indexes, status
 
@@ -178,16 +178,6 @@ def test_checkpoint_of_a_later_release_is_refused(fedreco, job):
     fedreco.refuses(*job, saying=["job.json", "newer fedreco"])
     path.write_text(text)
     assert status(fedreco, "reco.h5")["events"]["pending"] == pending
-
-
-def with_own_mounts(script):
-    for flags in "-m", "-rm":
-        if subprocess.run(["unshare", flags, "mount", "-t", "tmpfs", "none", "."], capture_output=True).returncode == 0:
-            result = subprocess.run(
-                ["unshare", flags, "sh", "-c", script], capture_output=True, text=True, timeout=HANG_SECONDS
-            )
-            return result.stdout + result.stderr
-    pytest.skip("mounting is not allowed here")
 
 
 @pytest.mark.parametrize("ranks", [None, 2])

@@ -66,7 +66,7 @@ def test_damaged_files_and_awkward_names(fedreco, data):
     fedreco.refuses("import", "in/cut.root", "-o", "raw.h5", saying=["cut.root", "truncated"])
     fedreco.refuses("import", "in/flipped.root", "-o", "raw.h5", saying=["flipped.root", "index 0 is damaged"])
     fedreco("import", "in", "--skip-bad-files", "-o", "out/", ranks=2, code=3)
-    assert os.listdir("out") == ["a:b $c.h5"]
+    assert sorted(os.listdir("out")) == [".fedreco", "a:b $c.h5"]
 
 
 @pytest.mark.parametrize("tree, cause", [("Events", "no FEDRawDataCollection"), ("Muons", "neither a tree Events")])

@@ -162,7 +162,8 @@ def test_job_file(fedreco, raw):
     text = 'steps = ["pixel", "daq"]\ncheck_crc = false\n[pixel]\nmin_electrons = 3000\n'
     forms = {mark: lambda text, mark=mark: text.replace(" = ", mark) for mark in (": ", "\t", "=")}
     forms["semicolons"] = lambda text: text.replace(",", ";")
-    _, configuration = assert_same_results(fedreco, text, ANY_TEXT | CASE | forms, [raw, "--config", "text"])
+    forms |= {name: form for name, form in ANY_TEXT.items() if name != "title"}
+    _, configuration = assert_same_results(fedreco, text, CASE | forms, [raw, "--config", "text"])
     assert b"check_crc = false" in configuration and b"min_electrons = 3000" in configuration
 
 

@@ -94,6 +94,31 @@ def test_array_makes_every_output_and_requeues_only_the_task_that_stopped(fedrec
     assert_same_bits(merged, datasets("unbroken.h5"))
 
 
+def test_import_is_signalled_requeued_and_resumed(fedreco, daq, slurm):
+    daq.write_four()
+    Path("daq/slow $x.raw").write_bytes(daq.content(7, 4, range(1000), busy=range(1000)))
+    job = slurm.submit("import", "daq", "--compress", 9, "--force", "-o", "raw $x/")
+    wait_until(lambda: list(Path().glob("raw $x/slow*.tmp")) or "error" in logs())
+    slurm("scancel", "--batch", "--signal=USR1", job)
+    [ended] = slurm.wait(job)
+    assert (ended["JobState"], ended["Restarts"]) == ("COMPLETED", "1"), logs()
+    found = status(fedreco, "raw $x")
+    assert found["finished"] and found["events"]["done"] == 1008 and "already imported" in logs()
+    [ended] = slurm.wait(slurm(ROOT / "slurm/submit.sh", "--parsable", "import", "daq", "-o", "raw.h5"))
+    assert ended["ExitCode"] == "2:0" and "give -o FOLDER/" in logs()
+
+
+def test_tasks_that_mpi_does_not_join_do_no_work(fedreco, simulated, slurm):
+    # Open MPI 4 stops by itself when it sees Slurm. Without these variables it goes on alone, as other MPIs do.
+    blind = "env -u SLURM_JOBID -u SLURM_JOB_ID -u SLURM_NODELIST -u SLURM_STEP_ID OMPI_MCA_ess_singleton_isolated=1"
+    Path("alone").write_text(f'#!/bin/sh\nexec {blind} "{fedreco.path}" "$@"\n')
+    Path("alone").chmod(0o755)
+    submit = "env", "FEDRECO_MPI=none", "FEDRECO=./alone", "sbatch", "--parsable", ROOT / "slurm/cpu.sbatch"
+    job = slurm(*submit, simulated, *PIXEL, "-o", "reco/")
+    [ended] = slurm.wait(job)
+    assert ended["ExitCode"] == "2:0" and "srun started 4 tasks" in logs() and not Path("reco").exists(), logs()
+
+
 def test_failure_is_not_requeued(slurm):
     job = slurm(ROOT / "slurm/submit.sh", "--parsable", "--nodes=1", "cpu", "absent.h5", "-o", "reco.h5")
     [ended] = slurm.wait(job)

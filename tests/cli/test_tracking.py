@@ -137,7 +137,7 @@ def test_pileup_200_runs_and_a_limit_gives_up_that_event_alone(fedreco):
         fedreco("export", f"{name}.h5", "--format", "pixeltrack", "-o", name)
     fedreco("import", "--simulated", "sparse/raw.bin", "dense/raw.bin", "sparse/raw.bin", "-o", "mixed.h5")
     Path("job.toml").write_text("[tracking]\nmax_tests = 5_000_000\n")
-    fedreco("run", "mixed.h5", *STEPS, "--config", "job.toml", "-o", "limited.h5")
+    fedreco("run", "mixed.h5", *STEPS, "--config", "job.toml", "-o", "limited.h5", code=3)
     fedreco("run", "sparse.h5", *STEPS, "-o", "alone.h5")
     assert errors("limited.h5", "pixel/errors") == [(2, NO_FED, WORK_LIMIT)]
     found, alone = datasets("limited.h5"), datasets("alone.h5")
@@ -150,6 +150,13 @@ def test_pileup_200_runs_and_a_limit_gives_up_that_event_alone(fedreco):
         assert np.diff(found[f"{collection}/offsets"])[2] == 0
         for event, original in (0, 0), (1, 1), (3, 0), (4, 1):
             assert_same_bits(rows_of(found, collection, event), rows_of(alone, collection, original))
+
+
+def test_default_work_limits_pass_pileup_400(fedreco):
+    fedreco("simulate", "--events", 3, "--pileup", 400, "-o", "dense.h5")
+    fedreco("run", "dense.h5", *STEPS, "-o", "reco.h5")
+    found = datasets("reco.h5")
+    assert found["events/status_vertices"].tolist() == [0, 0, 0] and min(np.diff(found["pixel/vertices/offsets"])) > 50
 
 
 def test_beam_spot_and_field_are_conditions(fedreco, simulated):

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from .._detids import Columns
 from .._errors import InputError
-from .._file import OutputFile
+from .._folder import Source
 from .markup import Html, picture, tag
 from .plots import BLUE, ORANGE
 
@@ -15,7 +15,7 @@ _LEAST_ET = 0.2
 _CM_PER_GEV = 87.5  # A track's radius in 3.8 T.
 
 
-def find_event(file: OutputFile, wanted: str) -> int:
+def find_event(file: Source, wanted: str) -> int:
     """By RUN:LUMI:EVENT, or by index. A number that is too large for an index is an event number."""
     parts = [part.strip() for part in wanted.split(":")]
     if len(parts) not in (1, 3) or not all(part.isascii() and part.isdecimal() and len(part) < 20 for part in parts):
@@ -71,7 +71,7 @@ def draw_calorimeters(rows: dict[str, Columns]) -> Any:
     return figure
 
 
-def event_parts(file: OutputFile, index: int) -> list[Html]:
+def event_parts(file: Source, index: int) -> list[Html]:
     drawn = ("events", "pixel/hits", "pixel/tracks", "pixel/vertices", "ecal/rechits", "hcal/rechits")
     read = {name: file.read(name, range(index, index + 1)) for name in drawn if name in ("events", *file.collections)}
     rows = {name: columns for name, (counts, columns) in read.items() if counts[0]}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from .._folder import notices_of
 from . import plots
 from .channels import DEAD_MEDIAN, HOT_FACTOR, HOT_MARGIN, find_suspects
 from .event import event_parts
@@ -57,7 +58,8 @@ class Page:
         return [*(tag("p", text, class_="warning") for text in self.warnings()), tag("div", *tables, class_="row")]
 
     def warnings(self) -> list[str]:
-        found = []
+        found = notices_of(self.own.file)
+        found += [f"The reference: {text}" for text in notices_of(self.reference.file)] if self.reference else []
         inputs = self.own.json_attribute("inputs", list)
         if skipped := sum("error" in item for item in inputs):
             found.append(f"{skipped} of {len(inputs)} inputs were skipped. The provenance says why.")

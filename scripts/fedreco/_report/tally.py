@@ -1,6 +1,5 @@
 """One pass over an output, in pieces, that sums all that the page shows."""
 
-import json
 from collections import Counter
 from typing import Any
 
@@ -8,7 +7,8 @@ import numpy as np
 
 from .._detids import Columns, Values
 from .._errors import InputError
-from .._file import OutputFile, text_of
+from .._file import json_attribute
+from .._folder import Source
 from .channels import GRIDS, Occupancy
 from .spectra import SECTIONS, Histogram, Spectrum
 
@@ -21,10 +21,10 @@ def count_into(counter: Counter[Any], values: Values) -> None:
 
 
 class Tally:
-    def __init__(self, file: OutputFile) -> None:
+    def __init__(self, file: Source) -> None:
         self.file = file
         whole = range(file.events)
-        self.rows = {name: int(file.offsets(name, range(file.events, file.events))[0]) for name in file.collections}
+        self.rows = {name: file.rows(name) for name in file.collections}
         self.runs: Counter[int] = Counter()
         self.statuses: dict[str, Counter[int]] = {}
         self.errors: Counter[ErrorKey] = Counter()
@@ -50,12 +50,7 @@ class Tally:
                     raise InputError(f"{file.path}: {name}: {error} is missing") from error
 
     def json_attribute(self, name: str, shape: type) -> Any:
-        """An empty value of that shape if the file has none."""
-        try:
-            value = json.loads(self.file.attributes.get(name, "null"))
-        except ValueError as error:
-            raise InputError(f"{self.file.path}: its attribute {name} is damaged: {error}") from error
-        return value if isinstance(value, shape) else shape()
+        return json_attribute(self.file.path, self.file.attributes, name, shape)
 
     def _add(self, collection: str, counts: Values, rows: Columns) -> None:
         if collection == "events":
@@ -72,7 +67,7 @@ class Tally:
                 occupancy.add(rows)
 
     def _add_errors(self, collection: str, counts: Values, rows: Columns) -> None:
-        names = json.loads(text_of(self.file.h5[collection].attrs.get("type_names", "{}")))
+        names = self.file.type_names(collection)
         kinds = rows["fed"].astype(np.int64) << 16 | rows["type"]
         once_an_event = np.unique(np.repeat(np.arange(len(counts)), counts) << 32 | kinds) & 0xFFFFFFFF
         for counter, values in (self.errors, kinds), (self.events_with_error, once_an_event):

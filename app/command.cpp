@@ -1,0 +1,53 @@
+#include "command.hpp"
+
+#include <fmt/format.h>
+
+#include "campaign/campaign_folder.hpp"
+#include "core/text.hpp"
+#include "io/file_identity.hpp"
+
+namespace fedreco::app {
+
+namespace fs = std::filesystem;
+
+void warn(const std::string& message) { fmt::print(stderr, "fedreco: warning: {}\n", message); }
+
+Losses& Losses::say(bool applies, const std::string& message) {
+  if (applies) warn_(message);
+  has_any_ = has_any_ || applies;
+  return *this;
+}
+
+Losses& Losses::skipped(const std::vector<std::string>& causes) {
+  return say(!causes.empty(),
+             fmt::format("{} bad input files were skipped:\n  {}", causes.size(), fmt::join(causes, "\n  ")));
+}
+
+Losses& Losses::not_imported(const std::vector<io::MissingFile>& files) {
+  std::vector<std::string> causes;
+  for (const io::MissingFile& file : files)
+    causes.push_back(file.error.empty() ? file.path.string() + " is not imported yet" : file.error);
+  return say(!files.empty(), fmt::format("the import has not delivered {} files, and 'fedreco status' lists them: {}",
+                                         files.size(), campaign::list_changes(causes)));
+}
+
+Losses& Losses::given_up(std::size_t events, const std::string& configuration) {
+  return say(events > 0, campaign::given_up_message(events, configuration));
+}
+
+io::FolderFilter folders_without_inputs(const fs::path& output) {
+  return [output](const fs::path& folder) {
+    std::error_code ignored;
+    return fs::equivalent(folder, output, ignored) ||
+           campaign::CampaignFolder::stage_of(folder) == campaign::Stage::run;
+  };
+}
+
+void check_side_output(const fs::path& path) {
+  const bool is_hdf5 = fs::is_regular_file(path) && io::InputFile(path).starts_with("\x89HDF");
+  if (is_hdf5 || lower_case(path.extension().native()) == ".h5" || campaign::is_among_records(path)) {
+    throw InputError(path, "this is the place of an HDF5 file or of a job's records: give the JSON another name");
+  }
+}
+
+}  // namespace fedreco::app

@@ -1,0 +1,217 @@
+"""Which outputs of a folder belong together. The rules are those of `fedreco status`: see docs/campaigns.md."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._errors import InputError
+from ._file import OutputFile, missing_inputs, open_hdf5, text_of
+
+_NEWEST_LIST_VERSION = 2
+_LAST = 0xFFFFFFFF
+
+Json = dict[str, Any]
+Moment = tuple[int, int, int]  # An event's run, lumi section and seconds since 1970.
+
+
+class Table(NamedTuple):
+    """An entry of the conditions."""
+
+    name: str
+    first: tuple[int, ...]
+    last: tuple[int, ...]
+    first_time: int
+    builtin: bool
+    content_id: str
+
+    @staticmethod
+    def of(item: Json) -> "Table":
+        first, last = ([int(number) for number in end.split(":") if number] for end in item["runs"].split("-"))
+        ends = tuple([*first, 0][:2]), tuple([*last, _LAST, _LAST][:2])
+        return Table(item["table"], *ends, item.get("first_time", 0), item.get("builtin", False), item["content_id"])
+
+    def covers(self, moment: Moment) -> bool:
+        return self.first <= moment[:2] <= self.last and self.first_time <= moment[2]
+
+
+def tables_at(tables: list[Table], moment: Moment) -> dict[str, Table]:
+    return {table.name: table for table in tables if table.covers(moment)}
+
+
+def path_at(item: Json, key: str) -> str:
+    return os.fsdecode(bytes(item[key + "_bytes"])) if key + "_bytes" in item else str(item[key])
+
+
+class Record:
+    """What one output says of itself. The file is closed again."""
+
+    def __init__(self, path: Path) -> None:
+        with closing(OutputFile(path)) as file:
+            self.path, self.attributes, self.events = path, file.attributes, file.events
+            self.inputs: list[Json] = file.json_attribute("inputs", list)
+            self.ledger: Json = file.json_attribute("ledger", dict)
+            self.conditions: Json = file.json_attribute("conditions", dict)
+            self.tables = [Table.of(item) for item in self.conditions["tables"]]
+            self.settings = int(file.attributes.get("results_version", 1)), file.attributes["configuration"]
+            self.given_up = file.given_up()
+            times: dict[tuple[int, int], set[int]] = {}
+            for piece in file.pieces([], range(file.events)):
+                ids = file.read("events", piece)[1]
+                rows = np.stack([ids["run"], ids["lumi"], ids["time"] >> np.uint64(32)], axis=1)
+                for run, lumi, seconds in np.unique(rows, axis=0).tolist():
+                    times.setdefault((run, lumi), set()).add(seconds)
+        self.sections = set(times)
+        # An event without a time has the tables of its neighbours.
+        self.moments = {(*at, end(seen - {0} or seen)) for at, seen in times.items() for end in (min, max)}
+
+
+@dataclass
+class Member:
+    """An output that a campaign's folder expects."""
+
+    source: str
+    job: Json  # The latest list that names it.
+    jobs: list[Json]  # The folder's lists, the latest last.
+
+    def accepts(self, record: Record) -> bool:
+        latest = self.jobs[-1]
+        if "results_version" in latest and record.settings != (latest["results_version"], latest["configuration"]):
+            return False
+        if record.attributes.get("lumi_mask", "") != self.job["lumi_mask"] or len(record.inputs) != 1:
+            return False
+        if record.inputs[0].get("cut") and not self.job.get("has_max_events"):
+            return False
+        return self._has_input(record.inputs[0]) and all(self._has_tables(record, moment) for moment in record.moments)
+
+    def _has_tables(self, record: Record, moment: Moment) -> bool:
+        for job in reversed(self.jobs):
+            wanted = tables_at(job["tables"], moment)
+            if "results_version" in job and all(table.name in (*wanted, "era") for table in job["tables"]):
+                return wanted == tables_at(record.tables, moment)
+        return True
+
+    def _has_input(self, stored: Json) -> bool:
+        try:
+            with open_hdf5(self.source) as raw:
+                return bool(text_of(raw.attrs["content_id"]) == stored["content_id"])
+        except (OSError, KeyError):
+            return True  # People remove raw files that they have processed.
+
+
+def read_jobs(folder: Path) -> list[Json]:
+    found = []
+    for path in folder.glob(".fedreco/inputs-*.json"):
+        try:
+            job = json.loads(path.read_bytes())
+            is_later = job["format_version"] > _NEWEST_LIST_VERSION
+            job["tables"] = [Table.of(item) for item in job.get("tables", [])]
+        except (OSError, ValueError, KeyError) as error:
+            raise InputError(f"{path}: this list of inputs is damaged: {error}") from error
+        if is_later:
+            raise InputError(f"{path}: a later release wrote it: use a newer fedreco")
+        # Lists of version 1 have no number, and only their dates can order them.
+        found.append((job.get("number", 0), 0 if "number" in job else path.stat().st_mtime_ns, path.name, job))
+    return [job for *_, job in sorted(found, key=lambda item: item[:3])]
+
+
+def walk(folder: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
+    """Each folder with its files and checkpoints."""
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"{error.filename}: cannot read this folder: {error.strerror}")
+
+    seen = set()
+    for top, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        parts = [name for name in folders if name.endswith(".parts")]
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in parts)
+        if os.path.realpath(top) in seen:
+            folders.clear()
+        else:
+            seen.add(os.path.realpath(top))
+            yield Path(top), [name for name in files if not name.startswith(".")], parts
+
+
+def holds_another_format(path: Path) -> bool:
+    try:
+        with open_hdf5(str(path)) as file:
+            return text_of(file.attrs.get("format")) in ("fedreco-raw", "fedreco-conditions")
+    except OSError:
+        return False
+
+
+def expect_one_job(records: list[Record]) -> None:
+    def conflict(one: Record, other: Record, what: str) -> InputError:
+        return InputError(f"{one.path} cannot follow {other.path}: they were made with different {what}")
+
+    users = {table: record for record in records for table in record.tables}
+    overrides = set()
+    for record in records:
+        if record.settings != records[0].settings:
+            raise conflict(record, records[0], "settings or releases")
+        for moment in record.moments:
+            used = tables_at(record.tables, moment)
+            for table in (table for table in users if table.covers(moment)):
+                own = used.get(table.name)
+                if own is None or (table, own) in overrides:
+                    raise conflict(record, users[table], f"{table.name} tables that hold for the same runs")
+                if own.content_id != table.content_id:
+                    overrides.add((own, table))
+
+
+@dataclass
+class Campaign:
+    records: list[Record] = field(default_factory=list)  # Of the finished outputs, by name.
+    missing: list[str] = field(default_factory=list)  # Inputs and outputs that are pending or have failed.
+
+
+def without_repeats(records: list[Record], members: dict[Path, Member]) -> list[Record]:
+    """A file merged from the others may lie among them."""
+    counted: dict[str, set[tuple[int, int]]] = {}
+    kept = []
+    for record in sorted(records, key=lambda record: (record.path not in members, len(record.inputs))):
+        names = [
+            str((item["content_id"], item["events"], Path(item["path"]).name, item.get("sections")))
+            for item in record.inputs
+            if "error" not in item and item.get("events_taken", item["events"])
+        ]
+        if not any(counted.get(name, set()) & record.sections for name in names):
+            kept.append(record)
+            for name in names:
+                counted.setdefault(name, set()).update(record.sections)
+    return sorted(kept, key=lambda record: record.path)
+
+
+def read_campaign(folder: Path) -> Campaign:
+    members: dict[Path, Member] = {}
+    ledgers: list[Json] = []
+    files: set[Path] = set()
+    begun: set[Path] = set()
+    real = folder.resolve()
+    tops = [(above, real, folder) for above in real.parents]
+    for top, names, parts in walk(folder):
+        files |= {top / name for name in names if name.lower().endswith(".h5")}
+        begun |= {top / name.removesuffix(".parts") for name in parts}
+        tops.append((top, top, top))
+    for top, start, shown in tops:
+        jobs = read_jobs(top)
+        for job in jobs:
+            outputs = {top / path_at(item, "output"): path_at(item, "input") for item in job["files"]}
+            for output, source in outputs.items():
+                if output.is_relative_to(start):
+                    members[shown / output.relative_to(start)] = Member(source, job, jobs)
+            ledgers += [job.get("ledger", {})] if top == start else []
+
+    records = [Record(path) for path in sorted(files) if path in members or not holds_another_format(path)]
+    current = [record for record in records if record.path not in members or members[record.path].accepts(record)]
+    campaign = Campaign(without_repeats(current, members))
+    expect_one_job(campaign.records)
+    campaign.missing = [str(path) for path in sorted((members.keys() | begun) - {record.path for record in current})]
+    inputs = [item for record in campaign.records for item in record.inputs]
+    campaign.missing += missing_inputs([*(record.ledger for record in campaign.records), *ledgers], inputs)
+    return campaign
