@@ -4,7 +4,7 @@
 
 #include "campaign/ledger.hpp"
 #include "command.hpp"
-#include "io/json.hpp"
+#include "io/lumi_mask.hpp"
 
 namespace fedreco::app {
 namespace {

@@ -2,8 +2,9 @@
 
 // The state of every event that one output was meant to hold.
 
-#include "campaign/membership.hpp"
-#include "campaign/plan.hpp"
+#include "campaign/recipe.hpp"
+#include "io/event_ids.hpp"
+#include "io/lineage.hpp"
 
 namespace fedreco::campaign {
 
@@ -42,23 +43,6 @@ struct OutputAccount {
   std::vector<Moment> moments{};           ///< The first and the last of each lumi section of those events.
   std::vector<io::SectionRange> ranges{};  ///< Of a finished one.
   std::string stamp{};                     ///< From before it was read: see io::stamp_of.
-};
-
-/// For an output of `run`, finished or not. One that is a member counts only if it is what the latest job in its folder
-/// would make. Throws InputError if it is no member, and there is neither a sound output nor a checkpoint.
-OutputAccount account_for_output(const std::filesystem::path& output, const std::optional<Member>& member);
-
-/// Some events of a raw or output file, and the others.
-struct Census {
-  std::vector<io::SectionRange> taken;
-  std::vector<Moment> moments;
-  io::Sections sections;
-  io::Sections sections_left_out;
-  std::size_t events_taken = 0;
-
-  /// It takes the first `most` events within the mask, which is in JSON or empty.
-  static Census of(const io::EventFileReader& file, const std::string& mask = "",
-                   std::size_t most = std::numeric_limits<std::size_t>::max());
 };
 
 }  // namespace fedreco::campaign

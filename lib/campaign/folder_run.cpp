@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "campaign/account.hpp"
 #include "campaign/earlier_work.hpp"
 #include "campaign/file_dealer.hpp"
+#include "campaign/output_account.hpp"
 #include "campaign/stop_signal.hpp"
 #include "core/lists.hpp"
 #include "io/summary.hpp"

@@ -119,7 +119,8 @@ io::Lineage lineage_of_imports(const io::Inputs& raw_files) {
     if (!member || !given.insert(*member).second) continue;
     if (!is_current(*member)) {
       // One that is not there at all is a bad input of the job itself.
-      if (fs::exists(path)) std::apply([&](const auto&... item) { lineage.add_missing(item...); }, as_missing(*member));
+      const auto [key, file] = as_missing(*member);
+      if (fs::exists(path)) lineage.add_missing(key, file);
       continue;
     }
     // It makes up for whatever an earlier job missed under this name.

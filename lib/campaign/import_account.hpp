@@ -3,6 +3,7 @@
 // The state of the files that `import` was given, and what `run` inherits of it.
 
 #include "campaign/account.hpp"
+#include "campaign/membership.hpp"
 
 namespace fedreco::campaign {
 

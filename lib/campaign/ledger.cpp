@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "campaign/import_account.hpp"
+#include "campaign/output_account.hpp"
 #include "io/file_identity.hpp"
 #include "io/format.hpp"
 
@@ -109,20 +110,27 @@ class Reader {
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, {},
                              [&](std::size_t i) { return std::pair(!outputs[i].is_member, outputs[i].inputs.size()); });
-    std::multimap<std::string, const InputAccount*> counted;
+    std::multimap<std::string, const InputAccount*> counted;  // By identity.
+    std::map<std::string, const InputAccount*> awaited;       // By key: the inputs of members that are not finished.
+    const auto find_same = [&](const InputAccount& input, bool is_member) -> const InputAccount* {
+      if (!is_member && input.done > 0 && awaited.contains(input.key)) return awaited[input.key];
+      const auto [first, end] = counted.equal_range(input.identity);
+      const auto same = std::find_if(first, end, [&](const auto& other) { return share_events(input, *other.second); });
+      return same == end ? nullptr : same->second;
+    };
     std::vector<bool> repeats(outputs.size());
     for (const std::size_t i : order) {
-      for (const InputAccount& input : outputs[i].inputs) {
-        const auto [first, end] = counted.equal_range(input.identity);
-        const auto same =
-            std::find_if(first, end, [&](const auto& other) { return share_events(input, *other.second); });
-        if (same == end || repeats[i]) continue;
+      const OutputAccount& output = outputs[i];
+      for (auto input = output.inputs.begin(); input != output.inputs.end() && !repeats[i]; ++input) {
+        const InputAccount* same = find_same(*input, output.is_member);
+        if (same == nullptr) continue;
         repeats[i] = true;
-        ledger_.repeats.push_back(fmt::format("{} holds events of {} that {} holds too", outputs[i].path.string(),
-                                              input.path.string(), same->second->output.string()));
+        ledger_.repeats.push_back(fmt::format("{} holds events of {} that belong to {}", output.path.string(),
+                                              input->path.string(), same->output.string()));
       }
-      for (const InputAccount& input : outputs[i].inputs) {
-        if (!repeats[i] && !input.identity.empty()) counted.emplace(input.identity, &input);
+      for (const InputAccount& input : repeats[i] ? std::span<const InputAccount>() : output.inputs) {
+        if (!input.identity.empty()) counted.emplace(input.identity, &input);
+        if (output.is_member && !output.is_finished) awaited.emplace(input.key, &input);
       }
     }
     std::vector<OutputAccount> kept;

@@ -3,6 +3,7 @@
 // The one account of a campaign, from which `status` reports and `merge` decides. Every event of every input is in
 // exactly one state: done, pending, failed or left out.
 
+#include "campaign/campaign_folder.hpp"
 #include "campaign/mixing.hpp"
 
 namespace fedreco::campaign {

@@ -130,8 +130,7 @@ MergeSummary merge_outputs(const io::Paths& outputs, const MergeOptions& options
   JobRecord record = record_of(files);
   record.lineage = std::move(lineage);
   record.order_tables(ledger.mixing.tables);
-  const io::PendingFile pending(options.output);
-  io::EventFileWriter writer(io::h5::File::create(pending.temporary(), pending.final_name()), options.deflate_level);
+  io::EventFileWriter writer(options.output, options.deflate_level);
   StepTimes times;
   for (const OutputAccount& output : ledger.outputs) {
     if (!output.is_finished) continue;
@@ -144,8 +143,7 @@ MergeSummary merge_outputs(const io::Paths& outputs, const MergeOptions& options
   io::h5::Attributes root = times.with(record.attributes());
   if (!missing.empty())
     root["partial"] = fmt::format("{} inputs are missing: {}", missing.size(), list_changes(missing));
-  writer.close(root);
-  pending.publish();
+  writer.publish(root);
   summary.files = files.size();
   summary.configuration = record.configuration;
   return summary;

@@ -8,6 +8,7 @@
 #include <climits>
 
 #include "campaign/builtin_conditions.hpp"
+#include "campaign/census.hpp"
 #include "campaign/earlier_work.hpp"
 #include "campaign/folder_run.hpp"
 #include "campaign/import_account.hpp"

@@ -14,6 +14,16 @@ h5::Attributes collection_attributes(const std::string& name) {
   return {{"type_names", fmt::format("{{{}}}", fmt::join(pairs, ", "))}};
 }
 
+EventFileWriter::EventFileWriter(Destination destination, int deflate_level)
+    : destination_(std::move(destination)), deflate_level_(deflate_level) {
+  destination_.check();
+}
+
+h5::File& EventFileWriter::file() {
+  if (!file_) file_ = h5::File::create(pending_.emplace(destination_).temporary(), destination_.path);
+  return *file_;
+}
+
 void EventFileWriter::append(const CollectionView& collection) {
   const bool is_new = !groups_.contains(collection.name);
   Group& group = groups_[collection.name];
@@ -35,7 +45,7 @@ void EventFileWriter::append_rows(const std::string& group, const ColumnView& ro
     append_bytes(column.waiting, left.first(taken));
     left = left.subspan(taken);
     if (column.waiting.size() < chunk) break;
-    if (!column.dataset) column.dataset = file_.create_dataset(group, column.info, 0, {deflate_level_, true});
+    if (!column.dataset) column.dataset = file().create_dataset(group, column.info, 0, {deflate_level_, true});
     column.dataset->append(column.waiting);
     column.waiting.clear();
   }
@@ -63,21 +73,22 @@ void EventFileWriter::take_back() {
   }
 }
 
-void EventFileWriter::close(const h5::Attributes& root) {
+void EventFileWriter::publish(const h5::Attributes& root) {
   for (auto& [group, content] : groups_) {
     for (auto& [name, column] : content.columns) {
       if (column.dataset) {
         column.dataset->append(column.waiting);
       } else {
         const std::size_t rows = column.waiting.size() / column.info.row_bytes();
-        file_.create_dataset(group, column.info, rows, {deflate_level_, false}).write(0, column.waiting);
+        file().create_dataset(group, column.info, rows, {deflate_level_, false}).write(0, column.waiting);
       }
     }
-    file_.set_attributes(group, collection_attributes(group));
+    file().set_attributes(group, collection_attributes(group));
   }
   groups_.clear();
-  file_.set_attributes("/", root);
-  file_.close();
+  file().set_attributes("/", root);
+  file().close();
+  pending_->publish();
 }
 
 }  // namespace fedreco::io

@@ -5,6 +5,7 @@
 
 #include "io/checksums.hpp"
 #include "io/hdf5.hpp"
+#include "io/output_file.hpp"
 
 namespace fedreco::io {
 
@@ -16,11 +17,13 @@ h5::Attributes collection_attributes(const std::string& name);
 /// Appends collections to a raw or output file, range after range of events, in bounded memory.
 class EventFileWriter {
  public:
-  EventFileWriter(h5::File file, int deflate_level) : file_(std::move(file)), deflate_level_(deflate_level) {}
+  /// The file is made when the first chunk is full, so a small input that turns out bad costs the file system nothing.
+  EventFileWriter(Destination destination, int deflate_level);
 
   /// A collection has the same columns every time. One with no events only declares them.
   void append(const CollectionView& collection);
-  void close(const h5::Attributes& root);
+  /// Completes the file, and gives it its name.
+  void publish(const h5::Attributes& root);
 
   /// From now on, whatever is appended also goes into `id`.
   void identify_in(ContentId& id) { id_ = &id; }
@@ -45,8 +48,11 @@ class EventFileWriter {
   };
 
   void append_rows(const std::string& group, const ColumnView& rows);
+  h5::File& file();
 
-  h5::File file_;
+  Destination destination_;
+  std::optional<PendingFile> pending_;
+  std::optional<h5::File> file_;
   int deflate_level_;
   ContentId* id_ = nullptr;
   ContentId id_at_mark_;

@@ -11,9 +11,7 @@ std::string fragments_group(daq::Detector detector) { return std::string(daq::na
 std::string data_group(daq::Detector detector) { return std::string(daq::name(detector)) + "/data"; }
 
 RawWriter::RawWriter(const Destination& destination, const daq::FedAssignment& assignment, int deflate_level)
-    : file_(destination),
-      assignment_(assignment),
-      writer_(h5::File::create(file_.temporary(), file_.final_name()), deflate_level) {
+    : assignment_(assignment), writer_(destination, deflate_level) {
   writer_.identify_in(id_);
   append_events({});
 }
@@ -60,8 +58,7 @@ void RawWriter::publish(const std::string& origin, const std::string& source, co
   h5::Attributes root = format_attributes(raw_format);
   root.insert({{"origin", origin}, {"source", source}, {"content_id", id_.text()}});
   if (lineage) root["ledger"] = to_text(lineage->to_json());
-  writer_.close(root);
-  file_.publish();
+  writer_.publish(root);
 }
 
 }  // namespace fedreco::io

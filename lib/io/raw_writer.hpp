@@ -33,7 +33,6 @@ class RawWriter {
   void append_events(std::span<const daq::RawEvent> events);
   void append_fragments(daq::Detector detector, std::span<const daq::RawEvent> events);
 
-  PendingFile file_;
   daq::FedAssignment assignment_;
   ContentId id_;
   EventFileWriter writer_;

@@ -209,6 +209,14 @@ def read_campaign(folder: Path) -> Campaign:
 
     records = [Record(path) for path in sorted(files) if path in members or not holds_another_format(path)]
     current = [record for record in records if record.path not in members or members[record.path].accepts(record)]
+    if awaited := members.keys() - {record.path for record in current}:
+        # Nor does a merged file stand in for an output that is awaited.
+        names = {Path(members[path].source).name for path in awaited}
+        current = [
+            record
+            for record in current
+            if record.path in members or not any(Path(path_at(item, "path")).name in names for item in record.inputs)
+        ]
     campaign = Campaign(without_repeats(current, members))
     expect_one_job(campaign.records)
     campaign.missing = [str(path) for path in sorted((members.keys() | begun) - {record.path for record in current})]

@@ -250,6 +250,9 @@ def test_merged_file_in_the_folder_is_never_counted_twice(fedreco, raw):
     fedreco.refuses("merge", "reco", "-o", "reco/all.h5", "--force", saying=["reco/all.h5"])
     assert "not counted: reco/all.h5" in fedreco("status", "reco").stderr
     assert status(fedreco, "reco")["events"]["done"] == 8
+    for path in raw:
+        Path("reco", path.name).unlink()
+    assert status(fedreco, "reco")["events"] == {"done": 0, "pending": 8, "failed": 0, "left_out": 0}
 
 
 def test_folder_with_older_results_is_done_again(fedreco, raw):

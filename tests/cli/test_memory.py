@@ -59,7 +59,7 @@ def test_buffers_stay_within_the_budget(fedreco, inputs):
 
 @pytest.mark.parametrize("ranks", [None, 2])
 def test_default_budget_is_a_share_of_the_control_groups_limit(fedreco, inputs, ranks):
-    limit = (ranks or 1) * 320 << 20
+    limit = (ranks or 1) * 240 << 20
     command = shlex.join(fedreco.command(*RUN, inputs[0], "--block-events", 500, "--metrics", "m.json", ranks=ranks))
     # The files of both versions of cgroups, at the root of a tree of the test's own.
     log = with_own_mounts(
@@ -68,7 +68,7 @@ def test_default_budget_is_a_share_of_the_control_groups_limit(fedreco, inputs, 
     )
     assert "Wrote reco.h5" in log, log
     limited = json.loads(Path("m.json").read_text())["ranks"]
-    assert [rank["memory_budget_bytes"] for rank in limited] == [112 << 20] * (ranks or 1)
+    assert [rank["memory_budget_bytes"] for rank in limited] == [114 << 20] * (ranks or 1)
     fedreco(*RUN, inputs[0], "--block-events", 500, "--metrics", "m.json", ranks=ranks)
     free = json.loads(Path("m.json").read_text())["ranks"]
     assert max(rank["peak_memory_bytes"] for rank in limited) < max(rank["peak_memory_bytes"] for rank in free) - (

@@ -162,6 +162,9 @@ def test_folder_reads_as_its_merged_file(fedreco, package, daq):
             folder.to_root("reco/all.h5", force=True)
     assert uproot.open("all.root")["Events"].num_entries == 10
     assert len(package.open(os.fsdecode(b"reco/sub\xff"))) == 2
+    os.remove("reco/run000007_ls0001_index000000.h5")
+    with pytest.warns(package.IncompleteWarning):
+        assert len(package.open("reco", partial=True)) == status(fedreco, "reco")["events"]["done"] == 8
 
 
 @pytest.mark.parametrize("fault", ["pending", "not imported", "conditions", "settings", "cut", "input"])

@@ -44,8 +44,8 @@ TEST_F(HostMemory, Version1HasAControllerOfItsOwn) {
 
 TEST(BufferShare, LeavesRoomForTheRestOfEachRank) {
   constexpr std::size_t mib = 1U << 20U;
-  EXPECT_EQ(buffer_share(8192 * mib, 4), 1408 * mib);
-  EXPECT_EQ(buffer_share(200 * mib, 1), 50 * mib);
+  EXPECT_EQ(buffer_share(8192 * mib, 4), 1696 * mib);
+  EXPECT_EQ(buffer_share(120 * mib, 1), 30 * mib);
 }
 
 }  // namespace
