@@ -204,7 +204,7 @@ void Replacement::end() const { fs::remove(marker_); }
 bool is_among_records(const fs::path& path) {
   const fs::path location = io::location_of(path);
   return location.extension() == ".parts" || location.parent_path().extension() == ".parts" ||
-         std::find(location.begin(), location.end(), records) != location.end();
+         std::ranges::count(location, fs::path(records)) > 0;
 }
 
 }  // namespace fedreco::campaign

@@ -184,7 +184,7 @@ void JobRecord::append(const JobRecord& other) {
 void JobRecord::order_tables(const std::vector<TableRecord>& order) {
   io::Json described = io::Json::parse(conditions);
   std::map<TableRecord, io::Json> items;
-  for (io::Json& item : described["tables"]) items[TableRecord::of(item)] = item;
+  for (const io::Json& item : described["tables"]) items[TableRecord::of(item)] = item;
   described["tables"].clear();
   tables.clear();
   for (const TableRecord& table : order) {

@@ -214,7 +214,7 @@ Ledger::Lumis Ledger::lumis() const {
   }
   lumis.incomplete = begun.size() - lumis.whole.list().size();
   std::ranges::sort(lumis.unknown);
-  lumis.unknown.erase(std::unique(lumis.unknown.begin(), lumis.unknown.end()), lumis.unknown.end());
+  lumis.unknown.erase(std::ranges::unique(lumis.unknown).begin(), lumis.unknown.end());
   return lumis;
 }
 

@@ -1,6 +1,7 @@
 #include "campaign/membership.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "io/file_identity.hpp"
 
@@ -10,7 +11,7 @@ namespace {
 namespace fs = std::filesystem;
 
 bool starts_with(const fs::path& path, const fs::path& start) {
-  return std::mismatch(start.begin(), start.end(), path.begin(), path.end()).first == start.end();
+  return std::ranges::mismatch(start, path).in1 == start.end();
 }
 
 /// A link may lead into a campaign's folder, or out of it.

@@ -20,7 +20,10 @@ EventFileWriter::EventFileWriter(Destination destination, int deflate_level)
 }
 
 h5::File& EventFileWriter::file() {
-  if (!file_) file_ = h5::File::create(pending_.emplace(destination_).temporary(), destination_.path);
+  if (!file_) {
+    pending_ = std::make_unique<PendingFile>(destination_);
+    file_ = h5::File::create(pending_->temporary(), destination_.path);
+  }
   return *file_;
 }
 

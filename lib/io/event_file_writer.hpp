@@ -51,7 +51,7 @@ class EventFileWriter {
   h5::File& file();
 
   Destination destination_;
-  std::optional<PendingFile> pending_;
+  std::unique_ptr<PendingFile> pending_;
   std::optional<h5::File> file_;
   int deflate_level_;
   ContentId* id_ = nullptr;

@@ -132,7 +132,7 @@ class Importer {
 
 /// Only its name can tell what the rest of a bad file held, and only if the events that could be read agree.
 Sections sections_of_bad_file(const std::filesystem::path& path, const Sections& seen) {
-  Sections named = Sections::named_by(path);
+  const Sections named = Sections::named_by(path);
   return seen.list().empty() || seen == named ? named : Sections::unknown();
 }
 

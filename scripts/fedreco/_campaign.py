@@ -211,11 +211,12 @@ def read_campaign(folder: Path) -> Campaign:
     current = [record for record in records if record.path not in members or members[record.path].accepts(record)]
     if awaited := members.keys() - {record.path for record in current}:
         # Nor does a merged file stand in for an output that is awaited.
-        names = {Path(members[path].source).name for path in awaited}
+        inputs_awaited = {Path(members[path].source).name for path in awaited}
         current = [
             record
             for record in current
-            if record.path in members or not any(Path(path_at(item, "path")).name in names for item in record.inputs)
+            if record.path in members
+            or not any(Path(path_at(item, "path")).name in inputs_awaited for item in record.inputs)
         ]
     campaign = Campaign(without_repeats(current, members))
     expect_one_job(campaign.records)
