@@ -53,14 +53,15 @@ Phrases newly_missing(const JobRecord& now, const JobRecord& earlier) {
   return found;
 }
 
-/// A job that is killed just after it has published its output leaves its parts behind.
-void remove_parts_of(const JobRecord& finished, const fs::path& output) {
-  const PartNames names(output);
+/// A job that is killed just after it has published its output leaves its parts behind. --force also discards those
+/// of another job.
+void remove_parts_of(const JobRecord& finished, const io::Destination& output) {
+  const PartNames names(output.path);
   if (!fs::exists(names.folder)) return;
   try {
-    const PartsFolder folder(output);
+    const PartsFolder folder(output.path);
     const std::optional<Checkpoint> checkpoint = Checkpoint::read(names);
-    if (checkpoint && finished.job_changes(checkpoint->record).empty()) folder.clear();
+    if (output.force || (checkpoint && finished.job_changes(checkpoint->record).empty())) folder.clear();
   } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): another job has them, or they cannot be removed
   }
 }
@@ -111,7 +112,7 @@ std::optional<EarlierOutput> find_earlier_output(const World& world, const Worke
     throw InputError(path, fmt::format("it exists, and is the output of another job: {}. Give --force to replace it",
                                        list_changes(changes)));
   }
-  world.on_first([&] { remove_parts_of(earlier.record, path); });
+  world.on_first([&] { remove_parts_of(earlier.record, job.output); });
   return earlier;
 }
 
