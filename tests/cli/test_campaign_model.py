@@ -9,7 +9,8 @@ import signal
 import subprocess
 import time
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
 
 import h5py
@@ -20,7 +21,7 @@ from daq import VERTICES, WORK_LIMIT
 from formats import assert_same_bits, datasets, only
 from jobs import Running, status
 
-STEPS = 30
+STEPS = 14
 
 
 @dataclass(frozen=True)
@@ -146,16 +147,20 @@ class Campaign:
             file.made_by = self.wanted if file.reco in written else file.made_by
         return code
 
-    def change_job(self):
+    def change_job(self, key=None):
         lumis = sorted({file.lumi for file in self.files})
         choices = {
             "conditions": 1 - self.wanted.conditions,
             "has_work_limit": not self.wanted.has_work_limit,
             "mask": () if self.wanted.mask else tuple(sorted(self.random.sample(lumis, max(1, len(lumis) - 1)))),
-            "max_events": 0 if self.wanted.max_events else self.random.randint(1, 9),
+            "max_events": 0 if self.wanted.max_events else self.random.randint(1, 3),
         }
-        key = self.random.choice(list(choices))
+        key = key or self.random.choice(list(choices))
         self.wanted = replace(self.wanted, **{key: choices[key]})
+
+    def redo_a_share(self, key):
+        self.change_job(key)
+        self.run("--force", "--skip-bad-files", "--shard", f"{self.random.randrange(2)}/2")
 
     def mend(self):
         for file in self.files:
@@ -180,7 +185,9 @@ class Campaign:
         return any(self.wanted.takes(file.lumi) for file in self.files if set(self.busy) & set(file.events))
 
     def is_done(self, file):
-        if not file.reco.exists() or replace(file.made_by, max_events=0) != replace(self.job, max_events=0):
+        # An output without events uses no conditions.
+        ignored = {"max_events": 0} | ({} if self.job.takes(file.lumi) else {"conditions": 0})
+        if not file.reco.exists() or replace(file.made_by, **ignored) != replace(self.job, **ignored):
             return False
         return bool(self.job.max_events) or len(file.results()) == len(file.events) * self.job.takes(file.lumi)
 
@@ -294,12 +301,16 @@ def test_random_campaign(fedreco, daq, settings, seed):
         campaign.lose_an_output: 1,
         campaign.finish: 1,
     }
-    for action in (
-        campaign.import_files,
-        *campaign.random.choices(list(weights), weights.values(), k=STEPS),
-        campaign.finish,
-    ):
-        print("#", action.__name__)
+
+    def by_chance(count):
+        return campaign.random.choices(list(weights), weights.values(), k=count)
+
+    # Every campaign also meets each kind of change when it is finished.
+    actions = [campaign.import_files, *by_chance(STEPS)]
+    for field in campaign.random.sample(fields(Job), k=4):
+        actions += [campaign.finish, partial(campaign.redo_a_share, field.name), *by_chance(2)]
+    for action in *actions, campaign.finish:
+        print("#", getattr(action, "__name__", "redo_a_share"))
         action()
         campaign.check()
     print(dict(campaign.seen))
