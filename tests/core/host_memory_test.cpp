@@ -20,7 +20,7 @@ class HostMemory : public testing::Test {
   [[nodiscard]] std::size_t limit() const { return host_memory_limit(root_); }
 
  private:
-  std::filesystem::path root_ = std::filesystem::temp_directory_path() / ("fedreco-memory-" + std::to_string(getpid()));
+  std::filesystem::path root_ = testing::TempDir() + "fedreco-memory-" + std::to_string(getpid());
 };
 
 TEST_F(HostMemory, TheLowestLimitAboveASlurmTaskHolds) {
