@@ -16,6 +16,8 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 
 include(cmake/Dependencies.cmake)
+include(cmake/Flags.cmake)
+include(cmake/Layering.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(lib)

@@ -1,26 +1,26 @@
-#include "campaign/bench.hpp"
+#include "commands/bench.hpp"
 
 #include <fmt/format.h>
 
-#include "campaign/build_info.hpp"
-#include "io/json.hpp"
-#include "task_options.hpp"
+#include "io/text/json.hpp"
+#include "job_options.hpp"
+#include "plan/build_info.hpp"
 
 namespace fedreco::app {
 namespace {
 
-io::Json to_json(const campaign::BenchResult& result, const campaign::Task& task) {
+io::Json to_json(const BenchResult& result, const Job& job) {
   const auto events = static_cast<double>(result.events);
   io::Json json{{"events_per_second", events / result.seconds},
                 {"events", result.events},
                 {"seconds", result.seconds},
                 {"events_loaded", result.events_loaded},
-                {"block_events", task.events_per_block()},
+                {"block_events", job.events_per_block()},
                 {"streams", result.streams},
-                {"build", campaign::build_info()},
+                {"build", build_info()},
                 {"device", Backend::device()},
-                {"schedule", schedule_name(task.tuning)},
-                {"check_crc", task.job.check_crc}};
+                {"schedule", schedule_name(job.tuning)},
+                {"check_crc", job.config.check_crc}};
   for (std::size_t i = 0; i < result.timers.names.size(); ++i) {
     json["ms_per_event"][result.timers.names[i]] = 1e3 * result.timers.values[i] / events;
   }
@@ -39,15 +39,15 @@ class Bench : public Command {
     arguments.flag("--json", json_, "Print JSON");
   }
 
-  int execute(const campaign::World& world) override {
-    campaign::Task task = options_.task(world, options_.inputs(world));
-    if (task.inputs.size() > 1) throw InputError("bench takes one raw file");
-    fit_to_inputs(world, task);
+  int execute(const World& world) override {
+    Job job = options_.job(world, options_.inputs(world));
+    if (job.inputs.size() > 1) throw InputError("bench takes one raw file");
+    fit_to_inputs(world, job);
     const auto backend = options_.start_backend(world);
-    if (!json_) print_backend(task.tuning);
-    const campaign::BenchResult result = campaign::bench(task, seconds_, warn);
+    if (!json_) print_backend(job.tuning);
+    const BenchResult result = bench(job, seconds_, warn);
     if (json_) {
-      fmt::print("{}\n", io::to_text(to_json(result, task), 2));
+      fmt::print("{}\n", io::to_text(to_json(result, job), 2));
     } else {
       print_step_times(result.timers, result.events);
       fmt::print("{} events ({} different) in {:.2f} s: {:.0f} events/s\n", result.events, result.events_loaded,
@@ -57,7 +57,7 @@ class Bench : public Command {
   }
 
  private:
-  TaskOptions options_;
+  JobOptions options_;
   double seconds_ = 3;
   bool json_ = false;
 };

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "campaign/campaign_folder.hpp"
 #include "core/text.hpp"
-#include "io/file_identity.hpp"
+#include "io/file/file_identity.hpp"
+#include "ledger/campaign_folder.hpp"
 
 namespace fedreco::app {
 
@@ -28,24 +28,23 @@ Losses& Losses::not_imported(const std::vector<io::MissingFile>& files) {
   for (const io::MissingFile& file : files)
     causes.push_back(file.error.empty() ? file.path.string() + " is not imported yet" : file.error);
   return say(!files.empty(), fmt::format("the import has not delivered {} files, and 'fedreco status' lists them: {}",
-                                         files.size(), campaign::list_changes(causes)));
+                                         files.size(), list_changes(causes)));
 }
 
 Losses& Losses::given_up(std::size_t events, const std::string& configuration) {
-  return say(events > 0, campaign::given_up_message(events, configuration));
+  return say(events > 0, given_up_message(events, configuration));
 }
 
 io::FolderFilter folders_without_inputs(const fs::path& output) {
   return [output](const fs::path& folder) {
     std::error_code ignored;
-    return fs::equivalent(folder, output, ignored) ||
-           campaign::CampaignFolder::stage_of(folder) == campaign::Stage::run;
+    return fs::equivalent(folder, output, ignored) || CampaignFolder::stage_of(folder) == Stage::run;
   };
 }
 
 void check_side_output(const fs::path& path) {
   const bool is_hdf5 = fs::is_regular_file(path) && io::InputFile(path).starts_with("\x89HDF");
-  if (is_hdf5 || lower_case(path.extension().native()) == ".h5" || campaign::is_among_records(path)) {
+  if (is_hdf5 || lower_case(path.extension().native()) == ".h5" || is_among_records(path)) {
     throw InputError(path, "this is the place of an HDF5 file or of a job's records: give the JSON another name");
   }
 }

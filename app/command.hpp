@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "campaign/world.hpp"
 #include "command_line.hpp"
-#include "io/lineage.hpp"
+#include "io/store/lineage.hpp"
+#include "mpi/world.hpp"
 
 namespace fedreco::app {
 
@@ -23,7 +23,7 @@ class Command {
 
   virtual void declare(Arguments& arguments) = 0;
   /// Returns the exit code. Under a launcher only the first rank calls it, unless the command uses all ranks.
-  virtual int execute(const campaign::World& world) = 0;
+  virtual int execute(const World& world) = 0;
   [[nodiscard]] virtual bool uses_all_ranks() const { return false; }
 
  private:
@@ -51,14 +51,14 @@ Command* parse_command_line(std::span<char*> words, std::span<const std::unique_
 
 void warn(const std::string& message);
 /// For what every rank finds: only the first says it.
-inline io::Warn warning_once(const campaign::World& world) {
+inline io::Warn warning_once(const World& world) {
   return world.is_first() ? io::Warn(warn) : [](const std::string& /*message*/) {};
 }
 
 /// Says what a command that is otherwise done has not delivered, and gives its exit code.
 class Losses {
  public:
-  explicit Losses(const campaign::World& world) : warn_(warning_once(world)) {}
+  explicit Losses(const World& world) : warn_(warning_once(world)) {}
 
   Losses& skipped(const std::vector<std::string>& causes);
   Losses& not_imported(const std::vector<io::MissingFile>& files);

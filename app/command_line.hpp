@@ -11,8 +11,8 @@
 #include <string>
 #include <vector>
 
-#include "io/file_list.hpp"
-#include "io/output_file.hpp"
+#include "io/file/output_file.hpp"
+#include "io/text/file_list.hpp"
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;

@@ -1,4 +1,4 @@
-#include "io/compare.hpp"
+#include "commands/compare.hpp"
 
 #include <fmt/format.h>
 
@@ -19,7 +19,7 @@ class Compare : public Command {
     arguments.real("--tolerance", {0, 1e9}, tolerance_, "How far floats may differ: relatively, or absolutely below 1");
   }
 
-  int execute(const campaign::World& /*world*/) override {
+  int execute(const World& /*world*/) override {
     const std::vector<std::string> differences = io::compare_files(first_, second_, tolerance_);
     fmt::print("{} and {} {}\n", first_.string(), second_.string(),
                differences.empty() ? "hold the same data" : "differ");

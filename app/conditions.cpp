@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "campaign/builtin_conditions.hpp"
-#include "campaign/tables.hpp"
 #include "command.hpp"
+#include "detectors/builtin_conditions.hpp"
+#include "detectors/tables.hpp"
 #include "table_options.hpp"
 
 namespace fedreco::app {
@@ -26,19 +26,19 @@ class Conditions : public Command {
     arguments.compression(deflate_level_);
   }
 
-  int execute(const campaign::World& /*world*/) override {
+  int execute(const World& /*world*/) override {
     const io::Validity validity = runs_ ? io::Validity::parse(*runs_) : io::Validity{};
     std::vector<std::filesystem::path> sources;
     for (const auto& detector : detectors_) std::ranges::copy(detector->files(), std::back_inserter(sources));
     output_.check(sources);
 
-    io::Conditions conditions = campaign::load_conditions(base_);
+    io::Conditions conditions = load_conditions(base_);
     if (!base_) {
       for (io::ConditionsEntry& entry : conditions.entries) entry.validity = validity;
     }
     if (era_) {
       const auto era = static_cast<daq::Era>(std::ranges::find(daq::era_names, *era_) - daq::era_names.begin());
-      conditions.add(io::ConditionsEntry::of(campaign::GivenEra{era}, *era_), validity);
+      conditions.add(io::ConditionsEntry::of(GivenEra{era}, *era_), validity);
     }
     for (const auto& detector : detectors_) detector->add_tables(conditions, validity);
     conditions.write(output_, deflate_level_);

@@ -2,8 +2,8 @@
 
 #include <ranges>
 
-#include "io/constants_entry.hpp"
-#include "io/ecal_tables.hpp"
+#include "detectors/ecal/table_files.hpp"
+#include "io/store/constants_entry.hpp"
 #include "table_options.hpp"
 
 namespace fedreco::app {

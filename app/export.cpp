@@ -1,4 +1,4 @@
-#include "campaign/export.hpp"
+#include "commands/export.hpp"
 
 #include <fmt/format.h>
 
@@ -21,10 +21,10 @@ class Export : public Command {
     arguments.file("-c,--conditions", conditions_, "The conditions to write into the folder");
   }
 
-  int execute(const campaign::World& /*world*/) override {
+  int execute(const World& /*world*/) override {
     if (conditions_) io::expect_no_input_among({&output_.path, 1}, {&*conditions_, 1});
-    const std::size_t events = format_ == "frd" ? campaign::export_frd(input_, output_, warn)
-                                                : campaign::export_pixeltrack(input_, conditions_, output_, warn);
+    const std::size_t events =
+        format_ == "frd" ? export_frd(input_, output_, warn) : export_pixeltrack(input_, conditions_, output_, warn);
     fmt::print("Exported {} events to {}\n", events, output_.path.string());
     return exit_code::done;
   }

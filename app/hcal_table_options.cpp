@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "io/constants_entry.hpp"
-#include "io/hcal_tables.hpp"
+#include "detectors/hcal/table_files.hpp"
+#include "io/store/constants_entry.hpp"
 #include "table_options.hpp"
 
 namespace fedreco::app {

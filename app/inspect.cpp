@@ -4,7 +4,7 @@
 
 #include "command.hpp"
 #include "core/text.hpp"
-#include "io/summary.hpp"
+#include "io/store/summary.hpp"
 
 namespace fedreco::app {
 namespace {
@@ -68,7 +68,7 @@ class Inspect : public Command {
     arguments.flag("--json", json_, "Print JSON");
   }
 
-  int execute(const campaign::World& /*world*/) override {
+  int execute(const World& /*world*/) override {
     const io::Json summary = io::summarise(file_);
     if (json_) {
       fmt::print("{}\n", io::to_text(summary, 2));

@@ -2,14 +2,14 @@
 #include <csignal>
 #include <fedreco/fedreco.hpp>
 
-#include "campaign/stop_signal.hpp"
 #include "command.hpp"
 #include "core/input_error.hpp"
+#include "driver/stop_signal.hpp"
 
 namespace fedreco::app {
 namespace {
 
-int dispatch(const campaign::World& world, std::span<char*> words) {
+int dispatch(const World& world, std::span<char*> words) {
   const std::array commands{make_simulate(), make_import(), make_export(), make_conditions(),
                             make_run(),      make_status(), make_merge(),  make_inspect(),
                             make_compare(),  make_report(), make_bench()};
@@ -31,9 +31,9 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   // Starting MPI can take long enough for a signal to come.
   const std::string_view command = argc > 1 ? argv[1] : "";
-  if (command == "run" || command == "import") campaign::catch_stop_signals();
+  if (command == "run" || command == "import") catch_stop_signals();
   io::remove_temporaries_on_signals();
-  const campaign::World world;
+  const World world;
   try {
     return app::dispatch(world, {argv, static_cast<std::size_t>(argc)});
   } catch (const std::exception& error) {

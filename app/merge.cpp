@@ -1,4 +1,4 @@
-#include "campaign/merge.hpp"
+#include "commands/merge.hpp"
 
 #include <fmt/format.h>
 
@@ -18,10 +18,10 @@ class Merge : public Command {
     arguments.compression(options_.deflate_level);
   }
 
-  int execute(const campaign::World& world) override {
+  int execute(const World& world) override {
     const io::Inputs inputs = io::expand_lists(arguments_, warn);
     options_.output.check(inputs.lists);
-    const campaign::MergeSummary summary = campaign::merge_outputs(inputs.files, options_, warn);
+    const MergeSummary summary = merge_outputs(inputs.files, options_, warn);
     fmt::print("Merged {} events of {} files into {}\n", summary.events, summary.files, options_.output.path.string());
     if (summary.inputs_missing > 0)
       fmt::print("It is partial: {} inputs are missing, and 'fedreco status' lists them\n", summary.inputs_missing);
@@ -30,7 +30,7 @@ class Merge : public Command {
 
  private:
   io::Paths arguments_;
-  campaign::MergeOptions options_;
+  MergeOptions options_;
 };
 
 }  // namespace

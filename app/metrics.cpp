@@ -1,9 +1,9 @@
 #include "metrics.hpp"
 
-#include "campaign/build_info.hpp"
 #include "command.hpp"
-#include "io/input_file.hpp"
-#include "io/json.hpp"
+#include "io/file/input_file.hpp"
+#include "io/text/json.hpp"
+#include "plan/build_info.hpp"
 
 namespace fedreco::app {
 namespace {
@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view start_of_metrics = "{\n  \"format\": \"fedreco-metrics\"";
 
-io::Json to_json(const campaign::Timers& timers) {
+io::Json to_json(const Timers& timers) {
   io::Json json = io::Json::object();
   for (std::size_t i = 0; i < timers.names.size(); ++i) json[timers.names[i]] = timers.values[i];
   return json;
@@ -20,7 +20,7 @@ io::Json to_json(const campaign::Timers& timers) {
 
 }  // namespace
 
-io::Destination metrics_destination(const fs::path& path, const campaign::RunOptions& options) {
+io::Destination metrics_destination(const fs::path& path, const RunOptions& options) {
   const io::Destination& output = options.output;
   if (fs::weakly_canonical(fs::absolute(path)) == fs::weakly_canonical(fs::absolute(output.path))) {
     throw InputError(path, "it cannot be both the output and the metrics");
@@ -36,22 +36,21 @@ io::Destination metrics_destination(const fs::path& path, const campaign::RunOpt
   return {path, true};
 }
 
-void write_metrics(const io::Destination& destination, const campaign::RunSummary& summary,
-                   const campaign::Task& task) {
-  const campaign::Tally total = summary.total();
+void write_metrics(const io::Destination& destination, const RunSummary& summary, const Job& job) {
+  const Tally total = summary.total();
   io::Json json{{"format", "fedreco-metrics"},
                 {"format_version", 1},
-                {"finished", summary.state != campaign::RunSummary::State::stopped},
+                {"finished", summary.state != RunSummary::State::stopped},
                 {"events", total.events},
                 {"job_events", summary.events},
                 {"events_given_up", summary.events_given_up},
                 {"seconds", summary.seconds},
                 {"events_per_second", static_cast<double>(total.events) / summary.seconds},
-                {"block_events", task.events_per_block()},
-                {"steps", task.job.steps},
-                {"build", campaign::build_info()},
+                {"block_events", job.events_per_block()},
+                {"steps", job.config.steps},
+                {"build", build_info()},
                 {"ranks", io::Json::array()}};
-  for (const campaign::RankSummary& rank : summary.ranks) {
+  for (const RankSummary& rank : summary.ranks) {
     json["ranks"].push_back({{"rank", json["ranks"].size()},
                              {"host", rank.host},
                              {"device", rank.device},

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
-#include "io/pixel_geometry.hpp"
-#include "io/pixel_tables.hpp"
+#include "detectors/pixel/geometry_file.hpp"
+#include "detectors/pixel/table_files.hpp"
 #include "table_options.hpp"
 
 namespace fedreco::app {

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "command.hpp"
-#include "io/format.hpp"
-#include "io/python_tool.hpp"
+#include "io/file/python_tool.hpp"
+#include "io/store/format.hpp"
 
 namespace fedreco::app {
 namespace {
@@ -20,7 +20,7 @@ class Report : public Command {
     arguments.text("--event", "N", event_, "Also draw this event: its index from 0, or RUN:LUMI:EVENT");
   }
 
-  int execute(const campaign::World& /*world*/) override {
+  int execute(const World& /*world*/) override {
     io::Paths inputs{file_};
     if (reference_) inputs.push_back(*reference_);
     output_.check(inputs);

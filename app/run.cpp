@@ -1,14 +1,14 @@
-#include "campaign/run.hpp"
+#include "driver/run.hpp"
 
 #include <fmt/format.h>
 
+#include "job_options.hpp"
 #include "metrics.hpp"
-#include "task_options.hpp"
 
 namespace fedreco::app {
 namespace {
 
-using State = campaign::RunSummary::State;
+using State = RunSummary::State;
 
 void say(const std::string& line) {
   fmt::print("{}\n", line);
@@ -24,7 +24,7 @@ class Run : public Command {
 
   void declare(Arguments& arguments) override {
     arguments.output(options_.output, "The output file to write, or FOLDER/ for one for each input");
-    task_options_.declare(arguments);
+    job_options_.declare(arguments);
     arguments.compression(options_.deflate_level);
     arguments.many_inputs(options_.shard, options_.skip_bad_files);
     arguments.file("--lumi-mask", lumi_mask_, "Take only the lumi sections of this golden JSON");
@@ -39,52 +39,52 @@ class Run : public Command {
 
   [[nodiscard]] bool uses_all_ranks() const override { return true; }
 
-  int execute(const campaign::World& world) override {
-    campaign::Task task;
+  int execute(const World& world) override {
+    Job job;
     std::optional<io::Destination> metrics;
     std::unique_ptr<Backend> backend;
     world.together([&] {
-      options_.inputs = task_options_.inputs(world, options_.output.path);
-      options_.side_files = task_options_.side_files();
+      options_.inputs = job_options_.inputs(world, options_.output.path);
+      options_.side_files = job_options_.side_files();
       std::ranges::copy(options_.inputs.lists, std::back_inserter(options_.side_files));
       if (lumi_mask_) options_.side_files.push_back(*lumi_mask_);
-      task = task_options_.task(world, options_.inputs);
-      if (lumi_mask_) task.lumi_mask = io::LumiMask::read(*lumi_mask_);
-      task.max_events = max_events_;
+      job = job_options_.job(world, options_.inputs);
+      if (lumi_mask_) job.lumi_mask = io::LumiMask::read(*lumi_mask_);
+      job.max_events = max_events_;
       if (metrics_ && world.is_first()) metrics = metrics_destination(*metrics_, options_);
-      backend = task_options_.start_backend(world);
+      backend = job_options_.start_backend(world);
     });
-    fit_to_inputs(world, task);
-    if (world.is_first()) print_backend(task.tuning);
+    fit_to_inputs(world, job);
+    if (world.is_first()) print_backend(job.tuning);
     options_.say = say;
-    const campaign::RunSummary summary = campaign::run(world, task, options_, warn);
+    const RunSummary summary = run(world, job, options_, warn);
     world.on_first([&] {
-      print(summary, task.job);
+      print(summary, job.config);
       if (metrics && (summary.state != State::finished_before || !std::filesystem::exists(metrics->path))) {
-        write_metrics(*metrics, summary, task);
+        write_metrics(*metrics, summary, job);
       }
     });
     if (summary.state == State::stopped) return exit_code::resumable;
     return Losses(world)
         .skipped(summary.skipped)
         .not_imported(summary.not_imported)
-        .given_up(summary.events_given_up, task.job.to_toml())
+        .given_up(summary.events_given_up, job.config.to_toml())
         .exit_code();
   }
 
  private:
-  void print(const campaign::RunSummary& summary, const campaign::Job& job) const {
+  void print(const RunSummary& summary, const JobConfig& config) const {
     const std::string output = options_.output.path.string();
     if (summary.state == State::finished_before) {
       say(fmt::format("{} is already finished, with {} events: nothing to do", output, summary.events));
       return;
     }
-    const campaign::Tally total = summary.total();
+    const Tally total = summary.total();
     if (summary.state == State::finished) fmt::print("Wrote {}\n", output);
     fmt::print("Made by this command\n");
     for (std::size_t i = 0; i < total.rows.names.size(); ++i) {
       const std::string& name = total.rows.names[i];
-      fmt::print("  {:<16}{:>12} rows{}\n", name, total.rows.values[i], job.keeps(name) ? "" : ", not kept");
+      fmt::print("  {:<16}{:>12} rows{}\n", name, total.rows.values[i], config.keeps(name) ? "" : ", not kept");
     }
     fmt::print("Time by step, summed over the ranks and their streams\n");
     print_step_times(total.timers, total.events);
@@ -98,8 +98,8 @@ class Run : public Command {
     }
   }
 
-  TaskOptions task_options_;
-  campaign::RunOptions options_;
+  JobOptions job_options_;
+  RunOptions options_;
   std::optional<std::filesystem::path> lumi_mask_;
   std::optional<std::size_t> max_events_;
   std::optional<std::filesystem::path> metrics_;

@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "command.hpp"
-#include "io/raw_writer.hpp"
+#include "io/store/raw_writer.hpp"
 #include "sim/simulator.hpp"
 
 namespace fedreco::app {
@@ -25,14 +25,14 @@ class Simulate : public Command {
     arguments.compression(deflate_level_);
   }
 
-  int execute(const campaign::World& /*world*/) override {
+  int execute(const World& /*world*/) override {
     io::RawWriter writer(output_, {}, deflate_level_);
     const sim::Simulator simulator(settings_);
     std::uint64_t digis = 0;
     for (std::uint64_t index = 0; index < events_; ++index) {
       const sim::SimulatedEvent event = simulator.event(index);
       writer.append(event.raw);
-      for (const CollectionView& truth : event.truth()) writer.append_truth(truth);
+      for (const CollectionBytes& truth : event.truth()) writer.append_truth(truth);
       digis += event.pixels.pixels.size();
     }
     writer.publish("simulate", fmt::format(R"({{"pileup": {}, "seed": {}}})", settings_.pileup, settings_.seed));

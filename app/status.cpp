@@ -2,14 +2,13 @@
 
 #include <array>
 
-#include "campaign/ledger.hpp"
 #include "command.hpp"
-#include "io/lumi_mask.hpp"
+#include "io/store/lumi_mask.hpp"
+#include "ledger/ledger.hpp"
 
 namespace fedreco::app {
 namespace {
 
-using campaign::InputAccount;
 
 constexpr std::array state_names{"done", "pending", "failed"};
 
@@ -26,7 +25,7 @@ struct Overview {
   std::optional<std::string> mixed;
   std::optional<std::string> work_limit;
 
-  explicit Overview(const campaign::Ledger& ledger) : inputs(ledger.inputs()), mixed(ledger.mixing.conflict) {
+  explicit Overview(const Ledger& ledger) : inputs(ledger.inputs()), mixed(ledger.mixing.conflict) {
     for (const InputAccount& input : inputs) {
       ++files.at(static_cast<std::size_t>(input.state));
       events.done += input.done;
@@ -37,8 +36,7 @@ struct Overview {
     }
     const auto with_results =
         std::ranges::find_if(ledger.outputs, [](const auto& output) { return bool(output.recipe); });
-    if (events.given_up > 0)
-      work_limit = campaign::given_up_message(events.given_up, with_results->recipe->configuration);
+    if (events.given_up > 0) work_limit = given_up_message(events.given_up, with_results->recipe->configuration);
   }
 };
 
@@ -95,7 +93,7 @@ class Status : public Command {
                    "Take it that the missing files with unknown sections share none with the others, and exit with 3");
   }
 
-  int execute(const campaign::World& /*world*/) override {
+  int execute(const World& /*world*/) override {
     std::filesystem::path lumi_file = lumis_.value_or("");
     // In "status --lumis OUTPUT" the name is not the flag's.
     const std::filesystem::path path = path_ ? *path_ : std::exchange(lumi_file, {});
@@ -105,7 +103,7 @@ class Status : public Command {
       io::Destination{lumi_file, force_}.check({&path, 1});
     }
 
-    const campaign::Ledger ledger = campaign::read_ledger(campaign::stage_of(path), {path}, lumis_.has_value());
+    const Ledger ledger = read_ledger(stage_of(path), {path}, lumis_.has_value());
     if (!lumi_file.empty() && ledger.involves(lumi_file))
       throw InputError(lumi_file, "it is an input of this campaign, so it cannot be the output");
     for (const std::string& repeat : ledger.repeats) warn("not counted: " + repeat);
@@ -116,15 +114,15 @@ class Status : public Command {
   }
 
  private:
-  [[nodiscard]] int give_lumis(const campaign::Ledger& ledger, const Overview& overview,
+  [[nodiscard]] int give_lumis(const Ledger& ledger, const Overview& overview,
                                const std::filesystem::path& file) const {
     if (overview.mixed)
       throw InputError("no lumi section is listed, since the outputs are not of one job: " + *overview.mixed);
-    const campaign::Ledger::Lumis lumis = ledger.lumis();
+    const Ledger::Lumis lumis = ledger.lumis();
     if (!lumis.unknown.empty()) {
       const std::string cause =
           fmt::format("the lumi sections of {} missing files are not known ({})", lumis.unknown.size(),
-                      campaign::list_changes({lumis.unknown.begin(), lumis.unknown.end()}));
+                      list_changes({lumis.unknown.begin(), lumis.unknown.end()}));
       if (!assumes_whole_) {
         throw InputError(cause +
                          ", so no section is known to be whole. Process those files, or give --assume-whole if "

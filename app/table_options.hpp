@@ -1,7 +1,7 @@
 #pragma once
 
 #include "command.hpp"
-#include "io/conditions_file.hpp"
+#include "io/store/conditions_file.hpp"
 
 namespace fedreco::app {
 

@@ -51,7 +51,7 @@ struct Own {
 
 template <class Function>
 double nanoseconds_for(Function function) {
-  const campaign::Stopwatch watch;
+  const Stopwatch watch;
   for (int i = 0; i < repeats; ++i) function();
   return 1e9 * watch.seconds() / repeats;
 }

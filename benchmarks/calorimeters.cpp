@@ -3,9 +3,9 @@
 
 #include <span>
 
-#include "campaign/build_info.hpp"
-#include "core/backend.hpp"
+#include "core/runtime/backend.hpp"
 #include "core/text.hpp"
+#include "plan/build_info.hpp"
 #include "rounds.hpp"
 
 int main(int count, char** words) try {
@@ -25,7 +25,7 @@ int main(int count, char** words) try {
     if (rounds < 1) throw std::invalid_argument("the arguments are [ecal|hcal|algebra|host] [ROUNDS]");
   }
   const Backend backend(1);
-  fmt::print("{}\n{}\nMedians of {} rounds, and their range.\n", campaign::build_info(), Backend::device(), rounds);
+  fmt::print("{}\n{}\nMedians of {} rounds, and their range.\n", build_info(), Backend::device(), rounds);
   bool agree = true;
   for (const auto& [name, run] : parts) agree = run(rounds) && agree;
   return agree ? 0 : 1;

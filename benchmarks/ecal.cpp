@@ -20,14 +20,14 @@ bool run_ecal(int rounds) {
     digis.insert(digis.end(), event.digis.begin(), event.digis.end());
   }
   JobRunner runner(job_of("ecal"), ecal::stored(response.conditions()), {});
-  const campaign::BlockInput input = runner.block(events, times);
+  const BlockInput input = runner.block(events, times);
   runner.process(input);
   runner.process(input);
 
   std::vector<baseline::FitResult> expected(std::min<std::size_t>(digis.size(), 150'000));
   Rounds figures;
   for (int round = 0; round < rounds; ++round) {
-    const campaign::Stopwatch watch;
+    const Stopwatch watch;
     for (std::size_t i = 0; i < expected.size(); ++i) expected[i] = baseline::multifit(digis[i], response.conditions());
     const double theirs = watch.seconds() / static_cast<double>(expected.size());
     runner.timers = {};

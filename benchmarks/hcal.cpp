@@ -23,7 +23,7 @@ void add_channels(const hcal::BoardData& board, const hcal::Calibration& calibra
 }
 
 /// The share of the hits of HB and HE that differ from the baseline's by over 1 MeV + 0.1%.
-double share_differing(const CollectionView& hits, std::span<const baseline::FitResult> expected) {
+double share_differing(const CollectionBytes& hits, std::span<const baseline::FitResult> expected) {
   const auto energies = hits.values<float>("energy");
   const auto detids = hits.values<std::uint32_t>("detid");
   std::size_t differing = 0;
@@ -49,15 +49,15 @@ bool run_hcal(int rounds) {
     for (const hcal::BoardData& board : event.boards) add_channels(board, response.calibration().view(), channels);
   }
   const auto runner_for = [](const char* keep, bool check_crc) {
-    campaign::Job job = job_of("hcal");
-    job.keep = {keep};
-    job.check_crc = check_crc;
-    return JobRunner(job, campaign::builtin_conditions(), {});
+    JobConfig config = job_of("hcal");
+    config.keep = {keep};
+    config.check_crc = check_crc;
+    return JobRunner(config, builtin_conditions(), {});
   };
   JobRunner runner = runner_for("default", false);
   JobRunner checked = runner_for("default", true);
   JobRunner keeping = runner_for("all", false);
-  const campaign::BlockInput input = runner.block(events);
+  const BlockInput input = runner.block(events);
   const auto gigabytes = 1e-9 * static_cast<double>(input[daq::Detector::hcal].bytes.size());
   const auto time = [&](JobRunner& which) {
     which.timers = {};
@@ -70,7 +70,7 @@ bool run_hcal(int rounds) {
   std::vector<baseline::FitResult> expected(std::min<std::size_t>(channels.size(), 150'000));
   Rounds figures;
   for (int round = 0; round < rounds; ++round) {
-    const campaign::Stopwatch watch;
+    const Stopwatch watch;
     for (std::size_t i = 0; i < expected.size(); ++i) expected[i] = mahi.fit(channels[i]);
     const double theirs = watch.seconds() / static_cast<double>(expected.size());
     figures.add("unpacker without CRCs, GB/s", gigabytes / time(runner));

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "core/lane_math.hpp"
+#include "core/simd/math.hpp"
 #include "rounds.hpp"
 
 namespace fedreco::benchmark {
@@ -21,14 +21,14 @@ template <int... Chain>
 double multiply_adds_per_second(std::integer_sequence<int, Chain...> /*chains*/) {
   constexpr int steps = 20'000'000;
   const volatile float half = 0.5F;
-  const campaign::Stopwatch watch;
+  const Stopwatch watch;
   [[maybe_unused]] const volatile float used =
       run_chains(steps, lanes::splat<Floats>(half), lanes::splat<Floats>(half + Chain)...)[0];
   return static_cast<double>(steps) * sizeof...(Chain) * lanes::width / watch.seconds();
 }
 
 double bytes_per_second(const std::vector<std::uint64_t>& words) {
-  const campaign::Stopwatch watch;
+  const Stopwatch watch;
   const volatile std::uint64_t used = std::accumulate(words.begin(), words.end(), std::uint64_t{0});
   return static_cast<double>(used * sizeof words[0]) / watch.seconds();
 }

@@ -6,7 +6,7 @@
 #include <map>
 #include <vector>
 
-#include "campaign/timers.hpp"
+#include "core/runtime/timers.hpp"
 
 namespace fedreco::benchmark {
 
@@ -32,7 +32,7 @@ class Rounds {
   std::map<std::string, std::vector<double>> values_;
 };
 
-inline double seconds_in(const campaign::Timers& timers, std::string_view name) {
+inline double seconds_in(const Timers& timers, std::string_view name) {
   return timers.values.at(std::ranges::find(timers.names, name) - timers.names.begin());
 }
 

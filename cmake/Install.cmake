@@ -39,7 +39,7 @@ endif()
 
 add_library(fedreco_library STATIC)
 get_target_property(parts fedreco_api FEDRECO_REACHABLE)
-list(REMOVE_DUPLICATES parts)
+list(TRANSFORM parts REPLACE / _)
 foreach(part IN LISTS parts)
   target_sources(fedreco_library PRIVATE $<TARGET_OBJECTS:fedreco_${part}>
     $<$<TARGET_EXISTS:fedreco_${part}_kernels>:$<TARGET_OBJECTS:fedreco_${part}_kernels>>)

@@ -1,60 +1,45 @@
-# Flags for all of the project's code. Floats are never contracted into fused multiply-adds behind our back, so that
-# every compiler and back end rounds alike; code that wants one writes fma.
-add_library(fedreco_flags INTERFACE)
-target_include_directories(fedreco_flags INTERFACE ${PROJECT_SOURCE_DIR}/lib)
-target_compile_options(fedreco_flags INTERFACE -Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno)
-if(FEDRECO_ARCH)
-  target_compile_options(fedreco_flags INTERFACE -march=${FEDRECO_ARCH})
-endif()
-if(FEDRECO_WERROR)
-  target_compile_options(fedreco_flags INTERFACE -Werror)
-endif()
+# fedreco_library([LIGHT] [SOURCES file...] [KERNELS file...] [LANES file...] [USES folder...] [PRIVATE target...])
+# Makes the current folder of lib/ a library: lib/io/text becomes fedreco_io_text.
+#   SOURCES  Host code that does not see Kokkos. With LIGHT it is optimised only lightly.
+#   KERNELS  Files that see Kokkos. Only these go through a GPU compiler.
+#   LANES    The CPU's schedule. It sees Kokkos too, and a GPU build leaves it out.
+#   USES     The folders whose headers it may include, besides those that they use.
+function(fedreco_library)
+  cmake_parse_arguments(PARSE_ARGV 0 arg LIGHT "" "SOURCES;KERNELS;LANES;USES;PRIVATE")
+  cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY ${PROJECT_SOURCE_DIR}/lib OUTPUT_VARIABLE folder)
+  string(MAKE_C_IDENTIFIER fedreco_${folder} target)
+  add_library(${target} STATIC ${arg_SOURCES})
+  target_link_libraries(${target} PUBLIC fedreco_flags PRIVATE ${arg_PRIVATE})
+  if(arg_LIGHT)
+    fedreco_use_profile(${target} light)
+  else()
+    fedreco_use_profile(${target} host)
+  endif()
 
-add_library(fedreco_kokkos INTERFACE)
-target_link_libraries(fedreco_kokkos INTERFACE fedreco_flags Kokkos::kokkos Kokkos::kokkoskernels)
-target_compile_definitions(fedreco_kokkos INTERFACE FEDRECO_KERNEL_FILE)
-if(CUDA IN_LIST Kokkos_DEVICES)
-  target_compile_options(fedreco_kokkos INTERFACE --expt-relaxed-constexpr --fmad=false)
-  # So that programs load without the driver: see lib/core/cuda_driver.cpp.
-  target_link_options(fedreco_flags INTERFACE LINKER:--as-needed)
-endif()
-
-# For files that spend no time to speak of, and would take most of a minute each to optimise under the sanitizers.
-set(FEDRECO_QUICK_TO_CHECK $<$<CONFIG:Sanitize>:-O0>)
-
-# fedreco_library(NAME [SOURCES file...] [KERNELS file...] [USES target...] [PRIVATE target...])
-# Only KERNELS see Kokkos, and so only they go through a GPU compiler. A file may include the headers of its own
-# library and of those in USES; configuring fails otherwise.
-function(fedreco_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;KERNELS;USES;PRIVATE")
-  set(target fedreco_${name})
-  set(reachable ${name})
+  set(reachable ${folder})
   foreach(used IN LISTS arg_USES)
-    get_target_property(through fedreco_${used} FEDRECO_REACHABLE)
+    string(MAKE_C_IDENTIFIER fedreco_${used} used)
+    target_link_libraries(${target} PUBLIC ${used})
+    get_target_property(through ${used} FEDRECO_REACHABLE)
     list(APPEND reachable ${through})
   endforeach()
-  list(TRANSFORM arg_USES PREPEND fedreco_)
-
-  add_library(${target} STATIC ${arg_SOURCES})
-  target_link_libraries(${target} PUBLIC fedreco_flags ${arg_USES} PRIVATE fmt::fmt ${arg_PRIVATE})
+  list(REMOVE_DUPLICATES reachable)
   set_target_properties(${target} PROPERTIES FEDRECO_REACHABLE "${reachable}")
+  fedreco_check_layering(${CMAKE_CURRENT_SOURCE_DIR} "${reachable}")
+
   if(arg_KERNELS)
+    fedreco_mark_kernels(${arg_KERNELS})
+    if(NOT FEDRECO_ON_GPU)
+      list(APPEND arg_KERNELS ${arg_LANES})
+    endif()
     add_library(${target}_kernels OBJECT ${arg_KERNELS})
-    target_link_libraries(${target}_kernels PRIVATE fedreco_kokkos)
+    fedreco_use_profile(${target}_kernels kokkos)
     target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_kernels>)
     target_link_libraries(${target} INTERFACE $<LINK_ONLY:Kokkos::kokkos> $<LINK_ONLY:Kokkos::kokkoskernels>)
   endif()
-  fedreco_check_layering(${name} "${reachable}")
 endfunction()
 
-function(fedreco_check_layering name reachable)
-  file(GLOB files ${CMAKE_CURRENT_SOURCE_DIR}/*pp)
-  foreach(file IN LISTS files)
-    file(STRINGS ${file} includes REGEX "^#include \"[a-z]+/")
-    list(TRANSFORM includes REPLACE "^#include \"([a-z]+)/.*" "\\1")
-    list(REMOVE_ITEM includes ${reachable})
-    if(includes)
-      message(FATAL_ERROR "${file} includes from ${includes}, which lib/${name} does not use")
-    endif()
-  endforeach()
+# The CUDA and HIP compile checks find their files by this definition.
+function(fedreco_mark_kernels)
+  set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_DEFINITIONS FEDRECO_KERNEL_FILE)
 endfunction()

@@ -9,7 +9,7 @@ if(NOT commit MATCHES "^[0-9a-f]+(-dirty)?$")
   set(commit unknown)
 endif()
 file(CONFIGURE OUTPUT ${OUTPUT} @ONLY CONTENT [[
-#include "campaign/build_info.hpp"
+#include "plan/build_info.hpp"
 
-const char* fedreco::campaign::build_commit() { return "@commit@"; }
+const char* fedreco::build_commit() { return "@commit@"; }
 ]])

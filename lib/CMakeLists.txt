@@ -1,3 +1,5 @@
-foreach(library core daq fit pixel tracking ecal hcal sim io campaign api)
-  add_subdirectory(${library})
+# A folder may only use those before it.
+foreach(folder core daq fit pixel tracking ecal hcal sim io/file io/text io/hdf5 io/store io/foreign detectors engine plan
+               checkpoint mpi ledger driver commands api)
+  add_subdirectory(${folder})
 endforeach()

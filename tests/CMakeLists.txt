@@ -6,49 +6,47 @@ cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH beside_checkout)
 add_library(fedreco_test_support INTERFACE)
 target_include_directories(fedreco_test_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(fedreco_test_support INTERFACE FEDRECO_DEFAULT_TEST_DATA="${beside_checkout}/shared/data")
-target_link_libraries(fedreco_test_support INTERFACE fedreco_campaign GTest::gtest)
+target_link_libraries(fedreco_test_support INTERFACE fedreco_commands GTest::gtest)
 
-function(fedreco_test_objects name)
-  add_library(${name} OBJECT ${ARGN})
-  target_link_libraries(${name} PUBLIC fedreco_test_support)
-  if(NOT name MATCHES kernel)
-    target_compile_options(${name} PRIVATE $<IF:$<CONFIG:Sanitize>,-O0,-O1>)  # Quicker to build.
-  endif()
-endfunction()
-
-fedreco_test_objects(pixel_tests
-  support/main.cpp pixel/clusterizer_test.cpp pixel/model.cpp pixel/raw_to_clusters_test.cpp pixel/reference_test.cpp)
-fedreco_test_objects(other_tests
-  daq/crc16_test.cpp io/checksums_test.cpp io/text_table_test.cpp pixel/conditions_test.cpp)
-fedreco_test_objects(pixel_kernel_tests pixel/run_kernels.cpp)
-fedreco_test_objects(other_kernel_tests daq/check_test.cpp)
-target_link_libraries(pixel_kernel_tests PRIVATE fedreco_kokkos)
-target_link_libraries(other_kernel_tests PRIVATE fedreco_kokkos)
+fedreco_profile(test LINK GTest::gtest nlohmann_json::nlohmann_json HEADERS <gtest/gtest.h> <nlohmann/json.hpp>
+  OPTIONS ${FEDRECO_LIGHT_OPTIMISATION})
+fedreco_profile(kernel_test LINK GTest::gtest fedreco_kokkos HEADERS <gtest/gtest.h> <Kokkos_Core.hpp>
+  OPTIONS $<$<CONFIG:Release>:-O1>)
 
 add_executable(fedreco_tests)
-target_link_libraries(fedreco_tests PRIVATE pixel_tests pixel_kernel_tests other_tests other_kernel_tests)
 
-# fedreco_tests(NAME [SOURCES file...] [KERNELS file...]) adds a folder's files to the test program.
+function(fedreco_test_objects name profile)
+  add_library(${name} OBJECT ${ARGN})
+  target_link_libraries(${name} PUBLIC fedreco_test_support)
+  fedreco_use_profile(${name} ${profile})
+endfunction()
+
+# fedreco_tests(NAME [SOURCES file...] [KERNELS file...] [LANES file...]) adds a folder's files to the test program.
+# The three lists mean what they do in fedreco_library.
 function(fedreco_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;KERNELS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;KERNELS;LANES")
   if(arg_SOURCES)
-    fedreco_test_objects(${name}_tests ${arg_SOURCES})
+    fedreco_test_objects(${name}_tests test ${arg_SOURCES})
     target_link_libraries(fedreco_tests PRIVATE ${name}_tests)
   endif()
+  fedreco_mark_kernels(${arg_KERNELS})
+  if(NOT FEDRECO_ON_GPU)
+    list(APPEND arg_KERNELS ${arg_LANES})
+  endif()
   if(arg_KERNELS)
-    fedreco_test_objects(${name}_kernel_tests ${arg_KERNELS})
-    target_link_libraries(${name}_kernel_tests PRIVATE fedreco_kokkos)
+    fedreco_test_objects(${name}_kernel_tests kernel_test ${arg_KERNELS})
     target_link_libraries(fedreco_tests PRIVATE ${name}_kernel_tests)
   endif()
 endfunction()
 
-foreach(folder campaign core ecal fit fuzz hcal sim tracking)
+fedreco_tests(main SOURCES support/main.cpp)
+foreach(folder core daq driver ecal fit fuzz hcal io pixel sim tracking)
   add_subdirectory(${folder})
 endforeach()
 
 if(CUDA IN_LIST Kokkos_DEVICES)
   add_executable(fedreco_with_faults support/gpu_faults.cpp)
-  target_link_libraries(fedreco_with_faults PRIVATE fedreco_app fedreco_api CUDA::toolkit)
+  target_link_libraries(fedreco_with_faults PRIVATE fedreco_app CUDA::toolkit)
   foreach(call dlopen cudaGetDeviceCount cudaFuncGetAttributes cudaMalloc cudaLaunchKernel __cudaLaunchKernel
                cudaStreamSynchronize cudaGetLastError)
     target_link_options(fedreco_with_faults PRIVATE LINKER:--wrap=${call})
@@ -62,20 +60,21 @@ gtest_discover_tests(fedreco_tests ${discovery} TEST_FILTER Reference* PROPERTIE
 # The lane schedules' tests again for each instruction set: copies of their files take the place of the libraries'.
 function(fedreco_simd_tests name cpu_flag)
   set(program fedreco_tests_${name})
-  set(copies pixel/cluster_lanes.cpp tracking/link_lanes.cpp hcal/unpack_lanes.cpp hcal/hit_lanes.cpp
-             ecal/multifit_lanes.cpp ecal/ratio_time_lanes.cpp ecal/refit_lanes.cpp)
-  list(TRANSFORM copies PREPEND ${PROJECT_SOURCE_DIR}/lib/)
+  file(GLOB copies CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/*/lanes/*.cpp)
   add_executable(${program} ${copies})
   target_compile_options(${program} PRIVATE -DFEDRECO_ROLLED_LOOPS -O2 ${ARGN})  # Quicker to build.
-  target_link_libraries(${program} PRIVATE pixel_tests pixel_kernel_tests tracking_tests tracking_kernel_tests ecal_tests
-                                           hcal_tests fedreco_kokkos)
+  target_link_libraries(${program} PRIVATE main_tests fedreco_kokkos)
+  foreach(detector pixel tracking ecal hcal)
+    target_link_libraries(${program} PRIVATE $<TARGET_NAME_IF_EXISTS:${detector}_tests>
+                                             $<TARGET_NAME_IF_EXISTS:${detector}_kernel_tests>)
+  endforeach()
   add_test(NAME simd.${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/if-cpu-has.sh ${cpu_flag} $<TARGET_FILE:${program}> --gtest_filter=*/lanes)
   set_tests_properties(simd.${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
 # The sanitizers check the machine's own width only.
-if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL" AND NOT CMAKE_BUILD_TYPE MATCHES "Sanitize|Fuzz|Coverage")
+if(NOT FEDRECO_ON_GPU AND NOT CMAKE_BUILD_TYPE MATCHES "Sanitize|Fuzz|Coverage")
   # From -O2 on, GCC 12 folds `a > b && c != d` to false for vectors of one lane. No release build runs those.
   fedreco_simd_tests(no_simd any -DFEDRECO_LANES=1 -Og)
   fedreco_simd_tests(portable_16_lanes any -DFEDRECO_LANES=16 -Wno-psabi)

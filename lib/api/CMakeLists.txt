@@ -1,2 +1,3 @@
-fedreco_library(api USES campaign SOURCES fedreco.cpp)
+fedreco_library(LIGHT USES driver
+  SOURCES fedreco.cpp)
 target_include_directories(fedreco_api PUBLIC include)

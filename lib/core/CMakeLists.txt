@@ -1,4 +1,4 @@
-fedreco_library(core
-  SOURCES cpu_check.cpp host_memory.cpp table.cpp text.cpp
-  KERNELS arena.cpp backend.cpp cuda_driver.cpp gpu.cpp stream_clock.cpp
+fedreco_library(
+  SOURCES table.cpp text.cpp runtime/cpu_check.cpp runtime/host_memory.cpp
+  KERNELS arena.cpp runtime/backend.cpp runtime/cuda_driver.cpp runtime/gpu.cpp runtime/stream_clock.cpp
   PRIVATE ${CMAKE_DL_LIBS})

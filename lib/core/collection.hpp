@@ -12,7 +12,7 @@ namespace fedreco {
 /// Gives a collection's columns their memory as they are declared, and notes each for the writer.
 class CollectionBuilder {
  public:
-  CollectionBuilder(Arena& arena, CollectionView& view, std::size_t rows) : arena_(arena), view_(view), rows_(rows) {}
+  CollectionBuilder(Arena& arena, CollectionBytes& view, std::size_t rows) : arena_(arena), view_(view), rows_(rows) {}
 
   template <class T>
   std::span<T> add(const char* name, const char* unit, std::size_t width) {
@@ -23,7 +23,7 @@ class CollectionBuilder {
 
  private:
   Arena& arena_;
-  CollectionView& view_;
+  CollectionBytes& view_;
   std::size_t rows_;
 };
 

@@ -37,7 +37,7 @@ struct ColumnInfo {
 };
 
 /// A column of any type, whose bytes belong to someone else.
-struct ColumnView {
+struct ColumnBytes {
   ColumnInfo info;
   Bytes bytes;
 
@@ -45,22 +45,22 @@ struct ColumnView {
 };
 
 template <class Container>
-ColumnView column_view(std::string name, const Container& values, std::string unit = "") {
+ColumnBytes column_bytes(std::string name, const Container& values, std::string unit = "") {
   return {{std::move(name), std::move(unit), ValueType::of<typename Container::value_type>()}, bytes_of(values)};
 }
 
 /// Equally long columns for a range of events. Event i has the rows from offsets[i] to offsets[i + 1]; without
 /// offsets there is one row an event.
-struct CollectionView {
+struct CollectionBytes {
   std::string name;
   std::span<const std::int64_t> offsets;
-  std::vector<ColumnView> columns;
+  std::vector<ColumnBytes> columns;
 
   [[nodiscard]] std::size_t rows() const { return columns.front().rows(); }
 
   template <class T>
   [[nodiscard]] std::span<const T> values(std::string_view column) const {
-    for (const ColumnView& view : columns) {
+    for (const ColumnBytes& view : columns) {
       if (view.info.name == column && view.info.type == ValueType::of<T>()) return values_in<T>(view.bytes);
     }
     throw std::invalid_argument(name + " has no column " + std::string(column) + " of that type");

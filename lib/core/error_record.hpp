@@ -4,8 +4,6 @@
 #include <cstdint>
 #include <string_view>
 
-#include "core/collection.hpp"
-
 namespace fedreco {
 
 /// Stored in files: a number never changes its meaning. 25 to 40 are CMSSW's pixel types, the rest are ours.
@@ -135,20 +133,6 @@ struct ErrorRecord {
   std::uint32_t word = 0;
 
   bool operator==(const ErrorRecord&) const = default;
-};
-
-struct Errors : Collection {
-  std::span<std::uint16_t> fed = column<std::uint16_t>("fed");
-  std::span<std::uint16_t> type = column<std::uint16_t>("type");
-  std::span<std::uint32_t> detid = column<std::uint32_t>("detid");
-  std::span<std::uint32_t> word = column<std::uint32_t>("word");
-
-  constexpr void set(std::size_t row, const ErrorRecord& record) const {
-    fed[row] = record.fed;
-    type[row] = static_cast<std::uint16_t>(record.type);
-    detid[row] = record.detid;
-    word[row] = record.word;
-  }
 };
 
 }  // namespace fedreco

@@ -4,7 +4,7 @@
 
 #include <mutex>
 
-#include "core/gpu.hpp"
+#include "core/runtime/gpu.hpp"
 
 namespace fedreco {
 namespace detail {

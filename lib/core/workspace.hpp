@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "core/arena.hpp"
-#include "core/backend.hpp"
 #include "core/collection.hpp"
 #include "core/launch.hpp"
+#include "core/runtime/backend.hpp"
 
 namespace fedreco {
 
@@ -97,7 +97,7 @@ class Workspace {
   void defer(std::function<void()> work) { deferred_.push_back(std::move(work)); }
 
   /// In device memory. Waits first if any is deferred.
-  [[nodiscard]] const std::vector<CollectionView>& products(const ExecSpace& exec) {
+  [[nodiscard]] const std::vector<CollectionBytes>& products(const ExecSpace& exec) {
     if (!deferred_.empty()) wait("fedreco::products", exec);
     return products_;
   }
@@ -133,9 +133,9 @@ class Workspace {
   }
 
   /// Likewise. Buffers that follow each other in the arena go in one copy.
-  [[nodiscard]] CollectionView to_host(const ExecSpace& exec, CollectionView collection) {
+  [[nodiscard]] CollectionBytes to_host(const ExecSpace& exec, CollectionBytes collection) {
     Bytes whole = std::as_bytes(collection.offsets);
-    for (const ColumnView& column : collection.columns) whole = Arena::joined(whole, column.bytes);
+    for (const ColumnBytes& column : collection.columns) whole = Arena::joined(whole, column.bytes);
     const Bytes copy = to_host(exec, whole);
     const auto moved = [&](Bytes part) {
       const std::size_t at =
@@ -143,7 +143,7 @@ class Workspace {
       return at < whole.size() ? copy.subspan(at, part.size()) : to_host(exec, part);
     };
     collection.offsets = values_in<std::int64_t>(moved(std::as_bytes(collection.offsets)));
-    for (ColumnView& column : collection.columns) column.bytes = moved(column.bytes);
+    for (ColumnBytes& column : collection.columns) column.bytes = moved(column.bytes);
     return collection;
   }
 
@@ -166,7 +166,7 @@ class Workspace {
   Tuning tuning_;
   Arena device_;
   Arena pinned_;
-  std::vector<CollectionView> products_;
+  std::vector<CollectionBytes> products_;
   std::vector<std::function<void()>> deferred_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "core/errors.hpp"
 #include "core/scan.hpp"
 #include "daq/check.hpp"
 

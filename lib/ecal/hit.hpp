@@ -2,7 +2,7 @@
 
 // From an amplitude and a time to a calibrated hit.
 
-#include "core/lane_logarithm.hpp"
+#include "core/simd/logarithm.hpp"
 #include "ecal/calibration.hpp"
 #include "ecal/digi.hpp"
 #include "ecal/flags.hpp"

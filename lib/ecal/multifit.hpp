@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/lane_rows.hpp"
+#include "core/simd/rows.hpp"
 #include "ecal/calibration.hpp"
 #include "ecal/digi.hpp"
 #include "ecal/flags.hpp"

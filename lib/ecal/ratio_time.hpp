@@ -4,8 +4,8 @@
 
 #include <numbers>
 
-#include "core/lane_logarithm.hpp"
-#include "core/lane_rows.hpp"
+#include "core/simd/logarithm.hpp"
+#include "core/simd/rows.hpp"
 #include "ecal/calibration.hpp"
 #include "ecal/digi.hpp"
 

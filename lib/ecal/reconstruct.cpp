@@ -1,8 +1,8 @@
 #include "ecal/reconstruct.hpp"
 
 #include "core/host_chunks.hpp"
-#include "ecal/fit_lanes.hpp"
 #include "ecal/hit.hpp"
+#include "ecal/lanes/fits.hpp"
 #include "ecal/ratio_time_warps.hpp"
 #include "ecal/refit.hpp"
 

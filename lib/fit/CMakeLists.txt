@@ -1,1 +1,2 @@
-fedreco_library(fit USES core SOURCES correlation.cpp)
+fedreco_library(USES core
+  SOURCES correlation.cpp)

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/lanes.hpp"
+#include "core/simd/lanes.hpp"
 
 namespace fedreco::fit {
 

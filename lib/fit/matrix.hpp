@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "core/lane_math.hpp"
+#include "core/simd/math.hpp"
 
 // Unrolled, the matrices stay in registers. A file of fits in double, which a GPU's would not hold, defines
 // FEDRECO_ROLLED_ON_GPU; the tests' copies define FEDRECO_ROLLED_LOOPS, to build quickly.

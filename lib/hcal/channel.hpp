@@ -1,7 +1,7 @@
 #pragma once
 
 #include "hcal/calibration.hpp"
-#include "hcal/channel_format.hpp"
+#include "hcal/raw/channel_format.hpp"
 
 namespace fedreco::hcal {
 

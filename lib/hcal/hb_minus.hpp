@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "core/lane_logarithm.hpp"
+#include "core/simd/logarithm.hpp"
 #include "hcal/ids.hpp"
 
 namespace fedreco::hcal {

@@ -2,7 +2,7 @@
 
 // MAHI: eight samples as a non-negative sum of eight pulses, each delayed by the slew of its own sample's charge.
 
-#include "core/lane_rows.hpp"
+#include "core/simd/rows.hpp"
 #include "fit/pulse_fit.hpp"
 #include "hcal/method0.hpp"
 

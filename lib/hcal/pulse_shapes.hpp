@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "core/lane_logarithm.hpp"
+#include "core/simd/logarithm.hpp"
 #include "hcal/config.hpp"
 
 namespace fedreco::hcal {

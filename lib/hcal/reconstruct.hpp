@@ -3,9 +3,9 @@
 // The HCAL's kernels, in the order in which they run.
 
 #include "daq/check.hpp"
-#include "hcal/boards.hpp"
 #include "hcal/channel.hpp"
 #include "hcal/collections.hpp"
+#include "hcal/raw/boards.hpp"
 
 namespace fedreco::hcal {
 

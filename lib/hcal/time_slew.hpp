@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "core/lane_logarithm.hpp"
+#include "core/simd/logarithm.hpp"
 #include "hcal/config.hpp"
 
 namespace fedreco::hcal {

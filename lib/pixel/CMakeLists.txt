@@ -1,3 +1,3 @@
-fedreco_library(pixel USES daq
+fedreco_library(USES daq
   SOURCES conditions.cpp packer.cpp
-  KERNELS cluster_lanes.cpp cluster_teams.cpp collect.cpp device_conditions.cpp reconstruct.cpp)
+  KERNELS cluster_teams.cpp collect.cpp device_conditions.cpp reconstruct.cpp lanes/cluster.cpp)

@@ -10,7 +10,7 @@ struct CalorimeterTruth {
   TrueEnergies ecal;
   TrueEnergies hcal;
 
-  void add_views(std::vector<CollectionView>& views) const {
+  void add_views(std::vector<CollectionBytes>& views) const {
     views.push_back(ecal.view("truth/ecal_energies"));
     views.push_back(hcal.view("truth/hcal_energies"));
   }

@@ -24,8 +24,8 @@ struct TrueEnergies {
     ++offsets[1];
   }
 
-  [[nodiscard]] CollectionView view(std::string name) const {
-    return {std::move(name), offsets, {column_view("detid", detid), column_view("energy", energy, "GeV")}};
+  [[nodiscard]] CollectionBytes view(std::string name) const {
+    return {std::move(name), offsets, {column_bytes("detid", detid), column_bytes("energy", energy, "GeV")}};
   }
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "hcal/calibration.hpp"
-#include "hcal/packer.hpp"
+#include "hcal/raw/packer.hpp"
 #include "sim/deposits.hpp"
 #include "sim/random.hpp"
 

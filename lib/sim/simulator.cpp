@@ -26,24 +26,25 @@ daq::EventHeader make_header(std::uint32_t run, std::uint64_t index, Random& ran
 
 }  // namespace
 
-std::vector<CollectionView> SimulatedEvent::truth() const {
+std::vector<CollectionBytes> SimulatedEvent::truth() const {
   const PixelTruth& truth = pixels.truth;
   const Particles& particles = collisions.particles;
   const Vertices& vertices = collisions.vertices;
-  std::vector<CollectionView> views{
+  std::vector<CollectionBytes> views{
       {"truth/pixel_crossings",
        crossing_offsets,
-       {column_view("module", truth.module), column_view("row", truth.row), column_view("col", truth.col),
-        column_view("charge", truth.charge, "electrons"), column_view("x_local", truth.x_local, "cm"),
-        column_view("y_local", truth.y_local, "cm"), column_view("particle", truth.particle)}},
+       {column_bytes("module", truth.module), column_bytes("row", truth.row), column_bytes("col", truth.col),
+        column_bytes("charge", truth.charge, "electrons"), column_bytes("x_local", truth.x_local, "cm"),
+        column_bytes("y_local", truth.y_local, "cm"), column_bytes("particle", truth.particle)}},
       {"truth/particles",
        particle_offsets,
-       {column_view("charge", particles.charge, "e"), column_view("pt", particles.pt, "GeV"),
-        column_view("eta", particles.eta), column_view("phi", particles.phi, "rad"),
-        column_view("vertex", particles.vertex)}},
+       {column_bytes("charge", particles.charge, "e"), column_bytes("pt", particles.pt, "GeV"),
+        column_bytes("eta", particles.eta), column_bytes("phi", particles.phi, "rad"),
+        column_bytes("vertex", particles.vertex)}},
       {"truth/vertices",
        vertex_offsets,
-       {column_view("x", vertices.x, "cm"), column_view("y", vertices.y, "cm"), column_view("z", vertices.z, "cm")}}};
+       {column_bytes("x", vertices.x, "cm"), column_bytes("y", vertices.y, "cm"),
+        column_bytes("z", vertices.z, "cm")}}};
   calorimeters.add_views(views);
   return views;
 }

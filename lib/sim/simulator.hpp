@@ -26,7 +26,7 @@ struct SimulatedEvent {
   std::array<std::int64_t, 2> vertex_offsets{};
 
   /// The collections of the raw file's truth group. They point into this object.
-  [[nodiscard]] std::vector<CollectionView> truth() const;
+  [[nodiscard]] std::vector<CollectionBytes> truth() const;
 };
 
 /// Collisions in the built-in detector, packed as its FEDs would send them.

@@ -1,3 +1,3 @@
-fedreco_library(tracking USES pixel
-  SOURCES conditions.cpp link_lanes.cpp setup.cpp
+fedreco_library(USES pixel
+  SOURCES conditions.cpp setup.cpp lanes/links.cpp
   KERNELS hits.cpp links.cpp tracks.cpp vertices.cpp)

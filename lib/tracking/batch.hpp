@@ -4,8 +4,8 @@
 
 #include <type_traits>
 
-#include "core/lane_logarithm.hpp"
-#include "core/lane_rows.hpp"
+#include "core/simd/logarithm.hpp"
+#include "core/simd/rows.hpp"
 
 namespace fedreco::tracking {
 

@@ -8,7 +8,7 @@
 #include <array>
 #include <numbers>
 
-#include "core/lane_logarithm.hpp"
+#include "core/simd/logarithm.hpp"
 #include "tracking/circle.hpp"
 #include "tracking/config.hpp"
 

@@ -6,8 +6,8 @@
 
 #include "core/radix_sort.hpp"
 #include "core/scan.hpp"
+#include "tracking/lanes/links.hpp"
 #include "tracking/launch.hpp"
-#include "tracking/link_lanes.hpp"
 #include "tracking/link_warps.hpp"
 
 namespace fedreco::tracking {

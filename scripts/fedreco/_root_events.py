@@ -1,4 +1,4 @@
-"""Sends the events of an EDM or HCAL local-run ROOT file to `fedreco import`, in the form of lib/io/root_events.cpp.
+"""Sends the events of an EDM or HCAL local-run ROOT file to `fedreco import`, in the form of lib/io/foreign/root_events.cpp.
 
 uproot unzips the baskets. It cannot interpret CMSSW's classes, so the entries are parsed here.
 """

@@ -44,7 +44,7 @@ TEST(Collection, ColumnsSurviveARoundTripThroughKernelsAndToTheHost) {
   const Offsets<int> verified = count_rows_that_read_back(exec, columns, workspace);
   EXPECT_EQ(verified.total, rows);
 
-  const CollectionView host = workspace.to_host(exec, workspace.products(exec).at(0));
+  const CollectionBytes host = workspace.to_host(exec, workspace.products(exec).at(0));
   const auto starts = workspace.to_host(exec, verified.starts);
   exec.fence();
   ASSERT_EQ(host.rows(), rows);

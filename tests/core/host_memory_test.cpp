@@ -1,4 +1,4 @@
-#include "core/host_memory.hpp"
+#include "core/runtime/host_memory.hpp"
 
 #include <gtest/gtest.h>
 #include <unistd.h>

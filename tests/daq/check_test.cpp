@@ -1,7 +1,7 @@
 #include <random>
 
 #include "daq/collect_errors.hpp"
-#include "io/event_columns.hpp"
+#include "io/store/event_columns.hpp"
 #include "support/blocks.hpp"
 #include "support/schedules.hpp"
 
@@ -26,7 +26,7 @@ class FedChecks : public ScheduleTest {
     Workspace workspace(GetParam());
     const FedBlock block = make_block({{sound(1, 4)}, event, {sound(1, 6)}}, pinned);
     collect_errors(exec, "errors", upload_and_check(exec, block, checks, workspace), NoPayloadErrors{}, workspace);
-    const CollectionView errors = workspace.to_host(exec, workspace.products(exec).at(0));
+    const CollectionBytes errors = workspace.to_host(exec, workspace.products(exec).at(0));
     exec.fence();
     const io::EventErrors records = io::error_records(errors);
     EXPECT_TRUE(records.at(0).empty() && records.at(2).empty());

@@ -6,8 +6,8 @@
 #include <random>
 #include <set>
 
-#include "io/frd.hpp"
-#include "io/json.hpp"
+#include "io/foreign/frd.hpp"
+#include "io/text/json.hpp"
 #include "support/reference_data.hpp"
 
 namespace fedreco::daq {

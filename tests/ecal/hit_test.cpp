@@ -98,14 +98,14 @@ TEST(EcalHit, IsMadeOrNotByChannelStatus) {
     digis.back().samples.words.fill(Samples::word(200, 1));
   }
   const auto flags_by_code = [&](bool excludes, bool kill_dead) {
-    campaign::Job job = job_of("ecal");
-    if (!excludes) job.ecal.excluded_statuses.clear();
-    job.ecal.kill_dead_channels = kill_dead;
-    JobRunner runner(job, stored(conditions), {});
+    JobConfig config = job_of("ecal");
+    if (!excludes) config.ecal.excluded_statuses.clear();
+    config.ecal.kill_dead_channels = kill_dead;
+    JobRunner runner(config, stored(conditions), {});
     runner.process(runner.block({pack({}, digis, conditions.map)}));
     EXPECT_EQ(runner["ecal/digis"].rows(), digis.size());
     std::vector<int> flags(digis.size(), -1);
-    const CollectionView& hits = runner["ecal/rechits"];
+    const CollectionBytes& hits = runner["ecal/rechits"];
     for (std::size_t row = 0; row < hits.rows(); ++row) {
       flags.at(dense_index_of(hits.values<std::uint32_t>("detid")[row])) =
           static_cast<int>(hits.values<std::uint32_t>("flags")[row] & ~flag::good);
@@ -161,7 +161,7 @@ TEST(EcalSimulation, EnergiesComeBackUnbiasedUnderAgedConditions) {
     const std::uint64_t time = laser_start + 6 * index * one_minute;
     const sim::EcalEvent event = response.event({60, 60}, time, random);
     runner.process(runner.block({pack({}, event.digis, response.conditions().map)}, {time}));
-    const CollectionView& hits = runner["ecal/rechits"];
+    const CollectionBytes& hits = runner["ecal/rechits"];
     ASSERT_TRUE(std::ranges::equal(hits.values<std::uint32_t>("detid"), event.truth.detid));
     EXPECT_EQ(runner["ecal/errors"].rows(), 0);
     for (std::size_t row = 0; row < hits.rows(); ++row) {
@@ -193,9 +193,9 @@ TEST(EcalMultifit, HoldsTheAmplitudeOfDoubleUnderAnyPileUp) {
     digis.push_back({static_cast<std::uint32_t>(crystal), response.digitise(crystal, amplitudes, random)});
   }
   const auto fitted = [&](bool in_double) {
-    campaign::Job job = job_of("ecal");
-    job.ecal.fit.amplitude_error = in_double;
-    JobRunner runner(job, stored(response.conditions()), {});
+    JobConfig config = job_of("ecal");
+    config.ecal.fit.amplitude_error = in_double;
+    JobRunner runner(config, stored(response.conditions()), {});
     runner.process(runner.block({pack({}, digis, response.conditions().map)}));
     return runner.values<float>("ecal/rechits", "amplitude", 0);
   };

@@ -1,7 +1,7 @@
-#include "ecal/fit_lanes.hpp"
+#include "detectors/ecal/table_files.hpp"
 #include "ecal/flags.hpp"
+#include "ecal/lanes/fits.hpp"
 #include "ecal/packer.hpp"
-#include "io/ecal_tables.hpp"
 #include "support/csv.hpp"
 #include "support/ecal_conditions.hpp"
 #include "support/job_runner.hpp"
@@ -89,7 +89,7 @@ class ReferenceEcalFits : public WithReferenceData<ScheduleTest> {
     return conditions;
   }
 
-  static void expect_case(const Csv& cases, std::size_t row, const CollectionView& hits, bool with_error) {
+  static void expect_case(const Csv& cases, std::size_t row, const CollectionBytes& hits, bool with_error) {
     SCOPED_TRACE(cases.text(row, "case"));
     const auto detids = hits.values<std::uint32_t>("detid");
     const auto at =
@@ -128,10 +128,10 @@ TEST_P(ReferenceEcalFits, multifit_cases) {
     for (const Subdetector part : {Subdetector::barrel, Subdetector::endcap})
       conditions[Constant::bunch_spacing].set(part, std::array{static_cast<float>(options.first)});
     for (const bool with_error : {false, true}) {
-      campaign::Job job = job_of("ecal");
-      job.ecal.barrel.max_sample_on_gain_switch = job.ecal.endcap.max_sample_on_gain_switch = options.second == 1;
-      job.ecal.fit.amplitude_error = with_error;
-      JobRunner runner(job, stored(conditions), GetParam());
+      JobConfig config = job_of("ecal");
+      config.ecal.barrel.max_sample_on_gain_switch = config.ecal.endcap.max_sample_on_gain_switch = options.second == 1;
+      config.ecal.fit.amplitude_error = with_error;
+      JobRunner runner(config, stored(conditions), GetParam());
       runner.process(runner.block({pack({}, digis, conditions.map)}));
       for (const std::size_t row : rows) expect_case(cases, row, runner["ecal/rechits"], with_error);
     }

@@ -70,9 +70,9 @@ class EcalUnpacker : public ScheduleTest {
   }
 
   [[nodiscard]] JobRunner unchecked(const Tuning& tuning = GetParam()) const {
-    campaign::Job job = job_of("ecal");
-    job.check_crc = false;
-    return {job, stored(conditions), tuning};
+    JobConfig config = job_of("ecal");
+    config.check_crc = false;
+    return {config, stored(conditions), tuning};
   }
 
   static Types types(const JobRunner& runner, std::size_t event) {
@@ -219,7 +219,7 @@ TEST_P(EcalReadout, FlagsAFitThatItsConditionsMakeImpossible) {
   const auto records = runner.errors("ecal/errors", 0);
   ASSERT_EQ(records.size(), 1);
   EXPECT_EQ(std::pair(records[0].type, records[0].detid), std::pair(zero_pedestal_width, raw_ids()[digis[1].crystal]));
-  const CollectionView& hits = runner["ecal/rechits"];
+  const CollectionBytes& hits = runner["ecal/rechits"];
   ASSERT_EQ(hits.rows(), digis.size());
   for (std::size_t row = 0; row < hits.rows(); ++row) {
     const bool must_fail = row == 0 || row == 2;  // The endcap is read first.

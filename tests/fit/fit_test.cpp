@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "core/lane_logarithm.hpp"
+#include "core/simd/logarithm.hpp"
 #include "daq/crc32.hpp"
 #include "fit/correlation.hpp"
 #include "fit/nnls.hpp"

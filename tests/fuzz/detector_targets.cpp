@@ -4,8 +4,8 @@
 
 #include "ecal/packer.hpp"
 #include "fuzz/targets.hpp"
-#include "hcal/packer.hpp"
-#include "io/input_file.hpp"
+#include "hcal/raw/packer.hpp"
+#include "io/file/input_file.hpp"
 #include "sim/simulator.hpp"
 #include "support/job_runner.hpp"
 
@@ -49,14 +49,14 @@ Input encode(const Fragments& fragments) {
 class BothSchedules {
  public:
   explicit BothSchedules(const std::string& step)
-      : usual_(job_for(step), campaign::builtin_conditions(), {{}, {}, {}, true}),
-        teams_(job_for(step), campaign::builtin_conditions(), {Schedule::teams, {}, 2048, true}),
+      : usual_(job_for(step), builtin_conditions(), {{}, {}, {}, true}),
+        teams_(job_for(step), builtin_conditions(), {Schedule::teams, {}, 2048, true}),
         detector_(usual_.detector()) {}
 
   void run(Bytes input) {
     const std::vector<Fragments> events = decode(input);
     pinned_.reset();
-    campaign::BlockInput block;
+    BlockInput block;
     block[detector_] = make_block(events, pinned_);
     usual_.process(block);
     teams_.process(block);
@@ -76,10 +76,10 @@ class BothSchedules {
   }
 
  private:
-  static campaign::Job job_for(const std::string& step) {
-    campaign::Job job = job_of(step);
-    job.tracking.max_tests = 2'000'000;  // Within reach of a small input.
-    return job;
+  static JobConfig job_for(const std::string& step) {
+    JobConfig config = job_of(step);
+    config.tracking.max_tests = 2'000'000;  // Within reach of a small input.
+    return config;
   }
 
   JobRunner usual_;

@@ -4,15 +4,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "campaign/job.hpp"
 #include "daq/tcds.hpp"
+#include "detectors/ecal/table_files.hpp"
+#include "detectors/hcal/table_files.hpp"
+#include "detectors/job_config.hpp"
+#include "detectors/pixel/geometry_file.hpp"
+#include "detectors/pixel/table_files.hpp"
 #include "fuzz/targets.hpp"
-#include "io/ecal_tables.hpp"
-#include "io/hcal_tables.hpp"
-#include "io/lumi_mask.hpp"
-#include "io/pixel_geometry.hpp"
-#include "io/pixel_tables.hpp"
-#include "io/pixeltrack_events.hpp"
+#include "io/foreign/pixeltrack_events.hpp"
+#include "io/store/lumi_mask.hpp"
 #include "sim/pixel_detector.hpp"
 #include "sim/pixel_geometry.hpp"
 
@@ -158,8 +158,8 @@ const std::vector<TextFormat>& text_formats() {
         {[](const Path& path) { hcal::ElectronicsMap::from_table(io::read_hcal_map(path).map.to_table()); },
          {"0 20 1 u 0 0 0 0 HB 1 1 1\n0 20 1 u 0 0 0 1 HT -1 12\n0 3 4 t 24 4 5 1 HOX -4 1 -999\n"}},
         {io::LumiMask::read, {"Title\n{\"1\": [[1, 5], [7, 0]]} # a\n"}},
-        {[](const Path& path) { static_cast<void>(campaign::Job::from_file(path).to_toml()); },
-         {"Title\nsteps: [\"all\"]\n[ecal]\namplitude_error = true\n", campaign::Job().to_toml()}}};
+        {[](const Path& path) { static_cast<void>(JobConfig::from_file(path).to_toml()); },
+         {"Title\nsteps: [\"all\"]\n[ecal]\namplitude_error = true\n", JobConfig().to_toml()}}};
     for (const ecal::ConstantSpec& spec : ecal::constant_specs()) all.push_back(ecal_format(spec));
     for (const hcal::ConstantSpec& spec : hcal::constant_specs()) all.push_back(hcal_format(spec));
     return all;

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "core/backend.hpp"
+#include "core/runtime/backend.hpp"
 #include "fuzz/targets.hpp"
 
 namespace {

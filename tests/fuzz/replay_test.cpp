@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/targets.hpp"
-#include "io/input_file.hpp"
+#include "io/file/input_file.hpp"
 #include "sim/random.hpp"
 
 namespace fedreco::fuzz {

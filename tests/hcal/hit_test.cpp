@@ -48,10 +48,10 @@ class HcalHits : public ScheduleTest {
       for (const ChannelData& channel : channels) channel.append_to(board.words);
       packed.push_back({pack(1100, {}, std::array{board})});
     }
-    JobRunner runner(job, stored(conditions), GetParam());
+    JobRunner runner(config, stored(conditions), GetParam());
     runner.process(runner.block(packed));
     EXPECT_TRUE(runner.is_all_finite());
-    const CollectionView& all = runner["hcal/rechits"];
+    const CollectionBytes& all = runner["hcal/rechits"];
     std::vector<std::vector<Hit>> hits(events.size());
     for (std::size_t event = 0; event < events.size(); ++event) {
       for (std::int64_t row = all.offsets[event]; row < all.offsets[event + 1]; ++row) {
@@ -75,7 +75,7 @@ class HcalHits : public ScheduleTest {
     return {Flavour::forward, 1, which, {4, adc, 4}, 1, 0, tdc};
   }
 
-  campaign::Job job = job_of("hcal");
+  JobConfig config = job_of("hcal");
   Conditions conditions = conditions_with({{{24, 1, 0, 0}, barrel_cell},
                                            {{24, 1, 0, 1}, {Subdetector::outer, 1, 1, 4}},
                                            {{24, 1, 1, 0}, {Subdetector::forward, 30, 1, 2}},
@@ -119,7 +119,7 @@ TEST_P(HcalHits, ComeFromAnyLengthAndFlavourButMarkedOrBadChannels) {
   EXPECT_NE(hits[0][4].flags & flag::saturated, 0);
   EXPECT_TRUE(hits[1].empty());
 
-  job.hcal.reconstruct_marked = true;
+  config.hcal.reconstruct_marked = true;
   EXPECT_EQ(hits_of({{marked}})[0].at(0).flags, flag::marked);
   conditions[Constant::qie].add(barrel_cell.raw(), std::array<double, 32>{});
   conditions[Constant::qie_types].add(barrel_cell.raw(), std::array{0.0});
@@ -142,8 +142,8 @@ TEST_P(HcalHits, AreDroppedByTheBitsOfTheirQualityWord) {
   };
   for (const int word : {0x1, 0x2, 0x20, 0x8002, 0x80020}) EXPECT_FALSE(gives_hit(word)) << word;
   for (const int word : {0, 0x40, 0x8000, 0x8040, 0x80000}) EXPECT_TRUE(gives_hit(word)) << word;
-  job.hcal.drop_status_bits = 0x40;
-  job.hcal.drop_status_from = 0x10000;
+  config.hcal.drop_status_bits = 0x40;
+  config.hcal.drop_status_from = 0x10000;
   EXPECT_EQ((std::array{gives_hit(0x2), gives_hit(0x40), gives_hit(0x80000)}), (std::array{true, false, false}));
 }
 
@@ -198,7 +198,7 @@ TEST_P(HcalHits, OfMethod0AreTheWindowsSumOverItsShareOfThePulse) {
   const Hit hit = hits_of({{pulse(6, 3, 3)}})[0].at(0);
   EXPECT_NEAR(hit.energy_m0, (first + second) * 0.0006252 / share_from(6), 1e-4);
   EXPECT_NEAR(hit.time, 25 * second / (first + second), 1e-4);
-  job.hcal.given_phase_as_in_simulation = false;
+  config.hcal.given_phase_as_in_simulation = false;
   const double older = hits_of({{pulse(6, 3, 3)}})[0].at(0).energy_m0;
   EXPECT_NEAR(older, (first + second) * 0.0006252 / share_from(4 - 6), 1e-4);  // A shift of 4 ns balances two samples.
 }
@@ -234,8 +234,8 @@ TEST_P(HcalHits, OfHfJoinTwoAnodes) {
 TEST_P(HcalHits, DoNotDependOnTheirNeighboursOrTheSchedule) {
   sim::Random random(3, 0);
   const Fragments event = sim::HcalResponse().event({10, 100}, random).fragments({});
-  JobRunner runner(job, stored({}), GetParam());
-  JobRunner alone(job, stored({}), {Schedule::teams, {}, {}});
+  JobRunner runner(config, stored({}), GetParam());
+  JobRunner alone(config, stored({}), {Schedule::teams, {}, {}});
   runner.process(runner.block({{event.begin() + 1, event.end()}, event}));
   alone.process(alone.block({event}));
   ASSERT_GT(alone["hcal/rechits"].rows(), 2000);
@@ -257,7 +257,7 @@ TEST(HcalSimulation, EnergiesComeBackUnbiased) {
     sim::Random random(2, index);
     const sim::HcalEvent event = response.event({60, 60}, random);
     runner.process(runner.block({event.fragments({})}));
-    const CollectionView& hits = runner["hcal/rechits"];
+    const CollectionBytes& hits = runner["hcal/rechits"];
     ASSERT_TRUE(std::ranges::equal(hits.values<std::uint32_t>("detid"), event.truth.detid));
     EXPECT_EQ(runner["hcal/errors"].rows(), 0);
     for (std::size_t row = 0; row < hits.rows(); ++row) {

@@ -1,7 +1,7 @@
+#include "detectors/hcal/table_files.hpp"
 #include "hcal/cell_maker.hpp"
 #include "hcal/method0.hpp"
-#include "hcal/packer.hpp"
-#include "io/hcal_tables.hpp"
+#include "hcal/raw/packer.hpp"
 #include "support/csv.hpp"
 #include "support/hcal_conditions.hpp"
 #include "support/job_runner.hpp"
@@ -112,12 +112,12 @@ TEST_P(ReferenceHcalFits, mahi_cases) {
     for (const std::size_t row : rows) events.push_back({pack(1100, {}, std::array{board_of(cases, row)})});
     conditions.shape.number = options.first;
     for (const bool by_derivative : {false, true}) {
-      campaign::Job job = job_of("hcal");
-      job.hcal.given_chi2_switch = static_cast<float>(options.second);
-      if (by_derivative) job.hcal.time_method = "derivative";
-      JobRunner runner(job, stored(conditions), GetParam());
+      JobConfig config = job_of("hcal");
+      config.hcal.given_chi2_switch = static_cast<float>(options.second);
+      if (by_derivative) config.hcal.time_method = "derivative";
+      JobRunner runner(config, stored(conditions), GetParam());
       runner.process(runner.block(events));
-      const CollectionView& hits = runner["hcal/rechits"];
+      const CollectionBytes& hits = runner["hcal/rechits"];
       ASSERT_EQ(hits.rows(), rows.size());
       for (std::size_t at = 0; at < rows.size(); ++at) {
         SCOPED_TRACE(cases.text(rows[at], "case"));

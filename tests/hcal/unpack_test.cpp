@@ -1,6 +1,6 @@
 #include <set>
 
-#include "hcal/packer.hpp"
+#include "hcal/raw/packer.hpp"
 #include "support/damage.hpp"
 #include "support/hcal_conditions.hpp"
 #include "support/job_runner.hpp"
@@ -48,9 +48,9 @@ class HcalUnpacker : public ScheduleTest {
     std::vector<std::pair<Address, CellId>> channels;
     for (int i = 0; i < 30; ++i) channels.push_back({{24, 1 + i / 2, 0, i % 2}, {Subdetector::barrel, 1, 1 + i, 1}});
     for (int i = 0; i < 2; ++i) channels.push_back({{24, 1, 1, i}, {Subdetector::forward, 30, 1, 1 + 2 * i}});
-    campaign::Job job = job_of("hcal");
-    job.check_crc = check_crc;
-    return {job, stored(conditions_with(channels)), tuning};
+    JobConfig config = job_of("hcal");
+    config.check_crc = check_crc;
+    return {config, stored(conditions_with(channels)), tuning};
   }
 
   static Types types(const JobRunner& runner, std::size_t event) {

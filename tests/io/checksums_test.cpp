@@ -1,4 +1,4 @@
-#include "io/checksums.hpp"
+#include "io/file/checksums.hpp"
 
 #include <gtest/gtest.h>
 

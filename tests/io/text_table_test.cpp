@@ -1,4 +1,4 @@
-#include "io/text_table.hpp"
+#include "io/text/text_table.hpp"
 
 #include <gtest/gtest.h>
 

@@ -5,7 +5,7 @@
 #include <array>
 #include <vector>
 
-#include "core/backend.hpp"
+#include "core/runtime/backend.hpp"
 #include "pixel/calibrated_digi.hpp"
 #include "pixel/conditions.hpp"
 #include "support/blocks.hpp"

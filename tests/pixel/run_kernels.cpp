@@ -5,14 +5,14 @@
 namespace fedreco::pixel {
 namespace {
 
-std::int64_t value_at(const ColumnView& column, std::size_t row) {
+std::int64_t value_at(const ColumnBytes& column, std::size_t row) {
   if (column.info.type == ValueType::of<std::uint16_t>()) return values_in<std::uint16_t>(column.bytes)[row];
   if (column.info.type == ValueType::of<std::int32_t>()) return values_in<std::int32_t>(column.bytes)[row];
   return values_in<std::uint32_t>(column.bytes)[row];
 }
 
 template <class Row>
-void unpack(const CollectionView& collection, std::vector<Row> EventResult::*rows, std::vector<EventResult>& events) {
+void unpack(const CollectionBytes& collection, std::vector<Row> EventResult::*rows, std::vector<EventResult>& events) {
   if (collection.offsets.front() != 0 || collection.offsets.back() != static_cast<std::int64_t>(collection.rows())) {
     throw std::logic_error(collection.name + " has offsets that do not span its rows");
   }
@@ -27,8 +27,8 @@ void unpack(const CollectionView& collection, std::vector<Row> EventResult::*row
 
 std::vector<EventResult> results_of(const ExecSpace& exec, Workspace& workspace, std::size_t count) {
   std::vector<EventResult> events(count);
-  for (const CollectionView& product : workspace.products(exec)) {
-    const CollectionView collection = workspace.to_host(exec, product);
+  for (const CollectionBytes& product : workspace.products(exec)) {
+    const CollectionBytes collection = workspace.to_host(exec, product);
     exec.fence();
     if (collection.name == Digis::name) unpack(collection, &EventResult::digis, events);
     if (collection.name == Clusters::name) unpack(collection, &EventResult::clusters, events);

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "core/text.hpp"
-#include "io/input_file.hpp"
+#include "io/file/input_file.hpp"
 
 namespace fedreco {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ecal/conditions.hpp"
-#include "io/constants_entry.hpp"
+#include "io/store/constants_entry.hpp"
 #include "sim/random.hpp"
 
 namespace fedreco::ecal {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "hcal/conditions.hpp"
-#include "io/constants_entry.hpp"
+#include "io/store/constants_entry.hpp"
 
 namespace fedreco::hcal {
 

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <map>
 
-#include "campaign/builtin_conditions.hpp"
-#include "campaign/engine.hpp"
+#include "detectors/builtin_conditions.hpp"
+#include "engine/engine.hpp"
 #include "support/blocks.hpp"
 
 namespace fedreco {
@@ -12,26 +12,26 @@ namespace fedreco {
 /// One step on fragments in memory, through the engine that `run` uses.
 class JobRunner {
  public:
-  JobRunner(campaign::Job job, io::Conditions conditions, const Tuning& tuning)
-      : job_(resolved(std::move(job))), conditions_(std::move(conditions)), engine_(job_, tuning) {
+  JobRunner(JobConfig config, io::Conditions conditions, const Tuning& tuning)
+      : config_(resolved(std::move(config))), conditions_(std::move(conditions)), engine_(config_, tuning) {
     engine_.use_conditions(conditions_, {{1, 1}});
   }
 
-  [[nodiscard]] daq::Detector detector() const { return job_.active_steps().front().detector; }
+  [[nodiscard]] daq::Detector detector() const { return config_.active_steps().front().detector; }
 
   /// Stays valid as long as this object.
-  campaign::BlockInput block(const std::vector<Fragments>& events, const std::vector<std::uint64_t>& times = {}) {
-    campaign::BlockInput input;
+  BlockInput block(const std::vector<Fragments>& events, const std::vector<std::uint64_t>& times = {}) {
+    BlockInput input;
     input[detector()] = make_block(events, pinned_);
     input.times = pinned_.copy_of(times);
     return input;
   }
 
-  void process(const campaign::BlockInput& input) { results_ = engine_.process(input, timers); }
+  void process(const BlockInput& input) { results_ = engine_.process(input, timers); }
 
   /// Of the last block.
-  [[nodiscard]] const CollectionView& operator[](std::string_view name) const {
-    for (const CollectionView& collection : results_) {
+  [[nodiscard]] const CollectionBytes& operator[](std::string_view name) const {
+    for (const CollectionBytes& collection : results_) {
       if (collection.name == name) return collection;
     }
     throw std::out_of_range(std::string(name));
@@ -39,12 +39,12 @@ class JobRunner {
 
   template <class T>
   [[nodiscard]] std::vector<T> values(std::string_view name, std::string_view column, std::size_t event) const {
-    const CollectionView& all = (*this)[name];
+    const CollectionBytes& all = (*this)[name];
     return {all.values<T>(column).begin() + all.offsets[event], all.values<T>(column).begin() + all.offsets[event + 1]};
   }
 
   [[nodiscard]] std::vector<ErrorRecord> errors(std::string_view name, std::size_t event) const {
-    const CollectionView& all = (*this)[name];
+    const CollectionBytes& all = (*this)[name];
     std::vector<ErrorRecord> records;
     for (std::int64_t row = all.offsets[event]; row < all.offsets[event + 1]; ++row) {
       records.push_back({all.values<std::uint16_t>("fed")[row],
@@ -57,8 +57,8 @@ class JobRunner {
   /// The bytes of an event's rows, by column.
   [[nodiscard]] std::map<std::string, std::string> bytes(std::size_t event) const {
     std::map<std::string, std::string> all;
-    for (const CollectionView& collection : results_) {
-      for (const ColumnView& column : collection.columns) {
+    for (const CollectionBytes& collection : results_) {
+      for (const ColumnBytes& column : collection.columns) {
         const std::string_view whole(reinterpret_cast<const char*>(column.bytes.data()), column.bytes.size());
         const std::size_t size = column.info.row_bytes();
         all[collection.name + "/" + column.info.name] = whole.substr(
@@ -69,8 +69,8 @@ class JobRunner {
   }
 
   [[nodiscard]] bool is_all_finite() const {
-    for (const CollectionView& collection : results_) {
-      for (const ColumnView& column : collection.columns) {
+    for (const CollectionBytes& collection : results_) {
+      for (const ColumnBytes& column : collection.columns) {
         if (column.info.type != ValueType::of<float>()) continue;
         if (!std::ranges::all_of(values_in<float>(column.bytes), [](float value) { return std::isfinite(value); }))
           return false;
@@ -79,27 +79,27 @@ class JobRunner {
     return true;
   }
 
-  campaign::Timers timers;
+  Timers timers;
 
  private:
-  static campaign::Job resolved(campaign::Job job) {
-    job.resolve();
-    return job;
+  static JobConfig resolved(JobConfig config) {
+    config.resolve();
+    return config;
   }
 
-  campaign::Job job_;
+  JobConfig config_;
   io::Conditions conditions_;
-  campaign::Engine engine_;
+  Engine engine_;
   Arena pinned_{Memory::pinned};
-  std::vector<CollectionView> results_;
+  std::vector<CollectionBytes> results_;
 };
 
 /// A job of one step that keeps everything.
-inline campaign::Job job_of(const std::string& step) {
-  campaign::Job job;
-  job.steps = {step};
-  job.keep = {"all"};
-  return job;
+inline JobConfig job_of(const std::string& step) {
+  JobConfig config;
+  config.steps = {step};
+  config.keep = {"all"};
+  return config;
 }
 
 }  // namespace fedreco

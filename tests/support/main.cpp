@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "core/backend.hpp"
+#include "core/runtime/backend.hpp"
 
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "core/text.hpp"
-#include "io/input_file.hpp"
-#include "io/pixel_geometry.hpp"
+#include "detectors/pixel/geometry_file.hpp"
+#include "io/file/input_file.hpp"
 #include "support/reference_data.hpp"
 #include "support/schedules.hpp"
 #include "tracking/results.hpp"

@@ -25,8 +25,8 @@ auto cells_of(TrackRow& row) {
 auto cells_of(VertexRow& row) { return bytes_of_each(row.z, row.err_z, row.chi2, row.ndof, row.n_tracks, row.sum_pt2); }
 
 template <class Row>
-void unpack(const CollectionView& collection, std::vector<Row> Event::*rows, std::vector<Event>& events) {
-  for (const ColumnView& column : collection.columns) {
+void unpack(const CollectionBytes& collection, std::vector<Row> Event::*rows, std::vector<Event>& events) {
+  for (const ColumnBytes& column : collection.columns) {
     if (column.info.type != ValueType::of<float>()) continue;
     if (std::ranges::all_of(values_in<float>(column.bytes), [](float value) { return std::isfinite(value); })) continue;
     throw std::logic_error(collection.name + "/" + column.info.name + " is not finite");
@@ -57,7 +57,7 @@ struct Block {
     std::vector<std::int64_t> offsets{0};
     for (const Event& event : events) offsets.push_back(offsets.back() + std::ssize(event.*rows));
     const auto collection = workspace.produce<Columns>(Columns::name, events.size(), offsets.back());
-    const std::vector<ColumnView>& columns = workspace.products(exec).back().columns;
+    const std::vector<ColumnBytes>& columns = workspace.products(exec).back().columns;
     std::vector<std::vector<std::byte>> values(columns.size());
     for (const Event& event : events) {
       for (Row row : event.*rows) {
@@ -82,8 +82,8 @@ struct Block {
   std::vector<Event> finish(const FoundTracks& tracks) {
     const GivenUp given_up = workspace.to_host(exec, find_vertices(exec, tracks, setup, workspace));
     std::vector<Event> events(given_up.size());
-    for (const CollectionView& product : workspace.products(exec)) {
-      const CollectionView collection = workspace.to_host(exec, product);
+    for (const CollectionBytes& product : workspace.products(exec)) {
+      const CollectionBytes collection = workspace.to_host(exec, product);
       exec.fence();
       if (collection.name == Hits::name) unpack(collection, &Event::hits, events);
       if (collection.name == Tracks::name) unpack(collection, &Event::tracks, events);

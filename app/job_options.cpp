@@ -1,0 +1,152 @@
+#include "job_options.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <numeric>
+
+#include "core/runtime/host_memory.hpp"
+#include "core/runtime/placement.hpp"
+#include "core/text.hpp"
+#include "plan/build_info.hpp"
+#include "plan/presence.hpp"
+#include "plan/table_rule.hpp"
+
+namespace fedreco::app {
+namespace {
+
+void replace_if_given(std::vector<std::string>& names, const std::vector<std::string>& lists) {
+  if (!lists.empty()) names.clear();
+  for (const std::string& list : lists) {
+    for (const std::string_view name : split(list, ",")) names.emplace_back(name);
+  }
+}
+
+/// As Slurm takes it: MiB, unless K, M, G or T follows.
+std::size_t parse_memory(const std::string& text) {
+  const std::string lower = lower_case(text);
+  const std::size_t digits = std::min(lower.find_first_not_of("0123456789."), lower.size());
+  const std::string_view unit = digits == lower.size() ? "m" : trim(std::string_view(lower).substr(digits));
+  const std::size_t power = unit.empty() ? std::string_view::npos : std::string_view("kmgt").find(unit.front());
+  const bool is_unit =
+      power != std::string_view::npos && (unit.size() == 1 || unit.substr(1) == "b" || unit.substr(1) == "ib");
+  const double number = parse_number<double>(std::string_view(lower).substr(0, digits)).value_or(0);
+  const double bytes = is_unit ? std::ldexp(number, 10 * static_cast<int>(power + 1)) : 0;
+  if (bytes < 1 || bytes > 1e18) throw InputError(fmt::format("--memory '{}': give a size such as 512M or 1.5G", text));
+  return static_cast<std::size_t>(bytes);
+}
+
+/// Each rank looks at its share of all inputs.
+template <class Found>
+Found find_on_all_ranks(const World& world, const Job& job,
+                        Found (*find)(const Job&, std::span<const std::filesystem::path>)) {
+  const io::Shard share{static_cast<std::size_t>(world.rank()), static_cast<std::size_t>(world.size())};
+  Found own;
+  world.together([&] { own = find(job, share.of(job.inputs)); });
+  Found all;
+  for (const Found& part : world.gather(own)) all.add(part);
+  return all;
+}
+
+}  // namespace
+
+void JobOptions::declare(Arguments& arguments) {
+  arguments.required_files("inputs", job_.inputs, "Raw files, folders of them, or @FILE with a name on each line");
+  arguments.file("-c,--conditions", job_.conditions, "The conditions file (default: the built-in detector's)");
+  arguments.texts("--steps", "LIST", steps_,
+                  fmt::format("The steps to run: {} or all (default all)",
+                              fmt::join(members_of<std::string>(all_steps(), &Step::name), ", ")));
+  arguments.texts("--keep", "LIST", keep_, "The collections to write, or all (default: all but digis and samples)");
+  arguments.file("--config", job_file_, "A TOML job file; flags override it");
+  arguments.flag("--no-crc", no_crc_, "Do not check the FEDs' CRCs");
+  arguments.flag("--allow-builtin", job_.allow_builtin,
+                 "Let built-in calibrations stand in on events that simulate did not make");
+  arguments.integer("--block-events", {1, 1'000'000}, job_.block_events,
+                    "Events in a block (default 16; on a GPU 512)");
+  arguments.integer("--threads", {1, 4096}, threads_,
+                    "Threads in a rank (default OMP_NUM_THREADS, else its share of the node)");
+  arguments.integer("--streams", {1, 4096}, job_.streams,
+                    "Blocks that a rank works on at a time (default: one for each thread; on a GPU 3)");
+  arguments.text("--memory", "SIZE", memory_,
+                 "The most that a rank's buffers may take, such as 2G (default: from its share of the memory limit)");
+  arguments.choice("--schedule", {"lanes", "teams"}, schedule_, "How work is laid out (default lanes; on a GPU teams)");
+  arguments.integer("--team-size", {1, 1024}, job_.tuning.team_size, "Threads in a team of the teams schedule");
+  arguments.integer("--scratch-bytes", {0, 1U << 30U}, job_.tuning.scratch_bytes,
+                    "The most scratch memory a team may use");
+  arguments.flag("--poison-buffers", job_.tuning.poison_buffers,
+                 "Fill buffers with rubbish before each block, to find bugs");
+}
+
+io::Inputs JobOptions::inputs(const World& world, const std::filesystem::path& output) const {
+  return io::expand_inputs(job_.inputs, io::FolderContent::hdf5_files, folders_without_inputs(output),
+                           warning_once(world));
+}
+
+io::Paths JobOptions::side_files() const {
+  io::Paths files;
+  for (const auto& file : {job_.conditions, job_file_}) {
+    if (file) files.push_back(*file);
+  }
+  return files;
+}
+
+Job JobOptions::job(const World& world, const io::Inputs& inputs) const {
+  Job job = job_;
+  job.inputs = inputs.files;
+  job.host_memory_bytes = buffer_share(host_memory_limit(), world.ranks_on_node());
+  if (memory_) job.memory_bytes = parse_memory(*memory_);
+  if (job_file_) job.config = JobConfig::from_file(*job_file_);
+  replace_if_given(job.config.steps, steps_);
+  replace_if_given(job.config.keep, keep_);
+  if (no_crc_) job.config.check_crc = false;
+  if (job_file_ && steps_.empty() && keep_.empty()) {
+    naming(*job_file_, [&] { job.config.resolve(); });
+  } else {
+    job.config.resolve();
+  }
+  if (schedule_) job.tuning.schedule = schedule_ == "lanes" ? Schedule::lanes : Schedule::teams;
+  return job;
+}
+
+void fit_to_inputs(const World& world, Job& job) {
+  const auto shortfall = find_on_all_ranks(world, job, find_shortfall);
+  world.together([&] { std::ranges::for_each(leave_out_steps(job, shortfall), warning_once(world)); });
+  const auto presence = find_on_all_ranks(world, job, find_presence);
+  world.together([&] { expect_work(job, presence); });
+}
+
+std::unique_ptr<Backend> JobOptions::start_backend(const World& world) const {
+  choose_gpu(world.place_on_node());
+  return std::make_unique<Backend>(threads(world));
+}
+
+int JobOptions::threads(const World& world) const {
+  if (threads_) return *threads_;
+  const char* from_environment = std::getenv("OMP_NUM_THREADS");
+  const int usual = from_environment != nullptr ? parse_number<int>(split(from_environment, ",").front()).value_or(1)
+                                                : world.cpu_share();
+  // A team on a CPU is that many threads, whether or not there are cores for them.
+  return std::max(usual, Backend::is_gpu() ? 1 : job_.tuning.team_size.value_or(1));
+}
+
+std::string schedule_name(const Tuning& tuning) {
+  return tuning.schedule.value_or(Backend::default_schedule()) == Schedule::lanes ? "lanes" : "teams";
+}
+
+void print_backend(const Tuning& tuning) {
+  fmt::print("Back end: {}\nDevice:   {}\nSchedule: {}\n", build_info(), Backend::device(), schedule_name(tuning));
+  std::fflush(stdout);
+}
+
+void print_step_times(const Timers& timers, std::size_t events) {
+  const double total = std::reduce(timers.values.begin(), timers.values.end());
+  fmt::print("  {:<16}{:>12}{:>12}{:>8}\n", "step", "seconds", "ms/event", "share");
+  for (std::size_t i = 0; i < timers.names.size(); ++i) {
+    const double seconds = timers.values[i];
+    fmt::print("  {:<16}{:>12.3f}{:>12.4f}{:>7.0f}%\n", timers.names[i], seconds,
+               events == 0 ? 0 : 1e3 * seconds / static_cast<double>(events), 100 * seconds / total);
+  }
+}
+
+}  // namespace fedreco::app

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "command.hpp"
+#include "core/runtime/timers.hpp"
+#include "plan/plan.hpp"
+
+namespace fedreco::app {
+
+/// The arguments that `run` and `bench` share.
+class JobOptions {
+ public:
+  void declare(Arguments& arguments);
+
+  [[nodiscard]] io::Inputs inputs(const World& world, const std::filesystem::path& output = {}) const;
+  /// The conditions and the job file, if they were given.
+  [[nodiscard]] io::Paths side_files() const;
+  /// The job file's settings, with those of the command line in their place.
+  [[nodiscard]] Job job(const World& world, const io::Inputs& inputs) const;
+  /// Starts Kokkos, with this rank's threads or GPU.
+  [[nodiscard]] std::unique_ptr<Backend> start_backend(const World& world) const;
+
+ private:
+  [[nodiscard]] int threads(const World& world) const;
+
+  Job job_;
+  std::optional<std::filesystem::path> job_file_;
+  std::vector<std::string> steps_;
+  std::vector<std::string> keep_;
+  bool no_crc_ = false;
+  std::optional<std::string> schedule_;
+  std::optional<int> threads_;
+  std::optional<std::string> memory_;
+};
+
+/// See leave_out_steps and expect_work. Every rank calls it.
+void fit_to_inputs(const World& world, Job& job);
+
+std::string schedule_name(const Tuning& tuning);
+void print_backend(const Tuning& tuning);
+void print_step_times(const Timers& timers, std::size_t events);
+
+}  // namespace fedreco::app

@@ -1,0 +1,58 @@
+# How the project's files are compiled.
+
+# The compiler may not fuse a multiplication and an addition by itself, so that every compiler and back end rounds
+# alike. Code that wants a fused multiply-add writes fma.
+add_library(fedreco_flags INTERFACE)
+target_include_directories(fedreco_flags INTERFACE ${PROJECT_SOURCE_DIR}/lib)
+target_compile_options(fedreco_flags INTERFACE -Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno)
+if(FEDRECO_ARCH)
+  target_compile_options(fedreco_flags INTERFACE -march=${FEDRECO_ARCH})
+endif()
+if(FEDRECO_WERROR)
+  target_compile_options(fedreco_flags INTERFACE -Werror)
+endif()
+
+add_library(fedreco_kokkos INTERFACE)
+target_link_libraries(fedreco_kokkos INTERFACE fedreco_flags Kokkos::kokkos Kokkos::kokkoskernels)
+if(CUDA IN_LIST Kokkos_DEVICES)
+  target_compile_options(fedreco_kokkos INTERFACE --expt-relaxed-constexpr --fmad=false)
+  # Lets programs load where there is no CUDA driver: see lib/core/runtime/cuda_driver.cpp.
+  target_link_options(fedreco_flags INTERFACE LINKER:--as-needed)
+endif()
+
+set(FEDRECO_ON_GPU OFF)
+if(Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
+  set(FEDRECO_ON_GPU ON)
+endif()
+
+# fedreco_profile(NAME [LINK target...] [OPTIONS option...] [HEADERS header...])
+# A profile is a set of flags and a precompiled header. GCC can reuse that header only with the same flags.
+function(fedreco_profile name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LINK;OPTIONS;HEADERS")
+  add_library(fedreco_${name}_profile INTERFACE)
+  target_link_libraries(fedreco_${name}_profile INTERFACE fedreco_flags fmt::fmt ${arg_LINK})
+  target_compile_options(fedreco_${name}_profile INTERFACE ${arg_OPTIONS})
+  if(FEDRECO_ON_GPU AND fedreco_kokkos IN_LIST arg_LINK)
+    return()  # GPU compilers have no precompiled headers.
+  endif()
+  set(empty ${PROJECT_BINARY_DIR}/empty.cpp)
+  file(CONFIGURE OUTPUT ${empty} CONTENT "")
+  add_library(fedreco_${name}_header OBJECT EXCLUDE_FROM_ALL ${empty})
+  target_link_libraries(fedreco_${name}_header PRIVATE fedreco_${name}_profile)
+  target_precompile_headers(fedreco_${name}_header PRIVATE <algorithm> <chrono> <cmath> <filesystem> <functional> <map>
+    <memory> <mutex> <optional> <random> <ranges> <set> <span> <string> <vector> <fmt/format.h> ${arg_HEADERS})
+endfunction()
+
+function(fedreco_use_profile target profile)
+  target_link_libraries(${target} PRIVATE fedreco_${profile}_profile)
+  if(TARGET fedreco_${profile}_header)
+    target_precompile_headers(${target} REUSE_FROM fedreco_${profile}_header)
+  endif()
+endfunction()
+
+# Full optimisation would double the build time of code in which a job spends no time to speak of.
+set(FEDRECO_LIGHT_OPTIMISATION $<$<CONFIG:Release>:-O1> $<$<CONFIG:Sanitize>:-O0>)
+
+fedreco_profile(kokkos LINK fedreco_kokkos HEADERS <Kokkos_Core.hpp>)
+fedreco_profile(host LINK nlohmann_json::nlohmann_json HEADERS <nlohmann/json.hpp>)
+fedreco_profile(light LINK nlohmann_json::nlohmann_json HEADERS <nlohmann/json.hpp> OPTIONS ${FEDRECO_LIGHT_OPTIMISATION})

@@ -1,0 +1,120 @@
+#include "commands/export.hpp"
+
+#include <fmt/format.h>
+
+#include <list>
+#include <map>
+
+#include "detectors/builtin_conditions.hpp"
+#include "detectors/era_rules.hpp"
+#include "detectors/pixel/geometry_file.hpp"
+#include "detectors/pixel/table_files.hpp"
+#include "io/foreign/pixeltrack_events.hpp"
+#include "io/store/raw_reader.hpp"
+#include "io/text/file_list.hpp"
+#include "plan/event_groups.hpp"
+
+namespace fedreco {
+namespace {
+
+namespace fs = std::filesystem;
+
+template <class Append>
+void export_events(const io::RawReader& reader, const Warn& warn, Append append) {
+  std::size_t left_out = 0;
+  std::string first;
+  for (std::size_t index = 0; index < reader.events(); ++index) {
+    for (const std::uint16_t fed : append(reader.read_event(index))) {
+      if (left_out++ > 0) continue;
+      first = fmt::format("{} in the event at index {}", fed == no_fed ? "bytes of no FED" : fmt::format("FED {}", fed),
+                          index);
+    }
+  }
+  if (left_out > 0)
+    warn(fmt::format("left out {} damaged fragments that this format cannot carry, first {}", left_out, first));
+}
+
+/// The one set of pixel tables of all events.
+Tables pixel_tables_of(const Job& job, const io::Conditions& conditions, const io::RawReader& reader) {
+  const std::vector<Step> steps = job.config.active_steps();
+  const std::vector<EventGroup> groups = take_events(job, conditions, reader, reader.events()).groups;
+  const EventKey of_no_event{conditions.entries.front().validity.first};
+  Tables tables = Tables::at(steps, conditions, groups.empty() ? of_no_event : groups.front().key);
+  // Of what goes by era, only the gain form reaches the folder.
+  const auto form_of = [&](const Tables& some) { return PixelChoices::of(job.config, some).gain_form; };
+  const pixel::GainForm form = form_of(tables);
+  for (const EventGroup& group : groups) {
+    const Tables other = Tables::at(steps, conditions, group.key);
+    if (other.entries == tables.entries && form_of(other) == form) continue;
+    throw InputError(job.inputs.front(), "its events have different conditions, and the folder holds one set");
+  }
+  return tables;
+}
+
+std::map<std::string, std::vector<std::byte>> table_files(const fs::path& input, const std::optional<fs::path>& path,
+                                                          const io::RawReader& reader, const Warn& warn) {
+  Job job{.inputs = {input}, .conditions = path, .config = {}, .tuning = {}, .block_events = {}};
+  job.config.steps = {"pixel", "hits"};
+  const io::Conditions conditions = load_conditions(path, job.config.active_steps());
+  const Tables tables = pixel_tables_of(job, conditions, reader);
+  const auto fits = [&](std::string_view table, std::string_view files) {
+    if (tables.origin == Origin::simulate || !tables[table].builtin) return true;
+    warn(fmt::format("writing no {}: give -c a file from 'fedreco conditions {}'", files, builtin_table(table).flag));
+    return false;
+  };
+  std::map<std::string, std::vector<std::byte>> files;
+  if (fits(pixel::Cabling::table_name, "cablingMap.bin and fedIds.bin")) {
+    const auto cabling = tables.get<pixel::Cabling>();
+    files = {{"cablingMap.bin", io::cabling_map_bin(cabling)}, {"fedIds.bin", io::fed_ids_bin(cabling)}};
+  }
+  if (PixelChoices::of(job.config, tables).gain_form != pixel::GainForm::run2) {
+    warn("writing no gain.bin: the gains are in the Run 3 form, and pixeltrack-standalone knows only that of Run 2");
+  } else if (fits(pixel::Gains::table_name, "gain.bin")) {
+    files["gain.bin"] = io::gain_bin(tables.get<pixel::Gains>());
+  }
+  if (fits(tracking::Geometry::table_name, "cpefast.bin"))
+    files["cpefast.bin"] = io::cpefast_bin(tables.get<tracking::Geometry>());
+  if (fits(tracking::BeamSpot::table_name, "beamspot.bin"))
+    files["beamspot.bin"] = io::beam_spot_bin(tables.get<tracking::BeamSpot>());
+  return files;
+}
+
+}  // namespace
+
+std::size_t export_frd(const fs::path& input, const io::Destination& output, const Warn& warn) {
+  const io::RawReader reader(input);
+  output.check({&input, 1});
+  io::FrdWriter writer(output);
+  export_events(reader, warn, [&](const daq::RawEvent& event) { return writer.append(event); });
+  writer.publish();
+  return reader.events();
+}
+
+std::size_t export_pixeltrack(const fs::path& input, const std::optional<fs::path>& conditions,
+                              const io::Destination& folder, const Warn& warn) {
+  const io::RawReader reader(input);
+  std::map<std::string, std::vector<std::byte>> tables;
+  if (conditions || reader.made_by_simulate()) {
+    tables = table_files(input, conditions, reader, warn);
+  } else {
+    warn("writing only raw.bin: give -c for the cabling, gains and geometry of events that simulate did not make");
+  }
+  std::error_code error;
+  fs::create_directory(folder.path, error);
+  if (error) throw InputError(folder.path, "cannot make this folder: " + error.message());
+
+  // No file gets its name until all are written.
+  std::list<io::BinaryWriter> files;
+  const auto open = [&](const std::string& name) -> io::BinaryWriter& {
+    const io::Destination file{folder.path / name, folder.force};
+    file.check(io::Paths{input, conditions.value_or(input)});
+    return files.emplace_back(file);
+  };
+  for (const auto& [name, bytes] : tables) open(name).write(bytes);
+  io::BinaryWriter& events = open("raw.bin");
+  export_events(reader, warn, [&](const daq::RawEvent& event) { return io::append_raw_bin(events, event); });
+  for (io::BinaryWriter& file : files) file.publish();
+  return reader.events();
+}
+
+}  // namespace fedreco

@@ -1,0 +1,139 @@
+#pragma once
+
+// From one record for each channel to one vector for each member.
+
+#include "core/simd/math.hpp"
+
+namespace fedreco::lanes {
+inline namespace FEDRECO_LANES_TAG {
+
+/// Where each lane's floats start.
+template <class T>
+using RowsOf = std::array<const float*, width_of<T>>;
+
+#if defined(FEDRECO_AVX512) || defined(FEDRECO_AVX2)
+/// Four floats of every fourth row.
+inline Ints load_quarters(const float* const* rows, int column) {
+  const __m256 low = _mm256_loadu2_m128(rows[4] + column, rows[0] + column);
+#if defined(FEDRECO_AVX512)
+  const __m256 high = _mm256_loadu2_m128(rows[12] + column, rows[8] + column);
+  return Ints(__builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
+#else
+  return Ints(low);
+#endif
+}
+
+/// Within each four lanes, takes runs of that length from both vectors in turn: of their low halves, or their high.
+template <int Run, int Half>
+Ints interleave(Ints first, Ints second) {
+  return shuffle<[](int lane) {
+    return lane / Run % 2 * width + lane / 4 * 4 + 2 * Half + (Run == 1 ? lane / 2 : lane) % 2;
+  }>(first, second);
+}
+#endif
+
+/// Element i has float `first + i` of each lane's row. On a GPU the four must be aligned to 16 bytes.
+template <class T>
+FEDRECO_DEVICE inline __attribute__((always_inline)) std::array<T, 4> gather_four(const RowsOf<T>& rows, int first) {
+  if constexpr (std::is_arithmetic_v<T>) {
+#ifdef FEDRECO_ON_DEVICE
+    return load_wide(*reinterpret_cast<const std::array<T, 4>*>(rows[0] + first));
+#else
+    return {rows[0][first], rows[0][first + 1], rows[0][first + 2], rows[0][first + 3]};
+#endif
+  } else {
+#if defined(FEDRECO_AVX512) || defined(FEDRECO_AVX2)
+    const std::array<Ints, 4> in{load_quarters(rows.data(), first), load_quarters(&rows[1], first),
+                                 load_quarters(&rows[2], first), load_quarters(&rows[3], first)};
+    const std::array<Ints, 4> pairs{interleave<1, 0>(in[0], in[1]), interleave<1, 0>(in[2], in[3]),
+                                    interleave<1, 1>(in[0], in[1]), interleave<1, 1>(in[2], in[3])};
+    return {Floats(interleave<2, 0>(pairs[0], pairs[1])), Floats(interleave<2, 1>(pairs[0], pairs[1])),
+            Floats(interleave<2, 0>(pairs[2], pairs[3])), Floats(interleave<2, 1>(pairs[2], pairs[3]))};
+#else
+    std::array<T, 4> columns{};
+    for (int i = 0; i < 4 * width; ++i) columns[i / width][i % width] = rows[i % width][first + i / width];
+    return columns;
+#endif
+  }
+}
+
+/// The same for whole rows.
+template <class T, std::size_t Count>
+void gather_rows(const RowsOf<T> rows, std::array<T, Count>& columns) {
+  static_assert(Count % 4 == 0);
+  for (int first = 0; first < static_cast<int>(Count); first += 4) {
+    const std::array<T, 4> four = gather_four<T>(rows, first);
+    for (int i = 0; i < 4; ++i) columns[first + i] = four[i];
+  }
+}
+
+#if defined(FEDRECO_AVX512)
+__attribute__((noinline)) inline std::array<Floats, 2> gather_far_neighbours(const float* table, Ints index) {
+  const auto [own, next] = fetch_pairs(table, std::bit_cast<std::array<std::int32_t, width>>(index).data());
+  return {Floats(own), Floats(next)};
+}
+
+/// table[index] and table[index + 1]. Indices that lie close together are looked up in two registers, so a vector's
+/// length on both sides of the first must be readable.
+inline __attribute__((always_inline)) std::array<Floats, 2> gather_neighbours(const float* table, Ints index) {
+  const int first = index[0] - (width - 1);
+  const Ints place = index - first;
+  if (any(at_least_unsigned(place, broadcast(2 * width - 1)))) [[unlikely]]
+    return gather_far_neighbours(table, index);
+  const auto low = read<Floats>(table + first);
+  const auto high = read<Floats>(table + first + width);
+  return {_mm512_permutex2var_ps(low, __m512i(place), high), _mm512_permutex2var_ps(low, __m512i(place + 1), high)};
+}
+#endif
+
+/// A float for each lane, from consecutive places.
+template <class T>
+FEDRECO_DEVICE T floats_at(const float* first) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return *first;
+  } else {
+    return read<T>(first);
+  }
+}
+
+/// One lane's value.
+template <class T>
+FEDRECO_DEVICE auto in_lane(T values, [[maybe_unused]] int lane) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return values;
+  } else {
+    return values[lane];
+  }
+}
+
+/// 0, 1, 2, ...
+template <class T>
+FEDRECO_DEVICE T lane_numbers() {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return 0;
+  } else {
+    return Convert::to_float(count_from(0));
+  }
+}
+
+/// These two round towards zero. The value must fit in 32 bits.
+template <class T>
+FEDRECO_DEVICE auto to_int(T value) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return static_cast<std::int32_t>(value);
+  } else {
+    return Convert::to_int(value);
+  }
+}
+
+template <class T>
+FEDRECO_DEVICE T truncated(T value) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return static_cast<T>(to_int(value));
+  } else {
+    return Convert::to_float(to_int(value));
+  }
+}
+
+}  // namespace FEDRECO_LANES_TAG
+}  // namespace fedreco::lanes

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <Kokkos_Profiling_ScopedRegion.hpp>
+#include <map>
+#include <memory>
+
+#include "core/memory_budget.hpp"
+#include "core/runtime/stream_clock.hpp"
+#include "core/runtime/timers.hpp"
+#include "daq/check.hpp"
+#include "detectors/job_config.hpp"
+#include "detectors/tables.hpp"
+
+namespace fedreco {
+
+/// What the steps of one block work with.
+struct BlockContext {
+  struct Lap {
+    const char* name;
+    const std::uint64_t* end;  ///< See note_time.
+  };
+
+  const ExecSpace& exec;
+  const JobConfig& config;
+  Workspace& workspace;
+  std::span<const std::uint64_t> times;  ///< Of the events, in pinned memory.
+  /// By step, in device memory: not 0 for each event that the step gave up.
+  std::map<std::string, std::span<const std::uint8_t>> failed_events{};
+  std::vector<Lap> laps{{"", note_time(exec, workspace)}};
+
+  /// Runs a step under its name, which a profiler, the timers and an error then show.
+  template <class Function>
+  auto timed(const char* name, Function function) {
+    const Kokkos::Profiling::ScopedRegion region(std::string("fedreco::") + name);
+    try {
+      if constexpr (std::is_void_v<decltype(function())>) {
+        function();
+        laps.push_back({name, note_time(exec, workspace)});
+      } else {
+        auto result = function();
+        laps.push_back({name, note_time(exec, workspace)});
+        return result;
+      }
+    } catch (const OutOfMemory&) {
+      throw;
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error(std::string("step ") + name + ": " + error.what());
+    }
+  }
+
+  /// After the block's last wait.
+  void add_laps_to(Timers& timers) const {
+    for (std::size_t i = 1; i < laps.size(); ++i)
+      timers.add(laps[i].name, 1e-9 * static_cast<double>(*laps[i].end - *laps[i - 1].end));
+  }
+};
+
+/// The steps that read one detector's fragments, with their conditions on the device.
+class Chain {
+ public:
+  virtual ~Chain() = default;
+
+  /// Copies the tables of the job's steps into `memory`.
+  virtual void use_conditions(const ExecSpace& exec, const JobConfig& config, const Tables& tables, Arena& memory) = 0;
+  virtual void run(BlockContext& context, const daq::CheckedBlock& block) const = 0;
+};
+
+}  // namespace fedreco

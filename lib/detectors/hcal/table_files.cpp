@@ -1,0 +1,215 @@
+#include "detectors/hcal/table_files.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/lists.hpp"
+#include "core/text.hpp"
+#include "hcal/detid_names.hpp"
+#include "io/file/input_file.hpp"
+#include "io/text/column_names.hpp"
+#include "io/text/plausibility.hpp"
+
+namespace fedreco::io {
+namespace {
+
+using hcal::Constant;
+using Need = NamedColumn::Need;
+
+/// ieta, iphi, the depth and the subdetector come before.
+constexpr std::size_t first_value = 4;
+
+bool is_widths(Constant constant) { return constant == Constant::widths || constant == Constant::effective_widths; }
+
+std::size_t value_count(const hcal::ConstantSpec& spec) { return spec.has_unit() ? hcal::capid_count : spec.width; }
+
+/// For the value at that place, with room for dead channels. Widths come as variances.
+Limits plausible_for(const hcal::ConstantSpec& spec, std::size_t place, bool is_adc) {
+  if (is_widths(spec.constant)) return {0, is_adc ? 1e4 : 1e6};
+  // Real tables have dead channels just under 0.
+  if (spec.has_unit()) return {-1, is_adc ? 255.0 : 5000.0};
+  switch (spec.constant) {
+    case Constant::gains:
+      return {0, 10};
+    case Constant::response_corrections:
+      return {0, 50};
+    case Constant::qie:
+      return place < spec.width / 2 ? Limits{-1e4, 1e4} : Limits{0, 10};
+    case Constant::sipm:
+      return place == 3 ? Limits{spec.least, spec.most} : place == 4 ? Limits{-1, 1} : Limits{0, 1e4};
+    default:
+      return {spec.least, spec.most, true};
+  }
+}
+
+/// For the last value of a row, in most cells that give hits.
+Limits usual_for(const hcal::ConstantSpec& spec) {
+  if (spec.constant == Constant::gains) return {1e-5, 1.5};
+  if (spec.constant == Constant::response_corrections) return {0.1, 10};
+  if (spec.constant == Constant::qie) return {0.01, 2};
+  if (spec.has_unit() && !is_widths(spec.constant)) return {0.5, 5000};
+  return {spec.least, spec.most, true};
+}
+
+ColumnNames columns_of(const hcal::ConstantSpec& spec) {
+  std::vector<NamedColumn> columns{{"ieta eta"}, {"iphi phi"}, {"depth dep"}, {"subdet det subdetector"}};
+  for (std::size_t i = 0; i < value_count(spec); ++i) {
+    if (is_widths(spec.constant)) {
+      columns.push_back({fmt::format("cov{0}{0} sig{0}{0} sig{0}o", i)});
+    } else if (value_count(spec) == hcal::capid_count) {
+      columns.push_back({fmt::format("cap{0} capid{0}", i), Need::by_any_name});
+    } else if (spec.constant == Constant::sipm) {
+      columns.push_back({std::array{"type", "fcbype", "darkcurrent", "auxi1", "auxi2"}.at(i), Need::by_any_name});
+    } else if (spec.constant == Constant::qie) {
+      columns.push_back({fmt::format("{}{}{}", i < 16 ? "offset" : "slope", i / 4 % 4, i % 4), Need::by_any_name});
+    } else {
+      columns.push_back({spec.constant == Constant::quality ? "value status" : "value", Need::by_any_name});
+    }
+  }
+  columns.push_back({"detid hcaldetid id", Need::trailing_id});
+  return ColumnNames(columns);
+}
+
+/// "#U fC", and whatever follows.
+std::optional<ChargeUnit> unit_in(const std::filesystem::path& path, std::string_view line) {
+  auto words = split(trim(line, " \t\""), " \t,;|\"");
+  std::erase(words, "");
+  if (words.empty() || lower_case(words[0]) != "#u") return std::nullopt;
+  const std::string unit = words.size() > 1 ? lower_case(words[1]) : "";
+  if (unit != "fc" && unit != "adc")
+    throw InputError(path, fmt::format("its #U line gives the unit {:?}, not ADC or fC", unit.substr(0, 40)));
+  return unit == "fc" ? ChargeUnit::fc : ChargeUnit::adc;
+}
+
+class TableReader {
+ public:
+  TableReader(std::optional<ChargeUnit> stated, hcal::Constants& table)
+      : table_(table), spec_(table.spec()), unit_(stated), header_(columns_of(spec_)) {}
+
+  void see(const std::filesystem::path& path, std::string_view text, TextRow line) {
+    if (const auto unit = spec_.has_unit() ? unit_in(path, text) : std::nullopt) unit_ = unit;
+    std::erase(line.fields, "(base)");
+    // Old headers count the capids from 1.
+    constexpr std::array<std::string_view, 5> capids{"cap0", "cap1", "cap2", "cap3", "cap4"};
+    if (contains(line.fields, capids.back())) {
+      for (std::size_t i = 1; i < capids.size(); ++i) std::ranges::replace(line.fields, capids[i], capids[i - 1]);
+    }
+    header_.see(line);
+  }
+
+  void read(TextRow row) {
+    if (spec_.constant == Constant::qie && lower_case(row.fields[0]) == "shape") return;
+    const bool is_hex = spec_.constant == Constant::quality && take_base(row);
+    const std::optional<TextRow> named = header_.arranged(row);
+    if (named && header_.takes_as_value("status"))
+      row.fail(fmt::format("the header above it names a status, not {}", spec_.meaning));
+    const TextRow arranged = named ? *named : by_place(row);
+    // The id is optional, so a row that has lost a value would pass, with its id in that value's place.
+    if (fields_ != 0 && row.size() != fields_)
+      row.fail(fmt::format("it has {} fields, and the first row {}", row.size(), fields_));
+    fields_ = row.size();
+    const Fail fail = [&](const std::string& cause) { row.fail(cause); };
+    const bool is_adc = unit_ != ChargeUnit::fc;
+    std::vector<double> values;
+    for (std::size_t i = 0; i < value_count(spec_); ++i) {
+      const std::string_view text = arranged.fields[first_value + i];
+      const char* what = is_widths(spec_.constant) ? "a variance" : "a value";
+      values.push_back(is_hex ? hex_word(text, fail)
+                              : plausible_number(text, what, plausible_for(spec_, i, is_adc), fail));
+    }
+    const std::uint32_t detid = hcal_detid_in(arranged, 3, 0);
+    if (hcal::gives_hits(detid)) usual_.add(values.back(), fail);
+    if (spec_.has_unit() && !unit_) note_row_without_unit(row, detid, values.back());
+    if (is_widths(spec_.constant))
+      std::ranges::transform(values, values.begin(), [](double v) { return std::sqrt(v); });
+    if (spec_.has_unit()) values.push_back(is_adc ? 1 : 0);
+    table_.add(detid, values);
+  }
+
+  /// Returns whether the values had to tell the unit.
+  [[nodiscard]] bool finish(const std::filesystem::path& path) const {
+    usual_.check();
+    if (first_without_unit_ == 0) return false;
+    if (has_old_layout_ && 2 * forward_like_counts_ > forward_cells_) return true;
+    throw InputError(path,
+                     fmt::format("line {}: no line '#U ADC' or '#U fC' gives its unit; add one, or give --hcal-unit",
+                                 first_without_unit_));
+  }
+
+ private:
+  /// Removes "(hex)" or "(dec)", and says whether it was the first.
+  static bool take_base(TextRow& row) {
+    const bool is_hex = std::ranges::count(row.fields, "(hex)", lower_case) > 0;
+    std::erase_if(row.fields,
+                  [&](std::string_view field) { return lower_case(field) == (is_hex ? "(hex)" : "(dec)"); });
+    return is_hex;
+  }
+
+  static double hex_word(std::string_view text, const Fail& fail) {
+    if (text.starts_with("0x") || text.starts_with("0X")) text.remove_prefix(2);
+    const auto word = parse_number<std::uint32_t>(text, 16);
+    if (!word) fail(fmt::format("the status is {:?}, not a hexadecimal word", text.substr(0, 40)));
+    return word.value_or(0);
+  }
+
+  /// The row in the order of columns_of.
+  [[nodiscard]] TextRow by_place(const TextRow& row) const {
+    const std::size_t given = row.size() - std::min(first_value, row.size());
+    // The id may follow.
+    const auto holds = [&](std::size_t count) { return given == count || given == count + 1; };
+    const bool fits = is_widths(spec_.constant) ? holds(10) || holds(16)
+                                                : holds(value_count(spec_)) || (spec_.has_unit() && holds(8));
+    if (!fits) row.fail(fmt::format("it has {} fields, which is no form of {}", row.size(), spec_.meaning));
+    TextRow arranged = row;
+    for (std::size_t i = 0; is_widths(spec_.constant) && i < hcal::capid_count; ++i)
+      arranged.fields[first_value + i] = row.fields[first_value + (given >= 16 ? 5 * i : i * (i + 3) / 2)];
+    return arranged;
+  }
+
+  /// Tables from before the #U line have short layouts, and come in both units. Only HF tells them apart, since its
+  /// QIE8 has 2.6 fC a count: real means are under 5 counts or over 8 fC, and variances under 1 or over 3.
+  void note_row_without_unit(const TextRow& row, std::uint32_t detid, double value) {
+    const bool is_variance = is_widths(spec_.constant);
+    if (first_without_unit_ == 0) first_without_unit_ = row.lines.number();
+    has_old_layout_ = has_old_layout_ && row.size() <= first_value + (is_variance ? 10 : 4) + 1;
+    if (hcal::subdetector_of(detid) != hcal::Subdetector::forward) return;
+    ++forward_cells_;
+    forward_like_counts_ += value < (is_variance ? 2 : 6) ? 1 : 0;
+  }
+
+  hcal::Constants& table_;
+  const hcal::ConstantSpec& spec_;
+  std::optional<ChargeUnit> unit_;
+  ColumnNames header_;
+  UsualValues usual_{usual_for(spec_), 1000};
+  std::size_t fields_ = 0;
+  std::size_t first_without_unit_ = 0;
+  bool has_old_layout_ = true;
+  std::size_t forward_cells_ = 0;
+  std::size_t forward_like_counts_ = 0;
+};
+
+}  // namespace
+
+std::uint32_t hcal_detid_in(const TextRow& row, std::size_t name, std::size_t ieta, bool has_depth) {
+  const auto number = [&](std::size_t field, std::string_view what) { return row.whole(field, what, -9999, 9999); };
+  const std::array place{number(ieta, "ieta"), number(ieta + 1, "iphi"), has_depth ? number(ieta + 2, "the depth") : 0};
+  try {
+    return hcal::detid_of(row.fields.at(name), place[0], place[1], place[2]);
+  } catch (const InputError& error) {
+    row.fail(error.what());
+  }
+}
+
+bool read_hcal_constants(const std::filesystem::path& path, std::optional<ChargeUnit> stated, hcal::Constants& table) {
+  const std::vector<std::byte> bytes = read_table_file(path);
+  TableReader reader(stated, table);
+  for_each_row(
+      path, as_text(bytes), [&](const TextRow& row) { reader.read(row); },
+      [&](std::string_view text, const TextRow& line) { reader.see(path, text, line); });
+  return reader.finish(path);
+}
+
+}  // namespace fedreco::io

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "io/foreign/import.hpp"
+#include "mpi/world.hpp"
+
+namespace fedreco {
+
+struct ImportJob {
+  io::Inputs inputs;
+  io::Destination output;  ///< A file, or a folder if it ends with a slash.
+  io::Shard shard;
+  io::ImportOptions options;
+};
+
+struct ImportSummary {
+  io::ImportTotals totals;
+  bool is_stopped = false;  ///< By a signal. The file in progress is dropped.
+};
+
+/// Imports the shard's inputs into one raw file, on the calling rank.
+ImportSummary import_into_file(const ImportJob& config);
+
+/// Imports each of the shard's inputs into a raw file of its own, on all ranks. Those that are there already are passed
+/// over, so the same command resumes. All ranks return the same summary, or throw the same error.
+ImportSummary import_into_folder(const World& world, const ImportJob& config);
+
+}  // namespace fedreco

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "driver/attempt.hpp"
+#include "driver/run.hpp"
+
+namespace fedreco {
+
+/// One output and the inputs that go into it.
+struct OutputSpec {
+  io::Destination output;
+  std::vector<InputSurvey> inputs;
+  io::Lineage lineage{};  ///< Beside that of the inputs themselves.
+};
+
+/// What a rank brings to every output.
+struct Worker {
+  const Job& job;
+  const RunOptions& options;
+  const io::Conditions& conditions;
+  std::vector<Stream> streams;
+  Warn warn;
+  Timers timers;  ///< Of the main thread and the commits.
+};
+
+struct OutputResult {
+  bool is_finished = false;
+  std::size_t events = 0;
+  std::size_t events_done_before = 0;
+  std::size_t events_committed = 0;  ///< If it is not finished.
+  std::vector<std::string> skipped;  ///< Why, for each input that was.
+  std::size_t events_given_up = 0;   ///< If it is finished.
+
+  static OutputResult of_finished(const JobRecord& record);
+
+  static auto fields(auto& self) {
+    return std::tie(self.is_finished, self.events, self.events_done_before, self.events_committed, self.skipped,
+                    self.events_given_up);
+  }
+};
+
+struct Supervision {
+  std::function<Interruption()> interruption;
+  bool is_one_of_many;  ///< It then shows no progress, and gives no output for a bad input.
+};
+
+/// Starts or resumes the job, and goes on until it is finished or interrupted. All ranks call it, and all return the
+/// same result or throw the same error.
+OutputResult make_output(const World& world, Worker& worker, OutputSpec spec, const Supervision& supervision);
+
+}  // namespace fedreco

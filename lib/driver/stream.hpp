@@ -1,0 +1,61 @@
+#pragma once
+
+#include "checkpoint/checkpoint.hpp"
+#include "core/memory_budget.hpp"
+#include "driver/block_reader.hpp"
+#include "engine/block_results.hpp"
+
+namespace fedreco {
+
+/// What a stream or a rank has done.
+struct Tally {
+  std::size_t events = 0;
+  std::size_t blocks = 0;
+  std::uint64_t bytes_read = 0;
+  std::uint64_t bytes_written = 0;  ///< To its parts.
+  Timers timers;
+  Totals<std::int64_t> rows;
+
+  void add(const Tally& more);
+  static auto fields(auto& self) {
+    return std::tie(self.events, self.blocks, self.bytes_read, self.bytes_written, self.timers, self.rows);
+  }
+};
+
+/// Takes events from an input through an engine into a part, on one thread at a time. A rank has several, each with
+/// its own pinned buffers and execution-space instance, so that one reads or writes while another computes.
+class Stream {
+ public:
+  Stream(const Job& job, const io::Conditions& conditions, std::unique_ptr<Engine> engine, std::size_t memory_bytes);
+
+  /// Does as many of the block's first events as fit in one launch. Throws BadInput for a fault in the input.
+  StoredBlock launch(const InputRecord& input, const Stretch& block, PartWriter& part);
+
+  [[nodiscard]] const Schema& schema() const { return schema_; }
+  [[nodiscard]] Timers& timers() { return tally_.timers; }
+  [[nodiscard]] Tally tally() const;
+
+ private:
+  BlockResults process(const BlockInput& input, const io::EventErrors& import_errors);
+  StoredBlock try_launch(io::EventRange events, PartWriter& part);
+  void release_buffers();
+
+  const Job& job_;
+  const io::Conditions& conditions_;
+  MemoryBudget budget_;
+  BlockReader reader_;
+  Arena input_memory_;
+  std::unique_ptr<Engine> engine_;
+  Schema schema_;
+  Tally tally_;
+  std::size_t events_that_fit_;
+  std::size_t launches_since_misfit_ = 0;
+};
+
+/// Of a rank, in bytes.
+std::size_t memory_budget(const Job& job);
+/// As many as the task asks for, or as the back end and the memory budget suit.
+int stream_count(const Job& job);
+std::vector<Stream> make_streams(const Job& job, const io::Conditions& conditions);
+
+}  // namespace fedreco

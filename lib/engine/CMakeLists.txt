@@ -1,0 +1,3 @@
+fedreco_library(USES detectors
+  SOURCES block_results.cpp
+  KERNELS engine.cpp)

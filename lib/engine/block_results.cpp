@@ -1,0 +1,90 @@
+#include "engine/block_results.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace fedreco {
+namespace {
+
+std::vector<std::uint8_t> statuses(const daq::FedBlock& block, std::span<const std::uint8_t> failed) {
+  std::vector<std::uint8_t> status(block.events(), static_cast<std::uint8_t>(StepStatus::absent));
+  for (const daq::Fragment& fragment : block.fragments) {
+    if (fragment.size > 0) status[fragment.event] = static_cast<std::uint8_t>(StepStatus::done);
+  }
+  for (std::size_t event = 0; event < failed.size(); ++event) {
+    if (failed[event] != 0) status[event] = static_cast<std::uint8_t>(StepStatus::failed);
+  }
+  return status;
+}
+
+/// Adds import's records to the daq step's, unless the step found the same. Returns the number added.
+std::int64_t merge(std::vector<ErrorRecord>& records, const std::vector<ErrorRecord>& from_import) {
+  const auto found = static_cast<std::ptrdiff_t>(records.size());
+  for (const ErrorRecord& record : from_import) {
+    if (std::count(records.begin(), records.begin() + found, record) == 0) records.push_back(record);
+  }
+  std::ranges::stable_sort(records, {}, &ErrorRecord::fed);
+  return std::ssize(records) - found;
+}
+
+/// The pixel FEDs' own status words, and the calorimeters' stuck channels, are in nearly every real event, whatever the
+/// conditions.
+bool is_routine(std::uint16_t type) {
+  constexpr std::array routine{ErrorType::masked_channel,
+                               ErrorType::fifo_almost_full,
+                               ErrorType::channel_timeout,
+                               ErrorType::wrong_roc_count,
+                               ErrorType::event_number_mismatch,
+                               ErrorType::overflow,
+                               ErrorType::dcc_channel_status,
+                               ErrorType::crystal_id,
+                               ErrorType::gain_zero,
+                               ErrorType::gain_switch,
+                               ErrorType::channel_link,
+                               ErrorType::channel_capid};
+  return std::ranges::count(routine, static_cast<ErrorType>(type)) > 0;
+}
+
+bool has_error(const CollectionBytes& errors, std::size_t event) {
+  const auto types = errors.values<std::uint16_t>("type");
+  return !std::all_of(types.begin() + errors.offsets[event], types.begin() + errors.offsets[event + 1], is_routine);
+}
+
+}  // namespace
+
+BlockResults compute_block(const JobConfig& config, Engine& engine, const BlockInput& input,
+                           const io::EventErrors& import_errors, Timers& timers) {
+  const std::vector<CollectionBytes>& kept = engine.process(input, timers);
+  BlockResults results;
+  io::HostCollection& events = results.own.emplace_back(io::events_collection(input.headers));
+  std::vector<bool> is_given_up(input.headers.size());
+  for (const Step& step : config.active_steps()) {
+    const std::span<const std::uint8_t> failed = engine.failed_events(step.name);
+    events.table.add(std::string(status_prefix) + step.name, statuses(input[step.detector], failed),
+                     "0 done, 1 absent, 2 failed");
+    for (std::size_t event = 0; event < failed.size(); ++event)
+      is_given_up[event] = is_given_up[event] || failed[event] != 0;
+  }
+  results.events_given_up = std::ranges::count(is_given_up, true);
+  results.groups.push_back(events.view());
+
+  io::EventErrors daq_errors(input.headers.size());
+  for (const CollectionBytes& collection : kept) {
+    if (collection.name == daq::errors_name) {
+      daq_errors = io::error_records(collection);
+    } else {
+      results.groups.push_back(collection);
+    }
+  }
+  for (std::size_t i = 0; i < input.headers.size(); ++i) {
+    results.records_from_import += merge(daq_errors[i], import_errors[i]);
+    const auto has_one = [&](const CollectionBytes& errors) { return has_error(errors, i); };
+    if (!import_errors[i].empty() || std::ranges::any_of(engine.errors(), has_one)) ++results.events_with_errors;
+  }
+  if (config.keeps(daq::errors_name)) {
+    results.groups.push_back(results.own.emplace_back(io::errors_collection(daq::errors_name, daq_errors)).view());
+  }
+  return results;
+}
+
+}  // namespace fedreco

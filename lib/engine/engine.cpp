@@ -1,0 +1,171 @@
+#include "engine/engine.hpp"
+
+#include <list>
+#include <mutex>
+
+#include "core/memory_budget.hpp"
+#include "detectors/chain.hpp"
+
+namespace fedreco {
+namespace {
+
+#ifdef KOKKOS_ENABLE_OPENMP
+constexpr bool on_openmp = std::is_same_v<ExecSpace, Kokkos::OpenMP>;
+#else
+constexpr bool on_openmp = false;
+#endif
+
+template <class Space>
+std::vector<Space> instances(const Space& whole, const Tuning& tuning, int count) {
+  if (count == 1) return {whole};
+  if constexpr (on_openmp) {
+    // partition_space would give the one default instance again and again, unless nesting is enabled.
+    std::vector<Space> parts;
+    for (int i = 0; i < count; ++i)
+      parts.emplace_back(std::max(tuning.team_size.value_or(1), whole.concurrency() / count));
+    return parts;
+  } else {
+    return Kokkos::Experimental::partition_space(whole, std::vector<int>(count, 1));
+  }
+}
+
+/// The job's chains with one set of tables on the device.
+struct Chains {
+  std::vector<std::pair<daq::Detector, std::unique_ptr<Chain>>> links;
+  std::optional<Tables> tables;
+  Arena memory{Memory::device};
+
+  explicit Chains(const JobConfig& config) {
+    for (const DetectorEntry& entry : catalogue()) {
+      if (config.runs(entry.steps.front().name)) links.emplace_back(entry.detector, entry.make_chain());
+    }
+  }
+};
+
+/// The sets used last, since a file may switch between runs again and again.
+struct RecentChains {
+  static constexpr std::size_t most = 4;
+  std::mutex mutex;
+  std::list<std::shared_ptr<const Chains>> list;
+};
+
+}  // namespace
+
+struct Engine::State {
+  JobConfig config;
+  std::vector<Step> steps;
+  Tuning tuning;
+  ExecSpace exec;
+  std::shared_ptr<RecentChains> recent;
+  std::shared_ptr<const Chains> chains;
+  Workspace workspace;
+  std::vector<CollectionBytes> kept;
+  std::vector<CollectionBytes> errors;
+  std::map<std::string, std::span<const std::uint8_t>> failed_events;
+  Totals<std::int64_t> rows;
+
+  State(const JobConfig& resolved, const Tuning& chosen, ExecSpace instance, std::shared_ptr<RecentChains> shared)
+      : config(resolved),
+        steps(resolved.active_steps()),
+        tuning(chosen),
+        exec(std::move(instance)),
+        recent(std::move(shared)),
+        chains(std::make_shared<Chains>(resolved)),
+        workspace(chosen) {
+    Backend::check(chosen);
+  }
+};
+
+Engine::Engine(std::unique_ptr<State> state) : state_(std::move(state)) {}
+
+Engine::Engine(const JobConfig& config, const Tuning& tuning)
+    : Engine(std::make_unique<State>(config, tuning, ExecSpace(), std::make_shared<RecentChains>())) {}
+
+std::vector<std::unique_ptr<Engine>> Engine::side_by_side(const JobConfig& config, const Tuning& tuning, int count) {
+  const auto recent = std::make_shared<RecentChains>();
+  std::vector<std::unique_ptr<Engine>> engines;
+  for (const ExecSpace& instance : instances(ExecSpace(), tuning, count)) {
+    engines.emplace_back(new Engine(std::make_unique<State>(config, tuning, instance, recent)));
+  }
+  return engines;
+}
+
+int Engine::usual_count(const Tuning& tuning) {
+  // On a GPU: one reads, one runs its kernels and one writes.
+  if (on_gpu) return 3;
+  return on_openmp ? std::max(1, ExecSpace().concurrency() / tuning.team_size.value_or(1)) : 1;
+}
+
+Engine::~Engine() = default;
+
+void Engine::use_conditions(const io::Conditions& conditions, const EventKey& key) {
+  State& state = *state_;
+  const Tables tables = Tables::at(state.steps, conditions, key);
+  if (tables == state.chains->tables) return;
+  const std::scoped_lock lock(state.recent->mutex);
+  auto& recent = state.recent->list;
+  const auto found = std::ranges::find_if(recent, [&](const auto& chains) { return chains->tables == tables; });
+  if (found != recent.end()) {
+    recent.splice(recent.begin(), recent, found);
+  } else {
+    if (recent.size() == RecentChains::most) recent.pop_back();
+    const MemoryBudget::Scope outside_the_blocks_budget{MemoryBudget()};
+    const auto chains = std::make_shared<Chains>(state.config);
+    for (const auto& [detector, chain] : chains->links) {
+      chain->use_conditions(state.exec, state.config, tables, chains->memory);
+    }
+    wait_for("fedreco::use_conditions", state.exec);
+    chains->tables = tables;
+    recent.push_front(chains);
+  }
+  state.chains = recent.front();
+}
+
+const std::vector<CollectionBytes>& Engine::process(const BlockInput& input, Timers& timers) {
+  State& state = *state_;
+  state.workspace.start_block();
+  state.kept.clear();
+  state.errors.clear();
+  BlockContext context{state.exec, state.config, state.workspace, input.times};
+  for (const auto& link : state.chains->links) {
+    const daq::Checks checks{.crc = state.config.check_crc, .trigger_counters = link.first != daq::Detector::other};
+    daq::CheckedBlock block;
+    context.timed("check",
+                  [&] { block = daq::upload_and_check(state.exec, input[link.first], checks, state.workspace); });
+    link.second->run(context, block);
+  }
+  context.timed("copy", [&] {
+    for (const CollectionBytes& product : state.workspace.products(state.exec)) {
+      const bool is_kept = state.config.keeps(product.name);
+      const bool has_errors = product.name.ends_with("/errors");
+      if (!is_kept && !has_errors) continue;
+      const CollectionBytes on_host = state.workspace.to_host(state.exec, product);
+      if (is_kept) state.kept.push_back(on_host);
+      if (has_errors) state.errors.push_back(on_host);
+    }
+    for (auto& [step, flags] : context.failed_events) flags = state.workspace.to_host(state.exec, flags);
+  });
+  state.workspace.wait("fedreco::end_of_block", state.exec);
+  context.add_laps_to(timers);
+  for (const CollectionBytes& product : state.workspace.products(state.exec)) {
+    state.rows.add(product.name, static_cast<std::int64_t>(product.rows()));
+  }
+  state.failed_events = std::move(context.failed_events);
+  return state.kept;
+}
+
+std::span<const std::uint8_t> Engine::failed_events(const std::string& step) const {
+  const auto found = state_->failed_events.find(step);
+  return found == state_->failed_events.end() ? std::span<const std::uint8_t>() : found->second;
+}
+
+const std::vector<CollectionBytes>& Engine::errors() const { return state_->errors; }
+
+void Engine::release_buffers() {
+  wait_for("fedreco::release_buffers", state_->exec);
+  state_->workspace = Workspace(state_->tuning);
+}
+
+const Totals<std::int64_t>& Engine::rows() const { return state_->rows; }
+
+}  // namespace fedreco

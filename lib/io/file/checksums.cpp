@@ -1,0 +1,131 @@
+#include "io/file/checksums.hpp"
+
+#include <fmt/format.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+
+#ifdef __x86_64__
+#include <nmmintrin.h>
+#endif
+
+namespace fedreco::io {
+namespace {
+
+#ifdef __x86_64__
+// The instruction is chosen at run time, since a GPU build names no CPU. It takes three cycles and can start every
+// cycle, so three strips go side by side.
+constexpr std::size_t strip_bytes = 1360;  // Three fill most of a page.
+
+[[gnu::target("sse4.2")]] std::uint64_t add_word(std::uint64_t crc, const std::byte* at) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, at, sizeof word);
+  return _mm_crc32_u64(crc, word);
+}
+
+/// For each byte of a remainder and each of its values: what a strip of zeros makes of it.
+using StripTable = std::array<std::array<std::uint32_t, 256>, 4>;
+
+[[gnu::target("sse4.2")]] StripTable make_strip_table() {
+  StripTable table{};
+  for (std::size_t byte = 0; byte < table.size(); ++byte) {
+    for (std::uint64_t value = 0; value < table[byte].size(); ++value) {
+      std::uint64_t crc = value << 8 * byte;
+      for (std::size_t at = 0; at < strip_bytes; at += 8) crc = _mm_crc32_u64(crc, 0);
+      table[byte][value] = static_cast<std::uint32_t>(crc);
+    }
+  }
+  return table;
+}
+
+std::uint64_t past_a_strip(std::uint64_t crc) {
+  static const StripTable table = make_strip_table();
+  return table[0][crc & 0xFFU] ^ table[1][crc >> 8U & 0xFFU] ^ table[2][crc >> 16U & 0xFFU] ^ table[3][crc >> 24U];
+}
+
+[[gnu::target("sse4.2")]] std::uint32_t crc32c_of_words(Bytes& bytes, std::uint64_t crc) {
+  for (; bytes.size() >= 3 * strip_bytes; bytes = bytes.subspan(3 * strip_bytes)) {
+    std::uint64_t second = 0;
+    std::uint64_t third = 0;
+    for (std::size_t at = 0; at < strip_bytes; at += 8) {
+      crc = add_word(crc, &bytes[at]);
+      second = add_word(second, &bytes[at + strip_bytes]);
+      third = add_word(third, &bytes[at + 2 * strip_bytes]);
+    }
+    crc = past_a_strip(past_a_strip(crc) ^ second) ^ third;
+  }
+  for (; bytes.size() >= 8; bytes = bytes.subspan(8)) crc = add_word(crc, bytes.data());
+  return static_cast<std::uint32_t>(crc);
+}
+#endif
+
+}  // namespace
+
+std::uint32_t crc32c(Bytes bytes, std::uint32_t so_far) {
+  static constexpr auto table = [] {
+    std::array<std::uint32_t, 256> remainders{};
+    for (std::uint32_t byte = 0; byte < remainders.size(); ++byte) {
+      std::uint32_t value = byte;
+      for (int bit = 0; bit < 8; ++bit) value = value >> 1U ^ (value & 1U) * 0x82F63B78U;
+      remainders[byte] = value;
+    }
+    return remainders;
+  }();
+  std::uint32_t crc = ~so_far;
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("sse4.2")) crc = crc32c_of_words(bytes, crc);
+#endif
+  for (const std::byte byte : bytes) crc = crc >> 8U ^ table[(crc ^ std::to_integer<std::uint32_t>(byte)) & 0xFFU];
+  return ~crc;
+}
+
+std::uint32_t adler32(Bytes bytes) {
+  return static_cast<std::uint32_t>(adler32_z(1, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
+std::uint32_t fletcher32(Bytes bytes) {
+  constexpr std::uint64_t modulus = 0xFFFF;
+  constexpr std::size_t lanes = 32;
+  constexpr std::size_t most_steps = 256;  // Before a lane's second sum could overflow.
+  std::uint64_t sum = 0;
+  std::uint64_t sum_of_sums = 0;
+  while (const std::size_t steps = std::min(most_steps, bytes.size() / (2 * lanes))) {
+    std::array<std::uint32_t, lanes> first{};
+    std::array<std::uint32_t, lanes> second{};
+    for (std::size_t step = 0; step < steps; ++step) {
+      const std::byte* row = bytes.data() + 2 * lanes * step;
+#pragma GCC unroll 1
+      for (std::size_t lane = 0; lane < lanes; ++lane) {
+        std::uint16_t word = 0;
+        std::memcpy(&word, row + 2 * lane, 2);
+        first[lane] += word;
+        second[lane] += first[lane];
+      }
+    }
+    sum_of_sums = sum_of_sums % modulus + steps * lanes * (sum % modulus);
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      sum += first[lane];
+      sum_of_sums += lanes * second[lane] - lane * first[lane];
+    }
+    bytes = bytes.subspan(2 * lanes * steps);
+  }
+  for (std::size_t at = 0; at < bytes.size(); at += 2) {
+    sum += at + 1 < bytes.size() ? load<std::uint16_t>(bytes, at) : load<std::uint8_t>(bytes, at);
+    sum_of_sums += sum % modulus;
+  }
+  if (sum == 0) return 0;
+  // HDF5 sums big-endian words, which swaps the bytes of each sum, and writes a multiple of the modulus as 0xFFFF.
+  const auto half = [](std::uint64_t value) {
+    return static_cast<std::uint32_t>((value % modulus * 256 + modulus - 1) % modulus + 1);
+  };
+  return half(sum_of_sums) << 16U | half(sum);
+}
+
+std::string ContentId::text() const {
+  std::string summary;
+  for (const auto& [column, crc] : crcs_) summary += fmt::format("{}={:08x};", column, crc);
+  return fmt::format("{:08x}{:08x}", crc32c(bytes_of(summary)), adler32(bytes_of(summary)));
+}
+
+}  // namespace fedreco::io

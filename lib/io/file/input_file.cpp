@@ -1,0 +1,78 @@
+#include "io/file/input_file.hpp"
+
+#include <fmt/format.h>
+#include <zlib.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "core/input_error.hpp"
+
+namespace fedreco::io {
+
+InputFile::InputFile(std::filesystem::path path) : path_(std::move(path)), stream_(nullptr, std::fclose) {
+  std::error_code error;
+  const auto status = std::filesystem::status(path_, error);
+  if (error) fail("cannot open it: " + error.message());
+  if (std::filesystem::is_directory(status)) fail("this is a folder, not a file");
+  if (!std::filesystem::is_regular_file(status)) fail("this is not a regular file");
+  stream_.reset(std::fopen(path_.c_str(), "rb"));
+  if (!stream_) fail(fmt::format("cannot open it: {}", std::strerror(errno)));
+  size_ = std::filesystem::file_size(path_);
+}
+
+bool InputFile::starts_with(std::string_view magic) const {
+  return holds(0, magic.size()) && as_text(read(0, magic.size(), "its first bytes")) == magic;
+}
+
+void InputFile::require(std::uint64_t offset, std::uint64_t count, std::string_view what) const {
+  if (holds(offset, count)) return;
+  fail(fmt::format("the file is truncated: {} needs {} bytes from byte {}, and the file has {}", what, count, offset,
+                   size_));
+}
+
+std::vector<std::byte> InputFile::read(std::uint64_t offset, std::size_t count, std::string_view what) const {
+  require(offset, count, what);
+  std::vector<std::byte> bytes(count);
+  if (count == 0) return bytes;
+  if (fseeko(stream_.get(), static_cast<off_t>(offset), SEEK_SET) != 0 ||
+      std::fread(bytes.data(), 1, count, stream_.get()) != count) {
+    const char* cause = std::feof(stream_.get()) != 0 ? "the file has shrunk" : std::strerror(errno);
+    fail(fmt::format("cannot read {} at byte {}: {}", what, offset, cause));
+  }
+  return bytes;
+}
+
+void InputFile::fail(const std::string& cause) const { throw InputError(path_, cause); }
+
+std::vector<std::byte> read_table_file(const std::filesystem::path& path, std::size_t bytes_limit) {
+  const InputFile file(path);
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzopen(path.c_str(), "rb"), gzclose);
+  if (!stream) file.fail(fmt::format("cannot open it: {}", std::strerror(errno)));
+  const auto check_size = [&](std::uint64_t size) {
+    if (size > bytes_limit)
+      file.fail(fmt::format("it is larger than the limit of {} MiB for a table", bytes_limit >> 20U));
+  };
+  const auto read = [&](std::span<std::byte> into) {
+    const std::size_t got = gzfread(into.data(), 1, into.size(), stream.get());
+    int status = Z_OK;
+    gzerror(stream.get(), &status);
+    if (status == Z_ERRNO) file.fail(fmt::format("cannot read it: {}", std::strerror(errno)));
+    if (status != Z_OK) file.fail(status == Z_BUF_ERROR ? "the gzip file is truncated" : "the gzip file is damaged");
+    return got;
+  };
+  // A zipped file is measured first, so that one past the limit takes no memory.
+  std::size_t size = file.size();
+  check_size(size);
+  if (gzdirect(stream.get()) == 0) {
+    std::vector<std::byte> piece(1 << 18);
+    size = 0;
+    while (const std::size_t got = read(piece)) check_size(size += got);
+    gzrewind(stream.get());
+  }
+  std::vector<std::byte> bytes(size);
+  bytes.resize(read(bytes));
+  return bytes;
+}
+
+}  // namespace fedreco::io

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "daq/detectors.hpp"
+#include "io/file/output_file.hpp"
+#include "io/store/lineage.hpp"
+#include "io/text/file_list.hpp"
+
+namespace fedreco::io {
+
+struct ImportOptions {
+  daq::FedAssignment assignment;
+  std::uint32_t run = 1;  ///< For events that come with no ids.
+  std::optional<std::string> root_branch;
+  bool from_simulate = false;  ///< The events are the built-in detector's, and came by way of export.
+  int deflate_level = 0;
+  bool skip_bad_files = false;
+  std::function<void()> on_event;
+  std::function<void(const MissingFile&)> on_failure;  ///< For each bad input, skipped or not.
+
+  /// Those that decide what is written.
+  [[nodiscard]] Json settings() const;
+};
+
+struct ImportTotals {
+  std::size_t events = 0;
+  std::size_t fragments = 0;
+  std::size_t bytes = 0;
+  std::size_t error_records = 0;
+  std::size_t files_written = 0;
+  std::size_t files_done_before = 0;
+  std::vector<std::string> inputs_without_events;
+  std::vector<std::string> skipped;  ///< Why, for each input that was.
+
+  void add(const ImportTotals& more);
+  static auto fields(auto& self) {
+    return std::tie(self.events, self.fragments, self.bytes, self.error_records, self.files_written,
+                    self.files_done_before, self.inputs_without_events, self.skipped);
+  }
+};
+
+/// Tells the containers apart by their content, and keeps every byte of every fragment. The inputs, skipped or not,
+/// are added to `lineage`, which the file keeps. If every input is skipped, nothing is written.
+ImportTotals import_events(const Paths& inputs, const Destination& output, const ImportOptions& options,
+                           Lineage lineage = {});
+
+/// Throws InputError if the file is of no kind that can be imported.
+void check_container(const std::filesystem::path& path);
+
+/// What a raw file records of the files that it was imported from.
+struct ImportRecord {
+  struct File {
+    std::filesystem::path path;
+    std::uint64_t bytes = 0;
+    std::size_t events = 0;
+    std::string checksum;  ///< These two are empty in a file of the first release.
+    std::string stamp;
+  };
+
+  std::vector<File> files;  ///< None if the file is from simulate.
+  Json settings;
+  std::string content_id;
+
+  /// Throws InputError.
+  static ImportRecord of(const h5::File& raw_file);
+};
+
+/// Whether the output is there, and holds what importing the input would give. A file's dates never decide that.
+bool is_imported(const std::filesystem::path& input, const std::filesystem::path& output, const ImportOptions& options);
+
+}  // namespace fedreco::io

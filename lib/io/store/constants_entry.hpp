@@ -1,0 +1,21 @@
+#pragma once
+
+// The calorimeters have one type for all their tables of constants.
+
+#include "io/store/conditions_file.hpp"
+
+namespace fedreco::io {
+
+template <class Constants, class Which>
+Constants load_constants(const ConditionsEntry& entry, Which which) {
+  const Table table = entry.load();
+  return naming(entry.place, [&] { return Constants::from_table(which, table); });
+}
+
+template <class Constants>
+ConditionsEntry entry_of(const Constants& constants, std::string source) {
+  return ConditionsEntry::of_table(std::string(constants.spec().table_name), constants.to_table(), std::move(source),
+                                   false);
+}
+
+}  // namespace fedreco::io

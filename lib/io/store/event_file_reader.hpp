@@ -1,0 +1,80 @@
+#pragma once
+
+#include <map>
+
+#include "io/hdf5/hdf5.hpp"
+
+namespace fedreco::io {
+
+inline const std::string events_group = "events";
+
+struct EventRange {
+  std::size_t first = 0;
+  std::size_t count = 0;
+
+  [[nodiscard]] std::size_t end() const { return first + count; }
+};
+
+/// One group of a raw or output file: equally long columns, with offsets unless it has a row an event.
+class CollectionReader {
+ public:
+  /// Checks the lengths, and the ends of the offsets.
+  CollectionReader(const h5::File& file, const std::string& name, std::size_t events);
+
+  [[nodiscard]] std::size_t rows() const { return rows_; }
+  [[nodiscard]] bool has_offsets() const { return offsets_.has_value(); }
+  /// By name.
+  [[nodiscard]] const std::vector<h5::Dataset>& columns() const { return columns_; }
+
+  /// Throws InputError if it is missing or not a plain column of that type.
+  [[nodiscard]] const h5::Dataset& column(const std::string& name, ValueType type) const;
+
+  /// The first row of each event of the range, then the end of the last. They never fall or pass the last row.
+  [[nodiscard]] std::vector<std::int64_t> offsets(EventRange range) const;
+
+  template <class T>
+  [[nodiscard]] std::vector<T> read(const std::string& name, std::size_t first_row, std::size_t end_row) const {
+    std::vector<T> values(end_row - first_row);
+    column(name, ValueType::of<T>()).read(first_row, std::as_writable_bytes(std::span(values)));
+    return values;
+  }
+
+  [[noreturn]] void fail(const std::string& cause) const;
+
+ private:
+  [[nodiscard]] std::vector<std::int64_t> read_checked(const h5::Dataset& offsets, std::size_t first,
+                                                       std::size_t end) const;
+
+  std::filesystem::path path_;
+  std::string name_;
+  std::size_t rows_ = 0;
+  std::optional<h5::Dataset> offsets_;
+  std::vector<h5::Dataset> columns_;
+};
+
+class EventFileReader {
+ public:
+  explicit EventFileReader(h5::File file);
+
+  [[nodiscard]] const h5::File& file() const { return file_; }
+  [[nodiscard]] std::size_t events() const { return events_; }
+  /// All groups of columns, that of the events among them.
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+  /// Throws InputError if it is missing.
+  [[nodiscard]] const CollectionReader& collection(const std::string& name) const;
+
+ private:
+  h5::File file_;
+  std::vector<std::string> names_;
+  std::size_t events_ = 0;
+  mutable std::map<std::string, CollectionReader> opened_;
+};
+
+/// Calls `visit(range)` for pieces that are small enough to hold a few numbers for each in memory.
+template <class Visit>
+void for_each_piece(std::size_t count, Visit visit) {
+  constexpr std::size_t piece = 1 << 16;
+  for (std::size_t first = 0; first < count; first += piece) visit(EventRange{first, std::min(piece, count - first)});
+}
+
+}  // namespace fedreco::io

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "io/store/conditions_file.hpp"
+
+namespace fedreco::io {
+
+/// A set of lumi sections, as in CMS's "golden JSON": {"RUN": [[FIRST, LAST], ...], ...}.
+class LumiMask {
+ public:
+  /// Both throw InputError. A last section of 0 means the end of the run.
+  static LumiMask read(const std::filesystem::path& path);
+  static LumiMask parse(std::string_view text);
+  static LumiMask of(const std::set<RunLumi>& sections);
+
+  [[nodiscard]] bool holds(RunLumi at) const;
+  /// The same for equal sets: sorted, with touching ranges joined.
+  [[nodiscard]] std::string to_json() const;
+
+ private:
+  using Range = std::pair<std::uint32_t, std::uint32_t>;
+  void join_ranges();
+
+  std::map<std::uint32_t, std::vector<Range>> runs_;
+};
+
+}  // namespace fedreco::io

@@ -1,0 +1,210 @@
+#include "ledger/campaign_folder.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/file/checksums.hpp"
+#include "io/file/file_identity.hpp"
+
+namespace fedreco {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::int64_t list_version = 2;
+constexpr const char* records = ".fedreco";
+constexpr std::array stage_names{"import", "run"};
+
+const char* name_of(Stage stage) { return stage_names.at(static_cast<std::size_t>(stage)); }
+
+/// A list's name tells its command, so that nobody has to read it for that.
+const char* list_prefix(Stage stage) { return stage == Stage::import ? "imports-" : "inputs-"; }
+
+std::string read_text(const fs::path& path) {
+  const io::InputFile file(path);
+  return std::string(io::as_text(file.read(0, file.size(), "its text")));
+}
+
+void write_record(const fs::path& path, std::string_view text) {
+  io::make_folder(path.parent_path());
+  // Where locks do not reach across nodes, another shard may take the temporary file for a dead one.
+  constexpr int tries = 5;
+  for (int attempt = 1;; ++attempt) {
+    try {
+      io::write_text({path, true, true}, text);
+      return;
+    } catch (const std::runtime_error&) {
+      if (attempt == tries) throw;
+    }
+  }
+}
+
+std::vector<std::pair<Stage, fs::path>> lists_in(const fs::path& folder) {
+  std::vector<std::pair<Stage, fs::path>> lists;
+  std::error_code error;
+  if (!fs::is_directory(folder / records, error)) return lists;
+  for (fs::directory_iterator file(folder / records, error); !error && file != fs::end(file); file.increment(error)) {
+    for (const Stage stage : {Stage::import, Stage::run}) {
+      const fs::path& path = file->path();
+      if (path.extension() == ".json" && path.filename().native().starts_with(list_prefix(stage)))
+        lists.emplace_back(stage, path);
+    }
+  }
+  if (error) throw InputError(folder / records, "cannot read this folder: " + error.message());
+  return lists;
+}
+
+io::Json to_json(const JobList& config) {
+  io::Json json{{"format", "fedreco-campaign"}, {"format_version", list_version}};
+  if (config.stage == Stage::run) {
+    json.update({{"results_version", config.recipe.results_version},
+                 {"configuration", config.recipe.configuration},
+                 {"lumi_mask", config.recipe.lumi_mask},
+                 {"has_max_events", config.has_max_events},
+                 {"tables", io::Json::array()},
+                 {"ledger", config.lineage.to_json()}});
+    for (const TableRecord& table : config.recipe.tables) json["tables"].push_back(table.to_json());
+  }
+  io::Json& files = json["files"] = io::Json::array();
+  for (const JobList::File& file : config.files) {
+    io::Json& item = files.emplace_back();
+    io::put_path(item, "input", file.input);
+    io::put_path(item, "output", file.name);
+    if (!file.import_id.empty()) item["import_id"] = file.import_id;
+  }
+  return json;
+}
+
+JobList list_of(Stage stage, const io::Json& json, const fs::path& path) {
+  JobList config{
+      stage, {}, {json.value("results_version", 0), json.value("configuration", ""), {}, json.value("lumi_mask", "")}};
+  for (const io::Json& table : json.value("tables", io::Json::array()))
+    config.recipe.tables.push_back(naming(path, [&] { return TableRecord::of(table); }));
+  config.has_max_events = json.value("has_max_events", false);
+  if (json.contains("ledger")) config.lineage = io::Lineage::from_json(json["ledger"], path);
+  for (const io::Json& file : json.at("files")) {
+    config.files.push_back({io::path_at(file, "input"), io::path_at(file, "output"), file.value("import_id", "")});
+  }
+  return config;
+}
+
+}  // namespace
+
+JobList JobList::of(Stage stage, const io::Paths& inputs, const io::Paths& outputs, const fs::path& folder) {
+  // Even with --skip-bad-files: from a wrong working folder, the names would stay in the ledger as failures.
+  const auto is_there = [](const fs::path& input) { return !io::stamp_of(input).empty(); };
+  if (std::ranges::none_of(inputs, is_there))
+    throw InputError(inputs.front(), "there is no such file, and no other input exists either");
+  JobList config{stage, {}};
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    config.files.push_back({fs::absolute(inputs[i]), outputs[i].lexically_relative(folder)});
+  }
+  return config;
+}
+
+std::string import_id(std::uint64_t bytes, const io::Json& settings) {
+  return io::short_id(fmt::format("{} {}", bytes, io::to_text(settings)));
+}
+
+CampaignFolder::CampaignFolder(const fs::path& folder) : folder_(folder) {
+  // Lists of version 1 have no number, and only their dates can order them.
+  std::map<std::tuple<std::int64_t, fs::file_time_type, fs::path>, JobList> ordered;
+  for (const auto& [stage, path] : lists_in(folder)) {
+    try {
+      const io::Json json = io::Json::parse(read_text(path));
+      if (json.at("format_version") > list_version)
+        throw InputError(path, "a later release wrote it: use a newer fedreco");
+      const std::int64_t number = json.value("number", 0);
+      ordered[{number, number == 0 ? fs::last_write_time(path) : fs::file_time_type(), path}] =
+          list_of(stage, json, path);
+    } catch (const io::Json::exception&) {
+      throw InputError(path, "this list of inputs is damaged: remove it, and give its command again");
+    }
+  }
+  for (auto& [order, config] : ordered) {
+    add(std::move(config));
+    last_number_ = std::get<0>(order);
+    last_id_ = std::get<2>(order).stem();
+  }
+}
+
+std::optional<Stage> CampaignFolder::stage_of(const fs::path& folder) {
+  const auto lists = lists_in(folder);
+  return lists.empty() ? std::nullopt : std::optional(lists.front().first);
+}
+
+void CampaignFolder::add(JobList config) {
+  const JobList& added = *jobs_.emplace_back(std::make_shared<const JobList>(std::move(config)));
+  for (const JobList::File& file : added.files) members_[file.name].push_back({&added, &file});
+}
+
+CampaignFolder CampaignFolder::with(JobList config) const {
+  if (!jobs_.empty() && jobs_.back()->stage != config.stage) {
+    throw InputError(folder_, fmt::format("this folder holds the outputs of 'fedreco {}': give '{}' another",
+                                          name_of(jobs_.back()->stage), name_of(config.stage)));
+  }
+  CampaignFolder longer = *this;
+  longer.add(std::move(config));
+  return longer;
+}
+
+void CampaignFolder::save_latest_job() const {
+  io::make_folder(folder_);
+  io::remove_all_dead_temporaries(folder_ / records);
+  io::Json json = to_json(*jobs_.back());
+  const std::string id = list_prefix(jobs_.back()->stage) + io::short_id(io::to_text(json));
+  if (id == last_id_) return;
+  json["number"] = last_number_ + 1;
+  write_record(folder_ / records / (id + ".json"), io::to_text(json, 1) + "\n");
+}
+
+fs::path FailureNotes::file_of(const fs::path& output) const {
+  return folder_ / records / (output.lexically_relative(folder_).native() + ".failed");
+}
+
+void FailureNotes::note(const fs::path& output, const Failure& failure) const {
+  write_record(file_of(output),
+               io::to_text({{"error", failure.error}, {"sections", failure.sections.to_json()}}) + "\n");
+}
+
+void FailureNotes::forget(const fs::path& output) const {
+  if (fs::exists(file_of(output))) fs::remove(file_of(output));
+}
+
+std::optional<FailureNotes::Failure> FailureNotes::find(const fs::path& output) const {
+  std::string text;
+  try {
+    text = read_text(file_of(output));
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+  try {
+    const io::Json json = io::Json::parse(text);
+    return Failure{json.at("error"), io::Sections::from_json(json.at("sections"))};
+  } catch (const std::exception&) {
+    // Beside a list of version 1, a note is the bare message.
+    return Failure{text.empty() ? "no cause was noted" : text};
+  }
+}
+
+Replacement::Replacement(const fs::path& folder, const io::Paths& outputs) {
+  io::ContentId id;
+  for (const fs::path& output : outputs) id.add(output.lexically_relative(folder), {});
+  marker_ = folder / records / ("replacing-" + id.text());
+}
+
+fs::file_time_type Replacement::begin() const {
+  if (!fs::exists(marker_)) write_record(marker_, "");
+  return fs::last_write_time(marker_);
+}
+
+void Replacement::end() const { fs::remove(marker_); }
+
+bool is_among_records(const fs::path& path) {
+  const fs::path location = io::location_of(path);
+  return location.extension() == ".parts" || location.parent_path().extension() == ".parts" ||
+         std::ranges::count(location, fs::path(records)) > 0;
+}
+
+}  // namespace fedreco

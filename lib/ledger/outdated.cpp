@@ -1,0 +1,66 @@
+#include "ledger/outdated.hpp"
+
+#include <fmt/format.h>
+
+#include "io/file/file_identity.hpp"
+#include "io/store/raw_reader.hpp"
+#include "plan/census.hpp"
+
+namespace fedreco {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A table that the folder's latest job has otherwise for these events. Where that job's conditions do not reach, the
+/// job before it decides.
+std::optional<std::string> outdated_table(const CampaignFolder& folder, const Recipe& recipe, Moment moment) {
+  const auto used = recipe.tables_at(moment);
+  for (auto config = folder.jobs().rbegin(); config != folder.jobs().rend() && (*config)->recipe.results_version > 0;
+       ++config) {
+    const Recipe& wanted = (*config)->recipe;
+    const auto holding = wanted.tables_at(moment);
+    const auto is_lacking = [&](const TableRecord& table) {
+      return table.name != GivenEra::table_name && !holding.contains(table.name);
+    };
+    if (std::ranges::any_of(wanted.tables, is_lacking)) continue;
+    const auto is_same = [](const auto& one, const auto& other) { return *one.second == *other.second; };
+    const auto [one, other] = std::ranges::mismatch(used, holding, is_same);
+    if (one == used.end() && other == holding.end()) break;
+    return one == used.end() ? other->first : other == holding.end() ? one->first : std::min(one->first, other->first);
+  }
+  return std::nullopt;
+}
+
+/// It goes by what the input states of itself. `run` reads its events too, before it reuses any work.
+bool input_has_changed(const fs::path& path, const InputRecord& stored) {
+  if (!stored.stamp.empty() && stored.stamp == io::stamp_of(path)) return false;
+  try {
+    const io::RawReader file(path);
+    return file.content_id() != stored.content_id || file.events() != stored.events ||
+           (stored.sections.is_known() && Census::of(file.file()).sections != stored.sections);
+  } catch (const InputError&) {
+    // People remove raw files that they have processed.
+    return false;
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> outdated_by(const Member& member, const JobRecord& record, std::span<const Moment> moments) {
+  const Recipe& latest = member.folder->jobs().back()->recipe;
+  const CampaignFolder::Listing& listing = member.listings().back();
+  std::vector<std::string> changes;
+  if (latest.results_version > 0) changes = latest.configuration_changes(record);
+  if (listing.config->recipe.lumi_mask != record.lumi_mask) changes.emplace_back("the lumi mask differs");
+  if (!listing.config->has_max_events && std::ranges::any_of(record.inputs, &InputRecord::is_cut))
+    changes.emplace_back("--max-events cut it");
+  for (auto moment = moments.begin(); changes.empty() && moment != moments.end(); ++moment) {
+    if (const auto table = outdated_table(*member.folder, record, *moment))
+      changes.push_back("the conditions have another " + *table);
+  }
+  if (record.inputs.size() != 1 || input_has_changed(listing.file->input, record.inputs.front()))
+    changes.push_back(fmt::format("the input {} has other content", listing.file->input.string()));
+  return changes;
+}
+
+}  // namespace fedreco

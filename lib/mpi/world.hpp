@@ -1,0 +1,100 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "mpi/packet.hpp"
+
+namespace fedreco {
+
+/// How long to sleep between looks for a message. MPI's own waiting spins on a core that another rank could use.
+class Backoff {
+ public:
+  std::chrono::microseconds next() { return std::exchange(pause_, std::min(longest, pause_ * 3 / 2)); }
+
+ private:
+  static constexpr std::chrono::microseconds longest{8000};
+  std::chrono::microseconds pause_{100};
+};
+
+/// The ranks of a job, or a team of them. A process that no launcher started is a world of one, and never starts MPI.
+/// Every rank calls the functions that are not plain getters, in the same order, from its main thread.
+class World {
+ public:
+  World();
+  /// This rank's team, where the ranks of `whole` form that many teams of neighbours.
+  World(const World& whole, int teams);
+  ~World();
+  World(const World&) = delete;
+  World& operator=(const World&) = delete;
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] bool is_first() const { return rank_ == 0; }
+  [[nodiscard]] int place_on_node() const { return place_on_node_; }
+  [[nodiscard]] int ranks_on_node() const { return ranks_on_node_; }
+  [[nodiscard]] bool spans_nodes() const { return ranks_on_node_ < size_; }
+  [[nodiscard]] int team_of(int rank, int teams) const { return static_cast<int>(std::int64_t{rank} * teams / size_); }
+  /// The CPUs that this rank may use, or its share of the node's if that is less.
+  [[nodiscard]] int cpu_share() const;
+  [[nodiscard]] MPI_Comm communicator() const { return communicator_; }
+
+  /// Throws InputError if the launcher and MPI do not fit together, or MPI does not allow threads.
+  void check_launch() const;
+
+  /// Runs `work` on every rank. If it throws on any, all throw the error of the lowest such rank.
+  void together(const std::function<void()>& work) const;
+  /// The same, with work for the first rank only.
+  void on_first(const std::function<void()>& work) const;
+  /// The same, with the numbers below `count` shared out.
+  void share_out(std::size_t count, const std::function<void(std::size_t)>& work) const;
+
+  /// Each rank's value, by rank.
+  template <class T>
+  [[nodiscard]] std::vector<T> gather(const T& own) const {
+    if (size_ == 1) return {own};
+    const Packet all = join(packed(own));
+    std::vector<T> values;
+    for (Bytes left = all; !left.empty();) {
+      T value{};
+      unpack(left, value);
+      values.push_back(std::move(value));
+    }
+    return values;
+  }
+
+  /// The ranks' lists, end to end.
+  template <class T>
+  [[nodiscard]] std::vector<T> concatenate(const std::vector<T>& own) const {
+    std::vector<T> all;
+    for (std::vector<T>& list : gather(own)) std::ranges::move(list, std::back_inserter(all));
+    return all;
+  }
+
+  /// The first rank's value.
+  template <class T>
+  [[nodiscard]] T broadcast(const T& own) const {
+    return size_ == 1 ? own : unpacked<T>(join(is_first() ? packed(own) : Packet()));
+  }
+
+ private:
+  void find_place();
+  [[nodiscard]] Packet join(const Packet& own) const;
+
+  int slurm_tasks_ = 0;  ///< 0 unless srun started this process.
+  int thread_level_ = MPI_THREAD_FUNNELED;
+  bool started_mpi_ = false;
+  MPI_Comm communicator_ = MPI_COMM_NULL;
+  int rank_ = 0;
+  int size_ = 1;
+  int place_on_node_ = 0;
+  int ranks_on_node_ = 1;
+};
+
+}  // namespace fedreco

@@ -1,0 +1,214 @@
+#pragma once
+
+// The lane schedule's passes over one segment. Each runs over the whole segment where it can, since a module's few
+// digis make short loops whose ends the CPU mispredicts.
+
+#include <array>
+#include <utility>
+
+#include "pixel/lanes/labeller.hpp"
+#include "pixel/lanes/ranks.hpp"
+#include "pixel/lanes/sums.hpp"
+#include "pixel/lanes/unpacker.hpp"
+
+namespace fedreco::pixel {
+
+/// One thread's memory.
+struct LaneMemory {
+  static constexpr std::size_t int_lists = 12;
+  std::span<std::int32_t> ints;  ///< That many lists, each as long as `pairs`.
+  std::span<std::uint64_t> pairs;
+  std::span<std::uint16_t> image;
+
+  template <class T = std::int32_t>
+  [[nodiscard]] T* list(std::size_t index) const {
+    return reinterpret_cast<T*>(&ints[index * pairs.size() + lanes::width]);
+  }
+};
+
+/// One thread's passes over a segment.
+class LaneClusterer {
+ public:
+  LaneClusterer(const LaneMemory& memory, Clustering clustering, const Staging& staging)
+      : keys_(memory.list(0)),
+        signals_(memory.list(1)),
+        parents_(memory.list(2)),
+        runs_(memory.list(3)),
+        run_keys_(memory.list(4)),
+        roots_(memory.list(5)),
+        sort_keys_(memory.list(6)),
+        ranks_(memory.list(7)),
+        work_(memory.list(8)),
+        sums_{memory.list<std::uint32_t>(9), memory.list<std::uint32_t>(10), memory.list(11)},
+        pairs_(memory.pairs.data()),
+        labeller_({memory.image.data(), keys_, parents_, work_, roots_}),
+        clustering_(clustering),
+        staging_(staging) {
+    keys_[-1] = -1;
+  }
+
+  template <class Source>
+  void process(const Source& source, int index) {
+    const Segment segment = source.segment(index);
+    tallies_ = staging_.tallies_of(segment.event).data();
+    first_slot_ = segment.first_slot;
+    size_ = load_digis(source, index, segment, {keys_, signals_, work_});
+    if (size_ == 0) return;
+    link();
+    // A cluster has about four digis.
+    lanes::prefetch(staging_.clusters.subspan(first_slot_, size_ / 3));
+    sum_clusters({keys_, signals_, work_}, size_, labeller_, parents_, sums_);
+    const int clusters = stage_clusters();
+    if (staging_.digis.empty() && staging_.edges.empty()) return;
+    note_slots(clusters);
+    if (!staging_.edges.empty()) stage_edges(clusters);
+    if (!staging_.digis.empty()) stage_digis();
+  }
+
+ private:
+  void link() {
+    if (size_ <= LaneLabeller::most_image_digis && find_modules() && labeller_.link_unsorted(runs())) {
+      if (clustering_.morphing) labeller_.morph_unsorted(runs());
+      return;
+    }
+    // Rare: a huge segment, a module whose words are scattered, or duplicates.
+    sort_and_drop_duplicates();
+    find_modules();
+    labeller_.link_sorted(size_);
+    if (clustering_.morphing) labeller_.morph_sorted(size_);
+  }
+
+  [[nodiscard]] std::span<const std::int32_t> runs() const { return {runs_, static_cast<std::size_t>(run_count_) + 1}; }
+
+  /// Finds the runs of digis of one module. False if a module has more than one.
+  bool find_modules() {
+    using namespace lanes;
+    const int size = size_;
+    int count = 0;
+    for (int i = 0; i < size; i += width) {
+      const Ints index = count_from(i);
+      const Ints key = load(keys_ + i);
+      const Ints starts = module_of(key ^ load(keys_ + i - 1)) != 0;
+      store(run_keys_ + i, key_in_run(key, count - 1 - running_sum(starts)));
+      count = append(runs_, count, index, bits(starts & (index < size)));
+    }
+    runs_[count] = size;
+    run_count_ = count;
+    bool repeated = false;
+    for (int run = 0; run < count; ++run) {
+      const int module = module_of(keys_[runs_[run]]);
+      repeated |= std::exchange(seen_[module], true);
+      __builtin_prefetch(tallies_ + module);
+    }
+    for (int run = 0; run < count; ++run) seen_[module_of(keys_[runs_[run]])] = false;
+    return !repeated;
+  }
+
+  void sort_and_drop_duplicates() {
+    for (int i = 0; i < size_; ++i) pairs_[i] = sortable({keys_[i], signals_[i]});
+    std::sort(pairs_, pairs_ + size_);
+    const auto key_at = [&](int i) { return i >= 0 && i < size_ ? digi_of(pairs_[i]).key : -1; };
+    int kept = 0;
+    for (int i = 0; i < size_; ++i) {
+      if (key_at(i) == key_at(i - 1) || key_at(i) == key_at(i + 1)) {
+        ++tallies_[module_of(key_at(i))].duplicates;
+      } else {
+        keys_[kept] = key_at(i);
+        signals_[kept++] = digi_of(pairs_[i]).signal;
+      }
+    }
+    size_ = kept;
+  }
+
+  /// Returns the number that pass the cut, and leaves their roots and ranks.
+  int stage_clusters() {
+    using namespace lanes;
+    const int size = size_;
+    const Thresholds thresholds = clustering_.thresholds;
+    // For each vector: the clusters kept before it, and the lanes that hold its own.
+    std::uint64_t* kept_by_vector = pairs_;
+    int kept = 0;
+    for (int i = 0; i <= size; i += width) {
+      const Ints index = count_from(i);
+      const Ints passes = at_least_unsigned(load(sums_.charges + i), thresholds.of_key(load(keys_ + i)));
+      const unsigned chosen = bits((load(parents_ + i) == index) & passes & (index < size));
+      kept_by_vector[static_cast<unsigned>(i) / width] = static_cast<std::uint64_t>(kept) << 32U | chosen;
+      append(roots_, kept, index, chosen);
+      kept = append(sort_keys_, kept, load(run_keys_ + i), chosen);
+    }
+    std::int32_t* starts = work_;
+    for (int run = 0, count = run_count_; run <= count; ++run) {
+      const auto digi = static_cast<unsigned>(runs_[run]);
+      const std::uint64_t vector = kept_by_vector[digi / width];
+      starts[run] = static_cast<int>(vector >> 32U) + std::popcount(vector & ((1U << digi % width) - 1));
+    }
+    const std::uint32_t first = first_slot_;
+    for (int run = 0, count = run_count_; run < count; ++run) {
+      ModuleTally& tally = tallies_[module_of(keys_[runs_[run]])];
+      tally = {first + starts[run], first + starts[run + 1], first + runs_[run], first + runs_[run + 1],
+               tally.duplicates};
+    }
+
+    rank_within_runs(sort_keys_, kept, starts, ranks_);
+    const auto staged = staging_.clusters.subspan(first, kept);
+    for (int k = 0; k < kept; ++k) {
+      const int root = roots_[k];
+      staged[ranks_[k]] = {sums_.charges[root], sums_.sizes[root], sums_.boxes[root], keys_[root]};
+    }
+    return kept;
+  }
+
+  /// Leaves in `work_`, at each root, the slot of its cluster or no_cluster.
+  void note_slots(int clusters) {
+    std::fill_n(work_, size_, no_cluster);
+    for (int k = 0; k < clusters; ++k) work_[roots_[k]] = static_cast<std::int32_t>(first_slot_) + ranks_[k];
+  }
+
+  void stage_edges(int clusters) const {
+    using Four = std::int32_t __attribute__((vector_size(sizeof(EdgeCharges))));
+    const StagedCluster* staged = staging_.clusters.data();
+    EdgeCharges* edges = staging_.edges.data();
+    std::fill_n(edges + first_slot_, clusters, EdgeCharges{});
+    for (int i = 0, size = size_; i < size; ++i) {
+      const int slot = work_[labeller_.root_of(i)];
+      if (slot == no_cluster) continue;
+      const StagedCluster cluster = staged[slot];
+      const Four place = (Four{} + keys_[i]) >> Four{0, 0, 8, 8} & Four{0xFF, 0xFF, 0x1FF, 0x1FF};
+      const Four bounds{cluster.min_row(), cluster.max_row(), cluster.min_col(), cluster.max_col()};
+      const Four sum = lanes::read<Four>(edges + slot) + ((place == bounds) & electrons_of(signals_[i]));
+      std::memcpy(static_cast<void*>(edges + slot), &sum, sizeof sum);
+    }
+  }
+
+  void stage_digis() {
+    const std::int32_t* cluster_of_root = work_;
+    rank_within_runs(run_keys_, size_, runs_, ranks_);
+    const auto staged = staging_.digis.subspan(first_slot_, size_);
+    for (int i = 0; i < size_; ++i)
+      staged[ranks_[i]] = {{keys_[i], signals_[i]}, cluster_of_root[labeller_.root_of(i)]};
+  }
+
+  std::int32_t* keys_;
+  std::int32_t* signals_;
+  std::int32_t* parents_;
+  std::int32_t* runs_;
+  std::int32_t* run_keys_;
+  std::int32_t* roots_;  // Before the roots are known, the labeller keeps its bridges here.
+  std::int32_t* sort_keys_;
+  std::int32_t* ranks_;
+  std::int32_t* work_;  // Each pass uses it in its own way.
+  ClusterSums sums_;
+  std::uint64_t* pairs_;
+  std::array<bool, module_count> seen_{};
+  LaneLabeller labeller_;
+  Clustering clustering_;
+  Staging staging_;
+
+  // The current segment.
+  ModuleTally* tallies_ = nullptr;
+  std::uint32_t first_slot_ = 0;
+  int size_ = 0;
+  int run_count_ = 0;
+};
+
+}  // namespace fedreco::pixel

@@ -1,0 +1,227 @@
+#pragma once
+
+// Connected components for the lane schedule: a forest over a segment's digis, each tree rooted at its lowest pixel.
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <span>
+
+#include "core/simd/lanes.hpp"
+#include "pixel/morphing.hpp"
+#include "pixel/neighbours.hpp"
+
+namespace fedreco::pixel {
+
+class LaneLabeller {
+ public:
+  /// A cell for each column and row of a key, with a margin on both sides.
+  static constexpr int image_margin = (window::radius + 1) * key_column_step;
+  static constexpr int image_cells = 2 * image_margin + module_columns * key_column_step;
+  /// What the image's 16-bit cells can number.
+  static constexpr int most_image_digis = 0xFF00;
+  /// Loops over a module's digis go in steps of this many, for a branch that predicts well.
+  static constexpr int step = 8;
+
+  /// Each list has room for a segment, a vector and a step. Only the first three keep anything between calls.
+  struct Buffers {
+    std::uint16_t* image;
+    const std::int32_t* keys;
+    std::int32_t* parents;
+    std::int32_t* cells;
+    std::int32_t* bridges;
+  };
+
+  explicit LaneLabeller(const Buffers& buffers) : lists_(buffers) {}
+
+  /// For digis in any order within each module. `runs` has the first digi of each module, then the number of digis.
+  /// Returns false, with no result, if a pixel occurs twice.
+  [[nodiscard]] bool link_unsorted(std::span<const std::int32_t> runs) {
+    using namespace lanes;
+    const int size = runs.back();
+    const int stamp = take_stamps(size + step);
+    const Buffers lists = lists_;
+    for (int i = 0; i < size; i += width) store(lists.cells + i, load(lists.keys + i) & (key_module_step - 1));
+    std::fill_n(lists.cells + size, std::max(step, width), 0);
+    Ints duplicates{};
+    for (std::size_t run = 0; run + 1 < runs.size(); ++run) {
+      draw(lists, runs[run], runs[run + 1], stamp);
+      duplicates |= choose_parents(lists, runs[run], runs[run + 1], stamp);
+    }
+    if (bits(duplicates != 0) != 0) return false;
+    shorten_paths(lists.parents, size);
+    join_bridges(size);
+    return true;
+  }
+
+  /// For any number of digis with rising keys.
+  void link_sorted(int size) {
+    for (int i = 0; i < size; ++i) {
+      lists_.parents[i] = i;
+      for_each_earlier_neighbour(
+          i, [&](int k) { return lists_.keys[k]; }, [&](int other) { unite(i, other); });
+    }
+  }
+
+  /// These join the clusters that morphing links. Call them after link_unsorted and link_sorted respectively.
+  __attribute__((noinline)) void morph_unsorted(std::span<const std::int32_t> runs) {
+    for (std::size_t run = 0; run + 1 < runs.size(); ++run) {
+      if (is_morphed(module_of(lists_.keys[runs[run]]))) morph_module(runs[run], runs[run + 1]);
+    }
+  }
+
+  __attribute__((noinline)) void morph_sorted(int size) const {
+    for (int i = 0; i < size; ++i) {
+      if (!is_morphed(module_of(lists_.keys[i]))) continue;
+      for_each_earlier_link(
+          i, lists_.keys, size, [&](int other) { return root_of(other) != root_of(i); },
+          [&](int other) { unite(i, other); });
+    }
+  }
+
+  /// Nearly every root is within two steps, so those are taken without a test.
+  [[nodiscard]] int root_of(int index) const {
+    std::int32_t* parents = lists_.parents;
+    index = parents[parents[index]];
+    while (parents[index] != index) [[unlikely]] {
+        index = parents[index] = parents[parents[index]];
+      }
+    return index;
+  }
+
+ private:
+  using Cells = std::uint16_t __attribute__((vector_size(16)));  ///< Eight rows of a column.
+  using Bytes8 = std::uint8_t __attribute__((vector_size(8)));
+  using Halves = std::uint64_t __attribute__((vector_size(16)));
+  static constexpr std::int32_t no_bridge = -1;
+
+  /// The first of some numbers that are above every cell of the image.
+  int take_stamps(int count) {
+    if (next_stamp_ + count > 0xFFFF) {
+      std::memset(lists_.image, 0, image_cells * sizeof *lists_.image);
+      next_stamp_ = 1;
+    }
+    next_stamp_ += count;
+    return next_stamp_ - count;
+  }
+
+  // The image now holds each pixel's cluster, so four loads show whether another one is near.
+  void morph_module(int begin, int end) {
+    const auto stamp = static_cast<std::uint16_t>(take_stamps(end - begin));
+    std::uint16_t* image = lists_.image + image_margin;
+    const std::int32_t* cells = lists_.cells;
+    // Any ancestor will do: one that is not the root costs a needless union at worst.
+    const std::int32_t* parents = lists_.parents;
+    for (int i = begin; i < end; ++i)
+      image[cells[i]] = static_cast<std::uint16_t>(stamp + parents[parents[parents[parents[i]]]] - begin);
+    std::int32_t* candidates = lists_.bridges;
+    int count = 0;
+    for (int i = begin; i < end; ++i) {
+      const std::uint16_t* centre = image + cells[i];
+      const std::uint16_t own = *centre;
+      Cells highest_other{};
+      for (int col = -morphing_reach; col <= 0; ++col) {
+        const auto column = lanes::read<Cells>(centre + col * key_column_step - morphing_reach);
+        const Cells other = column == own ? Cells{} : column;
+        highest_other = other > highest_other ? other : highest_other;
+      }
+      const auto found = std::bit_cast<Halves>(highest_other >= stamp);
+      candidates[count] = i;
+      count += (found[0] | found[1]) != 0 ? 1 : 0;
+    }
+    for (const int i : std::span(candidates, count)) join_linked(i, image + window::origin(cells[i]), stamp, begin);
+  }
+
+  void join_linked(int index, const std::uint16_t* origin, std::uint16_t stamp, int begin) const {
+    const std::uint16_t own = origin[window::radius * (key_column_step + 1)];
+    // A bit for each column: of the window's rows 0 to 7, of rows 1 to 8, and of other clusters in those.
+    Cells from_first{};
+    Cells from_second{};
+    Cells others{};
+    for (int col = 0; col < window::size; ++col) {
+      const Cells bit = (Cells{} + 1) << col;
+      const auto column = lanes::read<Cells>(origin + col * key_column_step + 1);
+      const Cells hit = column >= stamp ? bit : Cells{};
+      from_first |= lanes::read<Cells>(origin + col * key_column_step) >= stamp ? bit : Cells{};
+      from_second |= hit;
+      if (col <= window::radius) others |= column == own ? Cells{} : hit;
+    }
+    const auto low_bytes = [](Cells rows) {
+      return std::bit_cast<window::Mask>(__builtin_convertvector(rows, Bytes8));
+    };
+    const auto widened = [&](Cells rows) { return low_bytes(rows | rows >> 1 | rows >> 2); };
+    const window::Mask dilated = (widened(from_first | from_second) | widened(from_second) >> 8U) & window::all;
+    for (window::Mask found = window::linked(dilated) & low_bytes(others >> 1); found != 0; found &= found - 1) {
+      const int place = std::countr_zero(found);
+      unite(index, begin + origin[(place % 8 + 1) * key_column_step + place / 8 + 1] - stamp);
+    }
+  }
+
+  // An image is not cleared between modules: a cell counts only if its stamp is one of the current module's.
+  static void draw(const Buffers& lists, int begin, int end, int stamp) {
+    std::uint16_t* image = lists.image + image_margin;
+    // Going backwards, the module's own digis overwrite the last step's surplus.
+    for (int i = begin + ((end - 1 - begin) & -step); i >= begin; i -= step) {
+      const std::int32_t* cells = lists.cells + i;
+      for (int k = step - 1; k >= 0; --k) image[cells[k]] = static_cast<std::uint16_t>(stamp + i + k);
+    }
+  }
+
+  // Each digi takes a lower neighbour as its parent. Those neighbours touch each other, except that the one at
+  // (row + 1, col - 1) may be apart from the rest: a bridge, to be joined later. Returns non-zero for a duplicate.
+  static lanes::Ints choose_parents(const Buffers& lists, int begin, int end, int stamp) {
+    using namespace lanes;
+    const std::uint16_t* image = lists.image + image_margin;
+    const auto low = [&](Ints pair) { return (pair & 0xFFFF) - stamp; };
+    const auto high = [&](Ints pair) { return (pair >> 16 & 0xFFFF) - stamp; };
+    const auto misses = [&](Ints index) { return (begin > index) | (index > end - 1); };
+    Ints duplicates{};
+    for (int i = begin; i < end; i += width) {
+      const Ints own_column = fetch(image - 1, lists.cells + i);
+      const auto [two_lower, one_higher] = fetch_pairs(image - key_column_step - 1, lists.cells + i);
+      const Ints above = low(one_higher);
+      const Ints beside = high(two_lower);
+      const Ints corner = low(two_lower);
+      const Ints self = count_from(i);
+      duplicates |= (high(own_column) ^ self) & (self < end);
+      const Ints lower = misses(corner) ? low(own_column) : corner;
+      store(lists.parents + i, misses(beside) ? (misses(lower) ? (misses(above) ? self : above) : lower) : beside);
+      store(lists.bridges + i, above | misses(above) | misses(lower) | ~misses(beside));
+    }
+    return duplicates;
+  }
+
+  // Most parents are in the same vector, where going up the tree is one permutation.
+  static void shorten_paths(std::int32_t* parents, int size) {
+    using namespace lanes;
+    for (int i = 0; i < size; i += width) {
+      const Ints parent = load(parents + i);
+      Ints top = (parent & -width) == i ? parent : count_from(i);
+      for (int reach = 1; reach < width / 2; reach *= 2) top = permute(top, top);
+      store(parents + i, permute(parent, top));
+    }
+  }
+
+  void unite(int a, int b) const {
+    a = root_of(a);
+    b = root_of(b);
+    lists_.parents[a] = lists_.parents[b] = lists_.keys[a] < lists_.keys[b] ? a : b;
+  }
+
+  void join_bridges(int size) const {
+    using namespace lanes;
+    std::int32_t* bridges = lists_.bridges;
+    store(bridges + size, broadcast(no_bridge));
+    for (int i = 0; i < size; i += width) {
+      for (unsigned found = bits(load(bridges + i) != no_bridge); found != 0; found &= found - 1) {
+        const int index = i + std::countr_zero(found);
+        unite(index, bridges[index]);
+      }
+    }
+  }
+
+  Buffers lists_;
+  int next_stamp_ = 0xFFFF;  // So that the first use clears the image.
+};
+
+}  // namespace fedreco::pixel

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/simd/lanes.hpp"
+#include "pixel/layout.hpp"
+
+namespace fedreco::pixel {
+
+/// A key with the place of its module in a segment instead of the module's index.
+inline lanes::Ints key_in_run(lanes::Ints key, lanes::Ints run) { return make_key(run, row_of(key), col_of(key)); }
+
+/// The rank of each of some distinct keys from key_in_run, which are grouped by run already. `starts` has the first
+/// key of each run, then the end. It may be overwritten. Each list has room for `size` values and a vector.
+inline void rank_within_runs(const std::int32_t* keys, int size, std::int32_t* starts, std::int32_t* ranks) {
+  using namespace lanes;
+  constexpr int longest_counted = 1024;  // Counting is quadratic, and beats sorting up to about here.
+  for (int i = 0; i < size; i += width) {
+    const int begin = starts[module_of(keys[i])];
+    const int end = starts[module_of(keys[std::min(i + width, size) - 1]) + 1];
+    if (end - begin > longest_counted) {
+      std::iota(starts, starts + size, 0);
+      std::sort(starts, starts + size, [&](int a, int b) { return keys[a] < keys[b]; });
+      for (int rank = 0; rank < size; ++rank) ranks[starts[rank]] = rank;
+      return;
+    }
+    const Ints own = load(keys + i);
+    Ints rank = broadcast(begin);
+    for (int other = begin; other < end; ++other) rank = own > keys[other] ? rank + 1 : rank;
+    store(ranks + i, rank);
+  }
+}
+
+}  // namespace fedreco::pixel

@@ -1,0 +1,110 @@
+#pragma once
+
+// The lane schedule's first half: one segment to a list of calibrated digis, in the order of the input.
+
+#include <algorithm>
+#include <bit>
+
+#include "core/simd/lanes.hpp"
+#include "pixel/sources.hpp"
+
+namespace fedreco::pixel {
+
+/// Each list has room for a vector past its end.
+struct DigiLists {
+  std::int32_t* keys;
+  std::int32_t* signals;
+  std::int32_t* work;
+};
+
+/// Leaves the word in place of the signal. Returns the number of pixels.
+inline int unpack_words(const RawSource& source, int index, const Segment& segment, DigiLists digis) {
+  using namespace lanes;
+  const std::int32_t* words = source.words(segment).data();
+  const std::int32_t* entries = source.cabling(index).entries.data();
+  const int size = static_cast<int>(segment.size);
+  int pixels = 0;
+  std::uint32_t errors = 0;
+  const auto word_at = [&](int i) { return i + width <= size ? load(words + i) : load_first(words + i, size - i); };
+  for (int i = 0; i < size; i += width) store(digis.work + i, slot_of(word_at(i)));
+  for (int i = 0; i < size; i += width) {
+    const Ints word = word_at(i);
+    const auto [key, is_pixel] = decode(word, fetch(entries, digis.work + i));
+    const unsigned good = bits(is_pixel);
+    if (good == all) {
+      store(digis.keys + pixels, key);
+      store(digis.signals + pixels, word);
+      pixels += width;
+      continue;
+    }
+    append(digis.keys, pixels, key, good);
+    pixels = append(digis.signals, pixels, word, good);
+    for (unsigned rare = bits(word != 0) & ~good; rare != 0; rare &= rare - 1) {
+      const std::int32_t other = words[i + std::countr_zero(rare)];
+      if (source.explain_word(index, other).type == ErrorType::none) continue;
+      source.error_words[segment.first_slot + errors++] = other;
+    }
+  }
+  source.error_counts[index] = errors;
+  return pixels;
+}
+
+/// In place. Returns the number of digis left.
+inline int calibrate(const Calibration calibration, int pixels, DigiLists digis) {
+  using namespace lanes;
+  // The look-ups have a loop of their own, so short that many of them wait for memory at once.
+  constexpr int step = 8;
+  for (int i = 0; i < pixels; i += width) store(digis.work + i, gain_cell(load(digis.keys + i)));
+  std::fill_n(digis.work + pixels, step, 0);
+  const std::uint16_t* table = calibration.codes.data();
+  for (std::int32_t* cell = digis.work; cell < digis.work + pixels; cell += step) {
+    for (int k = 0; k < step; ++k) cell[k] = table[cell[k]];
+  }
+  store(digis.work + pixels, Ints{});
+  Ints dead{};
+  for (int i = 0; i < pixels; i += width) {
+    const Ints adc = adc_field(load(digis.signals + i));
+    const Ints codes = load(digis.work + i);
+    store(digis.signals + i, make_signal(adc, to_electrons<Convert>(load(digis.keys + i), adc, codes, calibration)));
+    dead |= ~is_alive(codes);
+  }
+  if (bits(dead) == 0) return pixels;
+  int kept = 0;
+  for (int i = 0; i < pixels; i += width) {
+    const unsigned alive = bits(is_alive(load(digis.work + i)) & (count_from(i) < pixels));
+    append(digis.keys, kept, load(digis.keys + i), alive);
+    kept = append(digis.signals, kept, load(digis.signals + i), alive);
+  }
+  return kept;
+}
+
+/// Segments are small and far apart, and gains scattered, so the CPU's own prefetcher sees no pattern in either.
+inline void prefetch_input(const RawSource& source, const Segment& segment) { lanes::prefetch(source.words(segment)); }
+inline void prefetch_input(const DigiSource& /*source*/, const Segment& /*segment*/) {}
+
+/// One of `parts` shares of the gains of a FED's modules.
+inline void prefetch_conditions(const RawSource& source, int index, std::size_t part, std::size_t parts) {
+  const std::span<const std::int32_t> entries = source.cabling(index).entries;
+  const auto module_on = [&](std::size_t link) { return module_of(entries[link * link_rocs] & roc_entry::origin); };
+  for (std::size_t link = 1 + fed_links * part / parts; link <= fed_links * (part + 1) / parts; ++link) {
+    if (module_on(link) == module_on(link - 1)) continue;
+    const std::size_t first_cell = static_cast<std::size_t>(module_on(link)) * module_gain_cells;
+    lanes::prefetch(source.conditions.calibration.codes.subspan(first_cell, module_gain_cells));
+  }
+}
+inline void prefetch_conditions(const DigiSource& /*source*/, int /*index*/, std::size_t /*part*/,
+                                std::size_t /*parts*/) {}
+
+inline int load_digis(const RawSource& source, int index, const Segment& segment, DigiLists digis) {
+  return calibrate(source.conditions.calibration, unpack_words(source, index, segment, digis), digis);
+}
+
+inline int load_digis(const DigiSource& source, int /*index*/, const Segment& segment, DigiLists digis) {
+  for (std::uint32_t i = 0; i < segment.size; ++i) {
+    digis.keys[i] = source.digis[segment.first_slot + i].key;
+    digis.signals[i] = source.digis[segment.first_slot + i].signal;
+  }
+  return static_cast<int>(segment.size);
+}
+
+}  // namespace fedreco::pixel

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+namespace fedreco {
+
+/// The back end, SIMD instructions, compiler, build type and commit, in one line.
+std::string build_info();
+
+/// It ends with -dirty if the sources had changes, and is "unknown" where git cannot tell.
+const char* build_commit();
+
+}  // namespace fedreco

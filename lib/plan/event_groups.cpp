@@ -1,0 +1,58 @@
+#include "plan/event_groups.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "io/file/checksums.hpp"
+
+namespace fedreco {
+namespace {
+
+/// `changes` are the times at which an entry of the conditions starts to hold.
+void extend(std::vector<EventGroup>& groups, std::size_t index, const EventKey& key,
+            const std::set<std::uint32_t>& changes) {
+  const auto continues = [&](const EventGroup& group) {
+    return group.events.end() == index && group.key.at == key.at && group.key.origin == key.origin &&
+           (key.seconds == 0 || !group.times ||
+            changes.upper_bound(key.seconds) == changes.upper_bound(group.key.seconds));
+  };
+  if (groups.empty() || !continues(groups.back())) groups.push_back({{index, 0}, key, std::nullopt});
+  EventGroup& group = groups.back();
+  ++group.events.count;
+  if (key.seconds == 0) return;
+  group.key.seconds = key.seconds;
+  const TimeSpan before = group.times.value_or(TimeSpan{key.seconds, key.seconds});
+  group.times = {std::min<std::int64_t>(before.first, key.seconds), std::max<std::int64_t>(before.last, key.seconds)};
+}
+
+}  // namespace
+
+TakenEvents take_events(const Job& job, const io::Conditions& conditions, const io::RawReader& reader,
+                        std::size_t most_events) {
+  std::set<std::uint32_t> changes;
+  for (const io::ConditionsEntry& entry : conditions.entries) changes.insert(entry.first_time);
+  const bool is_ours = reader.made_by_simulate();
+  TakenEvents taken{.groups = {}, .checksum = is_ours ? 1U : 0U};
+  io::for_each_piece(reader.events(), [&](io::EventRange range) {
+    for (std::size_t next = range.first; const daq::EventHeader& header : reader.headers(range)) {
+      const std::size_t index = next++;
+      const io::RunLumi at{header.run, header.lumi};
+      taken.sections.add(at);
+      const bool is_wanted = !job.lumi_mask || job.lumi_mask->holds(at);
+      if (taken.count == most_events || !is_wanted) {
+        taken.is_cut = taken.is_cut || is_wanted;
+        taken.sections_left_out.add(at);
+        continue;
+      }
+      ++taken.count;
+      const Origin foreign = header.simulated ? Origin::other_simulation : Origin::recorded;
+      extend(taken.groups, index,
+             {at, static_cast<std::uint32_t>(header.time >> 32U), is_ours ? Origin::simulate : foreign}, changes);
+      taken.checksum =
+          io::crc32c(bytes_of(std::array<std::uint64_t, 4>{index, at.run, at.lumi, header.event}), taken.checksum);
+    }
+  });
+  return taken;
+}
+
+}  // namespace fedreco

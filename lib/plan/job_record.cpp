@@ -1,0 +1,240 @@
+#include "plan/job_record.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/lists.hpp"
+#include "core/text.hpp"
+#include "io/store/format.hpp"
+#include "io/store/summary.hpp"
+#include "plan/build_info.hpp"
+#include "plan/survey.hpp"
+
+namespace fedreco {
+namespace {
+
+std::vector<TableRecord> tables_in(const io::Json& conditions) {
+  std::vector<TableRecord> tables;
+  for (const io::Json& table : conditions.at("tables")) tables.push_back(TableRecord::of(table));
+  return tables;
+}
+
+InputRecord input_of(const io::Json& json) {
+  InputRecord input{.path = io::path_at(json, "path"), .events = json.at("events")};
+  input.events_taken = json.value("events_taken", input.events);
+  input.content_id = json.at("content_id");
+  input.ids_checksum = json.value("ids_checksum", "");
+  input.error = json.value("error", "");
+  input.sections = io::Sections::from_json(json.value("sections", io::Json()));
+  if (input.events_taken != input.events)
+    input.sections_left_out = io::Sections::from_json(json.value("sections_left_out", io::Json()));
+  input.is_cut = json.value("cut", false);
+  input.data_checksum = parse_number<std::uint64_t>(json.value("data_checksum", ""), 16).value_or(0);
+  input.events_given_up = json.value("events_given_up", std::size_t{0});
+  return input;
+}
+
+io::Json to_json(const InputRecord& input) {
+  io::Json json;
+  io::put_path(json, "path", input.path);
+  json.update({{"events", input.events},
+               {"content_id", input.content_id},
+               {"events_taken", input.events_taken},
+               {"ids_checksum", input.ids_checksum},
+               {"data_checksum", fmt::format("{:016x}", input.data_checksum)},
+               {"sections", input.sections.to_json()}});
+  if (input.events_taken != input.events) json["sections_left_out"] = input.sections_left_out.to_json();
+  if (input.is_cut) json["cut"] = true;
+  if (input.events_given_up > 0) json["events_given_up"] = input.events_given_up;
+  if (!input.error.empty()) json["error"] = input.error;
+  return json;
+}
+
+std::optional<std::string> input_change(const InputRecord& now, const InputRecord& earlier, bool compares_ids) {
+  if (!earlier.error.empty()) return std::nullopt;
+  if (!now.error.empty()) return fmt::format("an input can no longer be read ({})", now.error);
+  const bool same_data = now.content_id == earlier.content_id && now.events == earlier.events;
+  if (same_data && now.events_taken != earlier.events_taken) {
+    return fmt::format("--max-events or --lumi-mask took {} events of the input {}, and now {}", earlier.events_taken,
+                       now.path, now.events_taken);
+  }
+  if (same_data && (!compares_ids || now.ids_checksum == earlier.ids_checksum)) return std::nullopt;
+  return now.path == earlier.path ? fmt::format("the input {} has other content", now.path)
+                                  : fmt::format("the input {} is now {}, with other content", earlier.path, now.path);
+}
+
+std::map<std::string, std::string> choices_of(const Job& job, std::span<const InputSurvey> surveys) {
+  io::Json eras = io::Json::array();
+  std::vector<std::string> stand_ins;
+  io::Json left_out = io::Json::array();
+  std::set<std::pair<std::uint32_t, std::string_view>> seen;
+  for (const InputSurvey& survey : surveys) {
+    for (const RunChoices& choices : survey.choices) {
+      if (!seen.emplace(choices.run, choices.values).second) continue;
+      io::Json item{{"run", choices.run}};
+      item.update(io::Json::parse(choices.values));
+      eras.push_back(item);
+    }
+    add_new(stand_ins, survey.stand_ins);
+  }
+  for (const LeftOut& item : job.left_out) left_out.push_back({{"steps", item.steps}, {"lacking", item.tables}});
+  return {{"eras", io::to_text(eras)}, {"stand_ins", io::to_text(stand_ins)}, {"left_out", io::to_text(left_out)}};
+}
+
+}  // namespace
+
+JobRecord JobRecord::of(const Job& job, const io::Conditions& all, std::span<const InputSurvey> surveys,
+                        io::Lineage lineage) {
+  io::Json described{{"path", all.path}, {"tables", io::Json::array()}};
+  for (const std::size_t entry : tables_used(surveys)) described["tables"].push_back(io::describe(all.entries[entry]));
+  lineage.add(lineage_of(surveys));
+  return {{current_results_version, job.config.to_toml(), tables_in(described),
+           job.lumi_mask ? job.lumi_mask->to_json() : ""},
+          std::string(io::fedreco_version()),
+          build_info(),
+          members_of<InputRecord>(surveys, &InputSurvey::record),
+          io::to_text(described),
+          choices_of(job, surveys),
+          std::move(lineage)};
+}
+
+JobRecord JobRecord::of_attributes(const io::h5::Attributes& root, const std::filesystem::path& file) {
+  const auto text = [&](const char* name) { return io::h5::find_attribute<std::string>(root, name).value_or(""); };
+  const std::int64_t results_version = io::h5::find_attribute<std::int64_t>(root, "results_version").value_or(1);
+  JobRecord record{{results_version, text("configuration"), {}, text("lumi_mask")},
+                   text("fedreco_version"),
+                   text("build"),
+                   {},
+                   text("conditions"),
+                   {},
+                   io::Lineage::of_attributes(root, file)};
+  const auto damaged = [&] { return InputError(file, "its record of inputs and conditions is missing or damaged"); };
+  try {
+    for (const char* name : {"eras", "stand_ins", "left_out"}) {
+      if (root.contains(name)) record.choices[name] = io::to_text(io::Json::parse(text(name)).get<io::Json::array_t>());
+    }
+    record.tables = tables_in(io::Json::parse(record.conditions));
+    for (const io::Json& input : io::Json::parse(text("inputs"))) record.inputs.push_back(input_of(input));
+    if (root.contains("ledger")) {
+      const io::Json ledger = io::Json::parse(text("ledger"));
+      for (std::size_t i = 0; InputRecord & input : record.inputs) {
+        input.key = ledger.at("input_keys").at(i);
+        input.stamp = ledger.at("input_stamps").at(i++);
+      }
+    }
+  } catch (const io::Json::exception&) {
+    throw damaged();
+  } catch (const InputError&) {
+    throw damaged();
+  }
+  return record;
+}
+
+JobRecord JobRecord::of_output(const std::filesystem::path& path) {
+  const io::h5::File file = io::h5::File::open(path);
+  io::expect_format(file, io::output_format);
+  return of_attributes(file.attributes("/"), path);
+}
+
+io::h5::Attributes JobRecord::attributes() const {
+  io::Json list = io::Json::array();
+  for (const InputRecord& input : inputs) list.push_back(to_json(input));
+  // Where the files lay and when they were touched is kept apart, since equal jobs may differ in it.
+  io::Json ledger = lineage.to_json();
+  ledger["input_keys"] = members_of<std::string>(inputs, &InputRecord::key);
+  ledger["input_stamps"] = members_of<std::string>(inputs, &InputRecord::stamp);
+  io::h5::Attributes root = io::format_attributes(io::output_format);
+  root.insert(
+      {{"build", build}, {"configuration", configuration}, {"inputs", io::to_text(list)}, {"conditions", conditions}});
+  if (!lumi_mask.empty()) root["lumi_mask"] = lumi_mask;
+  root.insert(choices.begin(), choices.end());
+  root["results_version"] = results_version;
+  root["ledger"] = io::to_text(ledger);
+  return root;
+}
+
+void JobRecord::add_builds_of(const JobRecord& other) {
+  for (const std::string_view one : split(other.build, ";")) {
+    const std::string named = other.version == version || one.starts_with("fedreco")
+                                  ? std::string(one)
+                                  : fmt::format("fedreco {}, {}", other.version, one);
+    if (build.find(named) == std::string::npos) build += "; " + named;
+  }
+}
+
+void JobRecord::append(const JobRecord& other) {
+  inputs.insert(inputs.end(), other.inputs.begin(), other.inputs.end());
+  if (lumi_mask != other.lumi_mask) lumi_mask.clear();
+  add_builds_of(other);
+  for (const auto& [name, text] : other.choices) {
+    io::Json list = io::Json::parse(choices.try_emplace(name, "[]").first->second);
+    add_new(list, io::Json::parse(text));
+    choices[name] = io::to_text(list);
+  }
+  for (std::size_t i = 0; i < other.tables.size(); ++i) {
+    if (std::ranges::count(tables, other.tables[i]) > 0) continue;
+    tables.push_back(other.tables[i]);
+    io::Json described = io::Json::parse(conditions);
+    described["tables"].push_back(io::Json::parse(other.conditions)["tables"][i]);
+    conditions = io::to_text(described);
+  }
+}
+
+void JobRecord::order_tables(const std::vector<TableRecord>& order) {
+  io::Json described = io::Json::parse(conditions);
+  std::map<TableRecord, io::Json> items;
+  for (const io::Json& item : described["tables"]) items[TableRecord::of(item)] = item;
+  described["tables"].clear();
+  tables.clear();
+  for (const TableRecord& table : order) {
+    if (!items.contains(table)) continue;
+    described["tables"].push_back(items[table]);
+    tables.push_back(table);
+  }
+  conditions = io::to_text(described);
+}
+
+std::vector<std::string> JobRecord::input_changes(const JobRecord& earlier) const {
+  // Each version has its own way to sum the ids.
+  const bool compares_ids = results_version == earlier.results_version;
+  std::vector<std::string> found;
+  if (inputs.size() != earlier.inputs.size()) {
+    found.push_back(fmt::format("the number of inputs was {}, and is now {}", earlier.inputs.size(), inputs.size()));
+  }
+  for (std::size_t i = 0; i < std::min(inputs.size(), earlier.inputs.size()); ++i) {
+    if (const auto change = input_change(inputs[i], earlier.inputs[i], compares_ids)) found.push_back(*change);
+  }
+  return found;
+}
+
+std::vector<std::string> JobRecord::job_changes(const JobRecord& earlier) const {
+  std::vector<std::string> found = changes(earlier);
+  std::ranges::move(input_changes(earlier), std::back_inserter(found));
+  return found;
+}
+
+StepTimes StepTimes::of_attributes(const io::h5::Attributes& root) {
+  try {
+    const io::Json json = io::Json::parse(io::h5::find_attribute<std::string>(root, "timing").value_or(""));
+    StepTimes times{json.at("events"), {}};
+    for (const auto& step : json.at("seconds").items()) times.seconds.add(step.key(), step.value());
+    return times;
+  } catch (const io::Json::exception&) {
+    return {};
+  }
+}
+
+io::h5::Attributes StepTimes::with(io::h5::Attributes root) const {
+  io::Json json{{"events", events}, {"seconds", io::Json::object()}};
+  for (std::size_t i = 0; i < seconds.names.size(); ++i) json["seconds"][seconds.names[i]] = seconds.values[i];
+  root["timing"] = io::to_text(json);
+  return root;
+}
+
+void StepTimes::add(const StepTimes& more) {
+  events += more.events;
+  seconds.add(more.seconds);
+}
+
+}  // namespace fedreco

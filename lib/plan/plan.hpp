@@ -1,0 +1,133 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <set>
+#include <tuple>
+
+#include "core/runtime/backend.hpp"
+#include "detectors/job_config.hpp"
+#include "detectors/tables.hpp"
+#include "io/store/event_ids.hpp"
+#include "io/store/lumi_mask.hpp"
+#include "io/store/sections.hpp"
+
+namespace fedreco {
+
+using Warn = std::function<void(const std::string&)>;
+
+/// Steps that a job does not run, because tables are missing.
+struct LeftOut {
+  std::vector<std::string> steps;
+  std::vector<std::string> tables;
+};
+
+/// What `run` and `bench` are asked to compute, and how.
+struct Job {
+  std::vector<std::filesystem::path> inputs;
+  std::optional<std::filesystem::path> conditions;
+  JobConfig config;
+  Tuning tuning;
+  std::optional<std::size_t> block_events;
+  bool allow_builtin = false;
+  std::optional<io::LumiMask> lumi_mask = std::nullopt;
+  std::optional<std::size_t> max_events = std::nullopt;
+  std::optional<int> streams = std::nullopt;
+  std::optional<std::size_t> memory_bytes = std::nullopt;  ///< For the buffers of a rank.
+  std::vector<LeftOut> left_out{};
+  /// Where `memory_bytes` is not given: the most that a rank's buffers may take of the host's memory.
+  std::optional<std::size_t> host_memory_bytes = std::nullopt;
+
+  /// On a CPU a small block stays in the cache; a GPU needs a large one to be busy.
+  [[nodiscard]] std::size_t events_per_block() const { return block_events.value_or(Backend::is_gpu() ? 512 : 16); }
+};
+
+/// Consecutive events of one input that have the same conditions. A block is a stretch too.
+struct Stretch {
+  std::size_t input = 0;
+  io::EventRange events;
+  EventKey conditions_at;
+};
+
+/// A fault in one raw file, which --skip-bad-files passes over.
+class BadInput : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// Runs code that reads a raw file.
+template <class Function>
+auto reading_input(Function function) {
+  try {
+    return function();
+  } catch (const InputError& error) {
+    throw BadInput(error.what());
+  }
+}
+
+/// What an output records of one input.
+struct InputRecord {
+  std::string path;
+  std::size_t events = 0;
+  std::size_t events_taken = 0;  ///< Those within the lumi mask and --max-events.
+  std::string content_id{};
+  std::string ids_checksum{};  ///< Of the events taken: their run, lumi section and number, and origin.
+  std::string error{};         ///< Why it was skipped, if it was.
+  io::Sections sections{};
+  io::Sections sections_left_out{};  ///< Those with an event that was not taken.
+  bool is_cut = false;               ///< By --max-events.
+  std::string key{};                 ///< See io::key_of.
+  std::string stamp{};               ///< See io::stamp_of.
+  // When the output is finished:
+  std::uint64_t data_checksum = 0;  ///< See checksum_of_input.
+  std::size_t events_given_up = 0;
+
+  static auto fields(auto& self) {
+    return std::tie(self.path, self.events, self.events_taken, self.content_id, self.ids_checksum, self.error,
+                    self.sections, self.sections_left_out, self.is_cut, self.key, self.stamp, self.data_checksum,
+                    self.events_given_up);
+  }
+};
+
+/// What the rules of its era gave a run.
+struct RunChoices {
+  std::uint32_t run = 0;
+  std::string values;  ///< See describe_choices.
+
+  bool operator==(const RunChoices&) const = default;
+  static auto fields(auto& self) { return std::tie(self.run, self.values); }
+};
+
+/// What reading one input's event list shows.
+struct InputSurvey {
+  InputRecord record;
+  std::vector<io::SectionRange> sections;  ///< The events taken.
+  std::vector<Stretch> stretches;          ///< The same events.
+  std::vector<std::size_t> tables;         ///< The entries of the conditions that they use.
+  std::vector<std::string> stand_ins;      ///< These two are as in TableFit.
+  std::vector<std::string> unmapped;
+  std::vector<RunChoices> choices;
+  std::string lineage;  ///< The raw file's, in JSON. Empty if it cannot be read.
+
+  static auto fields(auto& self) {
+    return std::tie(self.record, self.sections, self.stretches, self.tables, self.stand_ins, self.unmapped,
+                    self.choices, self.lineage);
+  }
+};
+
+/// The events that are still to be done, in input order.
+class Plan {
+ public:
+  /// `done` is sorted, and each of them lies within a stretch.
+  explicit Plan(std::span<const Stretch> stretches, std::span<const Stretch> done = {});
+
+  [[nodiscard]] std::size_t events() const { return events_; }
+  /// Removes the next block. There must be events left.
+  Stretch take(std::size_t most_events);
+
+ private:
+  std::deque<Stretch> left_;
+  std::size_t events_ = 0;
+};
+
+}  // namespace fedreco

@@ -1,0 +1,121 @@
+#include "plan/presence.hpp"
+
+#include <fmt/format.h>
+
+#include "core/lists.hpp"
+#include "io/store/raw_reader.hpp"
+
+namespace fedreco {
+namespace {
+
+/// The steps that keep the job from giving what was asked, since they have no fragment.
+std::vector<Step> starved_steps(const JobConfig& config, const Presence& presence) {
+  std::vector<Step> steps = config.active_steps();
+  // Of a step that gives only error records, it is no fault to have none.
+  const auto is_errors = [](const std::string& name) { return name.ends_with("/errors"); };
+  std::erase_if(steps,
+                [&](const Step& step) { return std::ranges::all_of(config.kept_through(step.name), is_errors); });
+  const auto has_data = [&](const Step& step) { return contains(presence.steps, step.name); };
+  // A job file that spells out every step means no more than "all".
+  const bool names_all = config.named_steps.size() == all_steps().size();
+  const auto is_named = [&](const Step& step) { return !names_all && contains(config.named_steps, step.name); };
+  const bool gives_something = std::ranges::any_of(steps, has_data) || contains(config.named_steps, "daq");
+  std::erase_if(steps, [&](const Step& step) { return has_data(step) || (gives_something && !is_named(step)); });
+  return steps;
+}
+
+bool has_data_for(const Step& step, const io::RawReader& reader, io::EventRange events) {
+  if (!reader.has_bytes(step.detector, events)) return false;
+  if (!step.decodes) return true;
+  // A lumi section's events come from the same FEDs, so a few of them will do.
+  std::size_t tries = 16;
+  const std::vector<std::int64_t> offsets = reader.byte_offsets(step.detector, events);
+  for (std::size_t i = 0; i < events.count && tries > 0; ++i) {
+    if (offsets[i] == offsets[i + 1]) continue;
+    const auto fragments = reader.read_fragments(step.detector, events.first + i);
+    if (std::ranges::any_of(fragments, step.decodes, &daq::RawFragment::bytes)) return true;
+    --tries;
+  }
+  return false;
+}
+
+/// As in "1-3, 7", cut short if it is long.
+std::string ranges_of(const std::set<std::uint32_t>& numbers) {
+  constexpr std::size_t most = 24;
+  std::vector<std::string> ranges;
+  for (auto first = numbers.begin(); first != numbers.end() && ranges.size() <= most;) {
+    std::uint32_t last = *first;
+    while (numbers.contains(last + 1) && last + 1 != 0) ++last;
+    ranges.push_back(last == *first ? std::to_string(last) : fmt::format("{}-{}", *first, last));
+    first = numbers.upper_bound(last);
+  }
+  if (ranges.size() > most) ranges.back() = "...";
+  return fmt::format("{}", fmt::join(ranges, ", "));
+}
+
+std::string feds_in(const std::filesystem::path& path) {
+  constexpr std::size_t events_looked_at = 1000;
+  const io::RawReader reader(path);
+  std::vector<std::string> lists;
+  for (const daq::Detector detector : daq::detectors) {
+    const auto feds = reader.feds(detector, {0, std::min(reader.events(), events_looked_at)});
+    if (!feds.empty()) lists.push_back(fmt::format("{} under '{}'", ranges_of(feds), daq::name(detector)));
+  }
+  return lists.empty() ? "no FED at all" : fmt::format("the FEDs {}", fmt::join(lists, "; "));
+}
+
+}  // namespace
+
+void Presence::add(const Presence& more) {
+  sections.add(more.sections);
+  if (input.empty()) input = more.input;
+  add_new(steps, more.steps);
+  has_bad_input = has_bad_input || more.has_bad_input;
+}
+
+Presence find_presence(const Job& job, std::span<const std::filesystem::path> inputs) {
+  const std::vector<Step> steps = job.config.active_steps();
+  Presence found;
+  for (const std::filesystem::path& path : inputs) {
+    try {
+      const io::RawReader reader(path);
+      for (const io::SectionRange& range : io::section_ranges(reader.file())) {
+        found.sections.add(range.at);
+        if (job.lumi_mask && !job.lumi_mask->holds(range.at)) continue;
+        if (found.input.empty()) found.input = path.string();
+        for (const Step& step : steps) {
+          if (!contains(found.steps, step.name) && has_data_for(step, reader, range.events))
+            found.steps.push_back(step.name);
+        }
+      }
+    } catch (const InputError&) {
+      found.has_bad_input = true;
+    }
+    if (!found.input.empty() && starved_steps(job.config, found).empty()) break;
+  }
+  return found;
+}
+
+void expect_work(const Job& job, const Presence& presence) {
+  const std::vector<io::RunLumi>& sections = presence.sections.list();
+  if (sections.empty() || presence.has_bad_input) return;
+  if (presence.input.empty()) {
+    std::set<std::uint32_t> runs;
+    for (const io::RunLumi at : sections) runs.insert(at.run);
+    throw InputError(fmt::format(
+        "the lumi mask holds no lumi section of the inputs, whose runs are {}. Their first "
+        "section is {}:{}, and their last {}:{}",
+        ranges_of(runs), sections.front().run, sections.front().lumi, sections.back().run, sections.back().lumi));
+  }
+  const std::vector<Step> starved = starved_steps(job.config, presence);
+  if (starved.empty()) return;
+  std::vector<std::string_view> detectors;
+  for (const Step& step : starved) add_new(detectors, {daq::name(step.detector)});
+  throw InputError(
+      fmt::format("no input has a fragment that the {} step can decode, so the job would give nothing of it. {} has "
+                  "{}. Choose other --steps, or import "
+                  "again with the FEDs in their place, as in --assign {}=IDS",
+                  fmt::join(detectors, " or "), presence.input, feds_in(presence.input), detectors.back()));
+}
+
+}  // namespace fedreco

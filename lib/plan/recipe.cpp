@@ -1,0 +1,134 @@
+#include "plan/recipe.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/lists.hpp"
+#include "core/text.hpp"
+
+namespace fedreco {
+namespace {
+
+using Keys = std::map<std::string_view, std::string_view>;
+using Phrases = std::vector<std::string>;
+
+constexpr std::string_view not_set = "not set";
+
+/// The defaults of results version 1 that have changed since.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 5> earlier_defaults{{
+    {"tracking.max_tests", "2000000000"},
+    {"tracking.max_links_per_hit", "32"},
+    {"hcal.drop_status_from", "32770"},
+    {"hcal.method0.phase_as_in_simulation", "true"},
+    {"hcal.mahi.chi2_switch", "-1"},
+}};
+
+Keys keys_of(const std::string& configuration) {
+  Keys keys;
+  for (const std::string_view line : split(configuration, "\n")) {
+    const std::size_t equals = line.find(" = ");
+    if (equals != std::string_view::npos) keys[line.substr(0, equals)] = line.substr(equals + 3);
+  }
+  return keys;
+}
+
+Phrases key_changes(Keys now, Keys before) {
+  Phrases found;
+  for (const auto& [key, value] : before) now.try_emplace(key, not_set);
+  for (const auto& [key, value] : now) {
+    const std::string_view was = before.try_emplace(key, not_set).first->second;
+    if (was != value) found.push_back(fmt::format("the configuration had {} = {}, and now {}", key, was, value));
+  }
+  return found;
+}
+
+std::map<std::string, std::vector<TableRecord>> by_name(const std::vector<TableRecord>& tables) {
+  std::map<std::string, std::vector<TableRecord>> entries;
+  for (const TableRecord& table : tables) entries[table.name].push_back(table);
+  return entries;
+}
+
+std::string another(const std::string& table) { return "the conditions have another " + table; }
+
+}  // namespace
+
+TableRecord TableRecord::of(const io::Json& described) {
+  return {described.at("table"), io::Validity::parse(described.at("runs").get<std::string>()),
+          described.value("first_time", 0U), described.value("builtin", false), described.at("content_id")};
+}
+
+io::Json TableRecord::to_json() const {
+  return {{"table", name},
+          {"runs", validity.text()},
+          {"first_time", first_time},
+          {"builtin", builtin},
+          {"content_id", content_id}};
+}
+
+std::map<std::string, const TableRecord*> Recipe::tables_at(Moment moment) const {
+  std::map<std::string, const TableRecord*> holding;
+  for (const TableRecord& table : tables) {
+    if (table.covers(moment)) holding[table.name] = &table;
+  }
+  return holding;
+}
+
+Phrases Recipe::configuration_changes(const Recipe& earlier) const {
+  Phrases found;
+  if (configuration != earlier.configuration)
+    found = key_changes(keys_of(configuration), keys_of(earlier.configuration));
+  if (results_version != earlier.results_version) {
+    found.insert(found.begin(), fmt::format("the results were those of version {}, and are now of version {}",
+                                            earlier.results_version, results_version));
+  }
+  return found;
+}
+
+Phrases Recipe::changes(const Recipe& earlier) const {
+  Phrases found = configuration_changes(earlier);
+  if (lumi_mask != earlier.lumi_mask) found.emplace_back("the lumi mask differs");
+  auto now = by_name(tables);
+  auto before = by_name(earlier.tables);
+  for (const auto& [name, entries] : before) now.try_emplace(name);
+  for (const auto& [name, entries] : now) {
+    if (entries != before[name]) found.push_back(another(name));
+  }
+  return found;
+}
+
+Phrases Recipe::changes_beside_upgrade(const Recipe& earlier) const {
+  Keys now = keys_of(configuration);
+  Keys before = keys_of(earlier.configuration);
+  std::erase_if(before, [](const auto& key) {
+    return contains(earlier_defaults, std::pair<std::string_view, std::string_view>(key));
+  });
+  std::erase_if(now, [&](const auto& key) { return !before.contains(key.first); });
+  Phrases found = key_changes(now, before);
+  if (lumi_mask != earlier.lumi_mask) found.emplace_back("the lumi mask differs");
+  for (const TableRecord& table : earlier.tables) {
+    const auto has_its_values = [&](const TableRecord& own) {
+      return own.name == table.name && own.content_id == table.content_id;
+    };
+    if (!table.builtin && std::ranges::none_of(tables, has_its_values)) add_new(found, {another(table.name)});
+  }
+  return found;
+}
+
+std::string given_up_message(std::size_t events, const std::string& configuration) {
+  Keys keys = keys_of(configuration);
+  return fmt::format(
+      "{} events were given up at a work limit, and lack their tracks or vertices. Raise tracking.max_tests (now {}) "
+      "or "
+      "tracking.max_links_per_hit (now {}) in the job file, and run again with --force",
+      events, keys["tracking.max_tests"], keys["tracking.max_links_per_hit"]);
+}
+
+std::string list_changes(const Phrases& changes) {
+  const std::size_t shown = std::min<std::size_t>(changes.size(), 5);
+  const std::string rest = shown == changes.size() ? "" : fmt::format("; and {} more", changes.size() - shown);
+  return fmt::format("{}{}", fmt::join(std::span(changes).first(shown), "; "), rest);
+}
+
+}  // namespace fedreco

@@ -1,0 +1,186 @@
+#include "plan/survey.hpp"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "core/lists.hpp"
+#include "detectors/era_rules.hpp"
+#include "io/file/file_identity.hpp"
+#include "plan/event_groups.hpp"
+
+namespace fedreco {
+namespace {
+
+std::string date(std::int64_t seconds) {
+  return fmt::format("{:%F %R} UTC", fmt::gmtime(static_cast<std::time_t>(std::max<std::int64_t>(seconds, 0))));
+}
+
+/// Why the group is outside the times of one of its tables, if it is.
+std::optional<std::string> untimely(const EventGroup& group, const TableFit& fit) {
+  for (const auto& [name, span] : fit.timed) {
+    if (group.times && group.times->first >= span.first && group.times->last <= span.last) continue;
+    const std::string events =
+        group.times ? "an event of " + date(group.times->first < span.first ? group.times->first : group.times->last)
+                    : "the events without a time";
+    return fmt::format("the {} table holds from {} to {}, and so not for {} in run {}, lumi section {}", name,
+                       date(span.first), date(span.last), events, group.key.at.run, group.key.at.lumi);
+  }
+  return std::nullopt;
+}
+
+/// Groups that follow each other, with equal tables.
+struct Span {
+  Tables tables;
+  std::span<const EventGroup> groups;
+
+  [[nodiscard]] io::EventRange events() const {
+    return {groups.front().events.first, groups.back().events.end() - groups.front().events.first};
+  }
+};
+
+std::vector<Span> cut_where_conditions_change(std::span<const EventGroup> groups, const std::vector<Step>& steps,
+                                              const io::Conditions& conditions) {
+  std::vector<Span> spans;
+  for (const EventGroup& group : groups) {
+    Tables tables = Tables::at(steps, conditions, group.key);
+    if (spans.empty() || tables != spans.back().tables || spans.back().events().end() != group.events.first) {
+      spans.push_back({std::move(tables), {&group, 1}});
+    } else {
+      spans.back().groups = {spans.back().groups.data(), &group + 1};
+    }
+  }
+  return spans;
+}
+
+std::vector<io::SectionRange> sections_of(std::span<const EventGroup> groups) {
+  std::vector<io::SectionRange> sections;
+  for (const EventGroup& group : groups) {
+    io::extend(sections, group.events.first, group.key.at);
+    sections.back().events.count += group.events.count - 1;
+  }
+  return sections;
+}
+
+std::vector<RunChoices> choices_of(const JobConfig& config, std::span<const Span> spans) {
+  std::vector<std::pair<const Tables*, std::string>> described;
+  std::vector<RunChoices> choices;
+  for (const Span& span : spans) {
+    auto known = std::ranges::find_if(described, [&](const auto& item) { return *item.first == span.tables; });
+    if (known == described.end()) known = described.emplace(known, &span.tables, describe_choices(config, span.tables));
+    for (const EventGroup& group : span.groups) add_new(choices, {{group.key.at.run, known->second}});
+  }
+  return choices;
+}
+
+}  // namespace
+
+InputSurvey Surveyor::survey(const std::filesystem::path& path, std::size_t most_events) {
+  const std::vector<Step> steps = job_.config.active_steps();
+  const std::string stamp = io::stamp_of(path);
+  const io::RawReader reader = reading_input([&] { return io::RawReader(path); });
+  const TakenEvents taken = reading_input([&] { return take_events(job_, conditions_, reader, most_events); });
+  const auto refuse = [&](const std::string& cause) {
+    return InputError(fmt::format("{}, which {} has", cause, path.string()));
+  };
+  std::vector<Span> spans;
+  try {
+    spans = cut_where_conditions_change(taken.groups, steps, conditions_);
+  } catch (const InputError& error) {
+    throw refuse(error.what());
+  }
+
+  InputSurvey found;
+  found.record = {.path = path.string(),
+                  .events = reader.events(),
+                  .events_taken = taken.count,
+                  .content_id = reader.content_id(),
+                  .ids_checksum = fmt::format("{:08x}", taken.checksum),
+                  .sections = taken.sections,
+                  .sections_left_out = taken.sections_left_out,
+                  .is_cut = taken.is_cut,
+                  .key = io::key_of(path),
+                  .stamp = stamp};
+  found.lineage = io::to_text(reading_input([&] { return reader.lineage(); }).to_json());
+  found.sections = sections_of(taken.groups);
+  std::set<std::size_t> tables;
+  std::vector<std::string> lacking;
+  for (const Span& span : spans) {
+    const EventKey& key = span.groups.front().key;
+    found.stretches.push_back({0, span.events(), key});
+    for (const io::ConditionsEntry* entry : span.tables.entries) tables.insert(entry - conditions_.entries.data());
+    for (const Step& step : steps) {
+      const auto has_data = [&](io::EventRange events) {
+        return reading_input([&] { return reader.has_bytes(step.detector, events); });
+      };
+      if (!has_data(span.events())) continue;
+      const TableFit& fit = rule_.fit(step, Tables::at({step}, conditions_, key));
+      add_new(lacking, fit.lacking);
+      add_new(found.stand_ins, fit.stand_ins);
+      add_new(found.unmapped, fit.unmapped);
+      for (const EventGroup& group : span.groups) {
+        const std::optional<std::string> cause = untimely(group, fit);
+        if (cause && has_data(group.events)) throw refuse(conditions_.path + ": " + *cause);
+      }
+    }
+  }
+  if (!lacking.empty()) throw InputError(path, explain_lack(lacking));
+  found.tables.assign(tables.begin(), tables.end());
+  found.choices = choices_of(job_.config, spans);
+  return found;
+}
+
+InputSurvey survey_of_bad_input(const std::filesystem::path& path, const std::string& error) {
+  InputSurvey found;
+  found.record = {
+      .path = path.string(), .error = error, .sections = io::Sections::named_by(path), .key = io::key_of(path)};
+  return found;
+}
+
+io::Lineage lineage_of(std::span<const InputSurvey> inputs) {
+  io::Lineage lineage;
+  for (const InputSurvey& input : inputs) {
+    if (!input.lineage.empty()) lineage.add(io::Lineage::from_json(io::Json::parse(input.lineage), input.record.path));
+  }
+  return lineage;
+}
+
+std::set<std::size_t> tables_used(std::span<const InputSurvey> inputs) {
+  std::set<std::size_t> used;
+  for (const InputSurvey& input : inputs) used.insert(input.tables.begin(), input.tables.end());
+  return used;
+}
+
+std::vector<std::string> notices_of(std::span<const InputSurvey> inputs) {
+  std::vector<std::string> stand_ins;
+  std::vector<std::string> unmapped;
+  for (const InputSurvey& input : inputs) {
+    add_new(stand_ins, input.stand_ins);
+    add_new(unmapped, input.unmapped);
+  }
+  std::vector<std::string> notices;
+  if (!stand_ins.empty()) {
+    notices.push_back(
+        fmt::format("as --allow-builtin asks, built-in values stand in for CMS's {}", fmt::join(stand_ins, ", ")));
+  }
+  for (const std::string& name : unmapped)
+    notices.push_back(fmt::format("without {} the digis get detid 0", builtin_table(name).flag));
+  return notices;
+}
+
+Survey survey(const Job& job, const io::Conditions& conditions) {
+  Surveyor surveyor(job, conditions);
+  std::vector<InputSurvey> inputs;
+  Survey found;
+  for (std::size_t input = 0; input < job.inputs.size(); ++input) {
+    inputs.push_back(surveyor.survey(job.inputs[input], std::numeric_limits<std::size_t>::max()));
+    for (const Stretch& stretch : inputs.back().stretches)
+      found.stretches.push_back({input, stretch.events, stretch.conditions_at});
+  }
+  found.notices = notices_of(inputs);
+  return found;
+}
+
+}  // namespace fedreco

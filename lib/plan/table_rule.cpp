@@ -1,0 +1,144 @@
+#include "plan/table_rule.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "core/lists.hpp"
+#include "detectors/builtin_conditions.hpp"
+#include "plan/event_groups.hpp"
+
+namespace fedreco {
+namespace {
+
+using Kind = BuiltinTable::Kind;
+using Names = std::vector<std::string>;
+
+bool is_needed_for(const BuiltinTable& table, const Names& collections) {
+  return std::ranges::any_of(collections,
+                             [&](const std::string& name) { return !contains(table.not_needed_for, name); });
+}
+
+TableFit find_fit(const Job& job, const Step& step, const Tables& tables) {
+  TableFit fit;
+  const Names kept = job.config.kept_through(step.name);
+  for (const std::string& name : step.tables) {
+    const BuiltinTable& table = builtin_table(name);
+    const bool counts = is_needed_for(table, kept);
+    if (const auto span = counts && table.times ? table.times(tables) : std::nullopt)
+      fit.timed.emplace_back(name, *span);
+    if (tables.origin == Origin::simulate || table.kind == Kind::rule || (!counts && table.kind == Kind::stand_in))
+      continue;
+    if (!(table.is_lacking ? table.is_lacking(tables) : tables[name].builtin)) continue;
+    if (table.kind == Kind::invented) {
+      (counts || kept.empty() ? fit.lacking : fit.unmapped).push_back(name);
+    } else {
+      (job.allow_builtin ? fit.stand_ins : fit.lacking).push_back(name);
+    }
+  }
+  if (fit.lacking.empty() && !kept.empty() && step.check_tables) step.check_tables(job.config, tables);
+  return fit;
+}
+
+/// Nobody misses a step of which nothing is kept.
+bool may_be_left_out(const JobConfig& config, const Step& step) {
+  return !step.tables.empty() && (!contains(config.named_steps, step.name) || config.kept_through(step.name).empty());
+}
+
+Shortfall shortfall_of(const Job& job, const io::Conditions& conditions, const io::RawReader& reader, TableRule& rule) {
+  Shortfall found;
+  const TakenEvents taken =
+      take_events(job, conditions, reader, job.max_events.value_or(std::numeric_limits<std::size_t>::max()));
+  for (const Step& step : job.config.active_steps()) {
+    std::optional<Tables> judged;
+    for (const EventGroup& group : taken.groups) {
+      Tables tables = Tables::at({step}, conditions, group.key);
+      if (tables == judged || !reader.has_bytes(step.detector, group.events)) continue;
+      add_new(found.steps_with_data, {step.name});
+      if (may_be_left_out(job.config, step)) add_new(found.tables, rule.fit(step, tables).lacking);
+      judged = std::move(tables);
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+const TableFit& TableRule::fit(const Step& step, const Tables& tables) {
+  for (const auto& [name, its_tables, fit] : known_) {
+    if (name == step.name && its_tables == tables) return fit;
+  }
+  return std::get<TableFit>(known_.emplace_front(step.name, tables, find_fit(job_, step, tables)));
+}
+
+std::string explain_lack(std::span<const std::string> tables) {
+  Names invented;
+  Names stand_ins;
+  Names flags;
+  for (const std::string& name : tables) {
+    (builtin_table(name).kind == Kind::invented ? invented : stand_ins).push_back(name);
+    flags.push_back(builtin_table(name).flag);
+  }
+  Names causes;
+  if (!invented.empty()) causes.push_back(fmt::format("the built-in {} is invented", fmt::join(invented, " and ")));
+  if (!stand_ins.empty())
+    causes.push_back(fmt::format("some or all channels have only stand-ins for {}", fmt::join(stand_ins, ", ")));
+  return fmt::format("simulate did not make these events, and {}. Give -c a file from 'fedreco conditions' with {}{}{}",
+                     fmt::join(causes, ", and "), fmt::join(flags, ", "),
+                     stand_ins.empty() ? "" : ". --allow-builtin accepts stand-ins",
+                     invented.empty() ? "" : ". Events that did come from simulate need 'import --simulated'");
+}
+
+void Shortfall::add(const Shortfall& more) {
+  add_new(steps_with_data, more.steps_with_data);
+  add_new(tables, more.tables);
+  if (input.empty()) input = more.input;
+}
+
+Shortfall find_shortfall(const Job& job, std::span<const std::filesystem::path> inputs) {
+  const std::vector<Step> steps = job.config.active_steps();
+  Shortfall found;
+  if (std::ranges::none_of(steps, [&](const Step& step) { return may_be_left_out(job.config, step); })) return found;
+  std::optional<io::Conditions> conditions;
+  TableRule rule(job);
+  for (const std::filesystem::path& path : inputs) {
+    try {
+      const io::RawReader reader(path);
+      if (reader.made_by_simulate()) {
+        add_new(found.steps_with_data, job.config.steps);
+        continue;
+      }
+      if (!conditions) conditions = load_conditions(job.conditions, steps);
+      Shortfall own = shortfall_of(job, *conditions, reader, rule);
+      if (!own.tables.empty()) own.input = path.string();
+      found.add(own);
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the survey meets it again
+    }
+  }
+  return found;
+}
+
+std::vector<std::string> leave_out_steps(Job& job, const Shortfall& shortfall) {
+  Names notices;
+  Names all_lacking;
+  for (const Step& step : job.config.active_steps()) {
+    Names lacking = step.tables;
+    std::erase_if(lacking, [&](const std::string& name) { return !contains(shortfall.tables, name); });
+    add_new(all_lacking, lacking);
+    if (lacking.empty() || !job.config.runs(step.name)) continue;
+    const Names gone = job.config.leave_out(step.name);
+    job.left_out.push_back({gone, lacking});
+    notices.push_back(fmt::format("leaving out {}: {}", fmt::join(gone, ", "), explain_lack(lacking)));
+  }
+  // Checking the other FEDs' framing is a job only for those who ask for it.
+  const auto gives_something = [&](const Step& step) {
+    return contains(shortfall.steps_with_data, step.name) &&
+           (!step.collections.empty() || contains(job.config.named_steps, step.name));
+  };
+  if (!notices.empty() && std::ranges::none_of(job.config.active_steps(), gives_something))
+    throw InputError(shortfall.input, "no step is left that has data: " + explain_lack(all_lacking));
+  return notices;
+}
+
+}  // namespace fedreco

@@ -1,0 +1,1 @@
+fedreco_tests(io SOURCES checksums_test.cpp text_table_test.cpp)
