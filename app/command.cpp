@@ -12,18 +12,18 @@ namespace fs = std::filesystem;
 
 void warn(const std::string& message) { fmt::print(stderr, "fedreco: warning: {}\n", message); }
 
-Losses& Losses::say(bool applies, const std::string& message) {
+MissingResults& MissingResults::say(bool applies, const std::string& message) {
   if (applies) warn_(message);
   has_any_ = has_any_ || applies;
   return *this;
 }
 
-Losses& Losses::skipped(const std::vector<std::string>& causes) {
+MissingResults& MissingResults::skipped(const std::vector<std::string>& causes) {
   return say(!causes.empty(),
              fmt::format("{} bad input files were skipped:\n  {}", causes.size(), fmt::join(causes, "\n  ")));
 }
 
-Losses& Losses::not_imported(const std::vector<io::MissingFile>& files) {
+MissingResults& MissingResults::not_imported(const std::vector<io::MissingFile>& files) {
   std::vector<std::string> causes;
   for (const io::MissingFile& file : files)
     causes.push_back(file.error.empty() ? file.path.string() + " is not imported yet" : file.error);
@@ -31,7 +31,7 @@ Losses& Losses::not_imported(const std::vector<io::MissingFile>& files) {
                                          files.size(), list_changes(causes)));
 }
 
-Losses& Losses::given_up(std::size_t events, const std::string& configuration) {
+MissingResults& MissingResults::given_up(std::size_t events, const std::string& configuration) {
   return say(events > 0, given_up_message(events, configuration));
 }
 

@@ -52,21 +52,21 @@ Command* parse_command_line(std::span<char*> words, std::span<const std::unique_
 void warn(const std::string& message);
 /// For what every rank finds: only the first says it.
 inline io::Warn warning_once(const World& world) {
-  return world.is_first() ? io::Warn(warn) : [](const std::string& /*message*/) {};
+  return world.is_root() ? io::Warn(warn) : [](const std::string& /*message*/) {};
 }
 
 /// Says what a command that is otherwise done has not delivered, and gives its exit code.
-class Losses {
+class MissingResults {
  public:
-  explicit Losses(const World& world) : warn_(warning_once(world)) {}
+  explicit MissingResults(const World& world) : warn_(warning_once(world)) {}
 
-  Losses& skipped(const std::vector<std::string>& causes);
-  Losses& not_imported(const std::vector<io::MissingFile>& files);
-  Losses& given_up(std::size_t events, const std::string& configuration);
+  MissingResults& skipped(const std::vector<std::string>& causes);
+  MissingResults& not_imported(const std::vector<io::MissingFile>& files);
+  MissingResults& given_up(std::size_t events, const std::string& configuration);
   [[nodiscard]] int exit_code() const { return has_any_ ? exit_code::incomplete : exit_code::done; }
 
  private:
-  Losses& say(bool applies, const std::string& message);
+  MissingResults& say(bool applies, const std::string& message);
 
   io::Warn warn_;
   bool has_any_ = false;

@@ -17,37 +17,37 @@ class Import : public Command {
     arguments.required_files(
         "inputs", arguments_,
         "The files, told apart by their content; folders of them; or @FILE with a name on each line");
-    arguments.output(config_.output, "The raw file to write, or FOLDER/ for one for each input");
+    arguments.output(job_.output, "The raw file to write, or FOLDER/ for one for each input");
     arguments.texts("--assign", "DETECTOR=IDS", rules_, "Give FED ids to pixel, ecal, hcal or other: hcal=928,932");
-    arguments.integer("--run", {0, 0xFFFFFFFF}, config_.options.run,
+    arguments.integer("--run", {0, 0xFFFFFFFF}, job_.options.run,
                       "The run number for a raw.bin, which has none (default 1)");
-    arguments.text("--root-branch", "NAME", config_.options.root_branch,
+    arguments.text("--root-branch", "NAME", job_.options.root_branch,
                    "The label or branch to take, where a ROOT file has several collections of raw data");
-    arguments.flag("--simulated", config_.options.from_simulate,
+    arguments.flag("--simulated", job_.options.from_simulate,
                    "The events came from simulate by way of export, so the built-in tables fit them");
-    arguments.many_inputs(config_.shard, config_.options.skip_bad_files);
-    arguments.compression(config_.options.deflate_level);
+    arguments.many_inputs(job_.shard, job_.options.skip_bad_files);
+    arguments.compression(job_.options.deflate_level);
   }
 
-  [[nodiscard]] bool uses_all_ranks() const override { return io::names_folder(config_.output.path); }
+  [[nodiscard]] bool uses_all_ranks() const override { return io::names_folder(job_.output.path); }
 
   int execute(const World& world) override {
     const auto settle_options = [&] {
-      for (const std::string& rule : rules_) config_.options.assignment.assign(rule);
-      config_.inputs = io::expand_inputs(arguments_, io::FolderContent::daq_files,
-                                         folders_without_inputs(config_.output.path), warning_once(world));
+      for (const std::string& rule : rules_) job_.options.assignment.assign(rule);
+      job_.inputs = io::expand_inputs(arguments_, io::FolderContent::daq_files,
+                                      folders_without_inputs(job_.output.path), warning_once(world));
     };
-    uses_all_ranks() ? world.together(settle_options) : settle_options();
-    const ImportSummary summary = uses_all_ranks() ? import_into_folder(world, config_) : import_into_file(config_);
-    if (world.is_first()) print(summary.totals);
-    if (!summary.is_stopped) return Losses(world).skipped(summary.totals.skipped).exit_code();
-    if (world.is_first()) fmt::print("Stopped by a signal; the same command does the rest\n");
+    uses_all_ranks() ? world.on_all_ranks(settle_options) : settle_options();
+    const ImportSummary summary = uses_all_ranks() ? import_into_folder(world, job_) : import_into_file(job_);
+    if (world.is_root()) print(summary.totals);
+    if (!summary.is_stopped) return MissingResults(world).skipped(summary.totals.skipped).exit_code();
+    if (world.is_root()) fmt::print("Stopped by a signal; the same command does the rest\n");
     return exit_code::resumable;
   }
 
  private:
   void print(const io::ImportTotals& totals) const {
-    const std::string output = config_.output.path.string();
+    const std::string output = job_.output.path.string();
     for (const std::string& input : totals.inputs_without_events) warn(input + " has no events");
     if (totals.error_records > 0) {
       warn(fmt::format("damaged data were kept, with {} error records; 'fedreco inspect' lists them",
@@ -60,7 +60,7 @@ class Import : public Command {
   }
 
   io::Paths arguments_;
-  ImportJob config_;
+  ImportJob job_;
   std::vector<std::string> rules_;
 };
 

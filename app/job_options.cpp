@@ -10,7 +10,7 @@
 #include "core/runtime/placement.hpp"
 #include "core/text.hpp"
 #include "plan/build_info.hpp"
-#include "plan/presence.hpp"
+#include "plan/input_contents.hpp"
 #include "plan/table_rule.hpp"
 
 namespace fedreco::app {
@@ -43,9 +43,9 @@ Found find_on_all_ranks(const World& world, const Job& job,
                         Found (*find)(const Job&, std::span<const std::filesystem::path>)) {
   const io::Shard share{static_cast<std::size_t>(world.rank()), static_cast<std::size_t>(world.size())};
   Found own;
-  world.together([&] { own = find(job, share.of(job.inputs)); });
+  world.on_all_ranks([&] { own = find(job, share.of(job.inputs)); });
   Found all;
-  for (const Found& part : world.gather(own)) all.add(part);
+  for (const Found& part : world.all_gather(own)) all.add(part);
   return all;
 }
 
@@ -110,14 +110,14 @@ Job JobOptions::job(const World& world, const io::Inputs& inputs) const {
 }
 
 void fit_to_inputs(const World& world, Job& job) {
-  const auto shortfall = find_on_all_ranks(world, job, find_shortfall);
-  world.together([&] { std::ranges::for_each(leave_out_steps(job, shortfall), warning_once(world)); });
-  const auto presence = find_on_all_ranks(world, job, find_presence);
-  world.together([&] { expect_work(job, presence); });
+  const auto missing = find_on_all_ranks(world, job, find_missing_tables);
+  world.on_all_ranks([&] { std::ranges::for_each(leave_out_steps(job, missing), warning_once(world)); });
+  const auto contents = find_on_all_ranks(world, job, scan_contents);
+  world.on_all_ranks([&] { expect_work(job, contents); });
 }
 
 std::unique_ptr<Backend> JobOptions::start_backend(const World& world) const {
-  choose_gpu(world.place_on_node());
+  choose_gpu(world.rank_on_node());
   return std::make_unique<Backend>(threads(world));
 }
 

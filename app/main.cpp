@@ -13,10 +13,10 @@ int dispatch(const World& world, std::span<char*> words) {
   const std::array commands{make_simulate(), make_import(), make_export(), make_conditions(),
                             make_run(),      make_status(), make_merge(),  make_inspect(),
                             make_compare(),  make_report(), make_bench()};
-  Command* command = parse_command_line(words, commands, version(), !world.is_first());
+  Command* command = parse_command_line(words, commands, version(), !world.is_root());
   if (command == nullptr) return exit_code::done;
   world.check_launch();
-  if (!world.is_first() && !command->uses_all_ranks()) return exit_code::done;
+  if (!world.is_root() && !command->uses_all_ranks()) return exit_code::done;
   const int code = command->execute(world);
   if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to the standard output");
   return code;
@@ -37,7 +37,7 @@ int main(int argc, char** argv) {
   try {
     return app::dispatch(world, {argv, static_cast<std::size_t>(argc)});
   } catch (const std::exception& error) {
-    if (world.is_first()) std::fprintf(stderr, "fedreco: error: %s\n", error.what());
+    if (world.is_root()) std::fprintf(stderr, "fedreco: error: %s\n", error.what());
     return dynamic_cast<const InputError*>(&error) != nullptr ? app::exit_code::bad_input : app::exit_code::failure;
   }
 }

@@ -25,7 +25,7 @@ class Merge : public Command {
     fmt::print("Merged {} events of {} files into {}\n", summary.events, summary.files, options_.output.path.string());
     if (summary.inputs_missing > 0)
       fmt::print("It is partial: {} inputs are missing, and 'fedreco status' lists them\n", summary.inputs_missing);
-    return Losses(world).given_up(summary.events_given_up, summary.configuration).exit_code();
+    return MissingResults(world).given_up(summary.events_given_up, summary.configuration).exit_code();
   }
 
  private:

@@ -37,7 +37,7 @@ io::Destination metrics_destination(const fs::path& path, const RunOptions& opti
 }
 
 void write_metrics(const io::Destination& destination, const RunSummary& summary, const Job& job) {
-  const Tally total = summary.total();
+  const WorkCounters total = summary.total();
   io::Json json{{"format", "fedreco-metrics"},
                 {"format_version", 1},
                 {"finished", summary.state != RunSummary::State::stopped},
@@ -55,13 +55,13 @@ void write_metrics(const io::Destination& destination, const RunSummary& summary
                              {"host", rank.host},
                              {"device", rank.device},
                              {"streams", rank.streams},
-                             {"events", rank.tally.events},
-                             {"blocks", rank.tally.blocks},
-                             {"bytes_read", rank.tally.bytes_read},
-                             {"bytes_written", rank.tally.bytes_written},
+                             {"events", rank.counters.events},
+                             {"blocks", rank.counters.blocks},
+                             {"bytes_read", rank.counters.bytes_read},
+                             {"bytes_written", rank.counters.bytes_written},
                              {"peak_memory_bytes", rank.peak_memory_bytes},
                              {"memory_budget_bytes", rank.memory_budget_bytes},
-                             {"seconds", to_json(rank.tally.timers)},
+                             {"seconds", to_json(rank.counters.timers)},
                              {"other_seconds", to_json(rank.main_thread)}});
   }
   io::write_text(destination, io::to_text(json, 2) + "\n");

@@ -43,7 +43,7 @@ class Run : public Command {
     Job job;
     std::optional<io::Destination> metrics;
     std::unique_ptr<Backend> backend;
-    world.together([&] {
+    world.on_all_ranks([&] {
       options_.inputs = job_options_.inputs(world, options_.output.path);
       options_.side_files = job_options_.side_files();
       std::ranges::copy(options_.inputs.lists, std::back_inserter(options_.side_files));
@@ -51,21 +51,21 @@ class Run : public Command {
       job = job_options_.job(world, options_.inputs);
       if (lumi_mask_) job.lumi_mask = io::LumiMask::read(*lumi_mask_);
       job.max_events = max_events_;
-      if (metrics_ && world.is_first()) metrics = metrics_destination(*metrics_, options_);
+      if (metrics_ && world.is_root()) metrics = metrics_destination(*metrics_, options_);
       backend = job_options_.start_backend(world);
     });
     fit_to_inputs(world, job);
-    if (world.is_first()) print_backend(job.tuning);
+    if (world.is_root()) print_backend(job.tuning);
     options_.say = say;
     const RunSummary summary = run(world, job, options_, warn);
-    world.on_first([&] {
+    world.on_root([&] {
       print(summary, job.config);
       if (metrics && (summary.state != State::finished_before || !std::filesystem::exists(metrics->path))) {
         write_metrics(*metrics, summary, job);
       }
     });
     if (summary.state == State::stopped) return exit_code::resumable;
-    return Losses(world)
+    return MissingResults(world)
         .skipped(summary.skipped)
         .not_imported(summary.not_imported)
         .given_up(summary.events_given_up, job.config.to_toml())
@@ -79,7 +79,7 @@ class Run : public Command {
       say(fmt::format("{} is already finished, with {} events: nothing to do", output, summary.events));
       return;
     }
-    const Tally total = summary.total();
+    const WorkCounters total = summary.total();
     if (summary.state == State::finished) fmt::print("Wrote {}\n", output);
     fmt::print("Made by this command\n");
     for (std::size_t i = 0; i < total.rows.names.size(); ++i) {

@@ -9,24 +9,23 @@
 namespace fedreco::app {
 namespace {
 
-
 constexpr std::array state_names{"done", "pending", "failed"};
 
-const char* name_of(InputAccount::State state) { return state_names.at(static_cast<std::size_t>(state)); }
+const char* name_of(InputStatus::State state) { return state_names.at(static_cast<std::size_t>(state)); }
 
-io::Json events_of(const InputAccount& input) {
+io::Json events_of(const InputStatus& input) {
   return {{"done", input.done}, {"pending", input.pending}, {"failed", input.failed}, {"left_out", input.left_out}};
 }
 
 struct Overview {
-  std::vector<InputAccount> inputs;
-  InputAccount events{};
+  std::vector<InputStatus> inputs;
+  InputStatus events{};
   std::array<std::size_t, state_names.size()> files{};
   std::optional<std::string> mixed;
   std::optional<std::string> work_limit;
 
-  explicit Overview(const Ledger& ledger) : inputs(ledger.inputs()), mixed(ledger.mixing.conflict) {
-    for (const InputAccount& input : inputs) {
+  explicit Overview(const Ledger& ledger) : inputs(ledger.inputs()), mixed(ledger.compatibility.conflict) {
+    for (const InputStatus& input : inputs) {
       ++files.at(static_cast<std::size_t>(input.state));
       events.done += input.done;
       events.pending += input.pending;
@@ -35,8 +34,8 @@ struct Overview {
       events.given_up += input.given_up;
     }
     const auto with_results =
-        std::ranges::find_if(ledger.outputs, [](const auto& output) { return bool(output.recipe); });
-    if (events.given_up > 0) work_limit = given_up_message(events.given_up, with_results->recipe->configuration);
+        std::ranges::find_if(ledger.outputs, [](const auto& output) { return bool(output.settings); });
+    if (events.given_up > 0) work_limit = given_up_message(events.given_up, with_results->settings->configuration);
   }
 };
 
@@ -49,7 +48,7 @@ io::Json to_json(const Overview& overview) {
   if (overview.work_limit) json["work_limit"] = *overview.work_limit;
   if (overview.mixed) json["mixed"] = *overview.mixed;
   io::Json& list = json["inputs"] = io::Json::array();
-  for (const InputAccount& input : overview.inputs) {
+  for (const InputStatus& input : overview.inputs) {
     io::Json& item = list.emplace_back();
     io::put_path(item, "path", input.path);
     io::put_path(item, "output", input.output);
@@ -63,13 +62,13 @@ io::Json to_json(const Overview& overview) {
 void print(const Overview& overview) {
   constexpr std::string_view row = "{:<8}{:>12}{:>12}{:>12}{:>12}  {}\n";
   fmt::print(row, "state", "done", "pending", "failed", "left out", "input");
-  for (const InputAccount& input : overview.inputs) {
+  for (const InputStatus& input : overview.inputs) {
     fmt::print(row, name_of(input.state), input.done, input.pending, input.failed, input.left_out, input.path.string());
     if (!input.error.empty()) fmt::print("  {}\n", input.error);
     if (!input.note.empty()) fmt::print("  {}\n", input.note);
     if (input.given_up > 0) fmt::print("  {} events were given up at a work limit\n", input.given_up);
   }
-  const InputAccount& events = overview.events;
+  const InputStatus& events = overview.events;
   fmt::print("Files: {} done, {} pending, {} failed\n", overview.files[0], overview.files[1], overview.files[2]);
   fmt::print("Events: {} done, {} pending, {} failed, {} left out\n", events.done, events.pending, events.failed,
              events.left_out);
@@ -106,7 +105,7 @@ class Status : public Command {
     const Ledger ledger = read_ledger(stage_of(path), {path}, lumis_.has_value());
     if (!lumi_file.empty() && ledger.involves(lumi_file))
       throw InputError(lumi_file, "it is an input of this campaign, so it cannot be the output");
-    for (const std::string& repeat : ledger.repeats) warn("not counted: " + repeat);
+    for (const std::string& overlap : ledger.overlaps) warn("not counted: " + overlap);
     if (const auto warning = ledger.duplicates()) warn(*warning);
     const Overview overview(ledger);
     if (!lumis_ || !lumi_file.empty()) json_ ? fmt::print("{}\n", io::to_text(to_json(overview), 2)) : print(overview);

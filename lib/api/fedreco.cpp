@@ -7,8 +7,8 @@
 #include "engine/block_results.hpp"
 #include "io/store/format.hpp"
 #include "plan/build_info.hpp"
-#include "plan/presence.hpp"
-#include "plan/recipe.hpp"
+#include "plan/input_contents.hpp"
+#include "plan/processing_settings.hpp"
 #include "plan/survey.hpp"
 
 namespace fedreco {
@@ -63,8 +63,8 @@ void reconstruct(const std::filesystem::path& raw_file, const Options& options,
   const Warn warn =
       options.warn ? options.warn : [](const std::string& text) { fmt::print(stderr, "fedreco: warning: {}\n", text); };
   Job job = job_of(raw_file, options);
-  std::ranges::for_each(leave_out_steps(job, find_shortfall(job, job.inputs)), warn);
-  expect_work(job, find_presence(job, job.inputs));
+  std::ranges::for_each(leave_out_steps(job, find_missing_tables(job, job.inputs)), warn);
+  expect_work(job, scan_contents(job, job.inputs));
   const io::Conditions conditions = load_conditions(job.conditions, job.config.active_steps());
   const Survey found = survey(job, conditions);
   std::ranges::for_each(found.notices, warn);
@@ -75,11 +75,11 @@ void reconstruct(const std::filesystem::path& raw_file, const Options& options,
   Arena pinned(Memory::pinned);
   Timers timers;
   std::size_t given_up = 0;
-  for (const Stretch& stretch : found.stretches) {
-    engine.use_conditions(conditions, stretch.conditions_at);
-    for (std::size_t first = stretch.events.first; first < stretch.events.end();) {
+  for (const InputRange& range : found.ranges) {
+    engine.use_conditions(conditions, range.conditions_at);
+    for (std::size_t first = range.events.first; first < range.events.end();) {
       const io::EventRange events =
-          reader.first_launch({first, std::min(job.events_per_block(), stretch.events.end() - first)});
+          reader.first_launch({first, std::min(job.events_per_block(), range.events.end() - first)});
       pinned.reset();
       const BlockResults results =
           compute_block(job.config, engine, reader.read(events, pinned), reader.file().import_errors(events), timers);

@@ -52,8 +52,8 @@ Checkpoint Checkpoint::of(JobRecord record, const Schema& schema) {
 }
 
 std::optional<Checkpoint> Checkpoint::read(const PartNames& names) {
-  if (!fs::exists(names.config())) return std::nullopt;
-  const io::InputFile file(names.config());
+  if (!fs::exists(names.job_json())) return std::nullopt;
+  const io::InputFile file(names.job_json());
   try {
     const io::Json json = io::Json::parse(io::as_text(file.read(0, file.size(), "the job")));
     const std::int64_t version = json.at("format_version");
@@ -61,37 +61,37 @@ std::optional<Checkpoint> Checkpoint::read(const PartNames& names) {
       file.fail(fmt::format("it has {} version {}, and this release reads up to version {}: use a newer fedreco",
                             checkpoint_format, version, checkpoint_version));
     }
-    const io::Json& config = json.at("job");
-    if (json.at("checksum") != checksum_of(io::to_text(config))) return std::nullopt;
+    const io::Json& job = json.at("job");
+    if (json.at("checksum") != checksum_of(io::to_text(job))) return std::nullopt;
     io::h5::Attributes root;
-    for (const auto& item : config.at("attributes").items()) root[item.key()] = item.value().get<std::string>();
-    root["results_version"] = config.value("results_version", std::int64_t{1});
-    return Checkpoint{JobRecord::of_attributes(root, names.config()), config.at("groups"), config.at("layout"),
-                      io::path_at(config, "working_folder"), config.value("tallies", false)};
+    for (const auto& item : job.at("attributes").items()) root[item.key()] = item.value().get<std::string>();
+    root["results_version"] = job.value("results_version", std::int64_t{1});
+    return Checkpoint{JobRecord::of_attributes(root, names.job_json()), job.at("groups"), job.at("layout"),
+                      io::path_at(job, "working_folder"), job.value("tallies", false)};
   } catch (const io::Json::exception&) {
     return std::nullopt;
   }
 }
 
 void Checkpoint::write(const PartNames& names) const {
-  io::Json config{{"groups", groups}, {"layout", layout}, {"tallies", has_tallies}};
-  io::put_path(config, "working_folder", working_folder);
-  config["results_version"] = record.results_version;
+  io::Json job{{"groups", groups}, {"layout", layout}, {"tallies", has_extended_entries}};
+  io::put_path(job, "working_folder", working_folder);
+  job["results_version"] = record.results_version;
   for (const auto& [name, value] : record.attributes()) {
-    if (const auto* text = std::get_if<std::string>(&value)) config["attributes"][name] = *text;
+    if (const auto* text = std::get_if<std::string>(&value)) job["attributes"][name] = *text;
   }
   const io::Json json{{"format", checkpoint_format},
                       {"format_version", checkpoint_version},
-                      {"checksum", checksum_of(io::to_text(config))},
-                      {"job", config}};
-  io::write_text({names.config(), true}, io::to_text(json, 1) + "\n");
+                      {"checksum", checksum_of(io::to_text(job))},
+                      {"job", job}};
+  io::write_text({names.job_json(), true}, io::to_text(json, 1) + "\n");
 }
 
 PartKeys Checkpoint::keys() const {
-  std::string config = fmt::format("{}\n{}\n", record.configuration, layout);
-  for (const TableRecord& table : record.tables) config += table.name + table.validity.text() + table.content_id;
-  const std::uint32_t of_job = io::crc32c(bytes_of(config), static_cast<std::uint32_t>(record.results_version - 1));
-  PartKeys keys{groups, {}, has_tallies};
+  std::string job = fmt::format("{}\n{}\n", record.configuration, layout);
+  for (const TableRecord& table : record.tables) job += table.name + table.validity.text() + table.content_id;
+  const std::uint32_t of_job = io::crc32c(bytes_of(job), static_cast<std::uint32_t>(record.results_version - 1));
+  PartKeys keys{groups, {}, has_extended_entries};
   for (const InputRecord& input : record.inputs) {
     keys.of_inputs.push_back(io::crc32c(bytes_of(input.content_id + input.ids_checksum), of_job));
   }
@@ -155,9 +155,9 @@ void PartsFolder::remove_leftovers() const noexcept {
 void PartsFolder::clear() const noexcept {
   std::error_code ignored;
   for (const fs::path& file : own_files(names_.folder)) {
-    if (file != names_.config()) fs::remove(file, ignored);
+    if (file != names_.job_json()) fs::remove(file, ignored);
   }
-  fs::remove(names_.config(), ignored);
+  fs::remove(names_.job_json(), ignored);
 }
 
 }  // namespace fedreco

@@ -19,7 +19,7 @@ struct Checkpoint {
   std::size_t groups = 0;
   std::string layout;                    ///< A checksum of the schema.
   std::filesystem::path working_folder;  ///< To which the inputs' paths are relative.
-  bool has_tallies = true;               ///< See PartKeys.
+  bool has_extended_entries = true;      ///< See PartKeys.
 
   static Checkpoint of(JobRecord record, const Schema& schema);
   /// Nothing if it is missing or damaged. Throws InputError for one of a later release.

@@ -27,14 +27,14 @@ std::uint32_t page_checksum(std::uint64_t part, std::uint64_t number, Bytes page
 constexpr std::size_t fixed_entry_words = 6;
 
 std::size_t entry_words(const PartKeys& keys) {
-  return fixed_entry_words + keys.groups + (keys.has_tallies ? 2 : 0) + 1;
+  return fixed_entry_words + keys.groups + (keys.has_extended_entries ? 2 : 0) + 1;
 }
 
 std::vector<std::uint64_t> entry_of(const StoredBlock& block, const PartKeys& keys) {
   std::vector<std::uint64_t> words{block.input,  block.events.first, block.events.count,
                                    block.offset, block.bytes,        block.events_with_errors};
   words.insert(words.end(), block.rows.begin(), block.rows.end());
-  if (keys.has_tallies) words.insert(words.end(), {block.events_given_up, block.input_checksum});
+  if (keys.has_extended_entries) words.insert(words.end(), {block.events_given_up, block.input_checksum});
   words.push_back(io::crc32c(bytes_of(words), keys.of_inputs.at(block.input)));
   return words;
 }
@@ -59,8 +59,8 @@ void for_each_entry(const PartNames& names, std::uint64_t part, const PartKeys& 
                             words[4],
                             words[5],
                             {rows.begin(), rows.end()},
-                            keys.has_tallies ? words[fixed_entry_words + keys.groups] : 0,
-                            keys.has_tallies ? words[fixed_entry_words + keys.groups + 1] : 0};
+                            keys.has_extended_entries ? words[fixed_entry_words + keys.groups] : 0,
+                            keys.has_extended_entries ? words[fixed_entry_words + keys.groups + 1] : 0};
     const bool is_sound = block.input < keys.of_inputs.size() && entry_of(block, keys) == words &&
                           pages_for(block.offset + block.bytes) <= pages;
     visit(at, is_sound ? &block : nullptr);
@@ -194,7 +194,7 @@ PartIndex read_index(const PartNames& names, std::uint64_t part, const PartKeys&
   return index;
 }
 
-void strike_damaged_blocks(const PartNames& names, std::uint64_t part, const PartKeys& keys) {
+void erase_damaged_entries(const PartNames& names, std::uint64_t part, const PartKeys& keys) {
   const io::PlainFile index = io::PlainFile::open_to_write(names.index(part));
   const std::vector<std::uint64_t> zeros(entry_words(keys));
   PartReader reader(names);

@@ -18,7 +18,7 @@ struct PartNames {
 
   explicit PartNames(const std::filesystem::path& output) : folder(output.string() + ".parts") {}
 
-  [[nodiscard]] std::filesystem::path config() const { return folder / "job.json"; }
+  [[nodiscard]] std::filesystem::path job_json() const { return folder / "job.json"; }
   [[nodiscard]] std::filesystem::path data(std::uint64_t part) const { return numbered(part, "data"); }
   [[nodiscard]] std::filesystem::path index(std::uint64_t part) const { return numbered(part, "index"); }
   [[nodiscard]] std::filesystem::path assembled(std::uint64_t attempt) const { return numbered(attempt, "h5.tmp"); }
@@ -33,7 +33,7 @@ struct PartNames {
 struct PartKeys {
   std::size_t groups = 0;
   std::vector<std::uint32_t> of_inputs;
-  bool has_tallies = true;  ///< False where entries lack `events_given_up` and `input_checksum`.
+  bool has_extended_entries = true;  ///< False where entries lack `events_given_up` and `input_checksum`.
 };
 
 /// The results of one launch: its columns end to end, somewhere in a part.
@@ -104,6 +104,6 @@ struct PartIndex {
 PartIndex read_index(const PartNames& names, std::uint64_t part, const PartKeys& keys);
 
 /// Reads all of a part's committed data, and strikes the blocks that are damaged from its index.
-void strike_damaged_blocks(const PartNames& names, std::uint64_t part, const PartKeys& keys);
+void erase_damaged_entries(const PartNames& names, std::uint64_t part, const PartKeys& keys);
 
 }  // namespace fedreco

@@ -54,10 +54,10 @@ BenchResult bench(const Job& job, double seconds, const Warn& warn) {
   const io::Conditions conditions = load_conditions(job.conditions, job.config.active_steps());
   const Survey found = survey(job, conditions);
   std::ranges::for_each(found.notices, warn);
-  if (found.stretches.empty()) throw InputError(job.inputs.front(), "it has no events to time");
+  if (found.ranges.empty()) throw InputError(job.inputs.front(), "it has no events to time");
 
   BenchResult result;
-  const Stretch& first = found.stretches.front();
+  const InputRange& first = found.ranges.front();
   BlockReader reader(job);
   reader.open(job.inputs.at(first.input));
   Arena pinned(Memory::pinned);

@@ -46,11 +46,11 @@ void append_collection(const io::EventFileReader& file, const std::string& name,
 io::Lineage lineage_of_merged(const Ledger& ledger) {
   io::Lineage lineage = ledger.lineage;
   io::Sections sections;
-  for (const auto* outputs : {&ledger.outputs, &ledger.fellows}) {
-    for (const OutputAccount& output : *outputs) {
+  for (const auto* outputs : {&ledger.outputs, &ledger.other_outputs}) {
+    for (const OutputStatus& output : *outputs) {
       const bool is_merged = output.is_finished && outputs == &ledger.outputs;
-      for (const InputAccount& input : output.inputs) {
-        if (is_merged) sections.add(input.begun);
+      for (const InputStatus& input : output.inputs) {
+        if (is_merged) sections.add(input.started_sections);
         if (!is_merged) lineage.add_missing(input.key.empty() ? io::key_of(input.path) : input.key, input.as_missing());
       }
     }
@@ -64,8 +64,8 @@ std::vector<std::string> missing_inputs(const Ledger& ledger, const io::Lineage&
   using Cause = io::MissingFile::Cause;
   std::vector<std::string> phrases;
   std::set<std::string> named;
-  for (const InputAccount& input : ledger.inputs()) {
-    if (input.state == InputAccount::State::done) continue;
+  for (const InputStatus& input : ledger.inputs()) {
+    if (input.state == InputStatus::State::done) continue;
     named.insert(input.key.empty() ? io::key_of(input.path) : input.key);
     const std::string note = input.note.empty() ? "" : fmt::format(" ({})", input.note);
     phrases.push_back(
@@ -84,9 +84,9 @@ std::vector<std::string> missing_inputs(const Ledger& ledger, const io::Lineage&
 void expect_one_result(const Ledger& ledger, const io::Destination& merged) {
   if (std::filesystem::exists(merged.path) && ledger.involves(merged.path))
     throw InputError(merged.path, "it is an input of this campaign or one of its outputs, so it cannot be the output");
-  if (ledger.mixing.conflict) throw InputError(*ledger.mixing.conflict);
-  if (!ledger.repeats.empty()) {
-    throw InputError(fmt::format("{}, so they would count twice. Move one of the two away", ledger.repeats.front()));
+  if (ledger.compatibility.conflict) throw InputError(*ledger.compatibility.conflict);
+  if (!ledger.overlaps.empty()) {
+    throw InputError(fmt::format("{}, so they would count twice. Move one of the two away", ledger.overlaps.front()));
   }
 }
 
@@ -118,10 +118,10 @@ MergeSummary merge_outputs(const io::Paths& outputs, const MergeOptions& options
   MergeSummary summary;
   summary.inputs_missing = missing.size();
   io::Paths files;
-  for (const OutputAccount& output : ledger.outputs) {
+  for (const OutputStatus& output : ledger.outputs) {
     if (!output.is_finished) continue;
     files.push_back(output.path);
-    for (const InputAccount& input : output.inputs) summary.events_given_up += input.given_up;
+    for (const InputStatus& input : output.inputs) summary.events_given_up += input.given_up;
   }
   if (files.empty()) throw InputError(outputs.front(), "no output is finished yet");
   options.output.check(files);
@@ -129,10 +129,10 @@ MergeSummary merge_outputs(const io::Paths& outputs, const MergeOptions& options
 
   JobRecord record = record_of(files);
   record.lineage = std::move(lineage);
-  record.order_tables(ledger.mixing.tables);
+  record.order_tables(ledger.compatibility.tables);
   io::EventFileWriter writer(options.output, options.deflate_level);
   StepTimes times;
-  for (const OutputAccount& output : ledger.outputs) {
+  for (const OutputStatus& output : ledger.outputs) {
     if (!output.is_finished) continue;
     const io::EventFileReader file(io::h5::File::open(output.path));
     if (io::stamp_of(output.path) != output.stamp) throw InputError(output.path, "it was changed during the merge");

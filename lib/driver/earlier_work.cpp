@@ -11,18 +11,19 @@ namespace fs = std::filesystem;
 using Phrases = std::vector<std::string>;
 
 std::vector<io::EventRange> events_of(const InputSurvey& input) {
-  return members_of<io::EventRange>(input.stretches, &Stretch::events);
+  return members_of<io::EventRange>(input.ranges, &InputRange::events);
 }
 
 /// The inputs that the earlier job skipped and that can be read now.
-Phrases find_mended(const World& world, const Worker& worker, const OutputSpec& spec, const JobRecord& earlier) {
+Phrases find_repaired(const World& world, const RankContext& context, const PlannedOutput& planned,
+                      const JobRecord& earlier) {
   Phrases found;
-  world.share_out(spec.inputs.size(), [&](std::size_t i) {
-    const InputRecord& now = spec.inputs[i].record;
+  world.distribute(planned.inputs.size(), [&](std::size_t i) {
+    const InputRecord& now = planned.inputs[i].record;
     const InputRecord& before = earlier.inputs[i];
     if (before.error.empty() || !now.error.empty() || now.stamp == before.stamp) return;
     try {
-      checksum_of_input(worker.job, now.path, events_of(spec.inputs[i]));
+      checksum_of_input(context.job, now.path, events_of(planned.inputs[i]));
       found.push_back("it skipped " + before.path);
     } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): it is still bad
     }
@@ -30,15 +31,16 @@ Phrases find_mended(const World& world, const Worker& worker, const OutputSpec& 
   return world.concatenate(found);
 }
 
-Phrases changes_of_content(const World& world, const Worker& worker, const OutputSpec& spec, const JobRecord& earlier) {
-  std::vector<ReadBefore> touched;
-  for (std::size_t i = 0; i < spec.inputs.size(); ++i) {
+Phrases changes_of_content(const World& world, const RankContext& context, const PlannedOutput& planned,
+                           const JobRecord& earlier) {
+  std::vector<EventsRead> touched;
+  for (std::size_t i = 0; i < planned.inputs.size(); ++i) {
     const InputRecord& before = earlier.inputs[i];
-    if (before.error.empty() && before.stamp != spec.inputs[i].record.stamp)
-      touched.push_back({i, events_of(spec.inputs[i]), before.data_checksum});
+    if (before.error.empty() && before.stamp != planned.inputs[i].record.stamp)
+      touched.push_back({i, events_of(planned.inputs[i]), before.data_checksum});
   }
-  const Phrases mended = find_mended(world, worker, spec, earlier);
-  return mended.empty() ? find_edits(world, worker, spec, touched) : mended;
+  const Phrases repaired = find_repaired(world, context, planned, earlier);
+  return repaired.empty() ? find_edits(world, context, planned, touched) : repaired;
 }
 
 /// The output would certify sections that have turned out not to be whole.
@@ -68,13 +70,13 @@ void remove_parts_of(const JobRecord& finished, const io::Destination& output) {
 
 }  // namespace
 
-Phrases find_edits(const World& world, const Worker& worker, const OutputSpec& spec,
-                   const std::vector<ReadBefore>& read) {
+Phrases find_edits(const World& world, const RankContext& context, const PlannedOutput& planned,
+                   const std::vector<EventsRead>& read) {
   Phrases found;
-  world.share_out(read.size(), [&](std::size_t i) {
-    const std::string& path = spec.inputs[read[i].input].record.path;
+  world.distribute(read.size(), [&](std::size_t i) {
+    const std::string& path = planned.inputs[read[i].input].record.path;
     try {
-      if (checksum_of_input(worker.job, path, read[i].events) != read[i].checksum)
+      if (checksum_of_input(context.job, path, read[i].events) != read[i].checksum)
         found.push_back("the input " + path + " was edited");
     } catch (const InputError& error) {
       found.push_back(fmt::format("an input can no longer be read ({})", error.what()));
@@ -83,22 +85,23 @@ Phrases find_edits(const World& world, const Worker& worker, const OutputSpec& s
   return world.concatenate(found);
 }
 
-std::optional<EarlierOutput> find_earlier_output(const World& world, const Worker& worker, const OutputSpec& spec) {
-  const fs::path& path = spec.output.path;
+std::optional<EarlierOutput> find_earlier_output(const World& world, const RankContext& context,
+                                                 const PlannedOutput& planned) {
+  const fs::path& path = planned.output.path;
   bool is_there = false;
-  world.on_first([&] { is_there = fs::exists(fs::symlink_status(path)); });
+  world.on_root([&] { is_there = fs::exists(fs::symlink_status(path)); });
   if (!world.broadcast(is_there)) return std::nullopt;
 
   EarlierOutput earlier;
   Phrases changes;
-  world.together([&] {
+  world.on_all_ranks([&] {
     try {
       earlier.record = JobRecord::of_output(path);
     } catch (const InputError&) {
       io::Destination{path, false}.check();
       throw;
     }
-    const JobRecord now = JobRecord::of(worker.job, worker.conditions, spec.inputs, spec.lineage);
+    const JobRecord now = JobRecord::of(context.job, context.conditions, planned.inputs, planned.lineage);
     earlier.is_outdated = earlier.record.results_version < now.results_version &&
                           now.changes_beside_upgrade(earlier.record).empty() &&
                           now.input_changes(earlier.record).empty();
@@ -107,12 +110,12 @@ std::optional<EarlierOutput> find_earlier_output(const World& world, const Worke
   });
   if (world.broadcast(earlier.is_outdated)) return earlier;
   changes = world.broadcast(changes);
-  if (changes.empty()) changes = changes_of_content(world, worker, spec, earlier.record);
+  if (changes.empty()) changes = changes_of_content(world, context, planned, earlier.record);
   if (!changes.empty()) {
     throw InputError(path, fmt::format("it exists, and is the output of another job: {}. Give --force to replace it",
                                        list_changes(changes)));
   }
-  world.on_first([&] { remove_parts_of(earlier.record, spec.output); });
+  world.on_root([&] { remove_parts_of(earlier.record, planned.output); });
   return earlier;
 }
 

@@ -2,7 +2,7 @@
 
 // Whether an output or a checkpoint that is there already is this job's.
 
-#include "driver/output_job.hpp"
+#include "driver/make_output.hpp"
 
 namespace fedreco {
 
@@ -13,10 +13,11 @@ struct EarlierOutput {
 
 /// Nothing if the output's name is free. Throws InputError if it holds something other than this job's output. All
 /// ranks call it.
-std::optional<EarlierOutput> find_earlier_output(const World& world, const Worker& worker, const OutputSpec& spec);
+std::optional<EarlierOutput> find_earlier_output(const World& world, const RankContext& context,
+                                                 const PlannedOutput& planned);
 
 /// Events of one input that an earlier job has read.
-struct ReadBefore {
+struct EventsRead {
   std::size_t input = 0;
   std::vector<io::EventRange> events;
   std::uint64_t checksum = 0;
@@ -25,7 +26,7 @@ struct ReadBefore {
 };
 
 /// Reads them again, and gives a phrase for each input in which they are not the same. All ranks call it.
-std::vector<std::string> find_edits(const World& world, const Worker& worker, const OutputSpec& spec,
-                                    const std::vector<ReadBefore>& read);
+std::vector<std::string> find_edits(const World& world, const RankContext& context, const PlannedOutput& planned,
+                                    const std::vector<EventsRead>& read);
 
 }  // namespace fedreco

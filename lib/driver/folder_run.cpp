@@ -4,10 +4,10 @@
 
 #include "core/lists.hpp"
 #include "driver/earlier_work.hpp"
-#include "driver/file_dealer.hpp"
+#include "driver/file_scheduler.hpp"
 #include "driver/stop_signal.hpp"
 #include "io/store/summary.hpp"
-#include "ledger/output_account.hpp"
+#include "ledger/output_status.hpp"
 
 namespace fedreco {
 namespace {
@@ -21,31 +21,32 @@ struct FileResult {
   static auto fields(auto& self) { return std::tie(self.file, self.output); }
 };
 
-JobList list_of(const Worker& worker, const io::Paths& outputs, io::Lineage lineage) {
-  const Job& job = worker.job;
-  JobList list = JobList::of(Stage::run, job.inputs, outputs, worker.options.output.path);
-  list.recipe = {current_results_version, job.config.to_toml(), {}, job.lumi_mask ? job.lumi_mask->to_json() : ""};
+JobManifest manifest_of(const RankContext& context, const io::Paths& outputs, io::Lineage lineage) {
+  const Job& job = context.job;
+  JobManifest manifest = JobManifest::of(Stage::run, job.inputs, outputs, context.options.output.path);
+  manifest.settings = {
+      current_results_version, job.config.to_toml(), {}, job.lumi_mask ? job.lumi_mask->to_json() : ""};
   std::vector<std::string> tables{std::string(GivenEra::table_name)};
   for (const Step& step : job.config.active_steps()) add_new(tables, step.tables);
-  for (const io::ConditionsEntry& entry : worker.conditions.entries) {
-    if (contains(tables, entry.name)) list.recipe.tables.push_back(TableRecord::of(io::describe(entry)));
+  for (const io::ConditionsEntry& entry : context.conditions.entries) {
+    if (contains(tables, entry.name)) manifest.settings.tables.push_back(TableRecord::of(io::describe(entry)));
   }
-  list.has_max_events = job.max_events.has_value();
-  list.lineage = std::move(lineage);
-  return list;
+  manifest.has_max_events = job.max_events.has_value();
+  manifest.lineage = std::move(lineage);
+  return manifest;
 }
 
 /// A folder holds one kind of results. Without --force, no job may outdate the work of another shard or an earlier job.
 void expect_same_results(const CampaignFolder& before, const CampaignFolder& after) {
   if (before.jobs().empty()) return;
-  const JobList& earlier = *before.jobs().back();
-  const JobList& now = *after.jobs().back();
-  if (earlier.recipe == now.recipe && earlier.has_max_events == now.has_max_events) return;
-  for (const auto& [name, listings] : before.members()) {
-    const OutputAccount was = account_for_output(before.path() / name, Member{&before, name});
-    if (!was.recipe || was.recipe->results_version < current_results_version) continue;
-    const OutputAccount is = account_for_output(was.path, Member{&after, name});
-    if (is.recipe) continue;
+  const JobManifest& earlier = *before.jobs().back();
+  const JobManifest& now = *after.jobs().back();
+  if (earlier.settings == now.settings && earlier.has_max_events == now.has_max_events) return;
+  for (const auto& [name, listings] : before.expected_outputs()) {
+    const OutputStatus was = status_of_output(before.path() / name, ExpectedOutput{&before, name});
+    if (!was.settings || was.settings->results_version < current_results_version) continue;
+    const OutputStatus is = status_of_output(was.path, ExpectedOutput{&after, name});
+    if (is.settings) continue;
     throw InputError(before.path(),
                      fmt::format("this folder holds the results of another job, such as {}. With this job {}. "
                                  "Give another folder, or --force to make them all again",
@@ -55,34 +56,34 @@ void expect_same_results(const CampaignFolder& before, const CampaignFolder& aft
 
 class FolderRun {
  public:
-  FolderRun(const World& world, Worker& worker, std::vector<InputSurvey> inputs, io::Lineage lineage)
-      : world_(world), worker_(worker), options_(worker.options), failures_(options_.output.path) {
+  FolderRun(const World& world, RankContext& context, std::vector<InputSurvey> inputs, io::Lineage lineage)
+      : world_(world), context_(context), options_(context.options), failures_(options_.output.path) {
     const fs::path& folder = options_.output.path;
     const io::Paths all = io::outputs_in(folder, options_.inputs);
     outputs_ = options_.shard.of(all);
     std::size_t taken = 0;
-    for (std::size_t i = 0; i < inputs.size() && taken != worker.job.max_events; ++i) {
+    for (std::size_t i = 0; i < inputs.size() && taken != context.job.max_events; ++i) {
       taken += inputs[i].record.events_taken;
-      jobs_.push_back({{outputs_[i], options_.output.force}, {std::move(inputs[i])}});
+      planned_.push_back({{outputs_[i], options_.output.force}, {std::move(inputs[i])}});
     }
-    results_.resize(jobs_.size());
+    results_.resize(planned_.size());
     if (!options_.output.force) find_finished({});
     fs::file_time_type since;
-    world.on_first([&] {
+    world.on_root([&] {
       const CampaignFolder before(folder);
-      const CampaignFolder after = before.with(list_of(worker, all, std::move(lineage)));
+      const CampaignFolder after = before.with(manifest_of(context, all, std::move(lineage)));
       if (!options_.output.force) expect_same_results(before, after);
       after.save_latest_job();
-      if (options_.output.force) since = Replacement(folder, outputs_).begin();
+      if (options_.output.force) since = ForceMarker(folder, outputs_).begin();
     });
     if (options_.output.force) find_finished(world.broadcast(since));
   }
 
   RunSummary run() {
     RunSummary summary;
-    world_.share_out(jobs_.size(), [&](std::size_t i) {
-      const std::string& error = jobs_[i].inputs.front().record.error;
-      if (!error.empty()) failures_.note(jobs_[i].output.path, {error});
+    world_.distribute(planned_.size(), [&](std::size_t i) {
+      const std::string& error = planned_[i].inputs.front().record.error;
+      if (!error.empty()) failures_.note(planned_[i].output.path, {error});
     });
     std::vector<std::size_t> files = pending();
     if (files.empty() && std::ranges::any_of(results_, &OutputResult::is_finished)) {
@@ -90,12 +91,12 @@ class FolderRun {
     }
     for (bool goes_on = true; goes_on && !files.empty(); files = pending()) goes_on = run_round(files);
     if (!files.empty()) summary.state = RunSummary::State::stopped;
-    world_.on_first([&] {
-      if (files.empty() && options_.output.force) Replacement(options_.output.path, outputs_).end();
+    world_.on_root([&] {
+      if (files.empty() && options_.output.force) ForceMarker(options_.output.path, outputs_).end();
     });
-    for (std::size_t i = 0; i < jobs_.size(); ++i) {
+    for (std::size_t i = 0; i < planned_.size(); ++i) {
       const OutputResult& result = results_[i];
-      const std::size_t events = result.skipped.empty() ? jobs_[i].inputs.front().record.events_taken : 0;
+      const std::size_t events = result.skipped.empty() ? planned_[i].inputs.front().record.events_taken : 0;
       summary.events += events;
       summary.events_committed += result.is_finished ? events : result.events_committed;
       summary.events_given_up += result.events_given_up;
@@ -110,12 +111,12 @@ class FolderRun {
     const World alone(world_, world_.size());
     std::vector<FileResult> finished;
     std::vector<std::size_t> outdated;
-    world_.share_out(jobs_.size(), [&](std::size_t i) {
-      const OutputSpec& spec = jobs_[i];
-      if (!spec.inputs.front().record.error.empty() || !fs::exists(spec.output.path)) return;
-      if (since && fs::last_write_time(spec.output.path) <= *since) return;
+    world_.distribute(planned_.size(), [&](std::size_t i) {
+      const PlannedOutput& planned = planned_[i];
+      if (!planned.inputs.front().record.error.empty() || !fs::exists(planned.output.path)) return;
+      if (since && fs::last_write_time(planned.output.path) <= *since) return;
       try {
-        const std::optional<EarlierOutput> earlier = find_earlier_output(alone, worker_, spec);
+        const std::optional<EarlierOutput> earlier = find_earlier_output(alone, context_, planned);
         if (earlier && earlier->is_outdated) outdated.push_back(i);
         if (earlier && !earlier->is_outdated) finished.push_back({i, OutputResult::of_finished(earlier->record)});
       } catch (const InputError&) {
@@ -124,14 +125,14 @@ class FolderRun {
     });
     for (FileResult& result : world_.concatenate(finished)) results_[result.file] = std::move(result.output);
     outdated = world_.concatenate(outdated);
-    for (const std::size_t i : outdated) jobs_[i].output.force = true;
-    if (!outdated.empty() && world_.is_first()) {
-      worker_.warn(
+    for (const std::size_t i : outdated) planned_[i].output.force = true;
+    if (!outdated.empty() && world_.is_root()) {
+      context_.warn(
           fmt::format("{}: an earlier release made {} of its outputs, with other results, so they are done again",
                       options_.output.path.string(), outdated.size()));
     }
-    for (std::size_t i = 0; i < jobs_.size(); ++i) {
-      const std::string& error = jobs_[i].inputs.front().record.error;
+    for (std::size_t i = 0; i < planned_.size(); ++i) {
+      const std::string& error = planned_[i].inputs.front().record.error;
       if (!error.empty()) results_[i].skipped = {error};
     }
   }
@@ -139,11 +140,11 @@ class FolderRun {
   /// The largest first, so that the last are quick.
   [[nodiscard]] std::vector<std::size_t> pending() const {
     std::vector<std::size_t> files;
-    for (std::size_t i = 0; i < jobs_.size(); ++i) {
+    for (std::size_t i = 0; i < planned_.size(); ++i) {
       if (!results_[i].is_finished && results_[i].skipped.empty()) files.push_back(i);
     }
     std::ranges::stable_sort(files, std::greater(), [&](std::size_t i) {
-      return jobs_[i].inputs.front().record.events_taken - results_[i].events_committed;
+      return planned_[i].inputs.front().record.events_taken - results_[i].events_committed;
     });
     return files;
   }
@@ -154,59 +155,60 @@ class FolderRun {
     const World team(world_, teams);
     std::vector<FileResult> own;
     bool is_halted = false;
-    world_.together([&] {
-      std::unique_ptr<FileDealer> dealer;
-      if (team.is_first()) dealer = std::make_unique<FileDealer>(world_, teams, files.size());
-      const Supervision supervision{[&] { return interruption(*dealer); }, true};
+    world_.on_all_ranks([&] {
+      std::unique_ptr<FileScheduler> scheduler;
+      if (team.is_root()) scheduler = std::make_unique<FileScheduler>(world_, teams, files.size());
+      const OutputOptions output_options{[&] { return interruption(*scheduler); }, true};
       std::exception_ptr error;
-      while (const auto dealt = next_file(team, dealer.get())) {
-        const std::size_t file = files[*dealt];
+      while (const auto assigned = next_file(team, scheduler.get())) {
+        const std::size_t file = files[*assigned];
         try {
-          const OutputResult result = make_one(team, jobs_[file], supervision);
-          if (dealer) own.push_back({file, result});
+          const OutputResult result = make_one(team, planned_[file], output_options);
+          if (scheduler) own.push_back({file, result});
         } catch (const std::exception&) {
           if (!error) error = std::current_exception();
         }
-        if (dealer && (error || own_interruption(options_) != Interruption::none)) dealer->halt();
+        if (scheduler && (error || own_interruption(options_) != Interruption::none)) scheduler->halt();
       }
-      is_halted = has_stop_signal || (dealer && dealer->is_halted());
+      is_halted = has_stop_signal || (scheduler && scheduler->is_halted());
       if (error) std::rethrow_exception(error);
     });
     for (FileResult& result : world_.concatenate(own)) results_[result.file] = std::move(result.output);
-    return std::ranges::count(world_.gather(static_cast<int>(is_halted)), 1) == 0;
+    return std::ranges::count(world_.all_gather(static_cast<int>(is_halted)), 1) == 0;
   }
 
-  std::optional<std::size_t> next_file(const World& team, FileDealer* dealer) const {
+  std::optional<std::size_t> next_file(const World& team, FileScheduler* scheduler) const {
     const Stopwatch watch;
-    const auto file = team.broadcast(dealer != nullptr ? dealer->next() : std::nullopt);
-    for (Stream& stream : worker_.streams) stream.timers().add("wait", watch.seconds());
+    const auto file = team.broadcast(scheduler != nullptr ? scheduler->next() : std::nullopt);
+    for (Stream& stream : context_.streams) stream.timers().add("wait", watch.seconds());
     return file;
   }
 
-  Interruption interruption(FileDealer& dealer) const {
-    dealer.poll();
-    if (has_stop_signal) dealer.halt();
+  Interruption interruption(FileScheduler& scheduler) const {
+    scheduler.poll();
+    if (has_stop_signal) scheduler.halt();
     const Interruption own = own_interruption(options_);
     if (own != Interruption::none) return own;
-    return dealer.is_halted()         ? Interruption::signal
-           : dealer.others_are_idle() ? Interruption::idle_ranks
-                                      : Interruption::none;
+    return scheduler.is_halted()         ? Interruption::signal
+           : scheduler.others_are_idle() ? Interruption::idle_ranks
+                                         : Interruption::none;
   }
 
-  [[nodiscard]] OutputResult make_one(const World& team, const OutputSpec& spec, const Supervision& supervision) const {
-    const fs::path& output = spec.output.path;
-    team.on_first([&] {
+  [[nodiscard]] OutputResult make_one(const World& team, const PlannedOutput& planned,
+                                      const OutputOptions& output_options) const {
+    const fs::path& output = planned.output.path;
+    team.on_root([&] {
       io::make_folder(output.parent_path());
       failures_.forget(output);
     });
     OutputResult result;
     try {
-      result = make_output(team, worker_, spec, supervision);
+      result = make_output(team, context_, planned, output_options);
     } catch (const std::exception& error) {
-      if (team.is_first()) note_failure_if_possible(output, error.what());
+      if (team.is_root()) note_failure_if_possible(output, error.what());
       throw;
     }
-    team.on_first([&] {
+    team.on_root([&] {
       if (!result.skipped.empty()) failures_.note(output, {result.skipped.front()});
       if (result.is_finished) options_.say(fmt::format("Wrote {}: {} events", output.string(), result.events));
     });
@@ -221,18 +223,19 @@ class FolderRun {
   }
 
   const World& world_;
-  Worker& worker_;
+  RankContext& context_;
   const RunOptions& options_;
   FailureNotes failures_;
   io::Paths outputs_;
-  std::vector<OutputSpec> jobs_;
+  std::vector<PlannedOutput> planned_;
   std::vector<OutputResult> results_;
 };
 
 }  // namespace
 
-RunSummary run_into_folder(const World& world, Worker& worker, std::vector<InputSurvey> inputs, io::Lineage lineage) {
-  return FolderRun(world, worker, std::move(inputs), std::move(lineage)).run();
+RunSummary run_into_folder(const World& world, RankContext& context, std::vector<InputSurvey> inputs,
+                           io::Lineage lineage) {
+  return FolderRun(world, context, std::move(inputs), std::move(lineage)).run();
 }
 
 Interruption own_interruption(const RunOptions& options) {

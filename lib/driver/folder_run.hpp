@@ -1,12 +1,13 @@
 #pragma once
 
-#include "driver/output_job.hpp"
+#include "driver/make_output.hpp"
 
 namespace fedreco {
 
 /// Makes an output for each input. While there are more files than ranks, each rank works on files of its own; the
 /// last few are shared among teams. All ranks call it.
-RunSummary run_into_folder(const World& world, Worker& worker, std::vector<InputSurvey> inputs, io::Lineage lineage);
+RunSummary run_into_folder(const World& world, RankContext& context, std::vector<InputSurvey> inputs,
+                           io::Lineage lineage);
 
 /// A signal to this rank, or the time limit.
 Interruption own_interruption(const RunOptions& options);

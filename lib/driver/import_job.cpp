@@ -1,6 +1,6 @@
 #include "driver/import_job.hpp"
 
-#include "driver/file_dealer.hpp"
+#include "driver/file_scheduler.hpp"
 #include "driver/stop_signal.hpp"
 #include "io/file/file_identity.hpp"
 #include "ledger/campaign_folder.hpp"
@@ -20,46 +20,46 @@ void expect_no_input_among(const io::Paths& outputs, const io::Inputs& inputs) {
   io::expect_no_input_among(outputs, inputs.lists);
 }
 
-JobList list_of(const ImportJob& config, const io::Paths& outputs) {
-  JobList list = JobList::of(Stage::import, config.inputs.files, outputs, config.output.path);
-  const io::Json settings = config.options.settings();
-  for (JobList::File& file : list.files) {
+JobManifest manifest_of(const ImportJob& job, const io::Paths& outputs) {
+  JobManifest manifest = JobManifest::of(Stage::import, job.inputs.files, outputs, job.output.path);
+  const io::Json settings = job.options.settings();
+  for (JobManifest::File& file : manifest.files) {
     std::error_code error;
     const std::uint64_t bytes = fs::file_size(file.input, error);
     if (!error) file.import_id = import_id(bytes, settings);
   }
-  return list;
+  return manifest;
 }
 
 class FolderImport {
  public:
-  FolderImport(const World& world, const ImportJob& config)
+  FolderImport(const World& world, const ImportJob& job)
       : world_(world),
-        config_(config),
-        all_outputs_(io::outputs_in(config.output.path, config.inputs)),
-        inputs_(config.shard.of(config.inputs.files)),
-        outputs_(config.shard.of(all_outputs_)),
-        failures_(config.output.path),
-        replacement_(config.output.path, outputs_) {}
+        job_(job),
+        all_outputs_(io::outputs_in(job.output.path, job.inputs)),
+        inputs_(job.shard.of(job.inputs.files)),
+        outputs_(job.shard.of(all_outputs_)),
+        failures_(job.output.path),
+        force_marker_(job.output.path, outputs_) {}
 
   ImportSummary run() {
-    world_.on_first([&] { expect_no_input_among(all_outputs_, config_.inputs); });
+    world_.on_root([&] { expect_no_input_among(all_outputs_, job_.inputs); });
     // What is refused is refused before anything is written.
-    if (!config_.output.force) find_pending({});
+    if (!job_.output.force) find_pending({});
     fs::file_time_type since;
-    world_.on_first([&] {
-      CampaignFolder(config_.output.path).with(list_of(config_, all_outputs_)).save_latest_job();
+    world_.on_root([&] {
+      CampaignFolder(job_.output.path).with(manifest_of(job_, all_outputs_)).save_latest_job();
       io::remove_dead_temporaries(outputs_);
-      if (config_.output.force) since = replacement_.begin();
+      if (job_.output.force) since = force_marker_.begin();
     });
-    if (config_.output.force) find_pending(world_.broadcast(since));
-    world_.together([&] { import_pending(); });
+    if (job_.output.force) find_pending(world_.broadcast(since));
+    world_.on_all_ranks([&] { import_pending(); });
 
     ImportSummary all;
-    for (const io::ImportTotals& share : world_.gather(own_)) all.totals.add(share);
+    for (const io::ImportTotals& share : world_.all_gather(own_)) all.totals.add(share);
     all.is_stopped = all.totals.files_written + all.totals.skipped.size() < pending_.size();
-    world_.on_first([&] {
-      if (config_.output.force && !all.is_stopped) replacement_.end();
+    world_.on_root([&] {
+      if (job_.output.force && !all.is_stopped) force_marker_.end();
     });
     return all;
   }
@@ -67,84 +67,81 @@ class FolderImport {
  private:
   /// With --force, only what was made since that time can count as imported.
   void find_pending(std::optional<fs::file_time_type> since) {
-    world_.share_out(inputs_.size(), [&](std::size_t file) {
+    world_.distribute(inputs_.size(), [&](std::size_t file) {
       const fs::path& output = outputs_[file];
       const bool is_there = fs::exists(output);
       if (is_there && (!since || fs::last_write_time(output) > *since) &&
-          io::is_imported(inputs_[file], output, config_.options)) {
+          io::is_imported(inputs_[file], output, job_.options)) {
         ++own_.files_done_before;
         return;
       }
-      if (is_there && !config_.output.force) {
+      if (is_there && !job_.output.force) {
         throw InputError(output, "it exists, and is not what importing " + inputs_[file].string() +
                                      " would give now. Remove it, or give --force to import all files again");
       }
-      if (!config_.options.skip_bad_files) io::check_container(inputs_[file]);
+      if (!job_.options.skip_bad_files) io::check_container(inputs_[file]);
       pending_.push_back(file);
     });
     pending_ = world_.concatenate(pending_);
   }
 
   void import_pending() {
-    FileDealer dealer(world_, world_.size(), pending_.size());
-    io::ImportOptions options = config_.options;
+    FileScheduler scheduler(world_, world_.size(), pending_.size());
+    io::ImportOptions options = job_.options;
     options.on_event = [&] {
-      dealer.poll();
+      scheduler.poll();
       stop_if_signalled();
     };
     std::exception_ptr error;
-    while (const auto dealt = dealer.next()) {
-      const std::size_t file = pending_[*dealt];
+    while (const auto assigned = scheduler.next()) {
+      const std::size_t file = pending_[*assigned];
       const fs::path& output = outputs_[file];
       options.on_failure = [&](const io::MissingFile& lost) { failures_.note(output, {lost.error, lost.sections}); };
       try {
         if (error) continue;
         stop_if_signalled();
         io::make_folder(output.parent_path());
-        const io::ImportTotals totals =
-            io::import_events({inputs_[file]}, {output, config_.output.force, true}, options);
+        const io::ImportTotals totals = io::import_events({inputs_[file]}, {output, job_.output.force, true}, options);
         if (totals.skipped.empty()) failures_.forget(output);
         own_.add(totals);
       } catch (const std::exception&) {
         if (!has_stop_signal) error = std::current_exception();
-        dealer.halt();
+        scheduler.halt();
       }
     }
     if (error) std::rethrow_exception(error);
   }
 
   const World& world_;
-  const ImportJob& config_;
+  const ImportJob& job_;
   io::Paths all_outputs_;
   io::Paths inputs_;
   io::Paths outputs_;
   FailureNotes failures_;
-  Replacement replacement_;
+  ForceMarker force_marker_;
   std::vector<std::size_t> pending_;
   io::ImportTotals own_;
 };
 
 }  // namespace
 
-ImportSummary import_into_file(const ImportJob& config) {
-  expect_no_input_among({config.output.path}, config.inputs);
+ImportSummary import_into_file(const ImportJob& job) {
+  expect_no_input_among({job.output.path}, job.inputs);
   io::Lineage lineage;
-  for (const fs::path& path : config.shard.rest_of(config.inputs.files)) {
+  for (const fs::path& path : job.shard.rest_of(job.inputs.files)) {
     lineage.add_missing(io::key_of(path),
                         {io::location_of(path), io::MissingFile::Cause::other_shard, io::Sections::named_by(path)});
   }
-  io::ImportOptions options = config.options;
+  io::ImportOptions options = job.options;
   options.on_event = stop_if_signalled;
   try {
-    return {io::import_events(config.shard.of(config.inputs.files), config.output, options, std::move(lineage))};
+    return {io::import_events(job.shard.of(job.inputs.files), job.output, options, std::move(lineage))};
   } catch (const std::exception&) {
     if (!has_stop_signal) throw;
     return {{}, true};
   }
 }
 
-ImportSummary import_into_folder(const World& world, const ImportJob& config) {
-  return FolderImport(world, config).run();
-}
+ImportSummary import_into_folder(const World& world, const ImportJob& job) { return FolderImport(world, job).run(); }
 
 }  // namespace fedreco

@@ -18,10 +18,10 @@ struct ImportSummary {
 };
 
 /// Imports the shard's inputs into one raw file, on the calling rank.
-ImportSummary import_into_file(const ImportJob& config);
+ImportSummary import_into_file(const ImportJob& job);
 
 /// Imports each of the shard's inputs into a raw file of its own, on all ranks. Those that are there already are passed
 /// over, so the same command resumes. All ranks return the same summary, or throw the same error.
-ImportSummary import_into_folder(const World& world, const ImportJob& config);
+ImportSummary import_into_folder(const World& world, const ImportJob& job);
 
 }  // namespace fedreco

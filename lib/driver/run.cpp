@@ -11,32 +11,32 @@
 #include "driver/earlier_work.hpp"
 #include "driver/folder_run.hpp"
 #include "io/file/file_identity.hpp"
-#include "ledger/import_account.hpp"
-#include "plan/census.hpp"
+#include "ledger/import_status.hpp"
+#include "plan/lumi_scan.hpp"
 #include "plan/survey.hpp"
 
 namespace fedreco {
 namespace {
 
-std::vector<InputSurvey> survey_inputs(const World& world, const Worker& worker, const io::Paths& paths) {
-  std::size_t events_left = worker.job.max_events.value_or(std::numeric_limits<std::size_t>::max());
+std::vector<InputSurvey> survey_inputs(const World& world, const RankContext& context, const io::Paths& paths) {
+  std::size_t events_left = context.job.max_events.value_or(std::numeric_limits<std::size_t>::max());
   std::vector<InputSurvey> own;
-  Surveyor surveyor(worker.job, worker.conditions);
+  Surveyor surveyor(context.job, context.conditions);
   const auto survey_one = [&](std::size_t i) {
     try {
       own.push_back(surveyor.survey(paths[i], events_left));
       events_left -= own.back().record.events_taken;
     } catch (const BadInput& error) {
-      if (!worker.options.skip_bad_files) throw;
+      if (!context.options.skip_bad_files) throw;
       own.push_back(survey_of_bad_input(paths[i], error.what()));
     }
   };
-  if (worker.job.max_events) {
-    world.on_first([&] {
+  if (context.job.max_events) {
+    world.on_root([&] {
       for (std::size_t i = 0; i < paths.size(); ++i) survey_one(i);
     });
   } else {
-    world.share_out(paths.size(), survey_one);
+    world.distribute(paths.size(), survey_one);
   }
   return world.concatenate(own);
 }
@@ -50,17 +50,17 @@ void warn_of_inputs(const World& world, std::vector<InputSurvey>& inputs, const 
     files.push_back({input.record.path, std::exchange(input.sections, {})});
   }
   io::Duplicates own;
-  world.together([&] { own = io::find_duplicates(files, world.rank(), world.size()); });
+  world.on_all_ranks([&] { own = io::find_duplicates(files, world.rank(), world.size()); });
   io::Duplicates all;
-  for (const io::Duplicates& share : world.gather(own)) all.add(share);
+  for (const io::Duplicates& share : world.all_gather(own)) all.add(share);
   if (const auto warning = all.warning(files)) warnings.insert(*warning);
-  if (world.is_first()) std::ranges::for_each(warnings, warn);
+  if (world.is_root()) std::ranges::for_each(warnings, warn);
 }
 
 /// What the job reads beside its inputs, and what its inputs' imports have not delivered.
 io::Lineage lineage_of_job(const World& world, const RunOptions& options) {
   std::string text;
-  world.on_first([&] {
+  world.on_root([&] {
     io::Lineage lineage = lineage_of_imports(options.inputs);
     for (const std::filesystem::path& file : options.side_files) lineage.add_source(io::key_of(file));
     text = io::to_text(lineage.to_json());
@@ -72,39 +72,40 @@ io::Lineage lineage_of_job(const World& world, const RunOptions& options) {
 void add_other_shards(const World& world, const RunOptions& options, io::Lineage& lineage) {
   const io::Paths others = options.shard.rest_of(options.inputs.files);
   io::Lineage own;
-  world.share_out(others.size(), [&](std::size_t i) {
+  world.distribute(others.size(), [&](std::size_t i) {
     io::MissingFile file{io::location_of(others[i]), io::MissingFile::Cause::other_shard,
                          io::Sections::named_by(others[i])};
     try {
       const io::RawReader reader(others[i]);
-      file.sections = Census::of(reader.file()).sections;
+      file.sections = LumiScan::of(reader.file()).sections;
       file.events = reader.events();
       own.add(reader.lineage());
     } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): its own shard reports it
     }
     own.add_missing(io::key_of(others[i]), std::move(file));
   });
-  for (const std::string& text : world.gather(io::to_text(own.to_json())))
+  for (const std::string& text : world.all_gather(io::to_text(own.to_json())))
     lineage.add(io::Lineage::from_json(io::Json::parse(text), options.output.path));
 }
 
-RunSummary run_into_file(const World& world, Worker& worker, std::vector<InputSurvey> inputs, io::Lineage lineage) {
-  add_other_shards(world, worker.options, lineage);
+RunSummary run_into_file(const World& world, RankContext& context, std::vector<InputSurvey> inputs,
+                         io::Lineage lineage) {
+  add_other_shards(world, context.options, lineage);
   io::Sections sections;
   for (const InputSurvey& input : inputs) sections.add(input.record.sections);
   lineage.keep_what_touches(sections);
-  OutputSpec spec{worker.options.output, std::move(inputs), std::move(lineage)};
+  PlannedOutput planned{context.options.output, std::move(inputs), std::move(lineage)};
 
-  const auto earlier = spec.output.force ? std::nullopt : find_earlier_output(world, worker, spec);
+  const auto earlier = planned.output.force ? std::nullopt : find_earlier_output(world, context, planned);
   if (earlier && earlier->is_outdated) {
-    throw InputError(spec.output.path,
+    throw InputError(planned.output.path,
                      fmt::format("an earlier release made it, with results of version {}. Give --force "
                                  "to replace it",
                                  earlier->record.results_version));
   }
-  const Supervision supervision{[&] { return own_interruption(worker.options); }, false};
-  OutputResult result =
-      earlier ? OutputResult::of_finished(earlier->record) : make_output(world, worker, std::move(spec), supervision);
+  const OutputOptions output_options{[&] { return own_interruption(context.options); }, false};
+  OutputResult result = earlier ? OutputResult::of_finished(earlier->record)
+                                : make_output(world, context, std::move(planned), output_options);
   RunSummary summary;
   using State = RunSummary::State;
   summary.state = earlier ? State::finished_before : result.is_finished ? State::finished : State::stopped;
@@ -138,50 +139,50 @@ std::vector<io::MissingFile> not_imported(io::Lineage lineage, std::span<const I
   return files;
 }
 
-RankSummary summarise(const Worker& worker) {
+RankSummary summarise(const RankContext& context) {
   std::array<char, HOST_NAME_MAX + 1> host{};
   gethostname(host.data(), host.size() - 1);
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   RankSummary summary{host.data(),
                       Backend::device(),
-                      worker.streams.size(),
+                      context.streams.size(),
                       static_cast<std::size_t>(usage.ru_maxrss) << 10U,
-                      memory_budget(worker.job),
+                      memory_budget(context.job),
                       {},
-                      worker.timers};
-  for (const Stream& stream : worker.streams) summary.tally.add(stream.tally());
+                      context.timers};
+  for (const Stream& stream : context.streams) summary.counters.add(stream.counters());
   return summary;
 }
 
 }  // namespace
 
-Tally RunSummary::total() const {
-  Tally sum;
-  for (const RankSummary& rank : ranks) sum.add(rank.tally);
+WorkCounters RunSummary::total() const {
+  WorkCounters sum;
+  for (const RankSummary& rank : ranks) sum.add(rank.counters);
   return sum;
 }
 
 RunSummary run(const World& world, const Job& job, const RunOptions& options, const Warn& warn) {
   const Stopwatch whole_job;
   io::Conditions conditions;
-  Worker worker{job, options, conditions, {}, warn, {}};
-  world.together([&] {
-    if (world.is_first()) check_output_name(options);
+  RankContext context{job, options, conditions, {}, warn, {}};
+  world.on_all_ranks([&] {
+    if (world.is_root()) check_output_name(options);
     conditions = load_conditions(job.conditions, job.config.active_steps());
-    worker.streams = make_streams(job, conditions);
+    context.streams = make_streams(job, conditions);
   });
-  std::vector<InputSurvey> inputs = survey_inputs(world, worker, options.shard.of(job.inputs));
+  std::vector<InputSurvey> inputs = survey_inputs(world, context, options.shard.of(job.inputs));
   warn_of_inputs(world, inputs, warn);
   io::Lineage lineage = lineage_of_job(world, options);
   std::vector<io::MissingFile> missing = not_imported(lineage, inputs);
-  worker.timers.add("prepare", whole_job.seconds());
-  for (const char* name : {"commit", "finish"}) worker.timers.add(name, 0);
+  context.timers.add("prepare", whole_job.seconds());
+  for (const char* name : {"commit", "finish"}) context.timers.add(name, 0);
 
   RunSummary summary = (io::names_folder(options.output.path) ? run_into_folder : run_into_file)(
-      world, worker, std::move(inputs), std::move(lineage));
+      world, context, std::move(inputs), std::move(lineage));
   summary.not_imported = std::move(missing);
-  summary.ranks = world.gather(summarise(worker));
+  summary.ranks = world.all_gather(summarise(context));
   summary.seconds = whole_job.seconds();
   return summary;
 }

@@ -29,12 +29,12 @@ struct RankSummary {
   std::size_t streams = 0;
   std::size_t peak_memory_bytes = 0;
   std::size_t memory_budget_bytes = 0;
-  Tally tally;         ///< Summed over its streams.
-  Timers main_thread;  ///< With the commits.
+  WorkCounters counters;  ///< Summed over its streams.
+  Timers main_thread;     ///< With the commits.
 
   static auto fields(auto& self) {
-    return std::tie(self.host, self.device, self.streams, self.peak_memory_bytes, self.memory_budget_bytes, self.tally,
-                    self.main_thread);
+    return std::tie(self.host, self.device, self.streams, self.peak_memory_bytes, self.memory_budget_bytes,
+                    self.counters, self.main_thread);
   }
 };
 
@@ -49,7 +49,7 @@ struct RunSummary {
   double seconds = 0;              ///< From opening the inputs until the output is on the disk.
   std::vector<RankSummary> ranks;  ///< What this command did.
 
-  [[nodiscard]] Tally total() const;
+  [[nodiscard]] WorkCounters total() const;
 };
 
 /// The main job. All ranks call it; all return the same state, or throw the same error.

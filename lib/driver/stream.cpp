@@ -8,7 +8,7 @@
 
 namespace fedreco {
 
-void Tally::add(const Tally& more) {
+void WorkCounters::add(const WorkCounters& more) {
   events += more.events;
   blocks += more.blocks;
   bytes_read += more.bytes_read;
@@ -27,21 +27,21 @@ Stream::Stream(const Job& job, const io::Conditions& conditions, std::unique_ptr
       engine_(std::move(engine)),
       events_that_fit_(job.events_per_block()) {
   // Even a stream that gets no block knows every collection and has every timer.
-  for (const char* name : {"conditions", "read"}) tally_.timers.add(name, 0);
+  for (const char* name : {"conditions", "read"}) counters_.timers.add(name, 0);
   for (const CollectionBytes& group : process(empty_block(input_memory_), {}).groups) {
     schema_.push_back({group.name, !group.offsets.empty(), members_of<ColumnInfo>(group.columns, &ColumnBytes::info)});
   }
-  for (const char* name : {"write", "assemble", "wait"}) tally_.timers.add(name, 0);
+  for (const char* name : {"write", "assemble", "wait"}) counters_.timers.add(name, 0);
   release_buffers();
 }
 
-StoredBlock Stream::launch(const InputRecord& input, const Stretch& block, PartWriter& part) {
+StoredBlock Stream::launch(const InputRecord& input, const InputRange& block, PartWriter& part) {
   constexpr std::size_t launches_before_growing = 32;
   const MemoryBudget::Scope within(budget_);
   Stopwatch watch;
   engine_->use_conditions(conditions_, block.conditions_at);
-  tally_.timers.add("conditions", watch.lap());
-  if (++launches_since_misfit_ > launches_before_growing && events_that_fit_ < job_.events_per_block()) {
+  counters_.timers.add("conditions", watch.lap());
+  if (++launches_since_out_of_memory_ > launches_before_growing && events_that_fit_ < job_.events_per_block()) {
     events_that_fit_ += events_that_fit_ / 4 + 1;
   }
   io::EventRange events = reading_input([&] {
@@ -51,7 +51,7 @@ StoredBlock Stream::launch(const InputRecord& input, const Stretch& block, PartW
     }
     return reader_.first_launch({block.events.first, std::min(block.events.count, events_that_fit_)});
   });
-  tally_.timers.add("read", watch.lap());
+  counters_.timers.add("read", watch.lap());
 
   for (bool is_afresh = false;; is_afresh = true) {
     try {
@@ -67,7 +67,7 @@ StoredBlock Stream::launch(const InputRecord& input, const Stretch& block, PartW
                                              has_advice ? "" : ". Raise --memory, or share it among fewer --streams"));
       }
       events_that_fit_ = events.count = (events.count + 1) / 2;
-      launches_since_misfit_ = 0;
+      launches_since_out_of_memory_ = 0;
     }
   }
 }
@@ -80,7 +80,7 @@ StoredBlock Stream::try_launch(io::EventRange events, PartWriter& part) {
   StoredBlock stored;
   stored.events = events;
   stored.input_checksum = checksum_of_input(input, import_errors, events.first);
-  tally_.timers.add("read", watch.lap());
+  counters_.timers.add("read", watch.lap());
 
   const BlockResults results = process(input, import_errors);
   watch.lap();
@@ -95,18 +95,18 @@ StoredBlock Stream::try_launch(io::EventRange events, PartWriter& part) {
     for (const ColumnBytes& column : group->columns) columns.push_back(column.bytes);
   }
   part.append(columns, stored);
-  tally_.timers.add("write", watch.lap());
+  counters_.timers.add("write", watch.lap());
 
-  tally_.events += events.count;
-  ++tally_.blocks;
-  for (const daq::FedBlock& block : input.blocks) tally_.bytes_read += block.bytes.size();
-  tally_.bytes_written += stored.bytes;
+  counters_.events += events.count;
+  ++counters_.blocks;
+  for (const daq::FedBlock& block : input.blocks) counters_.bytes_read += block.bytes.size();
+  counters_.bytes_written += stored.bytes;
   return stored;
 }
 
 BlockResults Stream::process(const BlockInput& input, const io::EventErrors& import_errors) {
-  BlockResults results = compute_block(job_.config, *engine_, input, import_errors, tally_.timers);
-  tally_.rows.add(daq::errors_name, results.records_from_import);
+  BlockResults results = compute_block(job_.config, *engine_, input, import_errors, counters_.timers);
+  counters_.rows.add(daq::errors_name, results.records_from_import);
   return results;
 }
 
@@ -115,11 +115,11 @@ void Stream::release_buffers() {
   input_memory_ = Arena(Memory::pinned, job_.tuning.poison_buffers);
 }
 
-Tally Stream::tally() const {
-  Tally tally = tally_;
-  tally.rows = engine_->rows();
-  tally.rows.add(tally_.rows);
-  return tally;
+WorkCounters Stream::counters() const {
+  WorkCounters counters = counters_;
+  counters.rows = engine_->rows();
+  counters.rows.add(counters_.rows);
+  return counters;
 }
 
 std::size_t memory_budget(const Job& job) {

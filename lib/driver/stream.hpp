@@ -8,7 +8,7 @@
 namespace fedreco {
 
 /// What a stream or a rank has done.
-struct Tally {
+struct WorkCounters {
   std::size_t events = 0;
   std::size_t blocks = 0;
   std::uint64_t bytes_read = 0;
@@ -16,7 +16,7 @@ struct Tally {
   Timers timers;
   Totals<std::int64_t> rows;
 
-  void add(const Tally& more);
+  void add(const WorkCounters& more);
   static auto fields(auto& self) {
     return std::tie(self.events, self.blocks, self.bytes_read, self.bytes_written, self.timers, self.rows);
   }
@@ -29,11 +29,11 @@ class Stream {
   Stream(const Job& job, const io::Conditions& conditions, std::unique_ptr<Engine> engine, std::size_t memory_bytes);
 
   /// Does as many of the block's first events as fit in one launch. Throws BadInput for a fault in the input.
-  StoredBlock launch(const InputRecord& input, const Stretch& block, PartWriter& part);
+  StoredBlock launch(const InputRecord& input, const InputRange& block, PartWriter& part);
 
   [[nodiscard]] const Schema& schema() const { return schema_; }
-  [[nodiscard]] Timers& timers() { return tally_.timers; }
-  [[nodiscard]] Tally tally() const;
+  [[nodiscard]] Timers& timers() { return counters_.timers; }
+  [[nodiscard]] WorkCounters counters() const;
 
  private:
   BlockResults process(const BlockInput& input, const io::EventErrors& import_errors);
@@ -47,9 +47,9 @@ class Stream {
   Arena input_memory_;
   std::unique_ptr<Engine> engine_;
   Schema schema_;
-  Tally tally_;
+  WorkCounters counters_;
   std::size_t events_that_fit_;
-  std::size_t launches_since_misfit_ = 0;
+  std::size_t launches_since_out_of_memory_ = 0;
 };
 
 /// Of a rank, in bytes.

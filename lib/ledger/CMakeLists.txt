@@ -1,3 +1,3 @@
 fedreco_library(LIGHT USES checkpoint
-  SOURCES account.cpp campaign_folder.cpp import_account.cpp ledger.cpp membership.cpp mixing.cpp outdated.cpp
-          output_account.cpp)
+  SOURCES status.cpp campaign_folder.cpp import_status.cpp ledger.cpp campaign_index.cpp compatibility.cpp outdated.cpp
+          output_status.cpp)

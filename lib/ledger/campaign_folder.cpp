@@ -12,14 +12,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t list_version = 2;
+constexpr std::int64_t manifest_version = 2;
 constexpr const char* records = ".fedreco";
 constexpr std::array stage_names{"import", "run"};
 
 const char* name_of(Stage stage) { return stage_names.at(static_cast<std::size_t>(stage)); }
 
 /// A list's name tells its command, so that nobody has to read it for that.
-const char* list_prefix(Stage stage) { return stage == Stage::import ? "imports-" : "inputs-"; }
+const char* manifest_prefix(Stage stage) { return stage == Stage::import ? "imports-" : "inputs-"; }
 
 std::string read_text(const fs::path& path) {
   const io::InputFile file(path);
@@ -40,34 +40,34 @@ void write_record(const fs::path& path, std::string_view text) {
   }
 }
 
-std::vector<std::pair<Stage, fs::path>> lists_in(const fs::path& folder) {
-  std::vector<std::pair<Stage, fs::path>> lists;
+std::vector<std::pair<Stage, fs::path>> manifests_in(const fs::path& folder) {
+  std::vector<std::pair<Stage, fs::path>> manifests;
   std::error_code error;
-  if (!fs::is_directory(folder / records, error)) return lists;
+  if (!fs::is_directory(folder / records, error)) return manifests;
   for (fs::directory_iterator file(folder / records, error); !error && file != fs::end(file); file.increment(error)) {
     for (const Stage stage : {Stage::import, Stage::run}) {
       const fs::path& path = file->path();
-      if (path.extension() == ".json" && path.filename().native().starts_with(list_prefix(stage)))
-        lists.emplace_back(stage, path);
+      if (path.extension() == ".json" && path.filename().native().starts_with(manifest_prefix(stage)))
+        manifests.emplace_back(stage, path);
     }
   }
   if (error) throw InputError(folder / records, "cannot read this folder: " + error.message());
-  return lists;
+  return manifests;
 }
 
-io::Json to_json(const JobList& config) {
-  io::Json json{{"format", "fedreco-campaign"}, {"format_version", list_version}};
-  if (config.stage == Stage::run) {
-    json.update({{"results_version", config.recipe.results_version},
-                 {"configuration", config.recipe.configuration},
-                 {"lumi_mask", config.recipe.lumi_mask},
-                 {"has_max_events", config.has_max_events},
+io::Json to_json(const JobManifest& manifest) {
+  io::Json json{{"format", "fedreco-campaign"}, {"format_version", manifest_version}};
+  if (manifest.stage == Stage::run) {
+    json.update({{"results_version", manifest.settings.results_version},
+                 {"configuration", manifest.settings.configuration},
+                 {"lumi_mask", manifest.settings.lumi_mask},
+                 {"has_max_events", manifest.has_max_events},
                  {"tables", io::Json::array()},
-                 {"ledger", config.lineage.to_json()}});
-    for (const TableRecord& table : config.recipe.tables) json["tables"].push_back(table.to_json());
+                 {"ledger", manifest.lineage.to_json()}});
+    for (const TableRecord& table : manifest.settings.tables) json["tables"].push_back(table.to_json());
   }
   io::Json& files = json["files"] = io::Json::array();
-  for (const JobList::File& file : config.files) {
+  for (const JobManifest::File& file : manifest.files) {
     io::Json& item = files.emplace_back();
     io::put_path(item, "input", file.input);
     io::put_path(item, "output", file.name);
@@ -76,31 +76,31 @@ io::Json to_json(const JobList& config) {
   return json;
 }
 
-JobList list_of(Stage stage, const io::Json& json, const fs::path& path) {
-  JobList config{
+JobManifest manifest_of(Stage stage, const io::Json& json, const fs::path& path) {
+  JobManifest manifest{
       stage, {}, {json.value("results_version", 0), json.value("configuration", ""), {}, json.value("lumi_mask", "")}};
   for (const io::Json& table : json.value("tables", io::Json::array()))
-    config.recipe.tables.push_back(naming(path, [&] { return TableRecord::of(table); }));
-  config.has_max_events = json.value("has_max_events", false);
-  if (json.contains("ledger")) config.lineage = io::Lineage::from_json(json["ledger"], path);
+    manifest.settings.tables.push_back(naming(path, [&] { return TableRecord::of(table); }));
+  manifest.has_max_events = json.value("has_max_events", false);
+  if (json.contains("ledger")) manifest.lineage = io::Lineage::from_json(json["ledger"], path);
   for (const io::Json& file : json.at("files")) {
-    config.files.push_back({io::path_at(file, "input"), io::path_at(file, "output"), file.value("import_id", "")});
+    manifest.files.push_back({io::path_at(file, "input"), io::path_at(file, "output"), file.value("import_id", "")});
   }
-  return config;
+  return manifest;
 }
 
 }  // namespace
 
-JobList JobList::of(Stage stage, const io::Paths& inputs, const io::Paths& outputs, const fs::path& folder) {
+JobManifest JobManifest::of(Stage stage, const io::Paths& inputs, const io::Paths& outputs, const fs::path& folder) {
   // Even with --skip-bad-files: from a wrong working folder, the names would stay in the ledger as failures.
   const auto is_there = [](const fs::path& input) { return !io::stamp_of(input).empty(); };
   if (std::ranges::none_of(inputs, is_there))
     throw InputError(inputs.front(), "there is no such file, and no other input exists either");
-  JobList config{stage, {}};
+  JobManifest manifest{stage, {}};
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    config.files.push_back({fs::absolute(inputs[i]), outputs[i].lexically_relative(folder)});
+    manifest.files.push_back({fs::absolute(inputs[i]), outputs[i].lexically_relative(folder)});
   }
-  return config;
+  return manifest;
 }
 
 std::string import_id(std::uint64_t bytes, const io::Json& settings) {
@@ -109,43 +109,43 @@ std::string import_id(std::uint64_t bytes, const io::Json& settings) {
 
 CampaignFolder::CampaignFolder(const fs::path& folder) : folder_(folder) {
   // Lists of version 1 have no number, and only their dates can order them.
-  std::map<std::tuple<std::int64_t, fs::file_time_type, fs::path>, JobList> ordered;
-  for (const auto& [stage, path] : lists_in(folder)) {
+  std::map<std::tuple<std::int64_t, fs::file_time_type, fs::path>, JobManifest> ordered;
+  for (const auto& [stage, path] : manifests_in(folder)) {
     try {
       const io::Json json = io::Json::parse(read_text(path));
-      if (json.at("format_version") > list_version)
+      if (json.at("format_version") > manifest_version)
         throw InputError(path, "a later release wrote it: use a newer fedreco");
       const std::int64_t number = json.value("number", 0);
       ordered[{number, number == 0 ? fs::last_write_time(path) : fs::file_time_type(), path}] =
-          list_of(stage, json, path);
+          manifest_of(stage, json, path);
     } catch (const io::Json::exception&) {
       throw InputError(path, "this list of inputs is damaged: remove it, and give its command again");
     }
   }
-  for (auto& [order, config] : ordered) {
-    add(std::move(config));
+  for (auto& [order, manifest] : ordered) {
+    add(std::move(manifest));
     last_number_ = std::get<0>(order);
     last_id_ = std::get<2>(order).stem();
   }
 }
 
 std::optional<Stage> CampaignFolder::stage_of(const fs::path& folder) {
-  const auto lists = lists_in(folder);
-  return lists.empty() ? std::nullopt : std::optional(lists.front().first);
+  const auto manifests = manifests_in(folder);
+  return manifests.empty() ? std::nullopt : std::optional(manifests.front().first);
 }
 
-void CampaignFolder::add(JobList config) {
-  const JobList& added = *jobs_.emplace_back(std::make_shared<const JobList>(std::move(config)));
-  for (const JobList::File& file : added.files) members_[file.name].push_back({&added, &file});
+void CampaignFolder::add(JobManifest manifest) {
+  const JobManifest& added = *jobs_.emplace_back(std::make_shared<const JobManifest>(std::move(manifest)));
+  for (const JobManifest::File& file : added.files) expected_outputs_[file.name].push_back({&added, &file});
 }
 
-CampaignFolder CampaignFolder::with(JobList config) const {
-  if (!jobs_.empty() && jobs_.back()->stage != config.stage) {
+CampaignFolder CampaignFolder::with(JobManifest manifest) const {
+  if (!jobs_.empty() && jobs_.back()->stage != manifest.stage) {
     throw InputError(folder_, fmt::format("this folder holds the outputs of 'fedreco {}': give '{}' another",
-                                          name_of(jobs_.back()->stage), name_of(config.stage)));
+                                          name_of(jobs_.back()->stage), name_of(manifest.stage)));
   }
   CampaignFolder longer = *this;
-  longer.add(std::move(config));
+  longer.add(std::move(manifest));
   return longer;
 }
 
@@ -153,7 +153,7 @@ void CampaignFolder::save_latest_job() const {
   io::make_folder(folder_);
   io::remove_all_dead_temporaries(folder_ / records);
   io::Json json = to_json(*jobs_.back());
-  const std::string id = list_prefix(jobs_.back()->stage) + io::short_id(io::to_text(json));
+  const std::string id = manifest_prefix(jobs_.back()->stage) + io::short_id(io::to_text(json));
   if (id == last_id_) return;
   json["number"] = last_number_ + 1;
   write_record(folder_ / records / (id + ".json"), io::to_text(json, 1) + "\n");
@@ -188,18 +188,18 @@ std::optional<FailureNotes::Failure> FailureNotes::find(const fs::path& output) 
   }
 }
 
-Replacement::Replacement(const fs::path& folder, const io::Paths& outputs) {
+ForceMarker::ForceMarker(const fs::path& folder, const io::Paths& outputs) {
   io::ContentId id;
   for (const fs::path& output : outputs) id.add(output.lexically_relative(folder), {});
   marker_ = folder / records / ("replacing-" + id.text());
 }
 
-fs::file_time_type Replacement::begin() const {
+fs::file_time_type ForceMarker::begin() const {
   if (!fs::exists(marker_)) write_record(marker_, "");
   return fs::last_write_time(marker_);
 }
 
-void Replacement::end() const { fs::remove(marker_); }
+void ForceMarker::end() const { fs::remove(marker_); }
 
 bool is_among_records(const fs::path& path) {
   const fs::path location = io::location_of(path);

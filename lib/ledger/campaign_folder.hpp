@@ -6,7 +6,7 @@
 
 #include "io/store/lineage.hpp"
 #include "io/text/file_list.hpp"
-#include "plan/recipe.hpp"
+#include "plan/processing_settings.hpp"
 
 namespace fedreco {
 
@@ -14,7 +14,7 @@ namespace fedreco {
 enum class Stage : std::uint8_t { import, run };
 
 /// What one job was asked to put into a folder. All shards of a job have the same list.
-struct JobList {
+struct JobManifest {
   struct File {
     std::filesystem::path input;
     std::filesystem::path name;  ///< Of its output, within the folder.
@@ -23,13 +23,13 @@ struct JobList {
 
   Stage stage = Stage::run;
   std::vector<File> files;
-  Recipe recipe{};        ///< These three are for `run`.
-  io::Lineage lineage{};  ///< Of the job as a whole. Each output has its own too.
+  ProcessingSettings settings{};  ///< These three are for `run`.
+  io::Lineage lineage{};          ///< Of the job as a whole. Each output has its own too.
   bool has_max_events = false;
 
   /// Throws InputError if none of the inputs exists.
-  static JobList of(Stage stage, const io::Paths& inputs, const io::Paths& outputs,
-                    const std::filesystem::path& folder);
+  static JobManifest of(Stage stage, const io::Paths& inputs, const io::Paths& outputs,
+                        const std::filesystem::path& folder);
 };
 
 /// Differs if the same file would be imported with another size or with other settings.
@@ -45,28 +45,28 @@ class CampaignFolder {
   static std::optional<Stage> stage_of(const std::filesystem::path& folder);
 
   struct Listing {
-    const JobList* config;
-    const JobList::File* file;
+    const JobManifest* manifest;
+    const JobManifest::File* file;
   };
   /// By name: what each job said of that output, the latest last.
-  using Members = std::map<std::filesystem::path, std::vector<Listing>>;
+  using ExpectedOutputs = std::map<std::filesystem::path, std::vector<Listing>>;
 
   [[nodiscard]] const std::filesystem::path& path() const { return folder_; }
   /// The latest last.
-  [[nodiscard]] const std::vector<std::shared_ptr<const JobList>>& jobs() const { return jobs_; }
-  [[nodiscard]] const Members& members() const { return members_; }
+  [[nodiscard]] const std::vector<std::shared_ptr<const JobManifest>>& jobs() const { return jobs_; }
+  [[nodiscard]] const ExpectedOutputs& expected_outputs() const { return expected_outputs_; }
 
   /// The folder as it would be with this job as its latest. Throws InputError if it is the other command's.
-  [[nodiscard]] CampaignFolder with(JobList config) const;
+  [[nodiscard]] CampaignFolder with(JobManifest manifest) const;
   /// Makes the folder, and notes its latest job there.
   void save_latest_job() const;
 
  private:
-  void add(JobList config);
+  void add(JobManifest manifest);
 
   std::filesystem::path folder_;
-  std::vector<std::shared_ptr<const JobList>> jobs_;
-  Members members_;
+  std::vector<std::shared_ptr<const JobManifest>> jobs_;
+  ExpectedOutputs expected_outputs_;
   std::int64_t last_number_ = 0;
   std::string last_id_;
 };
@@ -92,9 +92,9 @@ class FailureNotes {
 };
 
 /// Lets a job with --force resume: it need not replace again what it has replaced since it began.
-class Replacement {
+class ForceMarker {
  public:
-  Replacement(const std::filesystem::path& folder, const io::Paths& outputs);
+  ForceMarker(const std::filesystem::path& folder, const io::Paths& outputs);
 
   /// When it began: now, unless it is being resumed.
   [[nodiscard]] std::filesystem::file_time_type begin() const;

@@ -4,24 +4,24 @@
 // exactly one state: done, pending, failed or left out.
 
 #include "ledger/campaign_folder.hpp"
-#include "ledger/mixing.hpp"
+#include "ledger/compatibility.hpp"
 
 namespace fedreco {
 
 struct Ledger {
   /// In the order in which they were named, and a folder's by name.
-  std::vector<OutputAccount> outputs;
+  std::vector<OutputStatus> outputs;
   /// Where files of a campaign's folder were named: its other outputs.
-  std::vector<OutputAccount> fellows;
+  std::vector<OutputStatus> other_outputs;
   /// Of the outputs, and of the jobs of their folders.
   io::Lineage lineage;
   /// Why some files are not among the outputs: they hold events of another again, as a merged file does.
-  std::vector<std::string> repeats;
-  Mixing mixing;
+  std::vector<std::string> overlaps;
+  Compatibility compatibility;
 
   /// Those of the outputs, then the files that were lost on the way to them. One that an output lacks and another has
   /// is there once, as done.
-  [[nodiscard]] std::vector<InputAccount> inputs() const;
+  [[nodiscard]] std::vector<InputStatus> inputs() const;
 
   struct Lumis {
     io::Sections whole;
@@ -42,6 +42,6 @@ Stage stage_of(const std::filesystem::path& path);
 
 /// For outputs of that stage, finished or not, and folders of them. It writes nothing, and may be used while jobs run.
 /// Throws InputError.
-Ledger read_ledger(Stage stage, const io::Paths& paths, bool with_fellows);
+Ledger read_ledger(Stage stage, const io::Paths& paths, bool with_other_outputs);
 
 }  // namespace fedreco

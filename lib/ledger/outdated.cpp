@@ -4,7 +4,7 @@
 
 #include "io/file/file_identity.hpp"
 #include "io/store/raw_reader.hpp"
-#include "plan/census.hpp"
+#include "plan/lumi_scan.hpp"
 
 namespace fedreco {
 namespace {
@@ -13,12 +13,13 @@ namespace fs = std::filesystem;
 
 /// A table that the folder's latest job has otherwise for these events. Where that job's conditions do not reach, the
 /// job before it decides.
-std::optional<std::string> outdated_table(const CampaignFolder& folder, const Recipe& recipe, Moment moment) {
-  const auto used = recipe.tables_at(moment);
-  for (auto config = folder.jobs().rbegin(); config != folder.jobs().rend() && (*config)->recipe.results_version > 0;
-       ++config) {
-    const Recipe& wanted = (*config)->recipe;
-    const auto holding = wanted.tables_at(moment);
+std::optional<std::string> outdated_table(const CampaignFolder& folder, const ProcessingSettings& settings,
+                                          ConditionsPoint point) {
+  const auto used = settings.tables_at(point);
+  for (auto manifest = folder.jobs().rbegin();
+       manifest != folder.jobs().rend() && (*manifest)->settings.results_version > 0; ++manifest) {
+    const ProcessingSettings& wanted = (*manifest)->settings;
+    const auto holding = wanted.tables_at(point);
     const auto is_lacking = [&](const TableRecord& table) {
       return table.name != GivenEra::table_name && !holding.contains(table.name);
     };
@@ -37,7 +38,7 @@ bool input_has_changed(const fs::path& path, const InputRecord& stored) {
   try {
     const io::RawReader file(path);
     return file.content_id() != stored.content_id || file.events() != stored.events ||
-           (stored.sections.is_known() && Census::of(file.file()).sections != stored.sections);
+           (stored.sections.is_known() && LumiScan::of(file.file()).sections != stored.sections);
   } catch (const InputError&) {
     // People remove raw files that they have processed.
     return false;
@@ -46,16 +47,17 @@ bool input_has_changed(const fs::path& path, const InputRecord& stored) {
 
 }  // namespace
 
-std::vector<std::string> outdated_by(const Member& member, const JobRecord& record, std::span<const Moment> moments) {
-  const Recipe& latest = member.folder->jobs().back()->recipe;
-  const CampaignFolder::Listing& listing = member.listings().back();
+std::vector<std::string> outdated_by(const ExpectedOutput& expected, const JobRecord& record,
+                                     std::span<const ConditionsPoint> conditions_points) {
+  const ProcessingSettings& latest = expected.folder->jobs().back()->settings;
+  const CampaignFolder::Listing& listing = expected.listings().back();
   std::vector<std::string> changes;
   if (latest.results_version > 0) changes = latest.configuration_changes(record);
-  if (listing.config->recipe.lumi_mask != record.lumi_mask) changes.emplace_back("the lumi mask differs");
-  if (!listing.config->has_max_events && std::ranges::any_of(record.inputs, &InputRecord::is_cut))
+  if (listing.manifest->settings.lumi_mask != record.lumi_mask) changes.emplace_back("the lumi mask differs");
+  if (!listing.manifest->has_max_events && std::ranges::any_of(record.inputs, &InputRecord::is_cut))
     changes.emplace_back("--max-events cut it");
-  for (auto moment = moments.begin(); changes.empty() && moment != moments.end(); ++moment) {
-    if (const auto table = outdated_table(*member.folder, record, *moment))
+  for (auto point = conditions_points.begin(); changes.empty() && point != conditions_points.end(); ++point) {
+    if (const auto table = outdated_table(*expected.folder, record, *point))
       changes.push_back("the conditions have another " + *table);
   }
   if (record.inputs.size() != 1 || input_has_changed(listing.file->input, record.inputs.front()))

@@ -43,7 +43,7 @@ void sleep_until_done(MPI_Request& request) {
   }
 }
 
-struct Failure {
+struct RankError {
   enum class Kind : std::uint8_t { none, input, other };
   Kind kind = Kind::none;
   std::string message;
@@ -63,7 +63,7 @@ World::World() : slurm_tasks_(tasks_of_srun()), started_mpi_(started_by_launcher
 
 World::World(const World& whole, int teams) {
   if (teams == whole.size()) return;
-  whole.together([] {});  // The split would spin until the last rank comes.
+  whole.on_all_ranks([] {});  // The split would spin until the last rank comes.
   MPI_Comm_split(whole.communicator_, whole.team_of(whole.rank(), teams), whole.rank(), &communicator_);
   find_place();
 }
@@ -73,7 +73,7 @@ void World::find_place() {
   MPI_Comm_size(communicator_, &size_);
   MPI_Comm node = MPI_COMM_NULL;
   MPI_Comm_split_type(communicator_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
-  MPI_Comm_rank(node, &place_on_node_);
+  MPI_Comm_rank(node, &rank_on_node_);
   MPI_Comm_size(node, &ranks_on_node_);
   MPI_Comm_free(&node);
 }
@@ -106,44 +106,44 @@ int World::cpu_share() const {
   return std::max(1, std::min(usable, on_node / ranks_on_node_));
 }
 
-void World::together(const std::function<void()>& work) const {
+void World::on_all_ranks(const std::function<void()>& work) const {
   if (size_ == 1) {
     work();
     return;
   }
-  Failure own;
+  RankError own;
   try {
     work();
   } catch (const InputError& error) {
-    own = {Failure::Kind::input, error.what()};
+    own = {RankError::Kind::input, error.what()};
   } catch (const std::exception& error) {
     // A team's error has its rank already.
     const bool has_rank = std::string_view(error.what()).starts_with("rank ");
     int rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    own = {Failure::Kind::other, has_rank ? error.what() : fmt::format("rank {}: {}", rank, error.what())};
+    own = {RankError::Kind::other, has_rank ? error.what() : fmt::format("rank {}: {}", rank, error.what())};
   }
-  for (const Failure& failure : gather(own)) {
-    if (failure.kind == Failure::Kind::input) throw InputError(failure.message);
-    if (failure.kind == Failure::Kind::other) throw std::runtime_error(failure.message);
+  for (const RankError& error : all_gather(own)) {
+    if (error.kind == RankError::Kind::input) throw InputError(error.message);
+    if (error.kind == RankError::Kind::other) throw std::runtime_error(error.message);
   }
 }
 
-void World::on_first(const std::function<void()>& work) const {
-  together([&] {
-    if (is_first()) work();
+void World::on_root(const std::function<void()>& work) const {
+  on_all_ranks([&] {
+    if (is_root()) work();
   });
 }
 
-void World::share_out(std::size_t count, const std::function<void(std::size_t)>& work) const {
+void World::distribute(std::size_t count, const std::function<void(std::size_t)>& work) const {
   // In runs, so that the lowest rank's error is that of the lowest number.
   const auto start = [&](std::size_t rank) { return (rank * count + size_ - 1) / size_; };
-  together([&] {
+  on_all_ranks([&] {
     for (std::size_t i = start(rank_); i < start(rank_ + 1); ++i) work(i);
   });
 }
 
-Packet World::join(const Packet& own) const {
+Packet World::all_gather_bytes(const Packet& own) const {
   const auto own_size = static_cast<std::int64_t>(own.size());
   std::vector<std::int64_t> sizes(size_);
   MPI_Request request = MPI_REQUEST_NULL;

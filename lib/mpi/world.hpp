@@ -36,8 +36,8 @@ class World {
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
-  [[nodiscard]] bool is_first() const { return rank_ == 0; }
-  [[nodiscard]] int place_on_node() const { return place_on_node_; }
+  [[nodiscard]] bool is_root() const { return rank_ == 0; }
+  [[nodiscard]] int rank_on_node() const { return rank_on_node_; }
   [[nodiscard]] int ranks_on_node() const { return ranks_on_node_; }
   [[nodiscard]] bool spans_nodes() const { return ranks_on_node_ < size_; }
   [[nodiscard]] int team_of(int rank, int teams) const { return static_cast<int>(std::int64_t{rank} * teams / size_); }
@@ -49,17 +49,17 @@ class World {
   void check_launch() const;
 
   /// Runs `work` on every rank. If it throws on any, all throw the error of the lowest such rank.
-  void together(const std::function<void()>& work) const;
+  void on_all_ranks(const std::function<void()>& work) const;
   /// The same, with work for the first rank only.
-  void on_first(const std::function<void()>& work) const;
+  void on_root(const std::function<void()>& work) const;
   /// The same, with the numbers below `count` shared out.
-  void share_out(std::size_t count, const std::function<void(std::size_t)>& work) const;
+  void distribute(std::size_t count, const std::function<void(std::size_t)>& work) const;
 
   /// Each rank's value, by rank.
   template <class T>
-  [[nodiscard]] std::vector<T> gather(const T& own) const {
+  [[nodiscard]] std::vector<T> all_gather(const T& own) const {
     if (size_ == 1) return {own};
-    const Packet all = join(packed(own));
+    const Packet all = all_gather_bytes(packed(own));
     std::vector<T> values;
     for (Bytes left = all; !left.empty();) {
       T value{};
@@ -73,19 +73,19 @@ class World {
   template <class T>
   [[nodiscard]] std::vector<T> concatenate(const std::vector<T>& own) const {
     std::vector<T> all;
-    for (std::vector<T>& list : gather(own)) std::ranges::move(list, std::back_inserter(all));
+    for (std::vector<T>& list : all_gather(own)) std::ranges::move(list, std::back_inserter(all));
     return all;
   }
 
   /// The first rank's value.
   template <class T>
   [[nodiscard]] T broadcast(const T& own) const {
-    return size_ == 1 ? own : unpacked<T>(join(is_first() ? packed(own) : Packet()));
+    return size_ == 1 ? own : unpacked<T>(all_gather_bytes(is_root() ? packed(own) : Packet()));
   }
 
  private:
   void find_place();
-  [[nodiscard]] Packet join(const Packet& own) const;
+  [[nodiscard]] Packet all_gather_bytes(const Packet& own) const;
 
   int slurm_tasks_ = 0;  ///< 0 unless srun started this process.
   int thread_level_ = MPI_THREAD_FUNNELED;
@@ -93,7 +93,7 @@ class World {
   MPI_Comm communicator_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 1;
-  int place_on_node_ = 0;
+  int rank_on_node_ = 0;
   int ranks_on_node_ = 1;
 };
 

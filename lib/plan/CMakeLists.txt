@@ -1,5 +1,5 @@
 fedreco_library(LIGHT USES engine
-  SOURCES build_info.cpp census.cpp event_groups.cpp job_record.cpp plan.cpp presence.cpp recipe.cpp survey.cpp
+  SOURCES build_info.cpp lumi_scan.cpp event_groups.cpp job_record.cpp plan.cpp input_contents.cpp processing_settings.cpp survey.cpp
           table_rule.cpp)
 set_source_files_properties(build_info.cpp PROPERTIES COMPILE_DEFINITIONS
   "FEDRECO_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} $<CONFIG>\"")

@@ -5,13 +5,13 @@
 #include "core/runtime/timers.hpp"
 #include "io/store/lineage.hpp"
 #include "plan/plan.hpp"
-#include "plan/recipe.hpp"
+#include "plan/processing_settings.hpp"
 
 namespace fedreco {
 
 /// What an output was made from, as its root attributes and its checkpoint keep it. Nothing here depends on ranks,
 /// threads or blocks.
-struct JobRecord : Recipe {
+struct JobRecord : ProcessingSettings {
   std::string version;
   std::string build;
   std::vector<InputRecord> inputs;

@@ -4,24 +4,24 @@
 
 namespace fedreco {
 
-Plan::Plan(std::span<const Stretch> stretches, std::span<const Stretch> done) {
-  for (const Stretch& stretch : stretches) {
-    std::size_t first = stretch.events.first;
+EventQueue::EventQueue(std::span<const InputRange> ranges, std::span<const InputRange> done) {
+  for (const InputRange& range : ranges) {
+    std::size_t first = range.events.first;
     const auto add_up_to = [&](std::size_t end) {
-      if (end > first) left_.push_back({stretch.input, {first, end - first}, stretch.conditions_at});
+      if (end > first) left_.push_back({range.input, {first, end - first}, range.conditions_at});
       events_ += end - first;
     };
-    for (; !done.empty() && done.front().input == stretch.input && done.front().events.first < stretch.events.end();
+    for (; !done.empty() && done.front().input == range.input && done.front().events.first < range.events.end();
          done = done.subspan(1)) {
       add_up_to(done.front().events.first);
       first = done.front().events.end();
     }
-    add_up_to(stretch.events.end());
+    add_up_to(range.events.end());
   }
 }
 
-Stretch Plan::take(std::size_t most_events) {
-  Stretch block = left_.front();
+InputRange EventQueue::take(std::size_t most_events) {
+  InputRange block = left_.front();
   block.events.count = std::min(block.events.count, most_events);
   events_ -= block.events.count;
   io::EventRange& rest = left_.front().events;

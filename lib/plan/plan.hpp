@@ -43,7 +43,7 @@ struct Job {
 };
 
 /// Consecutive events of one input that have the same conditions. A block is a stretch too.
-struct Stretch {
+struct InputRange {
   std::size_t input = 0;
   io::EventRange events;
   EventKey conditions_at;
@@ -102,7 +102,7 @@ struct RunChoices {
 struct InputSurvey {
   InputRecord record;
   std::vector<io::SectionRange> sections;  ///< The events taken.
-  std::vector<Stretch> stretches;          ///< The same events.
+  std::vector<InputRange> ranges;          ///< The same events.
   std::vector<std::size_t> tables;         ///< The entries of the conditions that they use.
   std::vector<std::string> stand_ins;      ///< These two are as in TableFit.
   std::vector<std::string> unmapped;
@@ -110,23 +110,23 @@ struct InputSurvey {
   std::string lineage;  ///< The raw file's, in JSON. Empty if it cannot be read.
 
   static auto fields(auto& self) {
-    return std::tie(self.record, self.sections, self.stretches, self.tables, self.stand_ins, self.unmapped,
-                    self.choices, self.lineage);
+    return std::tie(self.record, self.sections, self.ranges, self.tables, self.stand_ins, self.unmapped, self.choices,
+                    self.lineage);
   }
 };
 
 /// The events that are still to be done, in input order.
-class Plan {
+class EventQueue {
  public:
   /// `done` is sorted, and each of them lies within a stretch.
-  explicit Plan(std::span<const Stretch> stretches, std::span<const Stretch> done = {});
+  explicit EventQueue(std::span<const InputRange> ranges, std::span<const InputRange> done = {});
 
   [[nodiscard]] std::size_t events() const { return events_; }
   /// Removes the next block. There must be events left.
-  Stretch take(std::size_t most_events);
+  InputRange take(std::size_t most_events);
 
  private:
-  std::deque<Stretch> left_;
+  std::deque<InputRange> left_;
   std::size_t events_ = 0;
 };
 

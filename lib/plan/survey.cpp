@@ -109,7 +109,7 @@ InputSurvey Surveyor::survey(const std::filesystem::path& path, std::size_t most
   std::vector<std::string> lacking;
   for (const Span& span : spans) {
     const EventKey& key = span.groups.front().key;
-    found.stretches.push_back({0, span.events(), key});
+    found.ranges.push_back({0, span.events(), key});
     for (const io::ConditionsEntry* entry : span.tables.entries) tables.insert(entry - conditions_.entries.data());
     for (const Step& step : steps) {
       const auto has_data = [&](io::EventRange events) {
@@ -176,8 +176,8 @@ Survey survey(const Job& job, const io::Conditions& conditions) {
   Survey found;
   for (std::size_t input = 0; input < job.inputs.size(); ++input) {
     inputs.push_back(surveyor.survey(job.inputs[input], std::numeric_limits<std::size_t>::max()));
-    for (const Stretch& stretch : inputs.back().stretches)
-      found.stretches.push_back({input, stretch.events, stretch.conditions_at});
+    for (const InputRange& range : inputs.back().ranges)
+      found.ranges.push_back({input, range.events, range.conditions_at});
   }
   found.notices = notices_of(inputs);
   return found;

@@ -33,7 +33,7 @@ std::set<std::size_t> tables_used(std::span<const InputSurvey> inputs);
 std::vector<std::string> notices_of(std::span<const InputSurvey> inputs);
 
 struct Survey {
-  std::vector<Stretch> stretches;
+  std::vector<InputRange> ranges;
   std::vector<std::string> notices;
 };
 

@@ -46,8 +46,9 @@ bool may_be_left_out(const JobConfig& config, const Step& step) {
   return !step.tables.empty() && (!contains(config.named_steps, step.name) || config.kept_through(step.name).empty());
 }
 
-Shortfall shortfall_of(const Job& job, const io::Conditions& conditions, const io::RawReader& reader, TableRule& rule) {
-  Shortfall found;
+MissingTables missing_tables_of(const Job& job, const io::Conditions& conditions, const io::RawReader& reader,
+                                TableRule& rule) {
+  MissingTables found;
   const TakenEvents taken =
       take_events(job, conditions, reader, job.max_events.value_or(std::numeric_limits<std::size_t>::max()));
   for (const Step& step : job.config.active_steps()) {
@@ -90,15 +91,15 @@ std::string explain_lack(std::span<const std::string> tables) {
                      invented.empty() ? "" : ". Events that did come from simulate need 'import --simulated'");
 }
 
-void Shortfall::add(const Shortfall& more) {
+void MissingTables::add(const MissingTables& more) {
   add_new(steps_with_data, more.steps_with_data);
   add_new(tables, more.tables);
   if (input.empty()) input = more.input;
 }
 
-Shortfall find_shortfall(const Job& job, std::span<const std::filesystem::path> inputs) {
+MissingTables find_missing_tables(const Job& job, std::span<const std::filesystem::path> inputs) {
   const std::vector<Step> steps = job.config.active_steps();
-  Shortfall found;
+  MissingTables found;
   if (std::ranges::none_of(steps, [&](const Step& step) { return may_be_left_out(job.config, step); })) return found;
   std::optional<io::Conditions> conditions;
   TableRule rule(job);
@@ -110,7 +111,7 @@ Shortfall find_shortfall(const Job& job, std::span<const std::filesystem::path> 
         continue;
       }
       if (!conditions) conditions = load_conditions(job.conditions, steps);
-      Shortfall own = shortfall_of(job, *conditions, reader, rule);
+      MissingTables own = missing_tables_of(job, *conditions, reader, rule);
       if (!own.tables.empty()) own.input = path.string();
       found.add(own);
     } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the survey meets it again
@@ -119,12 +120,12 @@ Shortfall find_shortfall(const Job& job, std::span<const std::filesystem::path> 
   return found;
 }
 
-std::vector<std::string> leave_out_steps(Job& job, const Shortfall& shortfall) {
+std::vector<std::string> leave_out_steps(Job& job, const MissingTables& missing) {
   Names notices;
   Names all_lacking;
   for (const Step& step : job.config.active_steps()) {
     Names lacking = step.tables;
-    std::erase_if(lacking, [&](const std::string& name) { return !contains(shortfall.tables, name); });
+    std::erase_if(lacking, [&](const std::string& name) { return !contains(missing.tables, name); });
     add_new(all_lacking, lacking);
     if (lacking.empty() || !job.config.runs(step.name)) continue;
     const Names gone = job.config.leave_out(step.name);
@@ -133,11 +134,11 @@ std::vector<std::string> leave_out_steps(Job& job, const Shortfall& shortfall) {
   }
   // Checking the other FEDs' framing is a job only for those who ask for it.
   const auto gives_something = [&](const Step& step) {
-    return contains(shortfall.steps_with_data, step.name) &&
+    return contains(missing.steps_with_data, step.name) &&
            (!step.collections.empty() || contains(job.config.named_steps, step.name));
   };
   if (!notices.empty() && std::ranges::none_of(job.config.active_steps(), gives_something))
-    throw InputError(shortfall.input, "no step is left that has data: " + explain_lack(all_lacking));
+    throw InputError(missing.input, "no step is left that has data: " + explain_lack(all_lacking));
   return notices;
 }
 

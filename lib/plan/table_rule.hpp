@@ -34,20 +34,20 @@ class TableRule {
 std::string explain_lack(std::span<const std::string> tables);
 
 /// What some inputs hold, and what the steps lack for it.
-struct Shortfall {
+struct MissingTables {
   std::vector<std::string> steps_with_data;
   std::vector<std::string> tables;
   std::string input;  ///< The first that lacks one.
 
-  void add(const Shortfall& more);
+  void add(const MissingTables& more);
   static auto fields(auto& self) { return std::tie(self.steps_with_data, self.tables, self.input); }
 };
 
 /// Reads nothing if no step could be left out. An input that cannot be read is passed over: the job reports it.
-Shortfall find_shortfall(const Job& job, std::span<const std::filesystem::path> inputs);
+MissingTables find_missing_tables(const Job& job, std::span<const std::filesystem::path> inputs);
 
 /// Takes the steps that are to be left out from the task, and returns a notice for each. Throws InputError if that
 /// leaves nothing to do.
-std::vector<std::string> leave_out_steps(Job& job, const Shortfall& shortfall);
+std::vector<std::string> leave_out_steps(Job& job, const MissingTables& missing);
 
 }  // namespace fedreco

@@ -9,28 +9,28 @@ namespace fedreco {
 
 /// Messages of one kind between ranks, to oneself too. No call waits, and one sender's messages keep their order.
 /// Plain messages, because one-sided MPI is missing or makes no progress on many networks.
-class Mailbox {
+class MessageQueue {
  public:
-  enum class Kind : std::uint8_t { orders, reports, file_requests, file_answers };
+  enum class Tag : std::uint8_t { requests, replies, file_requests, file_replies };
 
-  Mailbox(const World& world, Kind kind) : world_(world), tag_(static_cast<int>(kind)) {}
+  MessageQueue(const World& world, Tag tag) : world_(world), tag_(static_cast<int>(tag)) {}
   /// Waits until all that was sent has left.
-  ~Mailbox();
-  Mailbox(const Mailbox&) = delete;
-  Mailbox& operator=(const Mailbox&) = delete;
+  ~MessageQueue();
+  MessageQueue(const MessageQueue&) = delete;
+  MessageQueue& operator=(const MessageQueue&) = delete;
 
   void send(int rank, Packet packet);
 
-  struct Letter {
+  struct Message {
     int rank = 0;
     Packet packet;
   };
   /// Also moves the messages along that are on their way.
-  std::optional<Letter> receive();
+  std::optional<Message> receive();
 
  private:
   struct Transfer {
-    Letter letter;
+    Message message;
     MPI_Request request = MPI_REQUEST_NULL;
 
     bool is_done();

@@ -1,25 +1,25 @@
-#include "plan/census.hpp"
+#include "plan/lumi_scan.hpp"
 
 #include "io/store/event_columns.hpp"
 #include "io/store/lumi_mask.hpp"
 
 namespace fedreco {
 
-Census Census::of(const io::EventFileReader& file, const std::string& mask, std::size_t most) {
+LumiScan LumiScan::of(const io::EventFileReader& file, const std::string& mask, std::size_t most) {
   const std::optional<io::LumiMask> wanted = mask.empty() ? std::nullopt : std::optional(io::LumiMask::parse(mask));
-  Census census;
+  LumiScan scan;
   std::map<io::RunLumi, std::pair<std::uint32_t, std::uint32_t>> times;
   io::for_each_piece(file.events(), [&](io::EventRange range) {
     for (std::size_t next = range.first; const daq::EventHeader& header : io::read_headers(file, range)) {
       const std::size_t index = next++;
       const io::RunLumi at{header.run, header.lumi};
-      census.sections.add(at);
-      if (census.events_taken == most || (wanted && !wanted->holds(at))) {
-        census.sections_left_out.add(at);
+      scan.sections.add(at);
+      if (scan.events_taken == most || (wanted && !wanted->holds(at))) {
+        scan.sections_left_out.add(at);
         continue;
       }
-      ++census.events_taken;
-      io::extend(census.taken, index, at);
+      ++scan.events_taken;
+      io::extend(scan.taken, index, at);
       // An event without a time has the tables of its neighbours.
       const auto seconds = static_cast<std::uint32_t>(header.time >> 32U);
       auto& [first, last] = times[at];
@@ -28,10 +28,10 @@ Census Census::of(const io::EventFileReader& file, const std::string& mask, std:
     }
   });
   for (const auto& [at, span] : times) {
-    census.moments.push_back({at, span.first});
-    if (span.second != span.first) census.moments.push_back({at, span.second});
+    scan.conditions_points.push_back({at, span.first});
+    if (span.second != span.first) scan.conditions_points.push_back({at, span.second});
   }
-  return census;
+  return scan;
 }
 
 }  // namespace fedreco

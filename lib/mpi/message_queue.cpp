@@ -1,37 +1,37 @@
-#include "mpi/mailbox.hpp"
+#include "mpi/message_queue.hpp"
 
 #include <set>
 #include <thread>
 
 namespace fedreco {
 
-bool Mailbox::Transfer::is_done() {
+bool MessageQueue::Transfer::is_done() {
   int done = 1;
   if (request != MPI_REQUEST_NULL) MPI_Test(&request, &done, MPI_STATUS_IGNORE);
   return done != 0;
 }
 
-Mailbox::~Mailbox() {
+MessageQueue::~MessageQueue() {
   forget_sent();
   for (Backoff backoff; !outgoing_.empty(); forget_sent()) std::this_thread::sleep_for(backoff.next());
 }
 
-void Mailbox::forget_sent() {
+void MessageQueue::forget_sent() {
   outgoing_.remove_if([](Transfer& transfer) { return transfer.is_done(); });
 }
 
-void Mailbox::send(int rank, Packet packet) {
+void MessageQueue::send(int rank, Packet packet) {
   if (rank == world_.rank()) {
     incoming_.push_back({{rank, std::move(packet)}});
     return;
   }
   Transfer& transfer = outgoing_.emplace_back(Transfer{{rank, std::move(packet)}});
-  const Packet& bytes = transfer.letter.packet;
+  const Packet& bytes = transfer.message.packet;
   MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, rank, tag_, world_.communicator(),
             &transfer.request);
 }
 
-std::optional<Mailbox::Letter> Mailbox::receive() {
+std::optional<MessageQueue::Message> MessageQueue::receive() {
   forget_sent();
   // One probe may only move a message along, and the next find it.
   for (int misses = 0; world_.size() > 1 && misses < 2;) {
@@ -43,18 +43,18 @@ std::optional<Mailbox::Letter> Mailbox::receive() {
     int size = 0;
     MPI_Get_count(&status, MPI_BYTE, &size);
     Transfer& transfer = incoming_.emplace_back(Transfer{{status.MPI_SOURCE, Packet(size)}});
-    MPI_Irecv(transfer.letter.packet.data(), size, MPI_BYTE, status.MPI_SOURCE, tag_, world_.communicator(),
+    MPI_Irecv(transfer.message.packet.data(), size, MPI_BYTE, status.MPI_SOURCE, tag_, world_.communicator(),
               &transfer.request);
   }
   std::set<int> still_sending;
   for (auto transfer = incoming_.begin(); transfer != incoming_.end(); ++transfer) {
-    if (still_sending.contains(transfer->letter.rank) || !transfer->is_done()) {
-      still_sending.insert(transfer->letter.rank);
+    if (still_sending.contains(transfer->message.rank) || !transfer->is_done()) {
+      still_sending.insert(transfer->message.rank);
       continue;
     }
-    Letter letter = std::move(transfer->letter);
+    Message message = std::move(transfer->message);
     incoming_.erase(transfer);
-    return letter;
+    return message;
   }
   return std::nullopt;
 }

@@ -3,15 +3,15 @@
 #include <set>
 
 #include "core/runtime/timers.hpp"
-#include "mpi/mailbox.hpp"
+#include "mpi/message_queue.hpp"
 
 namespace fedreco {
 
 /// Hands out whole files on demand to teams of ranks; team t starts with file t. The first rank of each team has one,
 /// and calls `next` until it gives nothing. The world's first rank answers while it works, whenever it polls.
-class FileDealer {
+class FileScheduler {
  public:
-  FileDealer(const World& world, int teams, std::size_t files);
+  FileScheduler(const World& world, int teams, std::size_t files);
 
   std::optional<std::size_t> next();
   void poll();
@@ -23,30 +23,30 @@ class FileDealer {
   [[nodiscard]] bool others_are_idle() const { return others_are_idle_; }
 
  private:
-  struct Message {
+  struct Note {
     enum class Kind : std::uint8_t { request, halt, others_are_idle, file, no_file };
     Kind kind = Kind::request;
     std::size_t file = 0;
   };
 
   void serve();
-  void tell_all(Message::Kind kind);
+  void send_to_all(Note::Kind kind);
 
-  Mailbox requests_;
-  Mailbox answers_;
+  MessageQueue requests_;
+  MessageQueue replies_;
   std::size_t files_;
-  std::optional<Message> answer_;
+  std::optional<Note> reply_;
   bool has_no_more_ = false;
   bool is_halted_ = false;
   bool others_are_idle_ = false;
 
   // On the world's first rank:
-  std::set<int> at_work_;
-  std::size_t undealt_;
+  std::set<int> busy_ranks_;
+  std::size_t next_file_;
   Stopwatch since_start_;
   std::optional<double> idle_since_;
   bool told_of_halt_ = false;
-  bool told_of_idlers_ = false;
+  bool told_of_idle_teams_ = false;
 };
 
 }  // namespace fedreco

@@ -1,19 +1,19 @@
 #pragma once
 
-#include "driver/attempt.hpp"
+#include "driver/message_loop.hpp"
 #include "driver/run.hpp"
 
 namespace fedreco {
 
 /// One output and the inputs that go into it.
-struct OutputSpec {
+struct PlannedOutput {
   io::Destination output;
   std::vector<InputSurvey> inputs;
   io::Lineage lineage{};  ///< Beside that of the inputs themselves.
 };
 
 /// What a rank brings to every output.
-struct Worker {
+struct RankContext {
   const Job& job;
   const RunOptions& options;
   const io::Conditions& conditions;
@@ -38,13 +38,14 @@ struct OutputResult {
   }
 };
 
-struct Supervision {
+struct OutputOptions {
   std::function<Interruption()> interruption;
-  bool is_one_of_many;  ///< It then shows no progress, and gives no output for a bad input.
+  bool is_in_folder;  ///< It then shows no progress, and gives no output for a bad input.
 };
 
 /// Starts or resumes the job, and goes on until it is finished or interrupted. All ranks call it, and all return the
 /// same result or throw the same error.
-OutputResult make_output(const World& world, Worker& worker, OutputSpec spec, const Supervision& supervision);
+OutputResult make_output(const World& world, RankContext& context, PlannedOutput planned,
+                         const OutputOptions& output_options);
 
 }  // namespace fedreco

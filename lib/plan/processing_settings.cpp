@@ -1,4 +1,4 @@
-#include "plan/recipe.hpp"
+#include "plan/processing_settings.hpp"
 
 #include <fmt/format.h>
 
@@ -67,15 +67,15 @@ io::Json TableRecord::to_json() const {
           {"content_id", content_id}};
 }
 
-std::map<std::string, const TableRecord*> Recipe::tables_at(Moment moment) const {
+std::map<std::string, const TableRecord*> ProcessingSettings::tables_at(ConditionsPoint point) const {
   std::map<std::string, const TableRecord*> holding;
   for (const TableRecord& table : tables) {
-    if (table.covers(moment)) holding[table.name] = &table;
+    if (table.covers(point)) holding[table.name] = &table;
   }
   return holding;
 }
 
-Phrases Recipe::configuration_changes(const Recipe& earlier) const {
+Phrases ProcessingSettings::configuration_changes(const ProcessingSettings& earlier) const {
   Phrases found;
   if (configuration != earlier.configuration)
     found = key_changes(keys_of(configuration), keys_of(earlier.configuration));
@@ -86,7 +86,7 @@ Phrases Recipe::configuration_changes(const Recipe& earlier) const {
   return found;
 }
 
-Phrases Recipe::changes(const Recipe& earlier) const {
+Phrases ProcessingSettings::changes(const ProcessingSettings& earlier) const {
   Phrases found = configuration_changes(earlier);
   if (lumi_mask != earlier.lumi_mask) found.emplace_back("the lumi mask differs");
   auto now = by_name(tables);
@@ -98,7 +98,7 @@ Phrases Recipe::changes(const Recipe& earlier) const {
   return found;
 }
 
-Phrases Recipe::changes_beside_upgrade(const Recipe& earlier) const {
+Phrases ProcessingSettings::changes_beside_upgrade(const ProcessingSettings& earlier) const {
   Keys now = keys_of(configuration);
   Keys before = keys_of(earlier.configuration);
   std::erase_if(before, [](const auto& key) {

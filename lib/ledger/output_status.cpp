@@ -1,4 +1,4 @@
-#include "ledger/output_account.hpp"
+#include "ledger/output_status.hpp"
 
 #include <fmt/format.h>
 
@@ -6,28 +6,28 @@
 #include "engine/block_results.hpp"
 #include "io/store/raw_reader.hpp"
 #include "ledger/outdated.hpp"
-#include "plan/census.hpp"
+#include "plan/lumi_scan.hpp"
 
 namespace fedreco {
 namespace {
 
 namespace fs = std::filesystem;
-using State = InputAccount::State;
+using State = InputStatus::State;
 
 /// The events that a job took of an input. Nothing if that file has gone, or is another one now.
-std::optional<Census> census_of_input(const fs::path& path, const InputRecord& input, const std::string& mask) {
+std::optional<LumiScan> scan_of_input(const fs::path& path, const InputRecord& input, const std::string& mask) {
   try {
     const io::RawReader file(path);
     const bool was_opened = !input.content_id.empty();
     if (was_opened && (file.content_id() != input.content_id || file.events() != input.events)) return std::nullopt;
-    return Census::of(file.file(), mask, input.events_taken);
+    return LumiScan::of(file.file(), mask, input.events_taken);
   } catch (const InputError&) {
     return std::nullopt;
   }
 }
 
 /// With none of the events that were taken counted yet.
-InputAccount account_of(const InputRecord& input, const fs::path& output) {
+InputStatus initial_status(const InputRecord& input, const fs::path& output) {
   return {
       .path = input.path,
       .output = output,
@@ -36,15 +36,15 @@ InputAccount account_of(const InputRecord& input, const fs::path& output) {
       .error = input.error,
       .left_out = input.events - input.events_taken,
       .sections = input.sections,
-      .unfinished = input.error.empty() ? input.sections_left_out : input.sections,
+      .unfinished_sections = input.error.empty() ? input.sections_left_out : input.sections,
       .identity = fmt::format("{} {} {}", input.content_id, input.events, fs::path(input.path).filename().string())};
 }
 
 /// A record of the first release has no sections, and one of a file that could not be opened may have none.
-void look_up_sections(InputAccount& account, const std::optional<Census>& census) {
-  if (!account.sections.is_known()) account.sections = census ? census->sections : io::Sections::named_by(account.path);
-  if (account.unfinished.is_known()) return;
-  account.unfinished = census && account.error.empty() ? census->sections_left_out : account.sections;
+void look_up_sections(InputStatus& status, const std::optional<LumiScan>& scan) {
+  if (!status.sections.is_known()) status.sections = scan ? scan->sections : io::Sections::named_by(status.path);
+  if (status.unfinished_sections.is_known()) return;
+  status.unfinished_sections = scan && status.error.empty() ? scan->sections_left_out : status.sections;
 }
 
 std::vector<bool> events_given_up(const io::EventFileReader& file) {
@@ -63,22 +63,23 @@ std::vector<bool> events_given_up(const io::EventFileReader& file) {
   return is_given_up;
 }
 
-OutputAccount account_for_finished(const fs::path& output, const JobRecord& record) {
+OutputStatus status_of_finished(const fs::path& output, const JobRecord& record) {
   const io::EventFileReader file(io::h5::File::open(output));
   std::size_t events = 0;
   for (const InputRecord& input : record.inputs) events += input.error.empty() ? input.events_taken : 0;
   if (events != file.events()) {
     throw InputError(output, fmt::format("it has {} events, and its inputs gave {}", file.events(), events));
   }
-  Census census = Census::of(file);
+  LumiScan scan = LumiScan::of(file);
   const std::vector<bool> is_given_up = events_given_up(file);
-  OutputAccount account{.path = output, .is_finished = true, .lineage = record.lineage};
-  auto range = census.taken.begin();
+  OutputStatus status{.path = output, .is_finished = true, .lineage = record.lineage};
+  auto range = scan.taken.begin();
   std::size_t event = 0;
   for (const InputRecord& stored : record.inputs) {
-    InputAccount& input = account.inputs.emplace_back(account_of(stored, output));
-    if (!stored.key.empty()) account.lineage.add_source(stored.key);
-    if (!input.unfinished.is_known()) look_up_sections(input, census_of_input(stored.path, stored, record.lumi_mask));
+    InputStatus& input = status.inputs.emplace_back(initial_status(stored, output));
+    if (!stored.key.empty()) status.lineage.add_source(stored.key);
+    if (!input.unfinished_sections.is_known())
+      look_up_sections(input, scan_of_input(stored.path, stored, record.lumi_mask));
     if (!stored.error.empty()) {
       input.failed = stored.events_taken;
       continue;
@@ -87,42 +88,43 @@ OutputAccount account_for_finished(const fs::path& output, const JobRecord& reco
     for (const std::size_t end = event + stored.events_taken; event < end; ++event) {
       if (event == range->events.end()) ++range;
       ++(is_given_up[event] ? input.given_up : input.done);
-      (is_given_up[event] ? input.unfinished : input.begun).add(range->at);
+      (is_given_up[event] ? input.unfinished_sections : input.started_sections).add(range->at);
     }
     input.failed = input.given_up;
-    if (!input.sections.is_known() && input.unfinished.is_known()) (input.sections = input.begun).add(input.unfinished);
+    if (!input.sections.is_known() && input.unfinished_sections.is_known())
+      (input.sections = input.started_sections).add(input.unfinished_sections);
   }
-  account.recipe = std::make_shared<const Recipe>(static_cast<const Recipe&>(record));
-  account.moments = std::move(census.moments);
-  account.ranges = std::move(census.taken);
-  return account;
+  status.settings = std::make_shared<const ProcessingSettings>(static_cast<const ProcessingSettings&>(record));
+  status.conditions_points = std::move(scan.conditions_points);
+  status.ranges = std::move(scan.taken);
+  return status;
 }
 
 /// Notes which sections the blocks cover whole. A block does not say which of its events were given up.
-void cover(InputAccount& input, const Census& census, std::span<const StoredBlock> blocks, bool has_tallies) {
-  for (const io::SectionRange& range : census.taken) {
+void cover(InputStatus& input, const LumiScan& scan, std::span<const StoredBlock> blocks, bool has_extended_entries) {
+  for (const io::SectionRange& range : scan.taken) {
     const auto end_of = [](const StoredBlock& block) { return block.events.end(); };
     std::size_t covered = 0;
     for (auto block = std::ranges::upper_bound(blocks, range.events.first, {}, end_of);
          block != blocks.end() && block->events.first < range.events.end(); ++block) {
-      input.begun.add(range.at);
-      if (!has_tallies || block->events_given_up > 0) continue;
+      input.started_sections.add(range.at);
+      if (!has_extended_entries || block->events_given_up > 0) continue;
       covered += std::min(block->events.end(), range.events.end()) - std::max(block->events.first, range.events.first);
     }
-    if (covered < range.events.count) input.unfinished.add(range.at);
+    if (covered < range.events.count) input.unfinished_sections.add(range.at);
   }
 }
 
-OutputAccount account_for_checkpoint(const fs::path& output, const Checkpoint& checkpoint,
-                                     const std::vector<StoredBlock>& blocks, const std::string& failure) {
+OutputStatus status_of_checkpoint(const fs::path& output, const Checkpoint& checkpoint,
+                                  const std::vector<StoredBlock>& blocks, const std::string& failure) {
   const JobRecord& record = checkpoint.record;
-  OutputAccount account{.path = output, .lineage = record.lineage};
+  OutputStatus status{.path = output, .lineage = record.lineage};
   for (std::size_t i = 0; i < record.inputs.size(); ++i) {
     const InputRecord& stored = record.inputs[i];
-    InputAccount& input = account.inputs.emplace_back(account_of(stored, output));
-    const std::optional<Census> census =
-        census_of_input(checkpoint.working_folder / stored.path, stored, record.lumi_mask);
-    look_up_sections(input, census);
+    InputStatus& input = status.inputs.emplace_back(initial_status(stored, output));
+    const std::optional<LumiScan> scan =
+        scan_of_input(checkpoint.working_folder / stored.path, stored, record.lumi_mask);
+    look_up_sections(input, scan);
     if (input.error.empty() && !failure.empty()) {
       input.state = State::failed;
       input.error = failure;
@@ -134,44 +136,45 @@ OutputAccount account_for_checkpoint(const fs::path& output, const Checkpoint& c
     }
     input.failed = input.given_up;
     (input.error.empty() ? input.pending : input.failed) += stored.events_taken - input.done - input.given_up;
-    if (census) {
-      cover(input, *census, own, checkpoint.has_tallies);
-      std::ranges::copy(census->moments, std::back_inserter(account.moments));
+    if (scan) {
+      cover(input, *scan, own, checkpoint.has_extended_entries);
+      std::ranges::copy(scan->conditions_points, std::back_inserter(status.conditions_points));
     } else {
-      input.unfinished = input.sections;
+      input.unfinished_sections = input.sections;
     }
   }
-  if (!blocks.empty()) account.recipe = std::make_shared<const Recipe>(static_cast<const Recipe&>(record));
-  return account;
+  if (!blocks.empty())
+    status.settings = std::make_shared<const ProcessingSettings>(static_cast<const ProcessingSettings&>(record));
+  return status;
 }
 
-OutputAccount account_for_unstarted(const fs::path& output, const Member& member, const std::string& failure) {
-  const CampaignFolder::Listing& listing = member.listings().back();
+OutputStatus status_of_unstarted(const fs::path& output, const ExpectedOutput& expected, const std::string& failure) {
+  const CampaignFolder::Listing& listing = expected.listings().back();
   const fs::path& path = listing.file->input;
-  InputAccount input{path, output, io::key_of(path), failure.empty() ? State::pending : State::failed, failure};
+  InputStatus input{path, output, io::key_of(path), failure.empty() ? State::pending : State::failed, failure};
   input.sections = io::Sections::named_by(path);
-  OutputAccount account{.path = output};
+  OutputStatus status{.path = output};
   try {
     const io::RawReader file(path);
     input.failed = file.events();
-    account.lineage = file.lineage();
-    const Census census = Census::of(file.file(), listing.config->recipe.lumi_mask);
+    status.lineage = file.lineage();
+    const LumiScan scan = LumiScan::of(file.file(), listing.manifest->settings.lumi_mask);
     input.failed = 0;
-    (failure.empty() ? input.pending : input.failed) = census.events_taken;
-    input.left_out = file.events() - census.events_taken;
-    input.sections = census.sections;
+    (failure.empty() ? input.pending : input.failed) = scan.events_taken;
+    input.left_out = file.events() - scan.events_taken;
+    input.sections = scan.sections;
   } catch (const InputError& error) {
     input.state = State::failed;
     if (input.error.empty()) input.error = error.what();
   }
-  input.unfinished = input.sections;
-  account.inputs = {std::move(input)};
-  return account;
+  input.unfinished_sections = input.sections;
+  status.inputs = {std::move(input)};
+  return status;
 }
 
 struct Work {
   JobRecord record;
-  OutputAccount account;
+  OutputStatus status;
 };
 
 /// What has been done towards an output, the most recent first.
@@ -192,42 +195,42 @@ std::vector<Work> work_on(const fs::path& output, const std::string& failure) {
   std::vector<Work> work;
   // Beside an output, the checkpoint of another job is that of a job with --force.
   if (checkpoint && (!finished || !checkpoint->record.job_changes(*finished).empty()))
-    work.push_back({checkpoint->record, account_for_checkpoint(output, *checkpoint, blocks, failure)});
-  if (finished) work.push_back({*finished, account_for_finished(output, *finished)});
+    work.push_back({checkpoint->record, status_of_checkpoint(output, *checkpoint, blocks, failure)});
+  if (finished) work.push_back({*finished, status_of_finished(output, *finished)});
   return work;
 }
 
-OutputAccount account_for_member(const fs::path& output, const Member& member) {
-  std::string failure = member.failure().value_or(FailureNotes::Failure{}).error;
+OutputStatus status_of_expected(const fs::path& output, const ExpectedOutput& expected) {
+  std::string failure = expected.failure().value_or(FailureNotes::Failure{}).error;
   std::string note;
   try {
     for (Work& work : work_on(output, failure)) {
-      const std::vector<std::string> changes = outdated_by(member, work.record, work.account.moments);
-      if (changes.empty()) return std::move(work.account);
+      const std::vector<std::string> changes = outdated_by(expected, work.record, work.status.conditions_points);
+      if (changes.empty()) return std::move(work.status);
       note = "its output is outdated: " + list_changes(changes);
     }
   } catch (const InputError& error) {
     failure = error.what();
   }
-  OutputAccount account = account_for_unstarted(output, member, failure);
-  account.inputs.front().note = note;
-  return account;
+  OutputStatus status = status_of_unstarted(output, expected, failure);
+  status.inputs.front().note = note;
+  return status;
 }
 
 }  // namespace
 
-OutputAccount account_for_output(const fs::path& output, const std::optional<Member>& member) {
-  if (member) {
-    OutputAccount account = account_for_member(output, *member);
-    account.is_member = true;
+OutputStatus status_of_output(const fs::path& output, const std::optional<ExpectedOutput>& expected) {
+  if (expected) {
+    OutputStatus status = status_of_expected(output, *expected);
+    status.is_in_campaign = true;
     // The folder's list knows the input's present place.
-    account.inputs.front().key = io::key_of(member->listings().back().file->input);
-    if (account.is_finished) account.lineage.add_source(account.inputs.front().key);
-    return account;
+    status.inputs.front().key = io::key_of(expected->listings().back().file->input);
+    if (status.is_finished) status.lineage.add_source(status.inputs.front().key);
+    return status;
   }
   std::vector<Work> work = work_on(output, "");
   if (work.empty()) throw InputError(output, "there is no such output, and no sound checkpoint of one");
-  return std::move(work.front().account);
+  return std::move(work.front().status);
 }
 
 }  // namespace fedreco

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "driver/orders.hpp"
+#include "driver/messages.hpp"
 
 namespace fedreco {
 
@@ -16,7 +16,7 @@ enum class Interruption : std::uint8_t {
 
 /// The first rank's bookkeeping for one attempt at one output. It deals blocks on demand, and with each the chunks of
 /// the output that have become complete, so that the assembly and its flush overlap with the computing.
-class Coordinator {
+class BlockScheduler {
  public:
   struct Settings {
     std::size_t block_events;
@@ -26,41 +26,41 @@ class Coordinator {
     std::string output;
   };
 
-  Coordinator(Settings settings, const std::vector<Stretch>& stretches, std::vector<StoredBlock> committed,
-              Assembly& assembly);
+  BlockScheduler(Settings settings, const std::vector<InputRange>& ranges, std::vector<StoredBlock> committed,
+                 Assembly& assembly);
 
   /// Throws InputError if too many events have errors.
-  void take(int rank, Report report);
+  void take(int rank, WorkReply reply);
   /// What is to be sent now, by rank.
-  std::map<int, Order> orders();
+  std::map<int, WorkRequest> requests();
 
   [[nodiscard]] std::size_t events() const { return events_; }
   [[nodiscard]] std::size_t events_done() const { return events_done_; }
   [[nodiscard]] bool is_finished() const;
   /// Once it is finished: fills in what only the blocks can tell of each input.
-  void add_tallies_to(std::span<InputRecord> inputs) const;
+  void add_input_totals_to(std::span<InputRecord> inputs) const;
   /// Never before a block is done, so that every attempt brings the job on.
-  [[nodiscard]] bool yields_to(Interruption interruption) const;
+  [[nodiscard]] bool should_stop_for(Interruption interruption) const;
 
  private:
-  struct InputTally {
+  struct InputTotals {
     std::uint64_t checksum = 0;
     std::size_t events_given_up = 0;
   };
 
   void check_error_rate() const;
   bool assemble_next_block();
-  Stretch next_block();
+  InputRange next_block();
   std::vector<Chunk> next_chunks(bool beside_a_block);
 
   Settings settings_;
   Assembly& assembly_;
-  Plan undealt_;
-  Plan unassembled_;
+  EventQueue unassigned_;
+  EventQueue unassembled_;
   std::map<std::pair<std::size_t, std::size_t>, StoredBlock> waiting_;  ///< By input and first event.
-  std::map<std::size_t, InputTally> tallies_;                           ///< By input, of the assembled blocks.
+  std::map<std::size_t, InputTotals> input_totals_;                     ///< By input, of the assembled blocks.
   std::deque<int> free_slots_;
-  std::map<int, Order> orders_;
+  std::map<int, WorkRequest> requests_;
   std::size_t all_slots_ = 0;
   std::size_t events_;
   std::size_t events_done_before_;

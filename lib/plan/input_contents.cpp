@@ -1,4 +1,4 @@
-#include "plan/presence.hpp"
+#include "plan/input_contents.hpp"
 
 #include <fmt/format.h>
 
@@ -9,13 +9,13 @@ namespace fedreco {
 namespace {
 
 /// The steps that keep the job from giving what was asked, since they have no fragment.
-std::vector<Step> starved_steps(const JobConfig& config, const Presence& presence) {
+std::vector<Step> steps_without_data(const JobConfig& config, const InputContents& contents) {
   std::vector<Step> steps = config.active_steps();
   // Of a step that gives only error records, it is no fault to have none.
   const auto is_errors = [](const std::string& name) { return name.ends_with("/errors"); };
   std::erase_if(steps,
                 [&](const Step& step) { return std::ranges::all_of(config.kept_through(step.name), is_errors); });
-  const auto has_data = [&](const Step& step) { return contains(presence.steps, step.name); };
+  const auto has_data = [&](const Step& step) { return contains(contents.steps, step.name); };
   // A job file that spells out every step means no more than "all".
   const bool names_all = config.named_steps.size() == all_steps().size();
   const auto is_named = [&](const Step& step) { return !names_all && contains(config.named_steps, step.name); };
@@ -66,16 +66,16 @@ std::string feds_in(const std::filesystem::path& path) {
 
 }  // namespace
 
-void Presence::add(const Presence& more) {
+void InputContents::add(const InputContents& more) {
   sections.add(more.sections);
   if (input.empty()) input = more.input;
   add_new(steps, more.steps);
   has_bad_input = has_bad_input || more.has_bad_input;
 }
 
-Presence find_presence(const Job& job, std::span<const std::filesystem::path> inputs) {
+InputContents scan_contents(const Job& job, std::span<const std::filesystem::path> inputs) {
   const std::vector<Step> steps = job.config.active_steps();
-  Presence found;
+  InputContents found;
   for (const std::filesystem::path& path : inputs) {
     try {
       const io::RawReader reader(path);
@@ -91,15 +91,15 @@ Presence find_presence(const Job& job, std::span<const std::filesystem::path> in
     } catch (const InputError&) {
       found.has_bad_input = true;
     }
-    if (!found.input.empty() && starved_steps(job.config, found).empty()) break;
+    if (!found.input.empty() && steps_without_data(job.config, found).empty()) break;
   }
   return found;
 }
 
-void expect_work(const Job& job, const Presence& presence) {
-  const std::vector<io::RunLumi>& sections = presence.sections.list();
-  if (sections.empty() || presence.has_bad_input) return;
-  if (presence.input.empty()) {
+void expect_work(const Job& job, const InputContents& contents) {
+  const std::vector<io::RunLumi>& sections = contents.sections.list();
+  if (sections.empty() || contents.has_bad_input) return;
+  if (contents.input.empty()) {
     std::set<std::uint32_t> runs;
     for (const io::RunLumi at : sections) runs.insert(at.run);
     throw InputError(fmt::format(
@@ -107,15 +107,15 @@ void expect_work(const Job& job, const Presence& presence) {
         "section is {}:{}, and their last {}:{}",
         ranges_of(runs), sections.front().run, sections.front().lumi, sections.back().run, sections.back().lumi));
   }
-  const std::vector<Step> starved = starved_steps(job.config, presence);
-  if (starved.empty()) return;
+  const std::vector<Step> without_data = steps_without_data(job.config, contents);
+  if (without_data.empty()) return;
   std::vector<std::string_view> detectors;
-  for (const Step& step : starved) add_new(detectors, {daq::name(step.detector)});
+  for (const Step& step : without_data) add_new(detectors, {daq::name(step.detector)});
   throw InputError(
       fmt::format("no input has a fragment that the {} step can decode, so the job would give nothing of it. {} has "
                   "{}. Choose other --steps, or import "
                   "again with the FEDs in their place, as in --assign {}=IDS",
-                  fmt::join(detectors, " or "), presence.input, feds_in(presence.input), detectors.back()));
+                  fmt::join(detectors, " or "), contents.input, feds_in(contents.input), detectors.back()));
 }
 
 }  // namespace fedreco

@@ -13,11 +13,11 @@ namespace fedreco {
 inline constexpr std::int64_t current_results_version = 2;
 
 /// What picks an event's tables.
-struct Moment {
+struct ConditionsPoint {
   io::RunLumi at;
   std::uint32_t seconds = 0;  ///< Since 1970. 0 if unknown.
 
-  auto operator<=>(const Moment&) const = default;
+  auto operator<=>(const ConditionsPoint&) const = default;
 };
 
 /// One entry of the conditions, known by its content.
@@ -31,27 +31,29 @@ struct TableRecord {
   /// From io::describe. Throws a Json::exception or an InputError.
   static TableRecord of(const io::Json& described);
   [[nodiscard]] io::Json to_json() const;
-  [[nodiscard]] bool covers(Moment moment) const { return validity.covers(moment.at) && first_time <= moment.seconds; }
+  [[nodiscard]] bool covers(ConditionsPoint point) const {
+    return validity.covers(point.at) && first_time <= point.seconds;
+  }
 
   auto operator<=>(const TableRecord&) const = default;
 };
 
-struct Recipe {
+struct ProcessingSettings {
   std::int64_t results_version = 0;  ///< 0 if only the mask is known.
   std::string configuration;
   std::vector<TableRecord> tables;  ///< Where two entries of a table overlap, the later holds.
   std::string lumi_mask;            ///< In JSON, or empty.
 
   /// By name.
-  [[nodiscard]] std::map<std::string, const TableRecord*> tables_at(Moment moment) const;
+  [[nodiscard]] std::map<std::string, const TableRecord*> tables_at(ConditionsPoint point) const;
 
   /// These give one phrase for each difference.
-  [[nodiscard]] std::vector<std::string> configuration_changes(const Recipe& earlier) const;
-  [[nodiscard]] std::vector<std::string> changes(const Recipe& earlier) const;
+  [[nodiscard]] std::vector<std::string> configuration_changes(const ProcessingSettings& earlier) const;
+  [[nodiscard]] std::vector<std::string> changes(const ProcessingSettings& earlier) const;
   /// Against the recipe of an earlier release: the differences that the user made, and not those of the upgrade.
-  [[nodiscard]] std::vector<std::string> changes_beside_upgrade(const Recipe& earlier) const;
+  [[nodiscard]] std::vector<std::string> changes_beside_upgrade(const ProcessingSettings& earlier) const;
 
-  auto operator<=>(const Recipe&) const = default;
+  auto operator<=>(const ProcessingSettings&) const = default;
 };
 
 /// Says that so many events were given up, and which keys of that configuration to raise.

@@ -1,4 +1,4 @@
-#include "ledger/membership.hpp"
+#include "ledger/campaign_index.hpp"
 
 #include <algorithm>
 #include <array>
@@ -22,7 +22,7 @@ std::array<fs::path, 2> ways_to(const fs::path& path) {
 
 }  // namespace
 
-const CampaignFolder* Membership::campaign_at(const fs::path& folder) {
+const CampaignFolder* CampaignIndex::campaign_at(const fs::path& folder) {
   const auto [known, is_new] = asked_.try_emplace(folder, nullptr);
   if (is_new && CampaignFolder::stage_of(folder) == stage_) {
     const fs::path location = io::location_of(folder);
@@ -31,45 +31,46 @@ const CampaignFolder* Membership::campaign_at(const fs::path& folder) {
   return known->second;
 }
 
-std::optional<Member> Membership::find(const fs::path& file) {
+std::optional<ExpectedOutput> CampaignIndex::find(const fs::path& file) {
   for (const fs::path& path : ways_to(file)) {
     for (fs::path folder = path; folder.has_relative_path();) {
       folder = folder.parent_path();
       const CampaignFolder* campaign = campaign_at(folder);
       if (campaign == nullptr) continue;
       const fs::path name = path.lexically_relative(folder);
-      if (campaign->members().contains(name)) return Member{campaign, name};
+      if (campaign->expected_outputs().contains(name)) return ExpectedOutput{campaign, name};
     }
   }
   return std::nullopt;
 }
 
-std::map<fs::path, Member> Membership::within(const fs::path& folder) {
-  std::map<fs::path, Member> found;
+std::map<fs::path, ExpectedOutput> CampaignIndex::within(const fs::path& folder) {
+  std::map<fs::path, ExpectedOutput> found;
   for (const fs::path& path : ways_to(folder)) {
     for (fs::path above = path; above.has_relative_path(); above = above.parent_path()) {
       const CampaignFolder* campaign = campaign_at(above);
       if (campaign == nullptr) continue;
       const fs::path start = above == path ? fs::path() : path.lexically_relative(above);
-      for (auto member = campaign->members().lower_bound(start);
-           member != campaign->members().end() && starts_with(member->first, start); ++member) {
-        found.try_emplace(folder / member->first.lexically_relative(start), Member{campaign, member->first});
+      for (auto expected = campaign->expected_outputs().lower_bound(start);
+           expected != campaign->expected_outputs().end() && starts_with(expected->first, start); ++expected) {
+        found.try_emplace(folder / expected->first.lexically_relative(start),
+                          ExpectedOutput{campaign, expected->first});
       }
     }
   }
   return found;
 }
 
-std::vector<Member> Membership::fellows_of(const std::set<Member>& members) {
+std::vector<ExpectedOutput> CampaignIndex::other_outputs_of(const std::set<ExpectedOutput>& expected_outputs) {
   std::map<fs::path, const CampaignFolder*> campaigns;
-  for (const Member& member : members) campaigns[member.folder->path()] = member.folder;
-  std::vector<Member> fellows;
+  for (const ExpectedOutput& expected : expected_outputs) campaigns[expected.folder->path()] = expected.folder;
+  std::vector<ExpectedOutput> other_outputs;
   for (const auto& [path, campaign] : campaigns) {
-    for (const auto& [name, listings] : campaign->members()) {
-      if (!members.contains({campaign, name})) fellows.push_back({campaign, name});
+    for (const auto& [name, listings] : campaign->expected_outputs()) {
+      if (!expected_outputs.contains({campaign, name})) other_outputs.push_back({campaign, name});
     }
   }
-  return fellows;
+  return other_outputs;
 }
 
 }  // namespace fedreco

@@ -4,14 +4,14 @@
 #include <future>
 #include <thread>
 
-#include "driver/orders.hpp"
+#include "driver/messages.hpp"
 #include "driver/stream.hpp"
 
 namespace fedreco {
 
 /// What ended a rank's work early.
-struct Trouble {
-  enum class Kind : std::uint8_t { none, bad_input, damaged_part, failure };
+struct WorkerFailure {
+  enum class Kind : std::uint8_t { none, bad_input, damaged_part, other };
   Kind kind = Kind::none;
   std::size_t input = 0;
   std::string message;
@@ -21,7 +21,7 @@ struct Trouble {
 
 /// One rank's threads in one attempt at one output: one for each stream, and one while a commit lasts. The rank's main
 /// thread, which alone calls MPI, gives them their orders and collects their reports.
-class Crew {
+class Worker {
  public:
   struct Settings {
     PartNames names;
@@ -34,22 +34,22 @@ class Crew {
     bool shares_only_commits;  ///< Another node need not see what this one has not flushed.
   };
 
-  Crew(Settings settings, std::span<Stream> streams);
-  ~Crew();
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
+  Worker(Settings settings, std::span<Stream> streams);
+  ~Worker();
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
 
-  void give(Order order);
+  void submit(WorkRequest request);
   /// Starts a commit if one is due. Nothing if there is no news.
-  std::optional<Report> collect();
+  std::optional<WorkReply> take_reply();
   /// Returns early if there is news.
   void sleep(std::chrono::microseconds time);
   /// Waits for the threads, which end after their current launch.
-  void dismiss();
+  void stop();
 
   // After dismiss:
-  [[nodiscard]] const Trouble& trouble() const { return trouble_; }
-  void rethrow_trouble() const;
+  [[nodiscard]] const WorkerFailure& failure() const { return failure_; }
+  void rethrow_failure() const;
   void commit_the_rest();
   void flush_chunks() const { assembled_.flush(); }
   [[nodiscard]] double commit_seconds() const { return commit_seconds_; }
@@ -58,13 +58,13 @@ class Crew {
   using ChunkKey = std::pair<std::size_t, std::size_t>;
 
   void work(Stream& stream);
-  void compute(Stream& stream, Stretch block);
+  void compute(Stream& stream, InputRange block);
   void fill(const std::vector<Chunk>& chunks);
   void write_compressed(const std::vector<Chunk::Place>& places);
   void commit(const std::vector<StoredBlock>& blocks);
   /// Changes the report under the lock, and wakes the main thread.
-  void note(const std::function<void(Report&)>& change);
-  void guarded(std::size_t input, const std::function<void()>& action);
+  void update_reply(const std::function<void(WorkReply&)>& change);
+  void catching_failure(std::size_t input, const std::function<void()>& action);
 
   Settings settings_;
   PartWriter part_;
@@ -72,17 +72,17 @@ class Crew {
 
   std::mutex mutex_;
   std::condition_variable has_work_;
-  std::condition_variable has_news_;
+  std::condition_variable has_reply_;
   std::deque<Assignment> assignments_;
   std::vector<Chunk::Place> placed_;
   std::map<ChunkKey, std::vector<std::byte>> compressed_;
   std::vector<StoredBlock> uncommitted_;
-  std::optional<Report> report_;
-  Trouble trouble_;
+  std::optional<WorkReply> reply_;
+  WorkerFailure failure_;
   std::exception_ptr error_;
   std::size_t unfinished_blocks_ = 0;
   bool is_committing_ = false;
-  std::atomic<bool> is_dismissed_ = false;
+  std::atomic<bool> is_stopping_ = false;
 
   Stopwatch since_commit_;
   double commit_seconds_ = 0;

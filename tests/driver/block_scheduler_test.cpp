@@ -1,4 +1,4 @@
-#include "driver/coordinator.hpp"
+#include "driver/block_scheduler.hpp"
 
 #include <gtest/gtest.h>
 
@@ -9,7 +9,7 @@ namespace fedreco {
 namespace {
 
 /// Plays ranks of one stream each against a coordinator, on a clock of its own.
-class Dealing : public testing::Test {
+class Scheduling : public testing::Test {
  protected:
   struct Rank {
     int ticks_per_event;
@@ -17,22 +17,22 @@ class Dealing : public testing::Test {
     std::size_t ticks_spent;
   };
 
-  ~Dealing() override { std::filesystem::remove(path_); }
+  ~Scheduling() override { std::filesystem::remove(path_); }
 
   /// Returns the ticks until the output is finished.
   int play(const std::vector<int>& ticks_per_event, const std::vector<StoredBlock>& committed = {}) {
     std::vector<Rank> ranks;
     for (const int ticks : ticks_per_event) ranks.push_back({ticks, {}, 0});
     Assembly assembly(path_, {{"events", false, {{"event", "", ValueType::of<std::uint64_t>()}}}}, 0, false);
-    Coordinator coordinator({16, true, {}, std::vector<std::size_t>(ranks.size(), 2), ""}, {{0, {0, events}, {}}},
-                            committed, assembly);
+    BlockScheduler scheduler({16, true, {}, std::vector<std::size_t>(ranks.size(), 2), ""}, {{0, {0, events}, {}}},
+                             committed, assembly);
     int tick = 0;
-    for (; !coordinator.is_finished() && tick < 100'000; ++tick) {
-      for (auto& [rank, order] : coordinator.orders()) {
-        std::ranges::move(order.assignments, std::back_inserter(ranks[rank].queue));
+    for (; !scheduler.is_finished() && tick < 100'000; ++tick) {
+      for (auto& [rank, request] : scheduler.requests()) {
+        std::ranges::move(request.assignments, std::back_inserter(ranks[rank].queue));
       }
       for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
-        if (auto report = work_for_a_tick(ranks[rank])) coordinator.take(static_cast<int>(rank), *report);
+        if (auto reply = work_for_a_tick(ranks[rank])) scheduler.take(static_cast<int>(rank), *reply);
       }
     }
     return tick;
@@ -47,16 +47,16 @@ class Dealing : public testing::Test {
   std::vector<std::size_t> assembled;
 
  private:
-  std::optional<Report> work_for_a_tick(Rank& rank) {
+  std::optional<WorkReply> work_for_a_tick(Rank& rank) {
     if (rank.queue.empty()) return std::nullopt;
     const Assignment& assignment = rank.queue.front();
-    const io::EventRange range = assignment.block.value_or(Stretch{}).events;
+    const io::EventRange range = assignment.block.value_or(InputRange{}).events;
     if (++rank.ticks_spent < range.count * rank.ticks_per_event) return std::nullopt;
-    Report report;
-    report.free_slots = 1;
-    report.events = range.count;
-    report.chunks_written = assignment.chunks.size();
-    if (range.count > 0) report.blocks.push_back(stored(range));
+    WorkReply reply;
+    reply.free_slots = 1;
+    reply.events = range.count;
+    reply.chunks_written = assignment.chunks.size();
+    if (range.count > 0) reply.blocks.push_back(stored(range));
     for (std::size_t event = range.first; event < range.end(); ++event) ++times_computed[event];
     for (const Chunk& chunk : assignment.chunks) {
       for (const Chunk::Piece& piece : chunk.pieces) {
@@ -65,19 +65,19 @@ class Dealing : public testing::Test {
     }
     rank.queue.pop_front();
     rank.ticks_spent = 0;
-    return report;
+    return reply;
   }
 
   std::filesystem::path path_ = testing::TempDir() + "fedreco-frame-" + std::to_string(std::random_device()());
 };
 
-TEST_F(Dealing, ARankFourTimesSlowerHoldsNobodyUp) {
+TEST_F(Scheduling, ARankFourTimesSlowerHoldsNobodyUp) {
   const double ideal = events / (3 + 0.25);
   EXPECT_LT(play({4, 1, 1, 1}), 1.05 * ideal);
   EXPECT_EQ(times_computed, std::vector<int>(events, 1));
 }
 
-TEST_F(Dealing, OnlyTheGapsBetweenCommittedBlocksAreComputedAndAllIsAssembledInOrder) {
+TEST_F(Scheduling, OnlyTheGapsBetweenCommittedBlocksAreComputedAndAllIsAssembledInOrder) {
   play({1, 3}, {stored({0, 5}), stored({5, 2}), stored({100, 33}), stored({999, 1})});
   for (std::size_t event = 0; event < events; ++event) {
     const bool is_committed = event < 7 || (event >= 100 && event < 133) || event == 999;

@@ -1,4 +1,4 @@
-#include "driver/coordinator.hpp"
+#include "driver/block_scheduler.hpp"
 
 #include <fmt/format.h>
 
@@ -8,22 +8,22 @@
 namespace fedreco {
 namespace {
 
-std::vector<Stretch> stretches_of(std::span<const StoredBlock> blocks) {
-  std::vector<Stretch> stretches;
-  for (const StoredBlock& block : blocks) stretches.push_back({block.input, block.events, {}});
-  return stretches;
+std::vector<InputRange> ranges_of(std::span<const StoredBlock> blocks) {
+  std::vector<InputRange> ranges;
+  for (const StoredBlock& block : blocks) ranges.push_back({block.input, block.events, {}});
+  return ranges;
 }
 
 }  // namespace
 
-Coordinator::Coordinator(Settings settings, const std::vector<Stretch>& stretches, std::vector<StoredBlock> committed,
-                         Assembly& assembly)
+BlockScheduler::BlockScheduler(Settings settings, const std::vector<InputRange>& ranges,
+                               std::vector<StoredBlock> committed, Assembly& assembly)
     : settings_(std::move(settings)),
       assembly_(assembly),
-      undealt_(stretches, stretches_of(committed)),
-      unassembled_(stretches),
+      unassigned_(ranges, ranges_of(committed)),
+      unassembled_(ranges),
       events_(unassembled_.events()),
-      events_done_before_(events_ - undealt_.events()),
+      events_done_before_(events_ - unassigned_.events()),
       events_done_(events_done_before_) {
   for (StoredBlock& block : committed) {
     events_with_errors_ += block.events_with_errors;
@@ -40,26 +40,26 @@ Coordinator::Coordinator(Settings settings, const std::vector<Stretch>& stretche
   check_error_rate();
 }
 
-void Coordinator::take(int rank, Report report) {
-  free_slots_.insert(free_slots_.end(), report.free_slots, rank);
-  events_done_ += report.events;
-  events_with_errors_ += report.events_with_errors;
-  chunks_out_ -= report.chunks_written;
-  for (StoredBlock& block : report.blocks) {
+void BlockScheduler::take(int rank, WorkReply reply) {
+  free_slots_.insert(free_slots_.end(), reply.free_slots, rank);
+  events_done_ += reply.events;
+  events_with_errors_ += reply.events_with_errors;
+  chunks_out_ -= reply.chunks_written;
+  for (StoredBlock& block : reply.blocks) {
     // A resumed job starts its assembly again. Catching up must not take all of its time.
     copy_allowance_ += 2 * static_cast<std::int64_t>(block.bytes);
     largest_block_bytes_ = std::max<std::size_t>(largest_block_bytes_, block.bytes);
     const std::pair start(block.input, block.events.first);
     waiting_.emplace(start, std::move(block));
   }
-  for (Chunk::Place& place : report.compressed) {
+  for (Chunk::Place& place : reply.compressed) {
     assembly_.give_address(place);
-    orders_[rank].placed.push_back(place);
+    requests_[rank].placed.push_back(place);
   }
   check_error_rate();
 }
 
-void Coordinator::check_error_rate() const {
+void BlockScheduler::check_error_rate() const {
   constexpr std::size_t least_events = 100;
   if (!settings_.max_error_rate || events_done_ < std::min(least_events, events_)) return;
   // Until the end, chance gets three standard deviations.
@@ -72,28 +72,28 @@ void Coordinator::check_error_rate() const {
                                events_with_errors_, events_done_, *settings_.max_error_rate));
 }
 
-std::map<int, Order> Coordinator::orders() {
+std::map<int, WorkRequest> BlockScheduler::requests() {
   for (; !free_slots_.empty(); free_slots_.pop_front()) {
     Assignment assignment;
-    if (undealt_.events() > 0) assignment.block = next_block();
+    if (unassigned_.events() > 0) assignment.block = next_block();
     assignment.chunks = next_chunks(assignment.block.has_value());
     if (!assignment.block && assignment.chunks.empty()) break;
-    orders_[free_slots_.front()].assignments.push_back(std::move(assignment));
+    requests_[free_slots_.front()].assignments.push_back(std::move(assignment));
   }
-  return std::exchange(orders_, {});
+  return std::exchange(requests_, {});
 }
 
-Stretch Coordinator::next_block() {
+InputRange BlockScheduler::next_block() {
   constexpr std::size_t slowest_rank = 4;  // How much slower than the others a rank may be, and still end with them.
   const std::size_t usual = settings_.block_events;
   // Half of a small job goes out at once, so that it has the blocks and the memory of a large one.
-  const bool is_first_deal = events_done_ == events_done_before_;
+  const bool is_first_round = events_done_ == events_done_before_;
   const std::size_t fair =
-      is_first_deal ? (events_ - events_done_) / (2 * all_slots_) : undealt_.events() / (slowest_rank * all_slots_);
-  return undealt_.take(settings_.shrinks_last_blocks ? std::clamp(fair, (usual + 15) / 16, usual) : usual);
+      is_first_round ? (events_ - events_done_) / (2 * all_slots_) : unassigned_.events() / (slowest_rank * all_slots_);
+  return unassigned_.take(settings_.shrinks_last_blocks ? std::clamp(fair, (usual + 15) / 16, usual) : usual);
 }
 
-std::vector<Chunk> Coordinator::next_chunks(bool beside_a_block) {
+std::vector<Chunk> BlockScheduler::next_chunks(bool beside_a_block) {
   constexpr std::size_t usual_bytes = std::size_t{8} << 20U;
   constexpr std::size_t bytes_like_a_read = 4096;
   const std::size_t most_bytes = std::max(usual_bytes, beside_a_block ? 2 * largest_block_bytes_ : 0);
@@ -111,35 +111,35 @@ std::vector<Chunk> Coordinator::next_chunks(bool beside_a_block) {
   return chunks;
 }
 
-bool Coordinator::assemble_next_block() {
+bool BlockScheduler::assemble_next_block() {
   if (unassembled_.events() == 0) {
     if (std::exchange(columns_ended_, true)) return false;
     assembly_.end_columns();
     return true;
   }
-  const Stretch next = unassembled_.take(0);
+  const InputRange next = unassembled_.take(0);
   const auto block = waiting_.find({next.input, next.events.first});
   if (block == waiting_.end()) return false;
   unassembled_.take(block->second.events.count);
   assembly_.append(block->second);
-  tallies_[next.input].checksum += block->second.input_checksum;
-  tallies_[next.input].events_given_up += block->second.events_given_up;
+  input_totals_[next.input].checksum += block->second.input_checksum;
+  input_totals_[next.input].events_given_up += block->second.events_given_up;
   waiting_.erase(block);
   return true;
 }
 
-bool Coordinator::is_finished() const { return columns_ended_ && !assembly_.has_ready_chunk() && chunks_out_ == 0; }
+bool BlockScheduler::is_finished() const { return columns_ended_ && !assembly_.has_ready_chunk() && chunks_out_ == 0; }
 
-void Coordinator::add_tallies_to(std::span<InputRecord> inputs) const {
-  for (const auto& [input, tally] : tallies_) {
-    inputs[input].data_checksum = tally.checksum;
-    inputs[input].events_given_up = tally.events_given_up;
+void BlockScheduler::add_input_totals_to(std::span<InputRecord> inputs) const {
+  for (const auto& [input, counters] : input_totals_) {
+    inputs[input].data_checksum = counters.checksum;
+    inputs[input].events_given_up = counters.events_given_up;
   }
 }
 
-bool Coordinator::yields_to(Interruption interruption) const {
+bool BlockScheduler::should_stop_for(Interruption interruption) const {
   const bool has_done_a_block = events_done_ > events_done_before_;
-  if (interruption == Interruption::idle_ranks) return has_done_a_block && undealt_.events() > 0;
+  if (interruption == Interruption::idle_ranks) return has_done_a_block && unassigned_.events() > 0;
   if (interruption == Interruption::time_limit) return has_done_a_block;
   return interruption == Interruption::signal && (has_done_a_block || events_done_ == events_);
 }
