@@ -3,13 +3,18 @@ set(share share/fedreco)
 
 # The program looks for its tools in the same place in a build folder.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${share}/python)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts/fedreco ${PROJECT_BINARY_DIR}/${share}/python/fedreco SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts/python/fedreco ${PROJECT_BINARY_DIR}/${share}/python/fedreco SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts ${PROJECT_BINARY_DIR}/${share}/scripts SYMBOLIC)
 
-install(DIRECTORY scripts/fedreco DESTINATION ${share}/python PATTERN __pycache__ EXCLUDE)
-install(FILES scripts/pyproject.toml DESTINATION ${share}/python)
-install(PROGRAMS scripts/common.sh scripts/install-python.sh scripts/mpirun-local.sh scripts/scaling.py
-  DESTINATION ${share}/scripts)
+install(DIRECTORY scripts/python/fedreco DESTINATION ${share}/python PATTERN __pycache__ EXCLUDE)
+# In an installation the package stands beside its pyproject.toml, not in a folder below it.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS scripts/pyproject.toml)
+file(READ scripts/pyproject.toml pyproject)
+string(REGEX REPLACE "package-dir[^\n]*\n" "" pyproject "${pyproject}")
+file(WRITE ${PROJECT_BINARY_DIR}/pyproject.toml "${pyproject}")
+install(FILES ${PROJECT_BINARY_DIR}/pyproject.toml DESTINATION ${share}/python)
+install(PROGRAMS scripts/install-python.sh scripts/mpirun-local.sh scripts/scaling.py DESTINATION ${share}/scripts)
+install(FILES scripts/setup/common.sh DESTINATION ${share}/scripts/setup)
 install(DIRECTORY examples slurm docs DESTINATION ${share} USE_SOURCE_PERMISSIONS)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${share})
 install(FILES data/job.toml DESTINATION ${share}/data)

@@ -3,8 +3,8 @@
 # usage: build.sh [PRESET] [CMAKE OPTION]...      The default preset is "release", which builds in build/.
 # FEDRECO_TARGET names the targets to build instead of all.
 set -euo pipefail
-# shellcheck source=scripts/common.sh
-source "$(dirname "$0")/common.sh"
+# shellcheck source=scripts/setup/common.sh
+source "$(dirname "$0")/setup/common.sh"
 
 preset=release
 if [[ ${1:--} != -* ]]; then
@@ -36,11 +36,11 @@ END
 options=()
 if ! site_has Kokkos "$@"; then
   [[ -z ${Kokkos_ROOT:-} ]] || die "Kokkos_ROOT is $Kokkos_ROOT, where CMake finds no usable Kokkos 4.7 or later"
-  "$FEDRECO_ROOT/scripts/unpack-kokkos.sh" kokkos
+  "$FEDRECO_ROOT/scripts/setup/unpack-kokkos.sh" kokkos
   options+=("-DKokkos_ROOT=$FEDRECO_DEPS/kokkos/usr")
 fi
 if ! site_has KokkosKernels "${options[@]}" "$@"; then
-  "$FEDRECO_ROOT/scripts/unpack-kokkos.sh" kernels
+  "$FEDRECO_ROOT/scripts/setup/unpack-kokkos.sh" kernels
   options+=("-DKokkosKernels_ROOT=$FEDRECO_DEPS/kernels/usr")
 fi
 

@@ -7,8 +7,8 @@
 # FEDRECO_TEST_DATA  the reference data, packed if the folder exists (default: ../shared/data)
 # FEDRECO_SANITIZER  a compute-sanitizer folder to pack, for a machine without one (default: the CUDA toolkit's)
 set -euo pipefail
-# shellcheck source=scripts/common.sh
-source "$(dirname "$0")/common.sh"
+# shellcheck source=scripts/setup/common.sh
+source "$(dirname "$0")/setup/common.sh"
 
 (($# == 2)) || die "usage: gpu-bundle.sh BUILD_FOLDER BUNDLE.tar.gz"
 build=$1 archive=$2 limit_mib=60
@@ -46,8 +46,8 @@ shopt -s nullglob
 for program in "$build"/bin/fedreco{,_tests,_benchmark*}; do pack_program "$program"; done
 cp "$(command -v busybox)" "$bundle/bin"
 for tool in cat date dirname grep mkdir rm sh tail timeout; do ln -s ../bin/busybox "$bundle/tools/$tool"; done
-cp "$FEDRECO_ROOT/scripts/gpu-check.sh" "$bundle"
-cp "$FEDRECO_ROOT/scripts/gpu-bundle-run.sh" "$bundle/run"
+cp "$FEDRECO_ROOT/scripts/gpu/check.sh" "$bundle"
+cp "$FEDRECO_ROOT/scripts/gpu/bundle-run.sh" "$bundle/run"
 if [[ -x $sanitizer/compute-sanitizer ]]; then
   mkdir "$bundle/sanitizer"
   find "$sanitizer" -maxdepth 1 -type f -exec cp {} "$bundle/sanitizer" \;
@@ -61,7 +61,7 @@ else
   echo "No reference data in $reference: those tests will be skipped"
 fi
 
-FEDRECO_TEST_DATA=$reference /usr/bin/python3 "$FEDRECO_ROOT/scripts/gpu-cases.py" --quick "$cpu_fedreco" \
+FEDRECO_TEST_DATA=$reference /usr/bin/python3 "$FEDRECO_ROOT/scripts/gpu/cases.py" --quick "$cpu_fedreco" \
   "$bundle/inputs/cases"
 
 tar -C "$work" -czf "$work/bundle.tar.gz" gpu-check

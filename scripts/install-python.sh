@@ -2,8 +2,8 @@
 # Makes a private Python with uproot, awkward, h5py and matplotlib, where fedreco looks if the PATH has none with them.
 # It uses micromamba if that is installed, and pip otherwise. Prints the interpreter.
 set -euo pipefail
-# shellcheck source=scripts/common.sh
-source "$(dirname "$0")/common.sh"
+# shellcheck source=scripts/setup/common.sh
+source "$(dirname "$0")/setup/common.sh"
 
 folder=$FEDRECO_DEPS/python
 modules=(uproot awkward h5py pytest pip setuptools)

@@ -70,7 +70,7 @@ function(fedreco_simd_tests name cpu_flag)
   endforeach()
   add_test(NAME simd.${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/if-cpu-has.sh ${cpu_flag} $<TARGET_FILE:${program}> --gtest_filter=*/lanes)
-  set_tests_properties(simd.${name} PROPERTIES SKIP_RETURN_CODE 77)
+  set_tests_properties(simd.${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS slow)
 endfunction()
 
 # The sanitizers check the machine's own width only.
@@ -94,6 +94,7 @@ endfunction()
 find_program(FEDRECO_PYTHON NAMES python3 VALIDATOR has_test_modules DOC "A Python with h5py and pytest")
 set(FEDRECO_UPROOT_PYTHON "" CACHE FILEPATH "A Python that also has uproot and awkward, if FEDRECO_PYTHON has not")
 
+set(quick builtin_tables compare_inspect conditions import_export interface layering reference released_files run)
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/cli cli/test_*.py)
 foreach(script IN LISTS scripts)
   string(REGEX REPLACE "^test_(.*)\\.py$" "\\1" name ${script})
@@ -104,4 +105,7 @@ foreach(script IN LISTS scripts)
   add_test(NAME cli.${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli
     COMMAND ${python} -B -m pytest -q -rs -p no:cacheprovider ${script} --fedreco $<TARGET_FILE:fedreco>)
   set_tests_properties(cli.${name} PROPERTIES LABELS "cli;${name}" SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
+  if(NOT name IN_LIST quick)
+    set_property(TEST cli.${name} APPEND PROPERTY LABELS slow)
+  endif()
 endforeach()

@@ -1,6 +1,6 @@
 #pragma once
 
-// Every kernel is launched through this file; scripts/check-kernels.py sees to that.
+// Every kernel is launched through this file; scripts/ci/check-kernels.py sees to that.
 
 #include <mutex>
 

@@ -18,7 +18,7 @@ SOUND = """launch("fedreco::a", range, KOKKOS_LAMBDA(const Team& team) {
 
 def lint(name, text):
     Path(name).write_text(text)
-    result = subprocess.run([ROOT / "scripts/check-kernels.py", name], capture_output=True, text=True)
+    result = subprocess.run([ROOT / "scripts/ci/check-kernels.py", name], capture_output=True, text=True)
     assert result.returncode == bool(result.stdout), result.stderr
     return result.stdout
 

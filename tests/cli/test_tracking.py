@@ -87,7 +87,7 @@ def test_cms_event_from_raw_data(fedreco, data):
 def test_performance_against_the_truth(fedreco):
     fedreco("simulate", "--events", 10, "--pileup", 50, "-o", "raw.h5")
     fedreco("run", "raw.h5", *STEPS, "-o", "reco.h5")
-    command = [sys.executable, ROOT / "scripts/tracking-performance.py", "raw.h5", "reco.h5", "--json"]
+    command = [sys.executable, ROOT / "scripts/studies/tracking-performance.py", "raw.h5", "reco.h5", "--json"]
     figures = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
     limits = {
         "hits_per_event": (13000, 17000),

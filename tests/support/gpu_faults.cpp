@@ -1,5 +1,5 @@
 // Linked into a copy of the program with --wrap, this makes CUDA fail as FEDRECO_GPU_FAULT says: KIND, or KIND:N for a
-// fault after N launches. scripts/gpu-check.sh looks at what the program then says and leaves.
+// fault after N launches. scripts/gpu/check.sh looks at what the program then says and leaves.
 
 #include <cuda_runtime_api.h>
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// EDM ROOT files and HCAL local runs. scripts/fedreco/_root_events.py reads them, with uproot, and sends their events.
+// EDM ROOT files and HCAL local runs. scripts/python/fedreco/_root_events.py reads them, with uproot, and sends their
+// events.
 
 #include "io/foreign/frd.hpp"
 

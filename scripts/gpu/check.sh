@@ -1,20 +1,20 @@
 #!/bin/sh
 # Checks that a GPU build gives a CPU build's bits, and runs its tests. It prints a table, and exits with 0 if all passed.
-# usage: gpu-check.sh [OPTION]... GPU_BUILD [LAUNCHER...]
+# usage: check.sh [OPTION]... GPU_BUILD [LAUNCHER...]
 #
 #   LAUNCHER       a command that runs the program after it, such as an emulator
 #   --quick        fewer events and tests, and neither compute-sanitizer nor benchmarks
 #   --cpu BUILD    the CPU build (default: build)
-#   --cases DIR    what gpu-cases.py wrote earlier, instead of a CPU build
+#   --cases DIR    what cases.py wrote earlier, instead of a CPU build
 #   --results DIR  for the logs (default: GPU_BUILD/gpu-check)
 #
 # It is plain sh, since a bundle runs it where there is nothing else.
 set -u
-scripts=$(dirname "$0")
+scripts=$(dirname "$0")/..
 cpu=$scripts/../build quick='' cases='' results=''
 
 die() {
-  echo "gpu-check.sh: $1" >&2
+  echo "check.sh: $1" >&2
   exit 2
 }
 
@@ -28,7 +28,7 @@ while [ $# -gt 1 ]; do
   esac
   shift
 done
-case ${1:--} in -*) die "usage: gpu-check.sh [--quick] [--cpu BUILD] [--cases DIR] [--results DIR] GPU_BUILD [LAUNCHER...]" ;; esac
+case ${1:--} in -*) die "usage: check.sh [--quick] [--cpu BUILD] [--cases DIR] [--results DIR] GPU_BUILD [LAUNCHER...]" ;; esac
 bin=$1/bin results=${results:-$1/gpu-check}
 shift
 fedreco=$bin/fedreco tests=$bin/fedreco_tests
@@ -43,7 +43,7 @@ if [ -z "$cases" ]; then
   case $("$cpu/bin/fedreco" --version) in *Cuda* | *HIP*) die "$cpu is not a CPU build" ;; esac
   cases=$work/cases
   for python in "${FEDRECO_PYTHON:-python3}" /usr/bin/python3; do "$python" -c 'import h5py' 2> /dev/null && break; done
-  "$python" "$scripts/gpu-cases.py" $quick "$cpu/bin/fedreco" "$cases" || exit 2
+  "$python" "$scripts/gpu/cases.py" $quick "$cpu/bin/fedreco" "$cases" || exit 2
 fi
 export TEST_TMPDIR="$work/"
 failed=0 same='the same data'
@@ -66,8 +66,8 @@ check() {
   fi
 }
 
-# same_bits CASE ORDERS LAUNCHER...: the case's job in blocks and streams, once for each order of threads. The
-# emulator takes its order from these variables; a real GPU has a new one each time.
+# same_bits CASE ORDERS LAUNCHER...: runs the case's job once for each order of threads, and compares it with the CPU's.
+# The emulator takes that order from PTXSIM_SEED. On a real GPU it differs from run to run anyway.
 # shellcheck disable=SC2317  # check calls it.
 same_bits() {
   folder=$1 orders=$2
@@ -81,7 +81,7 @@ same_bits() {
   done
 }
 
-# shellcheck disable=SC2317  # Likewise.
+# shellcheck disable=SC2317  # check calls it.
 on_two_ranks() {
   PTXSIM_DEVICES=2 && export PTXSIM_DEVICES
   same_bits "$cases/simulated" 4 "$scripts/mpirun-local.sh" 2 "$@" || return
@@ -91,15 +91,15 @@ on_two_ranks() {
   [ "$kind" != emulated ] || [ "$used" -eq 2 ]
 }
 
-# survives FAULT WORDS LAUNCHER...: the job fails with those words and no output, and keeps the blocks that were done
-# before a fault that begins late. Then the same command gives the CPU's bits.
-# shellcheck disable=SC2317  # Likewise.
+# survives FAULT WORDS LAUNCHER...: with this fault, the job must fail with those words and leave no output. If the fault
+# begins late, the job must keep the blocks that it had done. Without the fault, the same command must give the CPU's bits.
+# shellcheck disable=SC2317  # check calls it.
 survives() {
   fault=$1 words=$2 folder=$cases/damaged output=$work/$name.h5
   shift 2
   set -- timeout -s KILL "$limit" "$@" "$bin/fedreco_with_faults" run "$folder/raw.h5" -c "$folder/conditions.h5" \
     --config "$folder/job.toml" --block-events 1 --streams 1 --checkpoint-seconds 0 -o "$output"
-  # Then every block takes new memory.
+  # With poisoned buffers every block allocates, so a late fault is met.
   case $fault in memory:*) set -- "$@" --poison-buffers ;; esac
   FEDRECO_GPU_FAULT=$fault "$@" 2> "$work/message"
   code=$?

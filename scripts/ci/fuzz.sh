@@ -2,8 +2,8 @@
 # Fuzzes the parsers with libFuzzer, one target after another. Inputs and findings are kept in build-fuzz.
 # usage: fuzz.sh SECONDS [TARGET]...      The default is every folder of tests/fuzz/corpus.
 set -euo pipefail
-# shellcheck source=scripts/common.sh
-source "$(dirname "$0")/common.sh"
+# shellcheck source=scripts/setup/common.sh
+source "$(dirname "$0")/../setup/common.sh"
 cd "$FEDRECO_ROOT"
 
 [[ ${1:-} =~ ^[1-9][0-9]*$ ]] || die "usage: fuzz.sh SECONDS [TARGET]..."

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Runs clang-tidy, nvcc or the HIP syntax check on the files of a CPU build. A file that passed is not run again
-until it, a header of the project that it includes, its flags or the tool change."""
+"""Runs clang-tidy, nvcc or the HIP syntax check on the files of a CPU build. A file that passed is checked again only
+when something changes: the file, a header of the project that it includes, its flags or the tool."""
 
 import argparse
 import hashlib
@@ -14,8 +14,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
-INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
+ROOT = Path(__file__).resolve().parents[2]
+INCLUDE = re.compile(r'^#include ["<](.+)[">]', re.MULTILINE)
+PRECOMPILED_HEADER = re.compile(r' -Winvalid-pch -include ("[^"]+"|\S+)')
 RESOURCES = re.compile(
     r"Compiling entry function '(\S+)'.*?(\d+) bytes stack frame, (\d+) bytes spill stores, "
     r"(\d+) bytes spill loads.*?Used (\d+) registers",
@@ -37,18 +38,21 @@ class Source:
         return kept
 
     def text_with_headers(self) -> str:
-        folders = [ROOT / "lib", ROOT / "tests", self.path.parent]
+        folders = [ROOT / "lib", ROOT / "lib/api/include", ROOT / "tests", self.path.parent]
         files = [self.path]
         for file in files:
             found = [folder / name for name in INCLUDE.findall(file.read_text()) for folder in folders]
-            files += [header for header in found if header.exists() and header not in files]
+            files += [header for header in found if header.is_file() and header not in files]
         return "".join(file.read_text() for file in files)
 
 
 def sources_of(build: Path) -> list[Source]:
     sources: dict[str, Source] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        words = shlex.split(entry["command"])
+        if Path(entry["file"]).is_relative_to(build.resolve()):
+            continue  # CMake wrote it.
+        # Without the precompiled header, a file must include all that it uses.
+        words = shlex.split(PRECOMPILED_HEADER.sub("", entry["command"]))
         sources.setdefault(entry["file"], Source(Path(entry["file"]), words[1 : words.index("-o")]))
     return list(sources.values())
 

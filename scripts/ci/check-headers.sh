@@ -3,8 +3,8 @@
 # copies of Debian's Kokkos headers with those back ends switched on. They compile; they do not link.
 # Prints the folder.
 set -euo pipefail
-# shellcheck source=scripts/common.sh
-source "$(dirname "$0")/common.sh"
+# shellcheck source=scripts/setup/common.sh
+source "$(dirname "$0")/../setup/common.sh"
 folder=$FEDRECO_DEPS/check-headers
 
 # with_backend FOLDER BACKEND SETUP_HEADER DEFINE...
@@ -20,7 +20,7 @@ with_backend() {
 }
 
 prepare() {
-  "$FEDRECO_ROOT/scripts/unpack-kokkos.sh" kokkos
+  "$FEDRECO_ROOT/scripts/setup/unpack-kokkos.sh" kokkos
   rm -rf "$folder"
   mkdir -p "$folder/openmp"
   with_backend cuda CUDA Kokkos_Setup_Cuda.hpp KOKKOS_ENABLE_CUDA_CONSTEXPR KOKKOS_ARCH_HOPPER KOKKOS_ARCH_HOPPER90

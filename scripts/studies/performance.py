@@ -14,9 +14,11 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from scaling import find_matplotlib
+STUDIES = Path(__file__).resolve().parent
+sys.path.append(str(STUDIES.parent))
 
-SCRIPTS = Path(__file__).resolve().parent
+from scaling import find_matplotlib  # noqa: E402
+
 PILEUPS = (10, 30, 60, 120, 200)
 BLOCK_EVENTS = (1, 2, 4, 8, 16, 32)
 
@@ -66,7 +68,7 @@ class Study:
 
     def beside_peer(self, title: str, peer: Path, *arguments: object) -> None:
         flags = "--fedreco", self.fedreco, "--rounds", self.rounds, "--seconds", 0.5
-        text = output_of(sys.executable, SCRIPTS / "compare-peer.py", peer, *arguments, *flags)
+        text = output_of(sys.executable, STUDIES / "compare-peer.py", peer, *arguments, *flags)
         ratios = sorted(float(line.split()[5]) for line in text.splitlines() if line.startswith("round"))
         theirs, ours, _, ratio, crc = figure_after("median", text).split()
         print(f"{title}: {ratio} ({ratios[0]} to {ratios[-1]}); {ours} ms against {theirs} ms; CRC {crc}", flush=True)
@@ -77,7 +79,7 @@ class Study:
 
     def whole_jobs(self) -> None:
         flags = "--fedreco", self.fedreco, "--raw", self.events(60), "--folder", self.folder
-        text = output_of(sys.executable, SCRIPTS / "benchmark-run.py", *flags, "--events", 960)
+        text = output_of(sys.executable, STUDIES / "benchmark-run.py", *flags, "--events", 960)
         print("\n".join(text.splitlines()[:12]), flush=True)
 
     def floors(self) -> None:
@@ -110,7 +112,7 @@ class Study:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=SCRIPTS.parent / "build")
+    parser.add_argument("--build", type=Path, default=STUDIES.parents[1] / "build")
     parser.add_argument("--data", type=Path, help="the reference data, for the rows with a peer")
     parser.add_argument("--cluster-peer", type=Path, help="the peer, cut down to raw data to clusters")
     parser.add_argument("--peer", type=Path, help="the whole peer")

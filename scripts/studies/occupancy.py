@@ -29,7 +29,7 @@ CASES = [
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--fedreco", type=Path, default=Path(__file__).resolve().parents[1] / "build/bin/fedreco")
+    parser.add_argument("--fedreco", type=Path, default=Path(__file__).resolve().parents[2] / "build/bin/fedreco")
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
 

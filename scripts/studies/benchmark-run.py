@@ -10,12 +10,15 @@ import os
 import signal
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
 from typing import Optional
 
-from scaling import ROOT, Job, Metrics, local_launcher, ms_per_event, positive, split_arguments
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+
+from scaling import ROOT, Job, Metrics, local_launcher, ms_per_event, positive, split_arguments  # noqa: E402
 
 SLOWDOWN = 4
 

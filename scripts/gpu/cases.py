@@ -11,7 +11,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 
 # The paths that no default takes.
 RARE_SETTINGS = """ecal.amplitude_error = true

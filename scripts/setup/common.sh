@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Shared by the scripts: where things live, and how Debian packages are installed.
 
-FEDRECO_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+FEDRECO_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 # Outside the checkout, so that executables keep working when it is deleted.
 FEDRECO_DEPS=${FEDRECO_DEPS:-${XDG_DATA_HOME:-$HOME/.local/share}/fedreco/deps}
 FEDRECO_CACHE=${FEDRECO_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/fedreco}

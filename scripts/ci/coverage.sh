@@ -1,8 +1,8 @@
 #!/bin/bash
 # The line coverage of lib/ under the tests. It fails below 90%.
 set -euo pipefail
-# shellcheck source=scripts/common.sh
-source "$(dirname "$0")/common.sh"
+# shellcheck source=scripts/setup/common.sh
+source "$(dirname "$0")/../setup/common.sh"
 cd "$FEDRECO_ROOT"
 
 install_packages gcovr

@@ -99,7 +99,7 @@ def main() -> None:
     parser.add_argument("--gains", type=Path, help="default: gain.bin beside raw.bin")
     parser.add_argument("--geometry", type=Path, help="needed to take raw.bin to vertices")
     parser.add_argument("--beam-spot", metavar="X,Y,Z")
-    parser.add_argument("--fedreco", type=Path, default=Path(__file__).resolve().parents[1] / "build/bin/fedreco")
+    parser.add_argument("--fedreco", type=Path, default=Path(__file__).resolve().parents[2] / "build/bin/fedreco")
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--seconds", type=float, default=1, help="for each program in each round")
     options = parser.parse_args()

@@ -2,7 +2,7 @@
 # Unpacks Debian's binary Kokkos or Kokkos Kernels into a private prefix, since Debian 12's own are too old.
 # usage: unpack-kokkos.sh kokkos|kernels      The prefix is $FEDRECO_DEPS/<that name>/usr.
 set -euo pipefail
-# shellcheck source=scripts/common.sh
+# shellcheck source=scripts/setup/common.sh
 source "$(dirname "$0")/common.sh"
 
 unpack_kokkos() {
