@@ -6,7 +6,7 @@ spack:
     - kokkos@4.7.01:4 +openmp cxxstd=20
     - kokkos-kernels@4.7.01:4 +openmp
     - mpi
-    - hdf5@1.10.5:1.14 +mpi
+    - hdf5@1.10.5:2
     - zlib-api
     - fmt@9
     - cli11@2

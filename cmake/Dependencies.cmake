@@ -13,11 +13,8 @@ find_package(KokkosKernels REQUIRED)
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
-set(HDF5_PREFER_PARALLEL ON)
+# A serial and a parallel build both work, because fedreco never uses HDF5's MPI-IO.
 find_package(HDF5 1.10.5 REQUIRED COMPONENTS C)
-if(NOT HDF5_IS_PARALLEL)
-  message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} was built without MPI: fedreco needs parallel HDF5")
-endif()
 
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)

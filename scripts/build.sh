@@ -12,7 +12,7 @@ if [[ ${1:--} != -* ]]; then
   shift
 fi
 
-install_packages g++ cmake ninja-build pkg-config debian-archive-keyring openmpi-bin libopenmpi-dev libhdf5-openmpi-dev \
+install_packages g++ cmake ninja-build pkg-config debian-archive-keyring openmpi-bin libopenmpi-dev libhdf5-dev \
   zlib1g-dev libfmt-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libpugixml-dev iproute2 \
   libgtest-dev libeigen3-dev python3-h5py python3-matplotlib python3-pytest
 

@@ -30,7 +30,7 @@ void write_attribute(const OpenFile& file, const std::string& object, const std:
   const auto* text = std::get_if<std::string>(&value);
   const Handle type = file.own(H5Tcopy(text != nullptr ? H5T_C_S1 : H5T_NATIVE_INT64), place);
   if (text != nullptr) {
-    // Of fixed length: the heap of variable-length strings has no checksum.
+    // The string has a fixed length, because HDF5's heap of variable-length strings has no checksum.
     file.check(H5Tset_size(type, text->size() + 1), place);
     file.check(H5Tset_cset(type, H5T_CSET_UTF8), place);
   }

@@ -20,7 +20,7 @@ struct OpenFile {
   bool writing = false;
   std::unique_ptr<Frame> frame;
   Handle handle;
-  std::uint64_t bytes = 0;  ///< Of a file that is read.
+  std::uint64_t bytes = 0;  ///< The file's size, if it is open for reading.
 
   [[noreturn]] void fail(const std::string& cause) const {
     if (writing) throw std::runtime_error(fmt::format("{}: {}", path.string(), cause));
@@ -47,7 +47,7 @@ struct OpenFile {
       return herr_t{0};
     };
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &cause);
-    // A failed system call comes with a dump of its arguments.
+    // For a failed system call, HDF5 also lists the call's arguments. Only the system's message is kept.
     constexpr std::string_view label = "error message = '";
     if (const std::size_t at = cause.find(label); at != std::string::npos) {
       cause.erase(0, at + label.size());
@@ -57,12 +57,12 @@ struct OpenFile {
   }
 };
 
-/// Parallel HDF5 is not thread-safe.
+/// Locks HDF5 for the calling thread. Most builds of HDF5 are not thread-safe.
 [[nodiscard]] std::unique_lock<std::recursive_mutex> take_turn();
 
 void write_attribute(const OpenFile& file, const std::string& object, const std::string& name, const Attribute& value);
 
-/// For HDF5's iterators, whose `names` is a vector of strings.
+/// A callback for HDF5's iterators. `names` points to a vector of strings.
 inline herr_t note_name(void* names, const char* name) {
   static_cast<std::vector<std::string>*>(names)->emplace_back(name);
   return 0;

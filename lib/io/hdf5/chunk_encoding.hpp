@@ -1,6 +1,6 @@
 #pragma once
 
-// What HDF5's filters make of a chunk, without HDF5: threads need not take turns for it.
+// Encodes chunks exactly as HDF5's filters do. HDF5 is not called, so several threads can encode at the same time.
 
 #include <vector>
 
@@ -10,10 +10,11 @@ namespace fedreco::io::h5 {
 
 inline constexpr std::size_t checksum_bytes = 4;
 
-/// A chunk as a dataset holds it: shuffled and deflated if at all, then its checksum. `rows` must fill the chunk.
+/// Turns rows into a stored chunk: shuffles and deflates them if the level is above 0, and appends the checksum.
+/// `rows` must fill the chunk.
 void encode_chunk(std::vector<std::byte>& rows, std::size_t value_size, int deflate_level);
 
-/// For a chunk as it is stored.
+/// `chunk` is a stored chunk, with the checksum at its end.
 bool has_right_checksum(Bytes chunk);
 
 }  // namespace fedreco::io::h5

@@ -25,7 +25,7 @@ std::optional<ValueType> value_type(hid_t type) {
   return ValueType{H5Tget_sign(type) == H5T_SGN_NONE ? Kind::unsigned_integer : Kind::signed_integer, size};
 }
 
-/// The rows in a chunk, if the chunks need no more than their checksum checked. Else 0.
+/// The rows per chunk if the chunks are plain: rows as they are in memory, followed by a checksum. Otherwise 0.
 std::size_t plain_chunk_rows(hid_t dataset, const ColumnInfo& info) {
   const Handle creation(H5Dget_create_plist(dataset));
   std::array<hsize_t, 2> chunk{0, 1};
@@ -39,7 +39,7 @@ std::size_t plain_chunk_rows(hid_t dataset, const ColumnInfo& info) {
   return is_plain ? chunk[0] : 0;
 }
 
-/// The given rows in the file, and as many in memory.
+/// Selects a range of rows in the file, and the same number of rows in memory.
 struct Selection {
   Handle in_file;
   Handle in_memory;
@@ -74,19 +74,19 @@ bool Dataset::load_plain_chunk(std::size_t index) const {
     std::uint32_t skipped_filters = 0;
     if (H5Dget_chunk_storage_size(handle_, start.data(), &stored) < 0 || stored != chunk_.size()) return false;
 #if H5_VERSION_GE(2, 0, 0)
-    constexpr auto read_chunk = H5Dread_chunk1;
+    std::size_t room = chunk_.size();
+    if (H5Dread_chunk2(handle_, H5P_DEFAULT, start.data(), &skipped_filters, chunk_.data(), &room) < 0) return false;
 #else
-    constexpr auto read_chunk = H5Dread_chunk;
+    if (H5Dread_chunk(handle_, H5P_DEFAULT, start.data(), &skipped_filters, chunk_.data()) < 0) return false;
 #endif
-    if (read_chunk(handle_, H5P_DEFAULT, start.data(), &skipped_filters, chunk_.data()) < 0) return false;
   }
   if (!has_right_checksum(chunk_)) return false;
   loaded_chunk_ = index;
   return true;
 }
 
-/// HDF5's own checksum is slower than most steps, and other threads would have to wait for it. Whatever is unusual
-/// gives false, and is left to HDF5.
+/// Verifies the checksums outside HDF5, whose own routine is slower than most steps and blocks the other threads. For
+/// an unusual or damaged chunk it returns false, and the caller then reads through HDF5.
 bool Dataset::read_plain_chunks(std::size_t first_row, std::span<std::byte> into) const {
   if (plain_chunk_rows_ == 0 || first_row + into.size() / info_.row_bytes() > rows_) return false;
   const std::size_t size = plain_chunk_rows_ * info_.row_bytes();
@@ -136,9 +136,11 @@ std::uint64_t Dataset::place_chunk(std::size_t first_row, std::size_t rows, std:
   const auto turn = take_turn();
   resize(std::max(rows_, first_row + rows));
   Frame& frame = *file_->frame;
+  // The driver records where the placeholder would go, and does not write it: see frame_driver.hpp.
+  frame.placeholder.resize(std::max(frame.placeholder.size(), stored_bytes));
   frame.placed_at.reset();
   const std::array<hsize_t, 2> start{first_row, 0};
-  file_->check(H5Dwrite_chunk(handle_, H5P_DEFAULT, 0, start.data(), stored_bytes, Frame::absent_chunk()), name_);
+  file_->check(H5Dwrite_chunk(handle_, H5P_DEFAULT, 0, start.data(), stored_bytes, frame.placeholder.data()), name_);
   if (!frame.placed_at) file_->fail("this HDF5 library did not say where a chunk of " + name_ + " goes");
   return *frame.placed_at;
 }
@@ -148,7 +150,7 @@ Dataset File::open_dataset(const std::string& group, const std::string& column) 
   const std::string path = group + "/" + column;
   if (H5Lexists(file_->handle, path.c_str(), H5P_DEFAULT) <= 0) file_->fail("column " + path + " is missing");
   const Handle access = file_->own(H5Pcreate(H5P_DATASET_ACCESS), path);
-  // Reading runs forwards: only the chunk that a read ends in is wanted again.
+  // Files are read from front to back, so the cache needs only the chunk in which the last read ended.
   file_->check(H5Pset_chunk_cache(access, 1, 4 * chunk_bytes, 1.0), path);
   Handle handle = file_->own(H5Dopen2(file_->handle, path.c_str(), access), path);
   const Handle space = file_->own(H5Dget_space(handle), path);
@@ -159,9 +161,10 @@ Dataset File::open_dataset(const std::string& group, const std::string& column) 
   if (!type || dimensions < 1 || dimensions > 2 || extent[1] == 0 || extent[1] > chunk_bytes) {
     file_->fail(path + " is not a column of numbers");
   }
-  // HDF5 reads rows that were never stored as zeros, however many. No filter packs data a thousandfold and more.
-  constexpr std::size_t most_packing = 2000;
-  if (extent[0] / most_packing > file_->bytes / (type->size * extent[1]))
+  // HDF5 returns zeros for rows that were never stored, so a small damaged file could claim any number of rows.
+  // Deflate compresses by a factor of about 1000 at most.
+  constexpr std::size_t max_compression = 2000;
+  if (extent[0] / max_compression > file_->bytes / (type->size * extent[1]))
     file_->fail(fmt::format("{} claims {} rows, more than the file can hold", path, extent[0]));
   ColumnInfo info{column, find_attribute<std::string>(attributes(path), "unit").value_or(""), *type, extent[1]};
   Dataset dataset(file_, path, std::move(handle), std::move(info), extent[0]);

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <limits>
 
-#if __has_include(<H5FDdevelop.h>)
+// HDF5 1.14 has the driver interface in a header of its own, and wants a version and a number for each driver.
+#if H5_VERSION_GE(1, 13, 0)
 #include <H5FDdevelop.h>
 #endif
 
@@ -52,7 +53,7 @@ herr_t write_frame(H5FD_t* file, H5FD_mem_t /*type*/, hid_t /*transfer*/, haddr_
                    const void* buffer) {
   self(file).written = std::max(self(file).written, at + size);
   return guarded(file, [&](Frame& frame) {
-    if (buffer == Frame::absent_chunk()) {
+    if (buffer == frame.placeholder.data()) {
       frame.placed_at = at;
     } else {
       frame.file.write(at, {static_cast<const std::byte*>(buffer), size});
@@ -60,7 +61,7 @@ herr_t write_frame(H5FD_t* file, H5FD_mem_t /*type*/, hid_t /*transfer*/, haddr_
   });
 }
 
-herr_t truncate_frame(H5FD_t* file, hid_t /*transfer*/, hbool_t /*closing*/) {
+herr_t truncate_frame(H5FD_t* file, hid_t /*transfer*/, bool /*closing*/) {
   self(file).written = self(file).allocated;
   return guarded(file, [&](Frame& frame) { frame.file.resize(self(file).allocated); });
 }
@@ -69,7 +70,7 @@ hid_t register_driver() {
   static H5FD_class_t driver{};
 #ifdef H5FD_CLASS_VERSION
   driver.version = H5FD_CLASS_VERSION;
-  driver.value = 300;  // From 256 to 511 are for private use.
+  driver.value = 300;  // HDF5 reserves the numbers 256 to 511 for private use.
 #endif
   driver.name = "fedreco_frame";
   driver.maxaddr = std::numeric_limits<std::int64_t>::max();
@@ -93,11 +94,6 @@ hid_t register_driver() {
 }
 
 }  // namespace
-
-const void* Frame::absent_chunk() {
-  static const std::byte marker{};
-  return &marker;
-}
 
 int Frame::set_driver(std::int64_t access_list) {
   static const hid_t driver = register_driver();

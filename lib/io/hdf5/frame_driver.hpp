@@ -1,10 +1,15 @@
 #pragma once
 
-// The HDF5 file driver behind File::create_frame. HDF5 has no call that makes room for a checksummed chunk without
-// writing it, so this driver takes the write of a marker buffer as the answer to where the chunk goes.
+// The HDF5 file driver behind File::create_frame.
+//
+// The ranks write the chunks of an output themselves, so they must know where HDF5 wants each chunk. But HDF5 has no
+// call that reserves room for a checksummed chunk without writing it. Dataset::place_chunk therefore asks HDF5 to write
+// a placeholder of the chunk's size. HDF5 allocates the room, enters it in the chunk index, and passes the buffer to
+// this driver. The driver recognises the buffer, records the file address, and skips that one write.
 
 #include <exception>
 #include <optional>
+#include <vector>
 
 #include "io/file/plain_file.hpp"
 
@@ -13,14 +18,17 @@ namespace fedreco::io::h5 {
 struct Frame {
   explicit Frame(PlainFile created) : file(std::move(created)) {}
 
-  /// The marker. It is never read.
-  static const void* absent_chunk();
-  /// Makes a file access list use this frame, which must outlive the file. Negative on failure.
+  /// Makes a file access list use this frame, which must outlive the file. The result is negative on failure.
   int set_driver(std::int64_t access_list);
 
   PlainFile file;
-  std::optional<std::uint64_t> placed_at;  ///< The address of the last absent chunk.
-  std::exception_ptr failure;              ///< Kept from HDF5, which cannot close a file after a failed write.
+  /// Zeros, at least as many as the chunk has bytes, so HDF5 may safely read them. If some version of HDF5 passed on a
+  /// copy, `placed_at` would stay empty and Dataset::place_chunk would report that.
+  std::vector<std::byte> placeholder;
+  /// The file address at which HDF5 last tried to write the placeholder.
+  std::optional<std::uint64_t> placed_at;
+  /// The driver hides a failure from HDF5, which cannot close a file after a failed write. OpenFile::check throws it.
+  std::exception_ptr failure;
 };
 
 }  // namespace fedreco::io::h5

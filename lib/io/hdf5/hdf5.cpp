@@ -10,10 +10,10 @@ namespace {
 
 Handle access_list() {
   Handle access(H5Pcreate(H5P_FILE_ACCESS));
-  // The 1.10 format checksums its metadata.
+  // Every version of HDF5 must write the 1.10 format: it has checksums on its metadata, and HDF5 1.10 can read it.
   H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
-#if H5_VERSION_GE(1, 10, 7) && !(H5_VERS_MINOR == 12 && H5_VERS_RELEASE == 0)
-  // Many cluster file systems have no locks, and no file is both read and written.
+#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
+  // Many cluster file systems have no locks, and fedreco never reads a file while it is being written.
   H5Pset_file_locking(access, false, true);
 #endif
   return access;
@@ -90,11 +90,16 @@ File::Members File::members(const std::string& group) const {
   const std::string place = "group " + group;
   const Handle handle = file_->own(H5Gopen2(file_->handle, group.c_str(), H5P_DEFAULT), place);
   std::vector<std::string> names;
-  const auto note = [](hid_t, const char* name, const H5L_info_t* link, void* list) {
+  const auto note = [](hid_t, const char* name, const auto* link, void* list) {
     return link->type == H5L_TYPE_HARD ? note_name(list, name) : 0;
   };
-  // Asked to sort a damaged list of links or attributes, HDF5 1.10 frees pointers that it never set.
-  file_->check(H5Literate(handle, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, note, &names), place);
+#if H5_VERSION_GE(1, 12, 0)
+  constexpr auto iterate_links = H5Literate2;
+#else
+  constexpr auto iterate_links = H5Literate;
+#endif
+  // The names are sorted afterwards. When HDF5 1.10 sorts a damaged list itself, it frees pointers that it never set.
+  file_->check(iterate_links(handle, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, note, &names), place);
   std::ranges::sort(names);
   Members members;
   for (std::string& name : names) {

@@ -1,8 +1,8 @@
 #pragma once
 
-// A thin layer over HDF5's C interface. Threads take turns in it, and each needs Datasets of its own. A failure on a
-// file that was opened for reading is an InputError, one on a file being written a std::runtime_error; both name the
-// file and the place.
+// A thin layer over HDF5's C interface. Only one thread at a time is inside HDF5, and threads must not share a Dataset.
+// A failure throws an InputError if the file is being read, and a std::runtime_error if it is being written. Both
+// messages name the file and the place in it.
 
 #include <cstdint>
 #include <filesystem>
@@ -21,11 +21,12 @@ namespace fedreco::io::h5 {
 using Attribute = std::variant<std::int64_t, std::string>;
 using Attributes = std::map<std::string, Attribute>;
 
-/// Datasets are checksummed in chunks of about this size: few calls into HDF5, and little read for one event.
+/// Datasets are checksummed in chunks of about this size. Larger chunks need fewer calls into HDF5, but make it
+/// slower to read a single event.
 inline constexpr std::size_t chunk_bytes = 256 << 10;
 std::size_t chunk_rows(const ColumnInfo& column);
 
-/// HDF5 calls MPI when it starts, so the main thread must start it before any other can.
+/// A parallel HDF5 calls MPI when it starts, so the main thread must start it before another thread uses it.
 void start_library();
 
 struct OpenFile;
@@ -55,9 +56,10 @@ class Dataset {
   void read(std::size_t first_row, std::span<std::byte> into) const;
   void write(std::size_t first_row, Bytes rows);
   void append(Bytes rows);
-  /// Only for an extendible one.
+  /// The dataset must be extendible.
   void resize(std::size_t rows);
-  /// In a frame: makes room for the encoded chunk of those rows, and returns where in the file it must be written.
+  /// Reserves room for the encoded chunk of those rows, and returns the file address at which the caller must write it.
+  /// The file must come from File::create_frame.
   std::uint64_t place_chunk(std::size_t first_row, std::size_t rows, std::size_t stored_bytes);
 
  private:
@@ -71,7 +73,7 @@ class Dataset {
   Handle handle_;
   ColumnInfo info_;
   std::size_t rows_;
-  std::size_t plain_chunk_rows_ = 0;  ///< Not 0 if its chunks are rows as memory has them, and a checksum.
+  std::size_t plain_chunk_rows_ = 0;  ///< Rows per chunk if the chunks are uncompressed and native. Otherwise 0.
   mutable std::vector<std::byte> chunk_;
   mutable std::optional<std::size_t> loaded_chunk_;
 };
@@ -84,10 +86,10 @@ struct Storage {
 class File {
  public:
   static File open(const std::filesystem::path& path);
-  /// Messages call the file `shown_as`: its final name.
+  /// `shown_as` is the file's final name, which messages use.
   static File create(const std::filesystem::path& path, const std::filesystem::path& shown_as);
-  /// A frame is a file of which HDF5 writes all but the chunks. Any process may write those, where
-  /// Dataset::place_chunk says. Everything in it starts at a multiple of `alignment`.
+  /// A frame is a file in which HDF5 writes only the metadata. Any process may write the chunks, at the addresses that
+  /// Dataset::place_chunk returns. Every object in the file starts at a multiple of `alignment`.
   static File create_frame(const std::filesystem::path& path, std::size_t alignment);
 
   [[nodiscard]] const std::filesystem::path& path() const;
@@ -97,18 +99,18 @@ class File {
     std::vector<std::string> datasets;
   };
   [[nodiscard]] Members members(const std::string& group) const;
-  /// The groups that hold a dataset, at any depth, by name.
+  /// The groups that hold a dataset, at any depth, sorted by name.
   [[nodiscard]] std::vector<std::string> groups_with_datasets() const;
 
-  /// Those that are one integer or one string.
+  /// Returns only the attributes that hold one integer or one string.
   [[nodiscard]] Attributes attributes(const std::string& object) const;
   void set_attributes(const std::string& object, const Attributes& attributes);
 
   [[nodiscard]] Dataset open_dataset(const std::string& group, const std::string& column) const;
-  /// Also makes the group.
+  /// Also creates the group if it does not exist.
   Dataset create_dataset(const std::string& group, const ColumnInfo& column, std::size_t rows, Storage storage);
 
-  /// Reports what HDF5 could not write. The file's datasets must be gone.
+  /// Throws if HDF5 could not write something. Destroy the file's Datasets first.
   void close();
 
  private:
