@@ -11,10 +11,11 @@ namespace fedreco {
 std::string_view trim(std::string_view text, std::string_view unwanted = " \t\r");
 std::string lower_case(std::string_view text);
 
-/// The trimmed pieces between any of the separators, empty ones too: at least one.
+/// Cuts a flag's value or a similar string at each separator: "1, 2," gives "1", "2" and "". There is always at least
+/// one piece. For a line of a user's table or list, use io::split_fields.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 
-/// Nothing unless the whole text is a number that T holds: a decimal one, unless a base is given.
+/// Returns nothing unless the whole text is a number that fits in T. The number is decimal unless a base is given.
 template <class T, class... Base>
 std::optional<T> parse_number(std::string_view text, Base... base) {
   T value{};

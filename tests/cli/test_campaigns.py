@@ -46,7 +46,7 @@ def test_lists_and_folders_stand_for_their_files(fedreco, expected):
     "content,cause",
     [
         (b"# nothing\n", "list.txt: this list names no file"),
-        ("a.h5".encode("utf-16"), "list.txt: the text is UTF-16"),
+        ("a.h5".encode("utf-16"), "list.txt: line 1: this is UTF-16"),
         (b"absent.h5", "absent.h5: cannot open"),
         (b"\n" + b"x" * 5000, "line 2"),
         (b"x\n" * 1_000_001, "limit of 1000000"),

@@ -79,7 +79,7 @@ def as_text(columns):
 
 @pytest.fixture(scope="module")
 def tables(fedreco, tmp_path_factory):
-    """With the large maps, which are written out from the built-in detector's."""
+    """The small tables above, and the large maps of the built-in detector as text."""
     path = tmp_path_factory.mktemp("builtin") / "c.h5"
     fedreco("conditions", "-o", path)
     stored = datasets(path)
@@ -118,7 +118,7 @@ def conditions_from(fedreco, tables, form):
 
 def test_every_table_in_every_form(fedreco, tables):
     flags = set(re.findall(r"--((?:ecal|hcal|pixel)-[a-z-]+) FILE", fedreco("conditions", "--help").stdout))
-    assert flags == tables.keys() | {"pixel-gains"}  # That one is binary.
+    assert flags == tables.keys() | {"pixel-gains"}  # The pixel gains are binary.
     clean = conditions_from(fedreco, tables, str)
     for name, form in TABLE_FORMS.items():
         assert conditions_from(fedreco, tables, form) == clean, name
@@ -211,6 +211,7 @@ def test_what_is_ambiguous_is_refused(fedreco, raw, flag, text, saying):
         ("hcal-respcorrs", "1 1 1 HB 1.5\neta phi depth HB n/a\n1 2 1 HB #N/A\n", ["line 3", "#N/A"]),
         ("ecal-intercalib", "1,1,0,1,25\n", ["line 1", "raw id"]),
         ("ecal-adc-to-gev", "EB= 0.04\nEE= none\n", ["line 2"]),
+        ("ecal-status", "838904321 3.000\n", ["line 1", "digits only"]),
     ],
 )
 def test_ambiguous_tables_are_refused(fedreco, flag, text, saying):

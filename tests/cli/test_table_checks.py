@@ -1,4 +1,4 @@
-"""Tables that patch others, name their columns, depend on the time, or cannot be meant."""
+"""Tables that patch others, name their columns, depend on the time, or hold implausible values."""
 
 import random
 from pathlib import Path
@@ -99,6 +99,7 @@ def test_implausible_tables_are_refused_with_the_line_and_the_likely_cause(fedre
             "iz;ix;iy;RMS_x12;mean_x12;rms_x6;mean_x6;note;rms_x1;mean_x1\n-1;41;1;1,1;201;0,9;199;dead;0;0",
         ),
         ("ecal-gain-ratios", "3 7 0 2 6", "# iphi ieta Gain6Over1 Gain12Over6\n7 3 6 2"),
+        ("ecal-intercalib", "3 7 0 1.2\n3 8 0 1", "iphi\tnote\tieta\tvalue\n7\tnew in 2024\t3\t1.2\n8\t\t3\t1"),
         ("ecal-intercalib", "-85 1 0 1.2", "ic,rawid\n1.2,838904321"),
         ("ecal-intercalib", "3 7 0 1.2", "iphi ieta value error\n7 3 1.2 0.01"),
         ("ecal-intercalib", "3 7 0 0", "# ieta iphi from the scan of March\n3 7 0 0"),
@@ -155,7 +156,7 @@ def laser_job(fedreco, events, seconds, *flags, lumis=range(1, 7), alpha=1):
 
 
 def responses():
-    """What the energy was divided by: with an alpha of 1, the laser's response."""
+    """Returns the factor that each event's energies were divided by. With an alpha of 1, it is the laser response."""
     events = by_event("out.h5", "ecal/rechits")
     barrel = [(hits, (hits["detid"] >> 25 == 0x19) & (hits["amplitude"] > 1)) for hits in events]
     return [np.median(0.035 * hits["amplitude"][own] / hits["energy"][own]) for hits, own in barrel]
@@ -188,7 +189,7 @@ def test_a_linear_correction_alone_is_applied_and_holds_level_too(fedreco, event
 def test_events_without_a_time(fedreco, events):
     fedreco(*laser_job(fedreco, events, [0, START] * 3, "--ecal-laser", written("laser.txt", "EB 0.9 0.8 0.7")))
     assert responses() == pytest.approx([0.8] * 6, 1e-5)
-    # One that has lost its time stays with its lumi section, and is flagged.
+    # An event that has lost its time gets the sequence of its lumi section, and its hits are flagged.
     flags = "--ecal-laser", written("laser.txt", sequence(START, START + 2000, "0.9 0.8 0.7"))
     fedreco(*laser_job(fedreco, events, [0] + [START] * 5, *flags, lumis=1))
     assert responses() == pytest.approx([0.8] + [0.9] * 5, 1e-5)

@@ -11,9 +11,9 @@ namespace {
 using ecal::Constant;
 
 struct Plausible {
-  Limits each;  ///< With room for dead channels.
-  Limits usual;
-  std::size_t telling_place = 0;  ///< Of the value in a row that `usual` is for.
+  Limits each;                    ///< The range of every value, which leaves room for dead channels.
+  Limits usual;                   ///< The range that most crystals must be in.
+  std::size_t telling_place = 0;  ///< Which value of a row is compared with `usual`.
 };
 
 Plausible plausible_for(const ecal::ConstantSpec& spec) {
@@ -52,7 +52,7 @@ EcalTableBuilder::EcalTableBuilder(Constant constant)
 float EcalTableBuilder::number(std::string_view text, std::string_view what, std::size_t place,
                                const Fail& fail) const {
   Limits limits = plausible_for(spec()).each;
-  // The ratios are near 2 and 6, so this tells the two apart.
+  // The two ratios are near 2 and 6, so this limit catches swapped columns.
   if (spec().constant == Constant::gain_ratios && place == 0) limits.most = 4.5;
   if (spec().constant == Constant::time_bias) limits = place % 2 == 0 ? Limits{0, 1e6} : Limits{-25, 25};
   return static_cast<float>(plausible_number(text, what, limits, fail));
@@ -79,7 +79,8 @@ void EcalTableBuilder::judge(std::span<const float> row, std::size_t crystals, c
 }
 
 void EcalTableBuilder::set(int crystal, std::span<const float> values, const Fail& fail) {
-  if (!spec().by_crystal) fail(fmt::format("the table of {} is by subdetector, not by crystal", spec().meaning));
+  if (!spec().by_crystal)
+    fail(fmt::format("the table of {} has values per subdetector, not per crystal", spec().meaning));
   if (!std::isnan(table_.of(crystal)[0]) && !std::ranges::equal(values, table_.of(crystal)))
     fail(fmt::format("crystal {} comes again, with other values", ecal::raw_ids()[crystal]));
   judge(values, 1, fail);

@@ -10,7 +10,7 @@
 #include "core/text.hpp"
 #include "detectors/ecal/table_builder.hpp"
 #include "io/file/input_file.hpp"
-#include "io/text/column_names.hpp"
+#include "io/text/text_table.hpp"
 
 namespace fedreco::io {
 namespace {
@@ -22,13 +22,9 @@ using Need = NamedColumn::Need;
 /// A dump of every crystal's covariance has 200 MB.
 constexpr std::size_t file_bytes_limit = std::size_t{512} << 20U;
 
-Fail failing_at(const TextRow& row) {
-  return [&row](const std::string& cause) { row.fail(cause); };
-}
-
 int crystal_at_place(const TextRow& row, bool has_side = true) {
   return EcalTableBuilder::crystal_at(row.whole(0, "ix or ieta", -85, 100), row.whole(1, "iy or iphi", 1, 360),
-                                      has_side ? row.whole(2, "iz", -1, 1) : 0, failing_at(row));
+                                      has_side ? row.whole(2, "iz", -1, 1) : 0, row.failure());
 }
 
 int crystal_of_raw_id(const TextRow& row, std::size_t field) {
@@ -45,14 +41,15 @@ std::optional<Subdetector> subdetector_named(std::string_view word) {
   return std::nullopt;
 }
 
-/// A title may stand above it.
-bool is_xml(std::string_view text) {
-  return std::ranges::any_of(split(text.substr(0, 1000), "\r\n"),
-                             [](std::string_view line) { return trim(line, "\xEF\xBB\xBF \t").starts_with('<'); });
+bool is_xml(const std::filesystem::path& path, std::string_view text) {
+  return TextLines(path, text.substr(0, 1000)).skip_title([](std::string_view line) {
+    return trim(line).starts_with('<');
+  });
 }
 
-/// The place, the values and the raw id.
+/// The columns of a crystal's row: its position, its values and its raw id. Covariances never have a header.
 ColumnNames columns_of(const ecal::ConstantSpec& spec) {
+  if (spec.constant == Constant::covariances) return ColumnNames({});
   std::vector<NamedColumn> columns{{"ieta ix eta x ietaorix ietaix ixieta", Need::optional},
                                    {"iphi iy phi y iphioriy iphiiy iyiphi", Need::optional},
                                    {"iz zside z side", Need::optional}};
@@ -84,14 +81,14 @@ class TextReader {
         builder_(constant),
         header_(columns_of(builder_.spec())) {}
 
-  /// lava_db2txt writes a sequence's times behind a #.
-  void see(const TextRow& line) {
-    const bool has_times = line.size() > 3 && lower_case(line.fields[0]) == "t" && parse_real(line.fields[1]);
-    if (builder_.spec().has_times() && has_times) {
-      read_times(line);
-    } else if (builder_.spec().constant != Constant::covariances) {
-      header_.see(line);
-    }
+  void read_all(const std::filesystem::path& path, std::string_view text) {
+    // lava_db2txt writes the times of a sequence behind a #.
+    const auto read_words = [&](std::string_view /*line*/, const TextRow& words) {
+      const bool has_times = words.size() > 3 && lower_case(words.fields[0]) == "t" && parse_real(words.fields[1]);
+      if (builder_.spec().has_times() && has_times) read_times(words);
+    };
+    for_each_row(
+        path, text, header_, [&](const TextRow& row) { read(row); }, read_words);
   }
 
   std::vector<ecal::Constants> finish() {
@@ -108,6 +105,7 @@ class TextReader {
     return std::move(tables_);
   }
 
+ private:
   void read(const TextRow& row) {
     const std::string first = lower_case(row.fields[0]);
     if (builder_.spec().has_times() && first == "t") {
@@ -121,7 +119,6 @@ class TextReader {
     }
   }
 
- private:
   static void expect_fields(const TextRow& row, std::size_t count) {
     if (row.size() != count) row.fail(fmt::format("it has {} fields, not {}", row.size(), count));
   }
@@ -129,20 +126,20 @@ class TextReader {
   [[nodiscard]] std::vector<float> values(const TextRow& row, std::size_t first, std::size_t count) const {
     std::vector<float> found;
     for (std::size_t i = 0; i < count; ++i)
-      found.push_back(builder_.number(row.fields.at(first + i), "a value", i, failing_at(row)));
+      found.push_back(builder_.number(row.fields.at(first + i), "a value", i, row.failure()));
     return found;
   }
 
-  /// T t1 t3, then each region's t2.
+  /// Reads a row "T t1 t3" that goes on with the t2 of each region.
   void read_times(const TextRow& row) {
     constexpr double last_second = 0xFFFFFFFF;
     expect_fields(row, 3 + ecal::laser_region_count);
     if (builder_.has_times())
-      tables_.push_back(std::exchange(builder_, EcalTableBuilder(builder_.spec().constant)).finish(failing_at(row)));
+      tables_.push_back(std::exchange(builder_, EcalTableBuilder(builder_.spec().constant)).finish(row.failure()));
     const auto time = [&](std::size_t field) { return row.number(field, "a time", {0, last_second, true}); };
     double end = row.fields[2] == "-1" ? last_second : time(2);
     if (end == last_second) {
-      // The newest sequence of a tag is valid for ever. Its third point lies about as far after t2 as the first before.
+      // The newest sequence of a tag has no end. Its t3 is taken to be as long after t2 as t1 is before t2.
       double middle = 0;
       for (std::size_t field = 3; field < row.size(); ++field) middle = std::max(middle, time(field));
       end = std::clamp(2 * middle - time(1), 0.0, last_second);
@@ -152,11 +149,11 @@ class TextReader {
     }
   }
 
-  /// P rawid p1 p2 p3, and perhaps ix iy iz.
+  /// Reads a row "P rawid p1 p2 p3", which may go on with "ix iy iz".
   void read_points(const TextRow& row) {
     const std::size_t plain = 2 + builder_.width();
     expect_fields(row, row.size() > plain ? plain + 3 : plain);
-    builder_.set(crystal_of_raw_id(row, 1), values(row, 2, builder_.width()), failing_at(row));
+    builder_.set(crystal_of_raw_id(row, 1), values(row, 2, builder_.width()), row.failure());
   }
 
   void read_subdetector(const TextRow& given, Subdetector part) {
@@ -174,18 +171,18 @@ class TextReader {
     } else if (constant == Constant::covariances) {
       expect_fields(row, 2 + ecal::template_length);
       builder_.set(part, row.whole(1, "the row", 0, ecal::template_length - 1) * ecal::template_length,
-                   values(row, 2, ecal::template_length), failing_at(row));
+                   values(row, 2, ecal::template_length), row.failure());
     } else {
       const std::size_t own = 1 + builder_.width();
       const Subdetector other = part == Subdetector::barrel ? Subdetector::endcap : Subdetector::barrel;
       const bool has_both = row.size() > own && subdetector_named(row.fields[own]) == other;
       expect_fields(row, has_both ? 2 * own : own);
-      builder_.set(part, 0, values(row, 1, builder_.width()), failing_at(row));
-      if (has_both) builder_.set(other, 0, values(row, own + 1, builder_.width()), failing_at(row));
+      builder_.set(part, 0, values(row, 1, builder_.width()), row.failure());
+      if (has_both) builder_.set(other, 0, values(row, own + 1, builder_.width()), row.failure());
     }
   }
 
-  /// "EBG6 values" or "EB 6 values".
+  /// Reads a row "EBG6 values" or "EB 6 values".
   void read_correlation(const TextRow& row, Subdetector part) {
     const bool is_joined = row.fields[0].size() > 3;
     expect_fields(row, ecal::sample_count + (is_joined ? 1 : 2));
@@ -196,7 +193,7 @@ class TextReader {
                   : gain == "6" ? 1
                                 : 2) *
                      ecal::sample_count,
-                 values(row, row.size() - ecal::sample_count, ecal::sample_count), failing_at(row));
+                 values(row, row.size() - ecal::sample_count, ecal::sample_count), row.failure());
   }
 
   void read_time_bias(const TextRow& row, Subdetector part) {
@@ -205,10 +202,10 @@ class TextReader {
     if (points == ecal::time_bias_points)
       row.fail(fmt::format("it is past the limit of {} points", ecal::time_bias_points));
     for (int point = points++; point < ecal::time_bias_points; ++point)
-      builder_.set(part, 2 * point, values(row, 1, 2), failing_at(row));
+      builder_.set(part, 2 * point, values(row, 1, 2), row.failure());
   }
 
-  /// Items of the form i,j=value. Either half of the matrix will do.
+  /// Reads items of the form i,j=value. One triangle of the symmetric matrix is enough.
   [[nodiscard]] std::vector<float> covariance_items(const TextRow& row, std::size_t end) const {
     constexpr int length = ecal::template_length;
     std::vector<float> matrix(builder_.width(), std::nanf(""));
@@ -218,7 +215,7 @@ class TextReader {
       if (item.size() != 3) row.fail(fmt::format("{:?} is not of the form i,j=value", row.fields[field].substr(0, 40)));
       const int i = item.whole(0, "i", 0, length - 1);
       const int j = item.whole(1, "j", 0, length - 1);
-      matrix[i * length + j] = builder_.number(item.fields[2], "a value", 0, failing_at(row));
+      matrix[i * length + j] = builder_.number(item.fields[2], "a value", 0, row.failure());
       if (std::isnan(matrix[j * length + i])) matrix[j * length + i] = matrix[i * length + j];
     }
     const auto missing = std::ranges::find_if(matrix, [](float value) { return std::isnan(value); }) - matrix.begin();
@@ -227,20 +224,21 @@ class TextReader {
     return matrix;
   }
 
-  /// For a row in the order of columns_of.
+  /// The fields must be in the order of columns_of.
   void read_named(const TextRow& row) {
     if (header_.takes_as_value("status"))
       row.fail(fmt::format("the header above it names a status, not {}", builder_.spec().meaning));
     const bool has_side = !row.fields[2].empty();
-    const bool has_place = has_side || header_.has("ieta") || header_.has("eta");
+    const bool has_place = has_side || header_.count("ieta") > 0 || header_.count("eta") > 0;
     const bool has_id = !row.fields.back().empty();
     if (!has_place && !has_id) row.fail("the header above it names neither ieta, nor iz, nor the raw id");
     const int crystal = has_id ? crystal_of_raw_id(row, row.size() - 1) : crystal_at_place(row, has_side);
     if (has_id && has_side && crystal != crystal_at_place(row)) row.fail("the raw id is not that of ix, iy and iz");
-    builder_.set(crystal, values(row, 3, builder_.width()), failing_at(row));
+    builder_.set(crystal, values(row, 3, builder_.width()), row.failure());
   }
 
-  /// A row of 'ix iy iz values' that has lost a value has the length of one of 'ieta iphi values'.
+  /// A row 'ix iy iz values' that has lost a value is as long as a row 'ieta iphi values'. `finish` refuses the file if
+  /// the first value of every such row looks like iz.
   void note_row_without_side(const TextRow& row) {
     const Constant constant = builder_.spec().constant;
     if (constant == Constant::status || constant == Constant::time_calib) return;
@@ -259,7 +257,7 @@ class TextReader {
       read_named(*named);
       return;
     }
-    // The number of fields tells the form, so a row that has lost one must not pass for another form.
+    // The number of fields decides the row's form, so a row that has lost a field would be read as another form.
     if (fields_ != 0 && row.size() != fields_)
       row.fail(fmt::format("it has {} fields, and the first row {}", row.size(), fields_));
     fields_ = row.size();
@@ -279,12 +277,12 @@ class TextReader {
     const std::size_t first = std::min<std::size_t>(keys, 3);
     builder_.set(crystal,
                  has_items ? covariance_items(row, row.size() - (keys - 3)) : values(row, first, builder_.width()),
-                 failing_at(row));
+                 row.failure());
   }
 
   Fail fail_file_;
   EcalTableBuilder builder_;
-  std::vector<ecal::Constants> tables_;  ///< The sequences before this one.
+  std::vector<ecal::Constants> tables_;  ///< The laser sequences that are already complete.
   ColumnNames header_;
   std::size_t first_without_side_ = 0;
   bool is_side_like_ = true;
@@ -323,8 +321,7 @@ ecal::EndcapMap read_ecal_map(const std::filesystem::path& path) {
       row.fail("the crystal comes again, with another address");
     map.electronics[index] = id.packed();
   };
-  for_each_row(path, as_text(text), read_row,
-               [&](std::string_view /*text*/, const TextRow& line) { header.see(line); });
+  for_each_row(path, as_text(text), header, read_row);
   if (const auto missing = std::ranges::count(map.electronics, 0U); missing > 0) {
     throw InputError(path, fmt::format("it lacks {} of the {} endcap crystals", missing, ecal::endcap_count));
   }
@@ -335,15 +332,13 @@ ecal::EndcapMap read_ecal_map(const std::filesystem::path& path) {
 std::vector<ecal::Constants> read_ecal_constants(const std::filesystem::path& path, Constant constant) {
   const std::vector<std::byte> bytes = read_table_file(path, file_bytes_limit);
   const std::string_view text = as_text(bytes);
-  if (is_xml(text)) {
+  if (is_xml(path, text)) {
     EcalTableBuilder builder(constant);
     read_ecal_xml(path, text, builder);
     return {builder.finish([&](const std::string& cause) { throw InputError(path, cause); })};
   }
   TextReader reader(path, constant);
-  for_each_row(
-      path, text, [&](const TextRow& row) { reader.read(row); },
-      [&](std::string_view /*text*/, const TextRow& line) { reader.see(line); });
+  reader.read_all(path, text);
   return reader.finish();
 }
 

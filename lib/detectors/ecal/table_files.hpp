@@ -6,11 +6,11 @@
 
 namespace fedreco::io {
 
-/// The columns of EEMap.txt, for every crystal.
+/// Reads a table with the columns of EEMap.txt. It must have a row for every endcap crystal.
 ecal::EndcapMap read_ecal_map(const std::filesystem::path& path);
 
-/// A text or XML file's values, in a table that is blank elsewhere. The form is told from the content. A file of laser
-/// sequences gives a table for each, in the order of time.
+/// Reads text or XML, whichever the file holds. Crystals that the file does not give stay blank. A file of laser
+/// sequences gives one table per sequence, in the order of time.
 std::vector<ecal::Constants> read_ecal_constants(const std::filesystem::path& path, ecal::Constant constant);
 
 }  // namespace fedreco::io

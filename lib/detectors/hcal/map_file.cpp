@@ -7,7 +7,7 @@
 #include "core/text.hpp"
 #include "detectors/hcal/table_files.hpp"
 #include "io/file/input_file.hpp"
-#include "io/text/column_names.hpp"
+#include "io/text/text_table.hpp"
 
 namespace fedreco::io {
 namespace {
@@ -32,7 +32,7 @@ std::uint32_t electronics_id_in(const TextRow& row, bool is_trigger) {
                                     row.whole(7, "the channel", 0, 3));
 }
 
-/// Maps give a channel of HB, HE or HF that is no cell NA as its ieta, or a depth of 0 or less.
+/// Some channels of HB, HE and HF are not connected to a cell. Maps mark them with an ieta of NA or a depth below 1.
 bool gives_no_hit(const TextRow& row, const std::string& kind) {
   if (row.size() > name_at + 1 && lower_case(row.fields[name_at + 1]) == "na") return true;
   if (kind == "hb" || kind == "he" || kind == "hf")
@@ -64,7 +64,7 @@ class MapReader {
   HcalMapFile file;
 
  private:
-  /// Of two channels at one address, one that gives hits stays, or else the first.
+  /// If two channels have the same address, the one that gives hits is kept. If neither does, the first is kept.
   void add(const TextRow& row, std::uint32_t id, std::uint32_t detid) {
     hcal::ElectronicsMap& map = file.map;
     const auto [seen, is_new] = rows_.try_emplace(id, map.detids.size());
@@ -110,8 +110,7 @@ HcalMapFile read_hcal_map(const std::filesystem::path& path) {
     while (!row.fields.empty() && row.fields.back().empty()) row.fields.pop_back();
     reader.read(row);
   };
-  for_each_row(path, as_text(text), read_row,
-               [&](std::string_view /*text*/, const TextRow& line) { header.see(line); });
+  for_each_row(path, as_text(text), header, read_row);
   if (reader.file.map.detids.empty()) throw InputError(reader.file.odd_rows.front());
   return std::move(reader.file);
 }

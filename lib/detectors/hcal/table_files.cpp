@@ -9,8 +9,8 @@
 #include "core/text.hpp"
 #include "hcal/detid_names.hpp"
 #include "io/file/input_file.hpp"
-#include "io/text/column_names.hpp"
 #include "io/text/plausibility.hpp"
+#include "io/text/text_table.hpp"
 
 namespace fedreco::io {
 namespace {
@@ -18,14 +18,14 @@ namespace {
 using hcal::Constant;
 using Need = NamedColumn::Need;
 
-/// ieta, iphi, the depth and the subdetector come before.
+/// A row starts with ieta, iphi, the depth and the subdetector.
 constexpr std::size_t first_value = 4;
 
 bool is_widths(Constant constant) { return constant == Constant::widths || constant == Constant::effective_widths; }
 
 std::size_t value_count(const hcal::ConstantSpec& spec) { return spec.has_unit() ? hcal::capid_count : spec.width; }
 
-/// For the value at that place, with room for dead channels. Widths come as variances.
+/// The range of a row's value number `place`, which leaves room for dead channels. Files give widths as variances.
 Limits plausible_for(const hcal::ConstantSpec& spec, std::size_t place, bool is_adc) {
   if (is_widths(spec.constant)) return {0, is_adc ? 1e4 : 1e6};
   // Real tables have dead channels just under 0.
@@ -44,13 +44,21 @@ Limits plausible_for(const hcal::ConstantSpec& spec, std::size_t place, bool is_
   }
 }
 
-/// For the last value of a row, in most cells that give hits.
+/// The range that the last value of a row must be in, for most of the cells that give hits.
 Limits usual_for(const hcal::ConstantSpec& spec) {
   if (spec.constant == Constant::gains) return {1e-5, 1.5};
   if (spec.constant == Constant::response_corrections) return {0.1, 10};
   if (spec.constant == Constant::qie) return {0.01, 2};
   if (spec.has_unit() && !is_widths(spec.constant)) return {0.5, 5000};
   return {spec.least, spec.most, true};
+}
+
+/// CMSSW's headers have a word for the "(hex)" of a status, which is not a column. Old headers count the capids from 1.
+void rewrite_header(Fields& names) {
+  std::erase(names, "(base)");
+  constexpr std::array<std::string_view, 5> capids{"cap0", "cap1", "cap2", "cap3", "cap4"};
+  if (!contains(names, capids.back())) return;
+  for (std::size_t i = 1; i < capids.size(); ++i) std::ranges::replace(names, capids[i], capids[i - 1]);
 }
 
 ColumnNames columns_of(const hcal::ConstantSpec& spec) {
@@ -69,10 +77,10 @@ ColumnNames columns_of(const hcal::ConstantSpec& spec) {
     }
   }
   columns.push_back({"detid hcaldetid id", Need::trailing_id});
-  return ColumnNames(columns);
+  return ColumnNames(columns, rewrite_header);
 }
 
-/// "#U fC", and whatever follows.
+/// Reads the unit from a line such as "#U fC". Any further words are ignored.
 std::optional<ChargeUnit> unit_in(const std::filesystem::path& path, std::string_view line) {
   auto words = split(trim(line, " \t\""), " \t,;|\"");
   std::erase(words, "");
@@ -88,15 +96,12 @@ class TableReader {
   TableReader(std::optional<ChargeUnit> stated, hcal::Constants& table)
       : table_(table), spec_(table.spec()), unit_(stated), header_(columns_of(spec_)) {}
 
-  void see(const std::filesystem::path& path, std::string_view text, TextRow line) {
-    if (const auto unit = spec_.has_unit() ? unit_in(path, text) : std::nullopt) unit_ = unit;
-    std::erase(line.fields, "(base)");
-    // Old headers count the capids from 1.
-    constexpr std::array<std::string_view, 5> capids{"cap0", "cap1", "cap2", "cap3", "cap4"};
-    if (contains(line.fields, capids.back())) {
-      for (std::size_t i = 1; i < capids.size(); ++i) std::ranges::replace(line.fields, capids[i], capids[i - 1]);
-    }
-    header_.see(line);
+  void read_all(const std::filesystem::path& path, std::string_view text) {
+    const auto read_unit = [&](std::string_view line, const TextRow& /*words*/) {
+      if (const auto unit = spec_.has_unit() ? unit_in(path, line) : std::nullopt) unit_ = unit;
+    };
+    for_each_row(
+        path, text, header_, [&](const TextRow& row) { read(row); }, read_unit);
   }
 
   void read(TextRow row) {
@@ -106,11 +111,11 @@ class TableReader {
     if (named && header_.takes_as_value("status"))
       row.fail(fmt::format("the header above it names a status, not {}", spec_.meaning));
     const TextRow arranged = named ? *named : by_place(row);
-    // The id is optional, so a row that has lost a value would pass, with its id in that value's place.
+    // The id is optional. Without this check, a row that has lost a value would have its id read as that value.
     if (fields_ != 0 && row.size() != fields_)
       row.fail(fmt::format("it has {} fields, and the first row {}", row.size(), fields_));
     fields_ = row.size();
-    const Fail fail = [&](const std::string& cause) { row.fail(cause); };
+    const Fail fail = row.failure();
     const bool is_adc = unit_ != ChargeUnit::fc;
     std::vector<double> values;
     for (std::size_t i = 0; i < value_count(spec_); ++i) {
@@ -128,7 +133,7 @@ class TableReader {
     table_.add(detid, values);
   }
 
-  /// Returns whether the values had to tell the unit.
+  /// Returns whether the unit had to be inferred from the values.
   [[nodiscard]] bool finish(const std::filesystem::path& path) const {
     usual_.check();
     if (first_without_unit_ == 0) return false;
@@ -139,7 +144,7 @@ class TableReader {
   }
 
  private:
-  /// Removes "(hex)" or "(dec)", and says whether it was the first.
+  /// Removes "(hex)" or "(dec)" from the row, and returns true for "(hex)".
   static bool take_base(TextRow& row) {
     const bool is_hex = std::ranges::count(row.fields, "(hex)", lower_case) > 0;
     std::erase_if(row.fields,
@@ -154,22 +159,22 @@ class TableReader {
     return word.value_or(0);
   }
 
-  /// The row in the order of columns_of.
+  /// Puts a row without a header in the order of columns_of.
   [[nodiscard]] TextRow by_place(const TextRow& row) const {
     const std::size_t given = row.size() - std::min(first_value, row.size());
-    // The id may follow.
+    // The id may follow the values.
     const auto holds = [&](std::size_t count) { return given == count || given == count + 1; };
     const bool fits = is_widths(spec_.constant) ? holds(10) || holds(16)
                                                 : holds(value_count(spec_)) || (spec_.has_unit() && holds(8));
-    if (!fits) row.fail(fmt::format("it has {} fields, which is no form of {}", row.size(), spec_.meaning));
+    if (!fits) row.fail(fmt::format("it has {} fields, which fits no form of {}", row.size(), spec_.meaning));
     TextRow arranged = row;
     for (std::size_t i = 0; is_widths(spec_.constant) && i < hcal::capid_count; ++i)
       arranged.fields[first_value + i] = row.fields[first_value + (given >= 16 ? 5 * i : i * (i + 3) / 2)];
     return arranged;
   }
 
-  /// Tables from before the #U line have short layouts, and come in both units. Only HF tells them apart, since its
-  /// QIE8 has 2.6 fC a count: real means are under 5 counts or over 8 fC, and variances under 1 or over 3.
+  /// Old tables have short rows and no #U line, and exist in both units. Only HF shows the unit, because its QIE8 has
+  /// 2.6 fC per count: real means are under 5 counts or over 8 fC, and real variances are under 1 or over 3.
   void note_row_without_unit(const TextRow& row, std::uint32_t detid, double value) {
     const bool is_variance = is_widths(spec_.constant);
     if (first_without_unit_ == 0) first_without_unit_ = row.lines.number();
@@ -206,9 +211,7 @@ std::uint32_t hcal_detid_in(const TextRow& row, std::size_t name, std::size_t ie
 bool read_hcal_constants(const std::filesystem::path& path, std::optional<ChargeUnit> stated, hcal::Constants& table) {
   const std::vector<std::byte> bytes = read_table_file(path);
   TableReader reader(stated, table);
-  for_each_row(
-      path, as_text(bytes), [&](const TextRow& row) { reader.read(row); },
-      [&](std::string_view text, const TextRow& line) { reader.see(path, text, line); });
+  reader.read_all(path, as_text(bytes));
   return reader.finish(path);
 }
 

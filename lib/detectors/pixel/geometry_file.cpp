@@ -19,7 +19,7 @@ using pixel::module_count;
 
 constexpr int barrel_modules = first_module(barrel_layers);
 
-// cpefast.bin: this header, a record for each module, the mean place of each ladder, and the layers.
+// cpefast.bin has this header, a record for each module, the mean position of each ladder, and the layers.
 struct CpeHeader {
   float barrel_thickness;
   float disk_thickness;
@@ -54,7 +54,7 @@ std::array<float, 9> transposed(const std::array<float, 9>& matrix) {
 Geometry parse_cpefast(Bytes bytes) {
   constexpr std::size_t needed = sizeof(CpeHeader) + module_count * sizeof(CpeRecord);
   if (bytes.size() < needed) {
-    throw InputError(fmt::format("the file is truncated or no cpefast.bin: it has {} bytes, and the modules take {}",
+    throw InputError(fmt::format("the file is truncated or is no cpefast.bin: it has {} bytes, and the modules take {}",
                                  bytes.size(), needed));
   }
   const auto header = load<CpeHeader>(bytes, 0);
@@ -78,12 +78,12 @@ Geometry parse_cpefast(Bytes bytes) {
 Geometry parse_csv(const std::filesystem::path& path, std::string_view text) {
   Module module;
   const std::vector<ModuleValue> values = values_of(module);
-  std::vector<RealColumn> columns{{"module", 0, module_count - 1, true}, {"detid", 0, 0xFFFFFFFF, true}};
-  for (const ModuleValue& value : values) columns.push_back({value.name, value.least, value.most});
+  std::vector<TextColumn> columns{{"module", 0, module_count - 1}, {"detid", 0, 0xFFFFFFFF}};
+  for (const ModuleValue& value : values) columns.push_back({value.name, value.least, value.most, false});
 
   Geometry geometry{std::vector<Module>(module_count)};
   std::vector<bool> seen(module_count);
-  read_real_table(path, text, columns, [&](std::span<const double> row) {
+  read_text_table(path, text, columns, [&](std::span<const double> row) {
     const auto index = static_cast<std::size_t>(row[0]);
     if (seen[index]) throw InputError(fmt::format("module {} is there twice", index));
     seen[index] = true;
@@ -98,7 +98,8 @@ Geometry parse_csv(const std::filesystem::path& path, std::string_view text) {
                                      std::ranges::find(seen, false) - seen.begin()));
 }
 
-/// Six arrays by ladder (z, x, y, r, least z, greatest z), then the z of the first disk on each side.
+/// Appends six arrays with a value per ladder (z, x, y, r, least z, greatest z), then the z of the first disk on each
+/// side.
 void append_mean_geometry(std::vector<std::byte>& bytes, std::span<const Module> modules) {
   const auto mean = [&](int first, int count, int axis) {
     float sum = 0;
@@ -164,7 +165,7 @@ std::vector<std::byte> cpefast_bin(const Geometry& geometry) {
 std::vector<std::byte> beam_spot_bin(const BeamSpot& beam_spot) {
   std::vector<std::byte> bytes;
   append_value(bytes, beam_spot.position);
-  // Widths, slopes and optics follow, which the peer does not use.
+  // The beam's widths, slopes and optics follow. They stay 0, because pixeltrack-standalone does not use them.
   bytes.resize(11 * sizeof(float));
   return bytes;
 }

@@ -8,7 +8,7 @@
 
 namespace fedreco::io {
 
-/// CSV or cpefast.bin, told apart by content. The result is valid.
+/// Reads a text table or a cpefast.bin, whichever the file holds. The result has been validated.
 tracking::Geometry read_pixel_geometry(const std::filesystem::path& path);
 
 /// Throws InputError if the barrel or the disks have several thicknesses, which the format has no place for.

@@ -25,7 +25,7 @@ constexpr auto cabling_columns = std::to_array<TextColumn>({
     {"bad", 0, 1},
 });
 
-CabledRoc roc_from(std::span<const std::int64_t> row) {
+CabledRoc roc_from(std::span<const double> row) {
   return {static_cast<std::uint16_t>(row[0]),
           static_cast<std::uint8_t>(row[1]),
           static_cast<std::uint8_t>(row[2]),
@@ -35,7 +35,7 @@ CabledRoc roc_from(std::span<const std::int64_t> row) {
           row[6] != 0};
 }
 
-// cablingMap.bin: an array of u32 for each of the first six columns above, then one of bytes for the seventh.
+// cablingMap.bin has an array of u32 for each of the first six columns above, then an array of bytes for the seventh.
 namespace map_bin {
 constexpr std::size_t slots = 57600;
 constexpr std::size_t first_fed = 1200;
@@ -49,7 +49,7 @@ constexpr std::uint32_t uncabled = 9999;
 constexpr std::size_t at(std::size_t array, std::size_t slot) { return 4 * (array * slots + slot); }
 }  // namespace map_bin
 
-// gain.bin: each module's range in the table, the scale, then the table of code pairs.
+// gain.bin has each module's range in the table, then the scale, then the table of (gain, pedestal) codes.
 namespace gain_file {
 constexpr std::size_t ranges_at = 8;
 constexpr std::size_t ranges = 2000;
@@ -62,7 +62,8 @@ constexpr std::uint32_t value_codes = 253;
 
 void require_size(Bytes bytes, std::size_t needed, std::string_view format) {
   if (bytes.size() >= needed) return;
-  throw InputError(fmt::format("the file is truncated or no {}: it has {} bytes of {}", format, bytes.size(), needed));
+  throw InputError(
+      fmt::format("the file is truncated or is no {}: it has {} bytes of {}", format, bytes.size(), needed));
 }
 
 Cabling parse_map_bin(Bytes bytes) {
@@ -74,13 +75,13 @@ Cabling parse_map_bin(Bytes bytes) {
   require_size(bytes, skip_list_at + 4 + skip_count, "cablingMap.bin");
   Cabling cabling;
   for (std::size_t slot = 1; slot <= last_slot; ++slot) {
-    std::array<std::int64_t, cabling_columns.size()> row{};
+    std::array<double, cabling_columns.size()> row{};
     for (std::size_t array = 0; array < wide_arrays; ++array) row[array] = load<std::uint32_t>(bytes, at(array, slot));
     if (row[3] == uncabled) continue;
     const bool skipped = slot < skip_count && bytes[skip_list_at + 4 + slot] != std::byte{0};
     row[6] = skipped || bytes[bad_at + slot] != std::byte{0} ? 1 : 0;
     for (std::size_t i = 0; i < row.size(); ++i) {
-      const auto& [name, least, most] = cabling_columns[i];
+      const auto& [name, least, most, is_whole] = cabling_columns[i];
       if (row[i] >= least && row[i] <= most) continue;
       throw InputError(fmt::format("slot {}: {} is {}, outside {} to {}", slot, name, row[i], least, most));
     }
@@ -95,7 +96,8 @@ Gains parse_gain_bin(Bytes bytes) {
   const auto setting = [&](std::size_t index) { return load<std::uint32_t>(bytes, codes_at + 4 * index); };
   const auto scale = [&](std::size_t index) { return load<float>(bytes, scale_at + 4 * index); };
   if (setting(0) != roc_rows) {
-    throw InputError(fmt::format("this is no gain.bin for Phase-1 pixels: it has {} rows a block, not 80", setting(0)));
+    throw InputError(
+        fmt::format("this is no gain.bin for Phase-1 pixels: it has {} rows per block, not 80", setting(0)));
   }
   const std::size_t table_size = load<std::uint32_t>(bytes, table_size_at);
   require_size(bytes, table_at + table_size, "gain.bin");

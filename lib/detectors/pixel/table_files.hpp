@@ -8,10 +8,10 @@
 
 namespace fedreco::io {
 
-/// CSV or cablingMap.bin, told apart by content. The result is valid.
+/// Reads a text table or a cablingMap.bin, whichever the file holds. The result has been validated.
 pixel::Cabling read_pixel_cabling(const std::filesystem::path& path);
-/// gain.bin, which does not say which form it has. The result is valid.
-/// Without a form they must be plausible in either, and come back in that of Run 2.
+/// Reads a gain.bin, which does not say which form its gains have. The result has been validated. If no form is given,
+/// the gains must be plausible in at least one form, and they are returned in the form of Run 2.
 pixel::Gains read_pixel_gains(const std::filesystem::path& path, std::optional<pixel::GainForm> form);
 
 /// Throws InputError for a FED id that the format has no place for.

@@ -49,10 +49,6 @@ std::vector<std::byte> read_table_file(const std::filesystem::path& path, std::s
   const InputFile file(path);
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzopen(path.c_str(), "rb"), gzclose);
   if (!stream) file.fail(fmt::format("cannot open it: {}", std::strerror(errno)));
-  const auto check_size = [&](std::uint64_t size) {
-    if (size > bytes_limit)
-      file.fail(fmt::format("it is larger than the limit of {} MiB for a table", bytes_limit >> 20U));
-  };
   const auto read = [&](std::span<std::byte> into) {
     const std::size_t got = gzfread(into.data(), 1, into.size(), stream.get());
     int status = Z_OK;
@@ -61,15 +57,14 @@ std::vector<std::byte> read_table_file(const std::filesystem::path& path, std::s
     if (status != Z_OK) file.fail(status == Z_BUF_ERROR ? "the gzip file is truncated" : "the gzip file is damaged");
     return got;
   };
-  // A zipped file is measured first, so that one past the limit takes no memory.
-  std::size_t size = file.size();
-  check_size(size);
-  if (gzdirect(stream.get()) == 0) {
-    std::vector<std::byte> piece(1 << 18);
-    size = 0;
-    while (const std::size_t got = read(piece)) check_size(size += got);
-    gzrewind(stream.get());
+  // The content is measured first, so that a file over the limit takes no memory.
+  std::size_t size = 0;
+  for (std::vector<std::byte> piece(1 << 18); const std::size_t got = read(piece);) {
+    size += got;
+    if (size > bytes_limit)
+      file.fail(fmt::format("it is larger than the limit of {} MiB for a table", bytes_limit >> 20U));
   }
+  gzrewind(stream.get());
   std::vector<std::byte> bytes(size);
   bytes.resize(read(bytes));
   return bytes;

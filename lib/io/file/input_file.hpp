@@ -42,7 +42,7 @@ class InputFile {
 
 inline constexpr std::size_t table_file_bytes_limit = std::size_t{64} << 20U;
 
-/// All of a map, calibration or job file, unzipped if it is gzipped.
+/// Reads a whole map, calibration or job file, and unzips it if it is gzipped.
 std::vector<std::byte> read_table_file(const std::filesystem::path& path,
                                        std::size_t bytes_limit = table_file_bytes_limit);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "core/text.hpp"
 #include "io/file/input_file.hpp"
@@ -22,7 +23,7 @@ nlohmann::json parse_strictly(std::string_view text) {
         text,
         [&](int depth, Event event, const nlohmann::json& value) {
           if (depth > 3) throw InputError(fmt::format("it is nested too deeply; {}", expected_form));
-          // The parser would keep the last and drop the other's sections.
+          // The parser would keep only the last entry of a run, and silently drop the sections of the others.
           if (event == Event::key && depth == 1 && !keys.insert(value.get<std::string>()).second) {
             throw InputError(fmt::format("run {} comes twice", to_text(value)));
           }
@@ -35,16 +36,17 @@ nlohmann::json parse_strictly(std::string_view text) {
   }
 }
 
-/// The JSON alone, with every line in its place: no title above it and no # comments.
+/// Blanks out the title and the # comments. Every line keeps its number, for the parser's messages.
 std::string plain_json(const std::filesystem::path& path, std::string_view text) {
   TextLines lines(path, text, table_file_bytes_limit);
-  std::string plain;
-  bool has_begun = text.find('{') == std::string_view::npos;
-  while (const auto line = lines.next()) {
-    const std::string_view content = line->substr(0, line->find('#'));
-    has_begun = has_begun || content.find_first_of("{[") != std::string_view::npos || trim(content).starts_with("/*");
-    plain.append(lines.number() > 1 ? "\n" : "").append(has_begun ? content : "");
+  if (text.find('{') != std::string_view::npos) {
+    lines.skip_title([](std::string_view line) {
+      return without_comment(line).find_first_of("{[") != std::string_view::npos || trim(line).starts_with("/*");
+    });
   }
+  std::string plain(lines.number(), '\n');
+  while (const auto line = lines.next()) plain.append(without_comment(*line)).push_back('\n');
+  if (!plain.empty()) plain.pop_back();
   return plain;
 }
 
@@ -85,7 +87,7 @@ LumiMask LumiMask::parse(std::string_view text) {
   return mask;
 }
 
-LumiMask LumiMask::of(const std::set<RunLumi>& sections) {
+LumiMask LumiMask::of(const std::vector<RunLumi>& sections) {
   LumiMask mask;
   for (const RunLumi at : sections) mask.runs_[at.run].emplace_back(at.lumi, at.lumi);
   mask.join_ranges();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <map>
-#include <set>
+#include <vector>
 
 #include "io/store/conditions_file.hpp"
 
@@ -10,13 +10,13 @@ namespace fedreco::io {
 /// A set of lumi sections, as in CMS's "golden JSON": {"RUN": [[FIRST, LAST], ...], ...}.
 class LumiMask {
  public:
-  /// Both throw InputError. A last section of 0 means the end of the run.
+  /// `read` and `parse` throw InputError. A last section of 0 means the end of the run.
   static LumiMask read(const std::filesystem::path& path);
   static LumiMask parse(std::string_view text);
-  static LumiMask of(const std::set<RunLumi>& sections);
+  static LumiMask of(const std::vector<RunLumi>& sections);
 
   [[nodiscard]] bool holds(RunLumi at) const;
-  /// The same for equal sets: sorted, with touching ranges joined.
+  /// Equal sets give equal text, because the ranges are sorted and adjacent ranges are joined.
   [[nodiscard]] std::string to_json() const;
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "io/store/lumi_mask.hpp"
 
 namespace fedreco::io {
 
@@ -26,7 +27,7 @@ Sections Sections::named_by(const std::filesystem::path& file) {
 }
 
 Sections Sections::from_json(const Json& json) {
-  constexpr std::size_t most = 1U << 24U;  // Twelve years without a break.
+  constexpr std::size_t most = 1U << 24U;  // That many lumi sections last twelve years.
   if (json.is_null()) return unknown();
   Sections sections;
   for (const auto& [name, ranges] : json.get_ref<const Json::object_t&>()) {
@@ -41,19 +42,7 @@ Sections Sections::from_json(const Json& json) {
   return sections;
 }
 
-Json Sections::to_json() const {
-  if (!is_known_) return nullptr;
-  Json json = Json::object();
-  for (auto first = list_.begin(); first != list_.end();) {
-    auto last = std::adjacent_find(first, list_.end(), [](RunLumi at, RunLumi next) {
-      return next != RunLumi{at.run, at.lumi + 1};
-    });
-    if (last == list_.end()) --last;
-    json[std::to_string(first->run)].push_back({first->lumi, last->lumi});
-    first = last + 1;
-  }
-  return json;
-}
+Json Sections::to_json() const { return is_known_ ? Json::parse(LumiMask::of(list_).to_json()) : Json(nullptr); }
 
 void Sections::add(RunLumi at) {
   const auto place = std::ranges::lower_bound(list_, at);

@@ -7,14 +7,16 @@
 
 namespace fedreco::io {
 
-/// The lumi sections that a file has events of, or the fact that nobody knows them.
+/// The lumi sections in which a file has events. They may be unknown, as for a file that cannot be read.
 class Sections {
  public:
   Sections() = default;
   static Sections unknown();
-  /// The one section of a file with a name as CMS's DAQ gives it: run000204_ls0001_index000000.raw. Else unknown.
+  /// Takes the section from a name such as run000204_ls0001_index000000.raw, which CMS's DAQ writes. For any other
+  /// name the result is unknown.
   static Sections named_by(const std::filesystem::path& file);
-  /// Golden JSON, or null if they are unknown. Throws a Json::exception or an InputError.
+  /// The JSON has the form of a golden JSON, or is null for unknown sections. Throws a Json::exception or an
+  /// InputError.
   static Sections from_json(const Json& json);
   [[nodiscard]] Json to_json() const;
 
@@ -22,7 +24,7 @@ class Sections {
   void add(const Sections& more);
 
   [[nodiscard]] bool is_known() const { return is_known_; }
-  /// In order. Empty if they are unknown.
+  /// The list is sorted, and is empty if the sections are unknown.
   [[nodiscard]] const std::vector<RunLumi>& list() const { return list_; }
   [[nodiscard]] bool may_hold(RunLumi at) const;
   [[nodiscard]] bool may_overlap(const Sections& other) const;

@@ -8,32 +8,63 @@
 #include "core/text.hpp"
 
 namespace fedreco::io {
+namespace {
 
 using Need = NamedColumn::Need;
 
-void ColumnNames::see(const TextRow& line) {
-  std::vector<std::string> header;
-  std::vector<std::optional<std::size_t>> places(columns_.size());
-  std::vector<std::size_t> unknown;
-  for (const std::string_view field : line.fields) {
-    std::string& name = header.emplace_back(lower_case(field));
-    std::erase_if(name, [](unsigned char c) { return std::isalnum(c) == 0; });
-    const auto column = std::ranges::find_if(columns_, [&](const NamedColumn& candidate) {
-      return !name.empty() && std::ranges::count(split(candidate.names, " "), name) > 0;
-    });
-    if (column == columns_.end() || places[column - columns_.begin()]) {
-      unknown.push_back(header.size() - 1);
-    } else {
-      places[column - columns_.begin()] = header.size() - 1;
-    }
-  }
-  if (header.size() - unknown.size() < (header.size() == 2 && places.back() ? 1 : 2)) return;
-  header_ = std::move(header);
-  places_ = std::move(places);
-  unknown_ = std::move(unknown);
+std::string plain_name(std::string_view name) {
+  std::string plain = lower_case(name);
+  std::erase_if(plain, [](unsigned char c) { return std::isalnum(c) == 0; });
+  return plain;
 }
 
-bool ColumnNames::has(std::string_view name) const { return std::ranges::count(header_, name) > 0; }
+}  // namespace
+
+ColumnNames::ColumnNames(std::vector<NamedColumn> columns, std::function<void(Fields&)> rewrite)
+    : columns_(std::move(columns)), rewrite_(std::move(rewrite)), places_(columns_.size()) {
+  for (std::size_t column = 0; column < columns_.size(); ++column) {
+    for (const std::string_view name : split_fields(columns_[column].names, " "))
+      column_by_name_.emplace(plain_name(name), column);
+  }
+}
+
+void ColumnNames::see(std::string_view line) {
+  // The separator is the one that reveals the most columns.
+  std::size_t most_known = 0;
+  for (const std::string_view separators : {",", ";", "\t", "|", " \t"}) {
+    Fields fields = split_fields(line, separators);
+    if (rewrite_) rewrite_(fields);
+    std::vector<std::string> header;
+    std::vector<std::optional<std::size_t>> places(columns_.size());
+    std::vector<std::size_t> unknown;
+    for (std::size_t place = 0; place < fields.size(); ++place) {
+      const auto found = column_by_name_.find(header.emplace_back(plain_name(fields[place])));
+      if (found == column_by_name_.end() || places[found->second]) {
+        unknown.push_back(place);
+      } else {
+        places[found->second] = place;
+      }
+    }
+    const std::size_t known = header.size() - unknown.size();
+    if (known <= most_known) continue;
+    if (known == 1 && columns_.size() > 1 && (header.size() != 2 || !places.back())) continue;
+    most_known = known;
+    header_ = std::move(header);
+    separators_ = separators;
+    places_ = std::move(places);
+    unknown_ = std::move(unknown);
+  }
+}
+
+std::size_t ColumnNames::count(std::string_view name) const { return std::ranges::count(header_, plain_name(name)); }
+
+Fields ColumnNames::fields_of(std::string_view line) const {
+  // Blanks need no help from the header, and a row may have commas although its header has blanks.
+  if (separators_.size() == 1) {
+    if (Fields fields = split_fields(line, separators_); fields.size() == size()) return fields;
+  }
+  return split_fields(line);
+}
 
 bool ColumnNames::takes_as_value(std::string_view name) const {
   return unknown_.size() == 1 && header_[unknown_.front()] == name && !missing().empty();
@@ -62,9 +93,9 @@ std::optional<TextRow> ColumnNames::arranged(const TextRow& row) const {
       is_usual_order = false;
   }
   if (!fits_length(row)) {
-    // Other words make it a sentence, unless it has a name for each column.
+    // A line with other words is a sentence and not a header, unless it names every column.
     if (!unknown_.empty() && (!missing.empty() || unknown_.front() == 0 || is_usual_order)) return std::nullopt;
-    // It may name just the first columns.
+    // A header may name only the first columns.
     if (is_usual_order && row.size() > size() && !missing.empty()) return std::nullopt;
     row.fail(fmt::format("it has {} fields, and the header {}; a column is likely lost", row.size(), size()));
   }
@@ -75,8 +106,8 @@ std::optional<TextRow> ColumnNames::arranged(const TextRow& row) const {
     for (std::size_t i = 0; i < missing.size(); ++i) places[missing[i]] = unknown_[i];
   } else if (!missing.empty()) {
     if (is_usual_order && unknown_.size() >= missing.size()) return std::nullopt;
-    row.fail(fmt::format("the header above it names no column {}; that is likely lost",
-                         split(columns_[missing.front()].names, " ").front()));
+    row.fail(fmt::format("the header above it names no column {}; that column is likely lost",
+                         split_fields(columns_[missing.front()].names, " ").front()));
   }
   TextRow result{row.lines, {}};
   for (const auto& place : places) result.fields.push_back(place && *place < row.size() ? row.fields[*place] : "");

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "core/input_error.hpp"
+#include "core/lists.hpp"
 #include "core/text.hpp"
 #include "io/file/file_identity.hpp"
 #include "io/text/text_lines.hpp"
@@ -41,27 +42,24 @@ void refuse_remote(std::string_view name) {
                                is_url ? "a URL" : "a logical file name of CMS's"));
 }
 
-/// A name may hold any character, so a line is cut up only where it names no file as it stands and its pieces do.
-std::vector<std::string_view> names_in(std::string_view line) {
+/// A file name may hold any character. So a line is cut only if the whole line names no file and all its fields do.
+Fields names_in(std::string_view line) {
   if (is_there(line)) return {line};
   const std::string_view uncommented = line.substr(0, std::min(line.find(" #"), line.find("\t#")));
   for (const std::string_view separators : {"", ",;|\t", ",;|\t "}) {
-    std::vector<std::string_view> names;
-    for (const std::string_view piece : split(trim(uncommented, " \t,;|"), separators)) {
-      if (const std::string_view name = trim(piece, "\"'"); !name.empty()) names.push_back(name);
-    }
+    Fields names = split_fields(trim(uncommented, " \t,;|"), separators);
+    std::erase(names, "");
     if (std::ranges::all_of(names, is_there)) return names;
   }
   return {line};
 }
 
-bool is_title(std::string_view line) {
-  constexpr std::array<std::string_view, 7> heads{"file", "files", "filename", "path", "paths", "name", "input"};
+/// A misspelt name must not pass for a title. So a single word counts as a name, unless it is a usual column heading.
+bool may_name_a_file(std::string_view line) {
+  constexpr std::array<std::string_view, 7> headings{"file", "files", "filename", "path", "paths", "name", "input"};
   const std::string words = lower_case(trim(line, " \t,;|\"'"));
-  const bool is_phrase = words.ends_with(':') || words.find(' ') != std::string::npos;
-  const bool looks_like_a_file =
-      words.find('/') != std::string::npos || fs::path(words).extension().native().size() > 1;
-  return !looks_like_a_file && (is_phrase || std::ranges::count(heads, words) > 0) && !is_there(line);
+  if (contains(words, '/') || fs::path(words).extension().native().size() > 1) return true;
+  return !words.ends_with(':') && !contains(words, ' ') && !contains(headings, words);
 }
 
 Paths read_list(const fs::path& list, const Warn& warn) {
@@ -70,21 +68,24 @@ Paths read_list(const fs::path& list, const Warn& warn) {
   const auto say = [&](const std::string& text) {
     warn(fmt::format("{}: line {}: {}", list.string(), lines.number(), text));
   };
+  const auto names_on = [&](std::string_view line) {
+    if (line.size() >= PATH_MAX) lines.fail("it is too long for a file name");
+    return line.empty() || line.starts_with('#') ? Fields{} : names_in(line);
+  };
+  lines.skip_title([&](std::string_view line) {
+    const Fields names = names_on(trim(line));
+    if (names.empty()) return false;
+    if (is_there(names[0]) || may_name_a_file(names[0])) return true;
+    say(fmt::format("{:?} names no file, and is taken as a title", names[0]));
+    return false;
+  });
   Paths paths;
   bool lacks_a_file = false;
-  while (const auto next = lines.next()) {
-    const std::string_view line = trim(*next);
-    if (line.find('\0') != std::string_view::npos) lines.fail("this is not a list of file names in UTF-8 text");
-    if (line.empty() || line.starts_with('#')) continue;
-    if (line.size() >= PATH_MAX) lines.fail("it is too long for a file name");
-    const std::vector<std::string_view> names = names_in(line);
+  while (const auto line = lines.next()) {
+    const Fields names = names_on(trim(*line));
     if (names.size() == 1 && !is_there(names[0])) {
       naming(fmt::format("{}: line {}", list.string(), lines.number()), [&] { refuse_remote(names[0]); });
-      if (paths.empty() && is_title(line)) {
-        say(fmt::format("{:?} names no file, and is taken as a title", line));
-        continue;
-      }
-      if (!std::exchange(lacks_a_file, true)) say(fmt::format("there is no file {:?}", line));
+      if (!std::exchange(lacks_a_file, true)) say(fmt::format("there is no file {:?}", names[0]));
     }
     paths.insert(paths.end(), names.begin(), names.end());
     if (paths.size() > input_files_limit)
@@ -94,7 +95,7 @@ Paths read_list(const fs::path& list, const Warn& warn) {
   return paths;
 }
 
-bool is_meant(const fs::path& name, FolderContent content) {
+bool is_input(const fs::path& name, FolderContent content) {
   constexpr std::array<std::string_view, 8> not_data{".h5", ".jsn", ".json", ".txt", ".md", ".log", ".ini", ".tmp"};
   const std::string ending = lower_case(name.extension().native());
   return content == FolderContent::hdf5_files ? ending == ".h5" : std::ranges::count(not_data, ending) == 0;
@@ -110,7 +111,7 @@ void check_count(const Paths& files) {
 FolderListing list_folder(const fs::path& folder, FolderContent content, const FolderFilter& is_skipped) {
   FolderListing found;
   std::set<fs::path> seen;  // Links can form a loop, or show a folder twice.
-  Paths links;              // They wait, so that a folder keeps its own name.
+  Paths links;              // Links are followed last, so that a folder is listed under its real name.
   for (Paths left{folder}; !left.empty() || !links.empty();) {
     if (left.empty()) {
       std::ranges::sort(links, std::greater());
@@ -126,7 +127,7 @@ FolderListing list_folder(const fs::path& folder, FolderContent content, const F
       const fs::path& path = file->path();
       if (path.filename().native().starts_with('.')) continue;
       if (!file->is_directory(ignored)) {
-        if (is_meant(path, content)) found.files.push_back(path);
+        if (is_input(path, content)) found.files.push_back(path);
       } else if (path.extension() == ".parts") {
         found.checkpoints.push_back(path);
       } else if (!is_skipped(path)) {
@@ -134,7 +135,7 @@ FolderListing list_folder(const fs::path& folder, FolderContent content, const F
       }
       check_count(found.files);
     }
-    // A running job removes folders.
+    // A running job may have removed this subfolder since it was listed.
     const bool has_gone = next != folder && error == std::errc::no_such_file_or_directory;
     if (error && !has_gone) throw InputError(next, "cannot read this folder: " + error.message());
   }

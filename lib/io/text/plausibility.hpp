@@ -1,6 +1,6 @@
 #pragma once
 
-// Refuses tables that are well formed and cannot be meant.
+// Refuses tables that are well formed but hold implausible values, as when two columns are swapped.
 
 #include <set>
 
@@ -9,10 +9,11 @@
 
 namespace fedreco::io {
 
-/// As checked_number, and a refusal adds its likely cause.
+/// Works like checked_number, but a refusal also gives the likely cause.
 double plausible_number(std::string_view text, std::string_view what, Limits limits, const Fail& fail);
 
-/// Dead and odd channels make the range of one value wide. Most channels of a large table lie in a narrow one.
+/// Checks that most channels of a large table are in a narrow range. The range for a single value has to be wide,
+/// because of dead and unusual channels.
 class UsualValues {
  public:
   UsualValues(Limits usual, std::size_t large_from) : usual_(usual), large_from_(large_from) {}

@@ -1,42 +1,35 @@
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
-#include <functional>
+// Reads tables as programs and spreadsheets save them. docs/conditions.md lists the forms that are accepted.
+
 #include <span>
-#include <string_view>
+
+#include "io/text/column_names.hpp"
 
 namespace fedreco::io {
 
-/// The binary tables have two zero bytes in a row near their start, and text has not.
+/// The binary tables have two zero bytes in a row near their start. Text never has.
 inline bool looks_binary(std::string_view content) {
   return content.substr(0, 64).find(std::string_view("\0\0", 2)) != std::string_view::npos;
 }
 
-/// A column of whole numbers.
+/// Reads a table that need not have a header, as CMS's calibration tools write them. Each line that is not a row, such
+/// as a title or a comment, is offered to `header` and then passed to `on_words`: once as it stands, and once as
+/// fields without the leading #. Throws InputError if the text has no row.
+void for_each_row(const std::filesystem::path& path, std::string_view text, ColumnNames& header,
+                  const std::function<void(const TextRow&)>& on_row,
+                  const std::function<void(std::string_view, const TextRow&)>& on_words = {});
+
 struct TextColumn {
-  std::string_view name;
-  std::int64_t least;
-  std::int64_t most;
-};
-
-/// Reads a table with a header line, as programs and spreadsheets save it: separated by commas, semicolons, tabs,
-/// bars or spaces, with any line ends, quotes, blank lines, # comments, and titles above the header. The header's
-/// names may have any case and order, and other columns are passed over. `visit` gets each row's values in the order of
-/// `columns`. Anything else is an InputError that names the line.
-void read_text_table(const std::filesystem::path& path, std::string_view text, std::span<const TextColumn> columns,
-                     const std::function<void(std::span<const std::int64_t>)>& visit);
-
-/// A column of real numbers, with a decimal point or comma.
-struct RealColumn {
   std::string_view name;
   double least;
   double most;
-  bool is_whole = false;
+  bool is_whole = true;
 };
 
-/// The same for such columns. An InputError from `visit` gets the file and line in front.
-void read_real_table(const std::filesystem::path& path, std::string_view text, std::span<const RealColumn> columns,
+/// Reads a table of numbers whose header must name all the `columns`. Other columns are ignored. `visit` gets each
+/// row's values in the order of `columns`. Every InputError names the file and the line, also one that `visit` throws.
+void read_text_table(const std::filesystem::path& path, std::string_view text, std::span<const TextColumn> columns,
                      const std::function<void(std::span<const double>)>& visit);
 
 }  // namespace fedreco::io
