@@ -1,4 +1,4 @@
-// Fragments through the engine, in both schedules.
+// Sends fragments through the engine, in both schedules.
 
 #include <set>
 
@@ -12,12 +12,13 @@
 namespace fedreco::fuzz {
 namespace {
 
-// An input is fragments with this mark between them, so that bytes can be put in and taken out. Each starts with
-// two bytes: its FED id, and these flags.
+// An input is a list of fragments with this mark between them, so that the fuzzer can insert and remove bytes. Each
+// fragment starts with two bytes, which hold its FED id and the flags below.
 constexpr std::string_view mark = "NEXT";
 constexpr std::uint16_t starts_event = 0x1000;
 constexpr std::size_t most_events = 3;
-constexpr std::uint16_t as_it_is = 0x2000;  ///< Otherwise it is cut to whole words, and gets their number.
+/// Without this flag, the fragment is cut to whole words, and its trailer gets the right length.
+constexpr std::uint16_t as_it_is = 0x2000;
 
 std::vector<Fragments> decode(Bytes input) {
   std::vector<Fragments> events(1);
@@ -78,7 +79,7 @@ class BothSchedules {
  private:
   static JobConfig job_for(const std::string& step) {
     JobConfig config = job_of(step);
-    config.tracking.max_tests = 2'000'000;  // Within reach of a small input.
+    config.tracking.max_tests = 2'000'000;  // A small input can reach this limit.
     return config;
   }
 
@@ -88,7 +89,7 @@ class BothSchedules {
   Arena pinned_{Memory::pinned, true};
 };
 
-/// A few fragments at a time of a quiet simulated event.
+/// Each seed has a few fragments of a simulated event with little activity.
 std::vector<Input> simulated_seeds(daq::Detector detector, std::size_t fragments_each, double pileup) {
   const sim::Simulator simulator({.pileup = pileup, .seed = 7});
   std::vector<Input> seeds;

@@ -73,7 +73,8 @@ std::vector<Input> container_seeds() {
   return seeds;
 }
 
-/// These files are too large to mutate whole. The input picks one, and changes it: in records of a place and a value.
+/// These files are too large to mutate whole. The input's first byte picks a file, and each further 8 bytes give
+/// a place in that file and a new value for it.
 void read_binary_tables(Bytes input) {
   static const std::vector<std::pair<Input, Reader>> files{
       {io::cabling_map_bin(sim::pixel_cabling()), io::read_pixel_cabling},
@@ -92,7 +93,7 @@ void read_binary_tables(Bytes input) {
 
 std::vector<Input> binary_table_seeds() {
   std::vector<Input> seeds;
-  // The sizes and scales in those files, in words.
+  // Each seed changes one size or scale. Its place in the file is counted in 4-byte words.
   for (const auto& [file, word] : std::initializer_list<std::pair<std::uint8_t, std::uint32_t>>{
            {0, 1}, {0, 57601}, {0, 360'000}, {0, 360'032}, {1, 2}, {1, 6002}, {1, 6008}, {1, 6012}, {2, 4}, {2, 20}}) {
     append_value(seeds.emplace_back(), file);

@@ -14,9 +14,9 @@ namespace fedreco::io {
 namespace {
 
 #ifdef __x86_64__
-// The instruction is chosen at run time, since a GPU build names no CPU. It takes three cycles and can start every
-// cycle, so three strips go side by side.
-constexpr std::size_t strip_bytes = 1360;  // Three fill most of a page.
+// The CRC instruction is chosen at run time, since a GPU build is not compiled for a particular CPU. The instruction
+// takes three cycles, but a new one can start in every cycle, so three strips of the data are summed side by side.
+constexpr std::size_t strip_bytes = 1360;  // Three strips fill most of a memory page.
 
 [[gnu::target("sse4.2")]] std::uint64_t add_word(std::uint64_t crc, const std::byte* at) {
   std::uint64_t word = 0;
@@ -24,7 +24,7 @@ constexpr std::size_t strip_bytes = 1360;  // Three fill most of a page.
   return _mm_crc32_u64(crc, word);
 }
 
-/// For each byte of a remainder and each of its values: what a strip of zeros makes of it.
+/// Entry [i][v] is the CRC that results when a CRC with the value v in its byte i is continued over a strip of zeros.
 using StripTable = std::array<std::array<std::uint32_t, 256>, 4>;
 
 [[gnu::target("sse4.2")]] StripTable make_strip_table() {
@@ -87,7 +87,7 @@ std::uint32_t adler32(Bytes bytes) {
 std::uint32_t fletcher32(Bytes bytes) {
   constexpr std::uint64_t modulus = 0xFFFF;
   constexpr std::size_t lanes = 32;
-  constexpr std::size_t most_steps = 256;  // Before a lane's second sum could overflow.
+  constexpr std::size_t most_steps = 256;  // With more steps, a lane's second sum could overflow.
   std::uint64_t sum = 0;
   std::uint64_t sum_of_sums = 0;
   while (const std::size_t steps = std::min(most_steps, bytes.size() / (2 * lanes))) {

@@ -11,10 +11,10 @@ namespace fedreco::io {
 /// Castagnoli's CRC. Pass an earlier result as `so_far` to continue it.
 std::uint32_t crc32c(Bytes bytes, std::uint32_t so_far = 0);
 std::uint32_t adler32(Bytes bytes);
-/// What HDF5's filter of that name appends to a chunk, many times faster.
+/// Gives the same checksum as HDF5's Fletcher32 filter, but is many times faster.
 std::uint32_t fletcher32(Bytes bytes);
 
-/// Names content, so that an output can say what it was made from. It guards against mistakes, not against forgery.
+/// A hash of columns, with which an output records its inputs. It guards against mistakes, not against forgery.
 class ContentId {
  public:
   /// The id does not depend on how a column is cut into calls, nor on the order of columns.

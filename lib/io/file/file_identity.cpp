@@ -16,7 +16,7 @@ std::filesystem::path location_of(const std::filesystem::path& path) {
 }
 
 std::string short_id(std::string_view text) {
-  // FNV-1a: a million names must not collide, and they do in 32 bits.
+  // This is the 64-bit FNV-1a. With 32 bits, some of a million file names would collide.
   std::uint64_t hash = 0xCBF29CE484222325;
   for (const char letter : text) hash = (hash ^ static_cast<std::uint8_t>(letter)) * 0x100000001B3;
   return fmt::format("{:016x}", hash);
@@ -25,7 +25,8 @@ std::string short_id(std::string_view text) {
 std::string stamp_of(const std::filesystem::path& path) {
   struct stat status {};
   if (::stat(path.c_str(), &status) != 0) return "";
-  // No program can set the ctime. The device's number differs between the nodes of a cluster.
+  // The ctime is included because no program can set it. The device number is left out because it differs between the
+  // nodes of a cluster.
   return short_id(fmt::format("{} {} {}.{} {}.{}", status.st_ino, status.st_size, status.st_mtim.tv_sec,
                               status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec));
 }

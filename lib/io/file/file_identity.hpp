@@ -1,6 +1,6 @@
 #pragma once
 
-// Ways to know a file again: by its place, by the sign that nothing has touched it, and by its content.
+// Three ways to recognise a file: by its location, by a stamp of its metadata, and by a checksum of its content.
 
 #include "io/file/input_file.hpp"
 
@@ -9,11 +9,11 @@ namespace fedreco::io {
 /// The absolute path, with links followed. The file need not exist.
 std::filesystem::path location_of(const std::filesystem::path& path);
 
-/// 16 hexadecimal digits that stand for a text.
+/// A hash of the text, as 16 hexadecimal digits.
 std::string short_id(std::string_view text);
 
-/// While the stamp stays the same, so does the content. A new stamp proves nothing: a copy or a chmod gives one too.
-/// It is empty for a file that is not there.
+/// A hash of the file's inode, size and times, or "" if there is no file. An unchanged stamp means unchanged content.
+/// A changed stamp proves nothing, because a copy or a chmod changes it too.
 std::string stamp_of(const std::filesystem::path& path);
 
 /// Reads the whole file.

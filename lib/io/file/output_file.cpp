@@ -78,7 +78,8 @@ void Destination::check(std::span<const fs::path> inputs) const {
 
 void Destination::publish(const fs::path& finished) const {
   if (const int error = flush_to_disk(finished); error != 0) cannot_write(path, error);
-  // Unlike a rename, a link refuses a name that was taken meanwhile. Not every file system has links.
+  // Unlike a rename, a hard link fails if another process has taken the name meanwhile. Some file systems have no hard
+  // links, and get the rename.
   if (!force && ::link(finished.c_str(), path.c_str()) == 0) {
     fs::remove(finished);
   } else {

@@ -15,10 +15,10 @@ namespace fedreco::io {
 struct Destination {
   std::filesystem::path path;
   bool force = false;
-  /// The caller has removed the dead temporary files of this name, along with those of many others.
+  /// True if the caller has already called remove_dead_temporaries for this name, as it does for many outputs at once.
   bool is_swept = false;
 
-  /// Throws InputError if the name is taken and not to be replaced, is one of the inputs, or is in no writable folder.
+  /// Throws InputError if the file exists and `force` is off, if it is an input, or if its folder is not writable.
   void check(std::span<const std::filesystem::path> inputs = {}) const;
   /// Flushes a finished file to the disk and gives it the name.
   void publish(const std::filesystem::path& finished) const;
@@ -31,7 +31,7 @@ void expect_no_input_among(std::span<const std::filesystem::path> outputs,
 /// Writes a small file whole, in one atomic step.
 void write_text(const Destination& destination, std::string_view text);
 
-/// Makes the names in a folder last. Not every file system can.
+/// Flushes the folder's entries to the disk, so that they survive a crash. Some file systems cannot do this.
 void flush_folder(const std::filesystem::path& folder);
 
 /// A temporary name beside the destination. Whatever was written there is removed unless it is published.

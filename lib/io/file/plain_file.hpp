@@ -11,7 +11,7 @@ namespace fedreco::io {
 /// A file that any thread may read or write at any offset. A failure is a std::runtime_error that names it.
 class PlainFile {
  public:
-  /// The name must be free.
+  /// The file must not exist yet.
   static PlainFile create(const std::filesystem::path& path);
   static PlainFile open_to_write(const std::filesystem::path& path);
   static PlainFile open_to_read(const std::filesystem::path& path);
@@ -27,10 +27,10 @@ class PlainFile {
   [[nodiscard]] std::size_t read(std::uint64_t offset, std::span<std::byte> into) const;
   void write(std::uint64_t offset, Bytes bytes) const;
   void resize(std::uint64_t size) const;
-  /// Sends what was written on its way to the disk, so that a later flush has little to wait for.
+  /// Starts writing that range to the disk and returns at once, so that a later flush has little to wait for.
   void start_flush(std::uint64_t offset, std::uint64_t count) const;
   void flush() const;
-  /// Frees the cache of what has reached the disk, up to there.
+  /// Drops the bytes before `end` from the page cache, if they have reached the disk.
   void uncache(std::uint64_t end) const;
 
  private:

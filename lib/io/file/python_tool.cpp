@@ -20,7 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Both take the working folder off the module path, so that a user's own numpy.py or fedreco/ is not picked up.
+// Both programs take the working folder off the module path, so that a user's own numpy.py or fedreco/ is not imported.
 constexpr const char* probe_code =
     "import sys; sys.path = [p for p in sys.path if p]; from importlib.util import find_spec; "
     "sys.exit(sys.version_info < (3, 10) or not all(map(find_spec, sys.argv[1:])))";
@@ -33,7 +33,7 @@ std::string variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-/// Returns 0 if the program cannot be started. A descriptor of -1 is /dev/null.
+/// Returns 0 if the program cannot be started. A descriptor of -1 stands for /dev/null.
 pid_t start(std::vector<std::string> words, int output, int messages) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -50,7 +50,7 @@ pid_t start(std::vector<std::string> words, int output, int messages) {
   return error == 0 ? process : 0;
 }
 
-/// The exit code, or 128 plus the signal.
+/// Returns the exit code, or 128 plus the number of the signal that ended the process.
 int wait_for(pid_t process) {
   int status = 0;
   while (waitpid(process, &status, 0) < 0) {
@@ -73,7 +73,7 @@ std::vector<fs::path> interpreters() {
   return found;
 }
 
-/// A build folder and an installation both have it, some levels above the executable.
+/// Finds share/fedreco. In a build folder and in an installation, it is in one of the folders above the executable.
 fs::path share_folder() {
   std::error_code ignored;
   const fs::path program = fs::read_symlink("/proc/self/exe", ignored);

@@ -11,8 +11,8 @@
 
 namespace fedreco::io {
 
-/// The first Python that has those modules: $FEDRECO_PYTHON alone if it is set, else each python3 on the PATH, then the
-/// one from install-python.sh. Throws an InputError that says how to get them.
+/// Finds a Python that has the modules. If $FEDRECO_PYTHON is set, no other is tried. Otherwise each python3 on the
+/// PATH is tried, then the one from install-python.sh. If all fail, the InputError says how to get the modules.
 std::filesystem::path find_python(const std::string& purpose, const std::vector<std::string>& modules);
 
 /// A module of the package in share/fedreco/python, run as a program whose output is read here.
@@ -24,8 +24,8 @@ class PythonTool {
   PythonTool(const PythonTool&) = delete;
   PythonTool& operator=(const PythonTool&) = delete;
 
-  /// Fills less than the buffer only at the end of the output. If the program has failed, it then throws its message:
-  /// as an InputError for exit code 2.
+  /// Fills the whole buffer unless the output ends. If the program has failed, this throws the program's message: as an
+  /// InputError for exit code 2, and otherwise as a std::runtime_error.
   std::size_t read(std::span<std::byte> into);
 
  private:

@@ -19,10 +19,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// For the signal handler, which may not allocate.
+/// The names of this process's temporary files. The array is fixed because the signal handler may not allocate.
 std::array<std::atomic<const char*>, 16> live_names{};
 
-/// False if another holds it, which never shows where there are no locks. It is not flock, which HDF5 may take too.
+/// Returns false only if someone else holds the lock, so it always succeeds on a file system without locks. It does not
+/// use flock, because HDF5 may take that lock on the same file.
 bool try_lock(int descriptor, short type) {
   struct flock whole {};
   whole.l_type = type;
@@ -47,7 +48,7 @@ void remove_if_dead(const fs::path& file) {
 
 TemporaryFile::TemporaryFile(const fs::path& name)
     : path_(fmt::format("{}.{:08x}.tmp", name.string(), std::random_device()())) {
-  // Before the file exists, so that a signal cannot come in between.
+  // The name is registered before the file exists, so that a signal at any moment finds it.
   for (std::atomic<const char*>& slot : live_names) {
     const char* none = nullptr;
     if (slot_ == nullptr && slot.compare_exchange_strong(none, path_.c_str())) slot_ = &slot;
@@ -76,7 +77,7 @@ void remove_temporaries_on_signals() {
   };
   action.sa_flags = static_cast<int>(SA_RESETHAND);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    // As under nohup, a signal that is ignored stays so.
+    // A signal that is being ignored, as under nohup, must stay ignored.
     struct sigaction before {};
     if (::sigaction(signal, nullptr, &before) == 0 && before.sa_handler == SIG_DFL)
       ::sigaction(signal, &action, nullptr);

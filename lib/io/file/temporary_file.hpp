@@ -8,7 +8,7 @@
 
 namespace fedreco::io {
 
-/// An empty file beside `name`. It is locked while this lives, and removed in the end unless it was renamed.
+/// An empty file beside `name`. The file is locked while this object exists, and is then removed unless it was renamed.
 class TemporaryFile {
  public:
   explicit TemporaryFile(const std::filesystem::path& name);
@@ -24,12 +24,12 @@ class TemporaryFile {
   std::atomic<const char*>* slot_ = nullptr;
 };
 
-/// From now on SIGINT, SIGTERM and SIGHUP remove this process's temporary files before they end it.
+/// Makes SIGINT, SIGTERM and SIGHUP remove this process's temporary files before they end the process.
 void remove_temporaries_on_signals();
 
 /// Removes the temporary files of those names that killed processes have left. It reads each folder once.
 void remove_dead_temporaries(std::span<const std::filesystem::path> names);
-/// The same for all names in a folder and its subfolders, where only fedreco writes.
+/// Removes every such file in a folder and its subfolders. Use it only for a folder in which only fedreco writes.
 void remove_all_dead_temporaries(const std::filesystem::path& folder);
 
 }  // namespace fedreco::io

@@ -81,7 +81,8 @@ Record read_record(const InputFile& file, std::uint64_t offset, const std::strin
   return record;
 }
 
-/// Only trailers hold a length, so this walks back from the end. What it cannot cut stays as one piece, in front.
+/// Only a fragment's trailer holds its length, so the payload is cut from its end backwards. Bytes that cannot be cut
+/// stay together as the first fragment.
 void cut_into_fragments(Bytes payload, daq::RawEvent& event) {
   while (!payload.empty() && event.fragments.size() <= daq::event_fragments_limit) {
     if (!daq::is_whole(static_cast<std::uint32_t>(payload.size()))) break;

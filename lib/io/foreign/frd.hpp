@@ -17,7 +17,7 @@ enum class Fit : std::uint8_t { no, truncated, whole, certain };
 
 Fit fit_as_frd(const InputFile& file);
 
-/// Damage within an event gives error records; a bad header or a truncated file an InputError.
+/// Damage within an event gives error records. A bad header or a truncated file throws an InputError.
 void read_frd(const InputFile& file, const EventSink& sink);
 
 /// Writes file header version 2 and event header version 6, or 4 for an event number that needs 64 bits.
@@ -25,8 +25,8 @@ class FrdWriter {
  public:
   explicit FrdWriter(const Destination& destination);
 
-  /// Returns the FED ids of the fragments that FRD cannot carry, which are left out: it finds each fragment by its
-  /// trailer's length and names it by its header. An event that came with a bad checksum gets a bad one again.
+  /// Leaves out the fragments whose FED header or trailer is damaged, and returns their FED ids: a reader of FRD needs
+  /// both to find a fragment. An event that was imported with a bad checksum is written with a bad checksum.
   std::vector<std::uint16_t> append(const daq::RawEvent& event);
   void publish();
 

@@ -16,7 +16,7 @@ namespace {
 enum class Container : std::uint8_t { frd, raw_bin, root };
 constexpr std::array container_names{"frd", "pixeltrack", "root"};
 
-/// It starts with an INIT message, which names the release of CMSSW.
+/// A streamer file starts with an INIT message, which names the release of CMSSW.
 bool is_streamer(const InputFile& file) {
   constexpr std::size_t start = 48;
   return file.starts_with("\1") && file.holds(0, start) &&
@@ -58,7 +58,7 @@ void check_limits(const InputFile& file, std::size_t index, const daq::RawEvent&
   }
 }
 
-/// Appends files to one raw file. Of a file that turns out bad, nothing stays.
+/// Appends files to one raw file. If a file turns out to be bad, all its events are removed again.
 class Importer {
  public:
   Importer(const Destination& output, const ImportOptions& options)
@@ -94,7 +94,7 @@ class Importer {
     const EventSink store = [&](daq::RawEvent event) {
       check_limits(file, totals.events++, event);
       daq::EventHeader& header = event.header;
-      // Of ROOT files, only those of local runs have no lumi section.
+      // Among ROOT files, only HCAL local runs have no lumi section.
       const bool is_from_edm = container == Container::root && header.lumi != 0;
       if (container == Container::root && !is_from_edm) header.lumi = 1;
       if (container == Container::raw_bin) header = {.run = options_.run, .lumi = 1, .event = ++unnamed_events_};
@@ -130,7 +130,8 @@ class Importer {
   std::uint64_t unnamed_events_ = 0;
 };
 
-/// Only its name can tell what the rest of a bad file held, and only if the events that could be read agree.
+/// The sections in the unread part of a bad file are known only from its name. The name is trusted if it agrees with
+/// the events that could be read.
 Sections sections_of_bad_file(const std::filesystem::path& path, const Sections& seen) {
   const Sections named = Sections::named_by(path);
   return seen.list().empty() || seen == named ? named : Sections::unknown();
@@ -167,7 +168,7 @@ void check_container(const std::filesystem::path& path) { identify(InputFile(pat
 ImportTotals import_events(const Paths& inputs, const Destination& output, const ImportOptions& options,
                            Lineage lineage) {
   output.check(inputs);
-  // A mistyped last name should not come to light after hours.
+  // All inputs are checked first, so that a mistyped name at the end of the list is not found only after hours.
   if (!options.skip_bad_files && inputs.size() > 1) std::ranges::for_each(inputs, check_container);
   Importer importer(output, options);
   ImportTotals totals;

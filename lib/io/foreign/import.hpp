@@ -16,15 +16,15 @@ namespace fedreco::io {
 
 struct ImportOptions {
   daq::FedAssignment assignment;
-  std::uint32_t run = 1;  ///< For events that come with no ids.
+  std::uint32_t run = 1;  ///< The run number for events that have no ids of their own.
   std::optional<std::string> root_branch;
-  bool from_simulate = false;  ///< The events are the built-in detector's, and came by way of export.
+  bool from_simulate = false;  ///< True if the events were made by `simulate` and then exported.
   int deflate_level = 0;
   bool skip_bad_files = false;
   std::function<void()> on_event;
-  std::function<void(const MissingFile&)> on_failure;  ///< For each bad input, skipped or not.
+  std::function<void(const MissingFile&)> on_failure;  ///< Called for each bad input, skipped or not.
 
-  /// Those that decide what is written.
+  /// The options that affect the content of the raw file.
   [[nodiscard]] Json settings() const;
 };
 
@@ -36,7 +36,7 @@ struct ImportTotals {
   std::size_t files_written = 0;
   std::size_t files_done_before = 0;
   std::vector<std::string> inputs_without_events;
-  std::vector<std::string> skipped;  ///< Why, for each input that was.
+  std::vector<std::string> skipped;  ///< The error message of each input that was skipped.
 
   void add(const ImportTotals& more);
   static auto fields(auto& self) {
@@ -45,7 +45,7 @@ struct ImportTotals {
   }
 };
 
-/// Tells the containers apart by their content, and keeps every byte of every fragment. The inputs, skipped or not,
+/// Recognises each input's format by its content, and keeps every byte of every fragment. The inputs, skipped or not,
 /// are added to `lineage`, which the file keeps. If every input is skipped, nothing is written.
 ImportTotals import_events(const Paths& inputs, const Destination& output, const ImportOptions& options,
                            Lineage lineage = {});
@@ -59,11 +59,11 @@ struct ImportRecord {
     std::filesystem::path path;
     std::uint64_t bytes = 0;
     std::size_t events = 0;
-    std::string checksum;  ///< These two are empty in a file of the first release.
+    std::string checksum;  ///< The checksum and the stamp are empty in a raw file of the first release.
     std::string stamp;
   };
 
-  std::vector<File> files;  ///< None if the file is from simulate.
+  std::vector<File> files;  ///< Empty if `simulate` made the raw file.
   Json settings;
   std::string content_id;
 
@@ -71,7 +71,7 @@ struct ImportRecord {
   static ImportRecord of(const h5::File& raw_file);
 };
 
-/// Whether the output is there, and holds what importing the input would give. A file's dates never decide that.
+/// Whether the output exists and holds what importing the input would give. A changed file date alone does not count.
 bool is_imported(const std::filesystem::path& input, const std::filesystem::path& output, const ImportOptions& options);
 
 }  // namespace fedreco::io

@@ -8,10 +8,10 @@ namespace fedreco::io {
 
 Fit fit_as_raw_bin(const InputFile& file);
 
-/// The events come with no header: the format has none.
+/// The events' headers are left empty, because the format has no event ids.
 void read_raw_bin(const InputFile& file, const EventSink& sink);
 
-/// Returns the FED ids of the fragments that were left out: no_fed, for bytes that belong to no FED.
+/// Leaves out the bytes that belong to no FED, and returns no_fed for each such fragment.
 std::vector<std::uint16_t> append_raw_bin(BinaryWriter& file, const daq::RawEvent& event);
 
 }  // namespace fedreco::io

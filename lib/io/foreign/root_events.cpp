@@ -10,7 +10,7 @@
 namespace fedreco::io {
 namespace {
 
-// An event is its ids, the number of its fragments, and for each a FED id, a size and the bytes.
+// For each event, the pipe carries its ids and its number of fragments, then each fragment's FED id, size and bytes.
 class EventPipe {
  public:
   EventPipe(const InputFile& file, const std::string& branch)

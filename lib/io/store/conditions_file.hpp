@@ -47,14 +47,14 @@ struct ConditionsEntry {
   std::string name;
   Validity validity;
   std::string source;    ///< The file that it was read from.
-  bool builtin = false;  ///< Made from rules, and so not CMS's.
+  bool builtin = false;  ///< True if fedreco generated the table, and it does not come from CMS.
   std::function<Table()> load;
-  std::string place;             ///< For messages.
-  std::uint32_t first_time = 0;  ///< In seconds since 1970: it does not hold for earlier events.
+  std::string place;             ///< What messages call this entry.
+  std::uint32_t first_time = 0;  ///< The entry is not valid for events before this time, in seconds since 1970.
   mutable std::string known_content_id{};
 
-  /// From the values themselves: the id that a file states stays the same when another program edits them. The first
-  /// call loads the table.
+  /// The id is computed from the values, because the id stored in a file does not change when another program edits
+  /// them. The first call loads the table.
   [[nodiscard]] const std::string& content_id() const;
 
   /// Content is one of a detector's conditions types, with `table_name`, `to_table` and `from_table`.
@@ -72,7 +72,7 @@ struct ConditionsEntry {
   }
 };
 
-/// Where ranges of one table overlap, the later entry holds.
+/// Where ranges of one table overlap, the later entry is used.
 struct Conditions {
   std::vector<ConditionsEntry> entries;
   std::string path;  ///< Empty unless it was read from a file.
@@ -84,12 +84,12 @@ struct Conditions {
 
   /// Null if no entry of that table covers the event.
   [[nodiscard]] const ConditionsEntry* holding_at(std::string_view name, RunLumi at, std::uint32_t seconds = 0) const;
-  /// Whether later entries hold wherever this one, which is of `entries`, would.
+  /// Whether later entries cover all of this entry's validity. `entry` must be an element of `entries`.
   [[nodiscard]] bool is_hidden(const ConditionsEntry& entry) const;
 
   void add(ConditionsEntry entry, const Validity& range);
-  /// For a table of some channels. Appends `patched(earlier)` in the place of each entry of that table within the
-  /// range, so that every other channel keeps the value that it had there. Where there is none, `earlier` is null.
+  /// Applies a table that has only some channels. Each earlier entry of that table is replaced, within the range, by
+  /// `patched(earlier)`, so that the other channels keep their values. Where no entry exists, `earlier` is null.
   void patch(std::string_view name, const Validity& range,
              const std::function<std::vector<ConditionsEntry>(const ConditionsEntry* earlier)>& patched);
 };

@@ -85,7 +85,7 @@ EventErrors error_records(const CollectionBytes& errors) {
 
 EventErrors read_errors(const CollectionReader& errors, EventRange range) {
   const std::vector<std::int64_t> offsets = errors.offsets(range);
-  // A word of payload gives at most one record.
+  // There is at most one record per word of payload.
   if (static_cast<std::size_t>(offsets.back() - offsets.front()) > range.count * daq::event_bytes_limit) {
     errors.fail("it has more rows than its events could give");
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Event headers and error records, between rows on the host and the columns that files hold.
+// Converts event headers and error records between structs on the host and the columns that files hold.
 
 #include <vector>
 

@@ -53,7 +53,7 @@ std::vector<std::int64_t> CollectionReader::offsets(EventRange range) const {
     std::iota(values.begin(), values.end(), static_cast<std::int64_t>(range.first));
     return values;
   }
-  // A wrong offset at either end of the range shows only beside its neighbour outside.
+  // One more offset is read on each side, because a wrong first or last offset shows only against that neighbour.
   const std::size_t before = range.first > 0 ? 1 : 0;
   const std::size_t after = range.end() + 1 < offsets_->rows() ? 1 : 0;
   const std::vector<std::int64_t> wider = read_checked(*offsets_, range.first - before, range.end() + 1 + after);

@@ -15,7 +15,7 @@ struct EventRange {
   [[nodiscard]] std::size_t end() const { return first + count; }
 };
 
-/// One group of a raw or output file: equally long columns, with offsets unless it has a row an event.
+/// One group of a raw or output file: columns of equal length. It has offsets unless it has one row per event.
 class CollectionReader {
  public:
   /// Checks the lengths, and the ends of the offsets.
@@ -23,13 +23,14 @@ class CollectionReader {
 
   [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] bool has_offsets() const { return offsets_.has_value(); }
-  /// By name.
+  /// The columns are sorted by name.
   [[nodiscard]] const std::vector<h5::Dataset>& columns() const { return columns_; }
 
-  /// Throws InputError if it is missing or not a plain column of that type.
+  /// Throws InputError if the column is missing, has another type, or has several values per row.
   [[nodiscard]] const h5::Dataset& column(const std::string& name, ValueType type) const;
 
-  /// The first row of each event of the range, then the end of the last. They never fall or pass the last row.
+  /// The first row of each event of the range, then the end of the last. The offsets are checked: they never
+  /// decrease, and never pass the last row.
   [[nodiscard]] std::vector<std::int64_t> offsets(EventRange range) const;
 
   template <class T>
@@ -58,9 +59,9 @@ class EventFileReader {
 
   [[nodiscard]] const h5::File& file() const { return file_; }
   [[nodiscard]] std::size_t events() const { return events_; }
-  /// All groups of columns, that of the events among them.
+  /// The names of all groups of columns, including "events".
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
-  /// Throws InputError if it is missing.
+  /// Throws InputError if the collection is missing.
   [[nodiscard]] const CollectionReader& collection(const std::string& name) const;
 
  private:
@@ -70,7 +71,7 @@ class EventFileReader {
   mutable std::map<std::string, CollectionReader> opened_;
 };
 
-/// Calls `visit(range)` for pieces that are small enough to hold a few numbers for each in memory.
+/// Cuts `count` events or rows into ranges whose columns fit in memory, and calls `visit(range)` for each.
 template <class Visit>
 void for_each_piece(std::size_t count, Visit visit) {
   constexpr std::size_t piece = 1 << 16;

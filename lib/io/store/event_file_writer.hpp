@@ -20,15 +20,15 @@ class EventFileWriter {
   /// The file is made when the first chunk is full, so a small input that turns out bad costs the file system nothing.
   EventFileWriter(Destination destination, int deflate_level);
 
-  /// A collection has the same columns every time. One with no events only declares them.
+  /// A collection must have the same columns in every call. Appending one with no events only declares its columns.
   void append(const CollectionBytes& collection);
   /// Completes the file, and gives it its name.
   void publish(const h5::Attributes& root);
 
-  /// From now on, whatever is appended also goes into `id`.
+  /// Everything that is appended after this call is also added to `id`.
   void identify_in(ContentId& id) { id_ = &id; }
 
-  /// `take_back` removes what was appended since the last `mark`. No collection may be new since then.
+  /// `take_back` removes what was appended since the last `mark`. No new collection may be added between them.
   void mark();
   void take_back();
 

@@ -7,7 +7,7 @@
 namespace fedreco::io {
 namespace {
 
-/// Consecutive lumi sections with about a million events together.
+/// Groups consecutive lumi sections into batches of about a million events.
 std::vector<Validity> batches_of(std::span<const FileSections> files) {
   constexpr std::size_t batch_events = 1U << 20U;
   std::map<RunLumi, std::size_t> counts;

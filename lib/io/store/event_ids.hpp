@@ -38,7 +38,7 @@ struct FileSections {
 };
 
 struct Duplicates {
-  std::size_t count = 0;  ///< Of the events whose id an earlier one has.
+  std::size_t count = 0;  ///< The number of events that repeat the id of an earlier event.
   EventId example;
   std::size_t first_file = 0;
   std::size_t second_file = 0;

@@ -7,7 +7,7 @@
 
 namespace fedreco::io {
 
-/// One of fedreco's file formats. A reader takes every version up to the one that is written.
+/// One of fedreco's file formats. Files are written in `version`, and every version up to that one can be read.
 struct Format {
   std::string_view name;
   std::int64_t version;

@@ -13,7 +13,7 @@ constexpr const char* damaged = "its record of missing files is damaged";
 
 MissingFile::Cause cause_named(const std::string& name) {
   const auto* found = std::ranges::find(cause_names, name);
-  // A cause from a later release must not pass for a harmless one.
+  // An unknown cause, which a later release may write, counts as the most serious one.
   return static_cast<MissingFile::Cause>(found == cause_names.end() ? 0 : found - cause_names.begin());
 }
 

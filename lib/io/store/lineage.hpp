@@ -1,7 +1,7 @@
 #pragma once
 
-// What went into a raw or output file, and what should have and did not. Each command hands this on to what it writes,
-// so that a file lost at import still counts after a merge.
+// Records which files went into a raw or output file, and which are missing from it. Each command passes this record on
+// to the files that it writes, so that a file lost at import is still reported after a merge.
 
 #include <map>
 #include <set>
@@ -11,35 +11,35 @@
 
 namespace fedreco::io {
 
-/// Names a file by its location.
+/// A short key for a file, made from its location.
 std::string key_of(const std::filesystem::path& file);
 
-/// A file whose events belong with those at hand, and are not among them.
+/// An input whose events belong in a raw or output file, but are not in it.
 struct MissingFile {
-  /// From the most serious down.
+  /// The most serious cause comes first.
   enum class Cause : std::uint8_t {
     failed,
     pending,
     other_shard,
-    not_given,  ///< It is of the same campaign, and the user chose other files of it.
+    not_given,  ///< The file belongs to the same campaign, but the user chose other files.
   };
 
   std::filesystem::path path;
   Cause cause = Cause::failed;
   Sections sections;
-  std::size_t events = 0;  ///< 0 if they are not known.
+  std::size_t events = 0;  ///< 0 if the number is not known.
   std::string error{};
 
-  /// Whether the command was meant to deliver it.
+  /// Whether the command was asked to process this file.
   [[nodiscard]] bool was_asked_for() const { return cause <= Cause::pending; }
 };
 
 /// A file that is a source is not missing, in whichever order the two are added.
 class Lineage {
  public:
-  /// Both throw an InputError that names the file.
+  /// `from_json` and `of_attributes` throw an InputError that names the file.
   static Lineage from_json(const Json& json, const std::filesystem::path& file);
-  /// From the root attribute `ledger`. Empty if there is none.
+  /// Reads the root attribute `ledger`. The result is empty if the file has none.
   static Lineage of_attributes(const h5::Attributes& root, const std::filesystem::path& file);
   [[nodiscard]] Json to_json() const;
 
@@ -50,7 +50,7 @@ class Lineage {
   void keep_what_touches(const Sections& sections);
 
   [[nodiscard]] bool has_source(const std::string& key) const { return sources_.contains(key); }
-  /// By key.
+  /// The map's keys come from key_of.
   [[nodiscard]] const std::map<std::string, MissingFile>& missing() const { return missing_; }
 
  private:

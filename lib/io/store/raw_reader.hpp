@@ -8,14 +8,14 @@
 
 namespace fedreco::io {
 
-/// Whatever it hands out has been checked: every fragment lies within the bytes that come with it.
+/// Reads a raw file, and checks everything that it returns: every fragment lies within the bytes that come with it.
 class RawReader {
  public:
   explicit RawReader(const std::filesystem::path& path);
 
   [[nodiscard]] std::size_t events() const { return file_.events(); }
   [[nodiscard]] bool made_by_simulate() const;
-  /// As the file states it. Another program may have edited the data since.
+  /// The id that is stored in the file. Another program may have edited the data since.
   [[nodiscard]] std::string content_id() const;
   [[nodiscard]] Lineage lineage() const;
   [[nodiscard]] const EventFileReader& file() const { return file_; }
@@ -24,7 +24,7 @@ class RawReader {
   /// What import found wrong with the events.
   [[nodiscard]] EventErrors import_errors(EventRange range) const;
 
-  /// Where each event's bytes start among the detector's, then where the last one's end.
+  /// The offset of each event in the detector's bytes, followed by the end of the last event.
   [[nodiscard]] std::vector<std::int64_t> byte_offsets(daq::Detector detector, EventRange range) const;
   [[nodiscard]] bool has_bytes(daq::Detector detector, EventRange range) const {
     return byte_offsets(detector, {range.first, 0}) != byte_offsets(detector, {range.end(), 0});
@@ -33,9 +33,9 @@ class RawReader {
   /// The range must hold less than 4 GiB of the detector's bytes.
   [[nodiscard]] daq::FedBlock read_block(daq::Detector detector, EventRange range, Arena& pinned) const;
 
-  /// By FED id.
+  /// The fragments are sorted by FED id.
   [[nodiscard]] std::vector<daq::RawFragment> read_fragments(daq::Detector detector, std::size_t event) const;
-  /// With its fragments in the order that their container had.
+  /// The fragments have the order that they had in the imported file.
   [[nodiscard]] daq::RawEvent read_event(std::size_t index) const;
 
  private:

@@ -18,7 +18,7 @@ class RawWriter {
 
   /// The event must be within the limits of raw_event.hpp.
   void append(const daq::RawEvent& event) { append_events({&event, 1}); }
-  /// For the event appended last.
+  /// Adds the simulation's truth for the event that was appended last.
   void append_truth(const CollectionBytes& truth) { writer_.append(truth); }
 
   /// `take_back` removes the events since the last `mark`.

@@ -111,7 +111,7 @@ Json summarise(const std::filesystem::path& path) {
     summarise_events(EventFileReader(file), summary);
   }
   summary["provenance"] = provenance(root);
-  // Equal jobs have equal provenance.
+  // The timing is moved out of the provenance, so that equal jobs have equal provenance.
   if (summary["provenance"].contains("timing")) {
     const Json timing = summary["provenance"]["timing"];
     summary["provenance"].erase("timing");
