@@ -190,7 +190,7 @@ def test_folder_that_status_calls_unfinished_needs_partial(fedreco, package, daq
         package.open("some.h5")
     if fault in ("conditions", "settings"):
         shutil.rmtree("reco/.fedreco")
-        with pytest.raises(package.InputError, match="cannot follow"):
+        with pytest.raises(package.InputError, match="cannot be joined"):
             package.open("reco", partial=True)
 
 

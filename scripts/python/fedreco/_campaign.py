@@ -1,4 +1,4 @@
-"""Which outputs of a folder belong together. The rules are those of `fedreco status`: see docs/campaigns.md."""
+"""Finds the outputs of a folder that belong together, by the rules of `fedreco status` (docs/campaigns.md)."""
 
 import json
 import os
@@ -21,7 +21,7 @@ Moment = tuple[int, int, int]  # An event's run, lumi section and seconds since 
 
 
 class Table(NamedTuple):
-    """An entry of the conditions."""
+    """One entry of a conditions table, with its range of validity."""
 
     name: str
     first: tuple[int, ...]
@@ -49,7 +49,7 @@ def path_at(item: Json, key: str) -> str:
 
 
 class Record:
-    """What one output says of itself. The file is closed again."""
+    """The provenance of one output. The file is not kept open."""
 
     def __init__(self, path: Path) -> None:
         with closing(OutputFile(path)) as file:
@@ -67,7 +67,7 @@ class Record:
                 for run, lumi, seconds in np.unique(rows, axis=0).tolist():
                     times.setdefault((run, lumi), set()).add(seconds)
         self.sections = set(times)
-        # An event without a time has the tables of its neighbours.
+        # An event without a time uses the tables of the other events in its lumi section.
         self.moments = {(*at, end(seen - {0} or seen)) for at, seen in times.items() for end in (min, max)}
 
 
@@ -76,8 +76,8 @@ class Member:
     """An output that a campaign's folder expects."""
 
     source: str
-    job: Json  # The latest list that names it.
-    jobs: list[Json]  # The folder's lists, the latest last.
+    job: Json  # The record of the latest job that names this output.
+    jobs: list[Json]  # The records of all the folder's jobs, oldest first.
 
     def accepts(self, record: Record) -> bool:
         latest = self.jobs[-1]
@@ -101,7 +101,7 @@ class Member:
             with open_hdf5(self.source) as raw:
                 return bool(text_of(raw.attrs["content_id"]) == stored["content_id"])
         except (OSError, KeyError):
-            return True  # People remove raw files that they have processed.
+            return True  # Users may delete a raw file after they have processed it.
 
 
 def read_jobs(folder: Path) -> list[Json]:
@@ -114,14 +114,14 @@ def read_jobs(folder: Path) -> list[Json]:
         except (OSError, ValueError, KeyError) as error:
             raise InputError(f"{path}: this list of inputs is damaged: {error}") from error
         if is_later:
-            raise InputError(f"{path}: a later release wrote it: use a newer fedreco")
-        # Lists of version 1 have no number, and only their dates can order them.
+            raise InputError(f"{path}: a later release wrote this file: use a newer fedreco")
+        # Records of version 1 have no number, so they are ordered by their modification times.
         found.append((job.get("number", 0), 0 if "number" in job else path.stat().st_mtime_ns, path.name, job))
     return [job for *_, job in sorted(found, key=lambda item: item[:3])]
 
 
 def walk(folder: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
-    """Each folder with its files and checkpoints."""
+    """Yields the folder and each subfolder, with the names of its files and of its checkpoints."""
 
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename}: cannot read this folder: {error.strerror}")
@@ -147,7 +147,7 @@ def holds_another_format(path: Path) -> bool:
 
 def expect_one_job(records: list[Record]) -> None:
     def conflict(one: Record, other: Record, what: str) -> InputError:
-        return InputError(f"{one.path} cannot follow {other.path}: they were made with different {what}")
+        return InputError(f"{one.path} cannot be joined to {other.path}: they were made with different {what}")
 
     users = {table: record for record in records for table in record.tables}
     overrides = set()
@@ -159,19 +159,19 @@ def expect_one_job(records: list[Record]) -> None:
             for table in (table for table in users if table.covers(moment)):
                 own = used.get(table.name)
                 if own is None or (table, own) in overrides:
-                    raise conflict(record, users[table], f"{table.name} tables that hold for the same runs")
+                    raise conflict(record, users[table], f"{table.name} tables for the same runs")
                 if own.content_id != table.content_id:
                     overrides.add((own, table))
 
 
 @dataclass
 class Campaign:
-    records: list[Record] = field(default_factory=list)  # Of the finished outputs, by name.
+    records: list[Record] = field(default_factory=list)  # The finished outputs, sorted by path.
     missing: list[str] = field(default_factory=list)  # Inputs and outputs that are pending or have failed.
 
 
 def without_repeats(records: list[Record], members: dict[Path, Member]) -> list[Record]:
-    """A file merged from the others may lie among them."""
+    """Drops the outputs that repeat events of others, such as a merged file in the same folder."""
     counted: dict[str, set[tuple[int, int]]] = {}
     kept = []
     for record in sorted(records, key=lambda record: (record.path not in members, len(record.inputs))):
@@ -210,7 +210,7 @@ def read_campaign(folder: Path) -> Campaign:
     records = [Record(path) for path in sorted(files) if path in members or not holds_another_format(path)]
     current = [record for record in records if record.path not in members or members[record.path].accepts(record)]
     if awaited := members.keys() - {record.path for record in current}:
-        # Nor does a merged file stand in for an output that is awaited.
+        # A merged file must not take the place of an output that is pending.
         inputs_awaited = {Path(members[path].source).name for path in awaited}
         current = [
             record

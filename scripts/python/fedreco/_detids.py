@@ -1,4 +1,4 @@
-"""From detector ids to indices and nominal directions, as seen from the centre of the detector."""
+"""Converts detector ids to indices, and to nominal directions as seen from the centre of the detector."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ LAYER_STARTS = np.array([0, 96, 320, 672, 1184, 1296, 1408, 1520, 1632, 1744, 18
 
 _BARREL_ETA_STEP, _BARREL_ETA_GAP = 0.01742, 0.008
 _ENDCAP_DISTANCE = 107.4  # In crystal widths.
-# The towers' edges in |eta|, from ring 1 and from ring 29.
+# The towers' edges in |eta|. The central list starts at |ieta| 1, and the forward list at |ieta| 29.
 _CENTRAL_EDGES = np.array([*(0.087 * np.arange(21)), 1.83, 1.93, 2.043, 2.172, 2.322, 2.5, 2.65, 2.868, 3.0])
 _FORWARD_EDGES = np.array(
     [2.853, 2.964, 3.139, 3.314, 3.489, 3.664, 3.839, 4.013, 4.191, 4.363, 4.538, 4.716, 4.889, 5.191]
@@ -70,7 +70,7 @@ def decode_hcal(detids: Values) -> Columns:
 
 
 def derived_columns(collection: str, stored: Columns) -> Columns:
-    """What follows from a collection's stored columns."""
+    """Computes the added fields, such as eta and phi, from a collection's stored columns."""
     detector = collection.partition("/")[0]
     found: Columns = {}
     if detector in ("ecal", "hcal") and "detid" in stored:

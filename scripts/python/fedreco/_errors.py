@@ -12,7 +12,7 @@ class IncompleteWarning(UserWarning):
 
 
 def run_as_program(main: Callable[[list[str]], None]) -> NoReturn:
-    """With the executable's exit codes. It shows what is written to the standard error."""
+    """Runs `main` and exits with fedreco's exit codes. The fedreco executable shows the message on stderr."""
     try:
         main(sys.argv[1:])
     except (InputError, OSError) as error:

@@ -1,4 +1,4 @@
-"""An output file's checked columns, as NumPy arrays."""
+"""Reads and checks the columns of an output file, as NumPy arrays."""
 
 import json
 import os
@@ -22,7 +22,7 @@ def text_of(attribute: Any) -> str:
 
 
 def json_attribute(path: str, attributes: dict[str, str], name: str, shape: type) -> Any:
-    """An empty value of that shape if the file has none."""
+    """Parses a JSON attribute. Returns an empty value of type `shape` if the file has no such attribute."""
     try:
         value = json.loads(attributes.get(name, "null"))
     except ValueError as error:
@@ -31,7 +31,7 @@ def json_attribute(path: str, attributes: dict[str, str], name: str, shape: type
 
 
 def missing_inputs(ledgers: list[dict[str, Any]], inputs: list[dict[str, Any]]) -> list[str]:
-    """From the `ledger` and `inputs` attributes. What one file lacks, another may have."""
+    """Lists the inputs that no file has, given the `ledger` and `inputs` attributes of one or more files."""
     keys = [key for ledger in ledgers for key in ledger.get("input_keys", [])]
     keyed = list(zip(keys if len(keys) == len(inputs) else range(len(inputs)), inputs))
     present = {key for ledger in ledgers for key in ledger.get("sources", [])}
@@ -46,9 +46,9 @@ def missing_inputs(ledgers: list[dict[str, Any]], inputs: list[dict[str, Any]]) 
 
 @contextmanager
 def open_hdf5(path: str) -> Iterator[Any]:
-    import h5py  # Importing a ROOT file goes through this package too, and needs none.
+    import h5py  # Imported here, because `fedreco import` loads this package for ROOT files and needs no h5py.
 
-    # HDF5 refuses to open a name twice in one process with different flags. A file object has no name, and no lock.
+    # HDF5 refuses to open a path twice in one process with different flags. A file object avoids that, and the lock.
     with open(path, "rb") as stream, h5py.File(stream, "r") as file:
         yield file
 
@@ -95,7 +95,7 @@ class OutputFile:
         return int(self.offsets(collection, range(self.events, self.events))[0])
 
     def given_up(self) -> int:
-        """The number of events in which a step passed a work limit."""
+        """The number of events in which a step exceeded a work limit."""
         with self.reading("events"):
             statuses = [column for name, column in self.h5["events"].items() if name.startswith("status_")]
             pieces = (slice(first, first + _PIECE_ROWS) for first in range(0, self.events, _PIECE_ROWS))
@@ -104,7 +104,7 @@ class OutputFile:
             )
 
     def missing(self) -> list[str]:
-        """The inputs that it should hold, and does not."""
+        """The inputs whose events belong in this file but are missing."""
         return missing_inputs([self.json_attribute("ledger", dict)], self.json_attribute("inputs", list))
 
     def offsets(self, collection: str, events: range) -> Values:
@@ -117,8 +117,8 @@ class OutputFile:
             stored = group["offsets"]
             rows = {len(column) for name, column in group.items() if name != "offsets"}
             if stored.shape != (self.events + 1,) or stored.dtype != np.int64 or rows != {stored[-1]} or stored[0] != 0:
-                raise InputError(f"{self.path}: {collection}: its offsets do not fit its events and columns")
-            # A wrong offset at either end of the range shows only beside its neighbour outside.
+                raise InputError(f"{self.path}: {collection}: its offsets do not match its events and columns")
+            # Read one more offset on each side, since a wrong offset shows only in comparison with its neighbours.
             before = min(events.start, 1)
             wider: Values = stored[events.start - before : events.stop + 2]
         if wider[0] < 0 or wider[-1] > max(rows) or (np.diff(wider) < 0).any():
@@ -126,7 +126,7 @@ class OutputFile:
         return wider[before : before + len(events) + 1]
 
     def read(self, collection: str, events: range) -> tuple[Values, Columns]:
-        """The rows in each event, and the stored and derived columns."""
+        """Returns the number of rows in each event, and the stored and derived columns."""
         offsets = self.offsets(collection, events)
         stored: Columns = {}
         with self.reading(collection):
@@ -139,7 +139,7 @@ class OutputFile:
         return np.diff(offsets), stored | derived_columns(collection, stored)
 
     def pieces(self, collections: list[str], events: range) -> Iterator[range]:
-        """Ranges of events whose rows fit in memory."""
+        """Splits `events` into ranges whose rows fit in memory."""
         for first in range(events.start, events.stop, _PIECE_EVENTS):
             stretch = range(first, min(first + _PIECE_EVENTS, events.stop))
             rows = np.sum([self.offsets(name, stretch) for name in ["events", *collections]], axis=0)

@@ -39,7 +39,7 @@ def joined_attributes(records: list[Record]) -> dict[str, str]:
 
 
 class OutputFolder:
-    """It reads like an OutputFile, and has one file open at a time."""
+    """A folder of outputs, with the interface of OutputFile. Only one file is open at a time."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = os.fspath(path)
@@ -83,7 +83,7 @@ class OutputFolder:
             yield from [range(start + piece.start, start + piece.stop) for piece in file.pieces(collections, own)]
 
     def _shares(self, events: range) -> Iterator[tuple[OutputFile, int, range]]:
-        """Each file with some of those events, its first event in the folder, and those events within it."""
+        """For each file that has some of `events`: the file, the index of its first event, and its own range."""
         for index in range(
             bisect.bisect_right(self._starts, events.start) - 1, bisect.bisect_left(self._starts, events.stop)
         ):
@@ -114,11 +114,11 @@ def missing_notice(source: Source) -> str:
     shown = ", ".join(missing[:3]) + (", ..." if len(missing) > 3 else "")
     if not missing:
         return source.attributes.get("partial", "")
-    return f"{len(missing)} files are pending or have failed ({shown}), and 'fedreco status' lists them."
+    return f"{len(missing)} files are pending or have failed ({shown}). 'fedreco status' lists them."
 
 
 def notices_of(source: Source) -> list[str]:
-    """All that a user must know to be missing."""
+    """One sentence for each kind of missing result that the user must be told about."""
     notices = [text] if (text := missing_notice(source)) else []
     if given_up := source.given_up():
         lines = (line.partition(" = ") for line in source.attributes.get("configuration", "").splitlines())

@@ -18,7 +18,7 @@ class Output:
             self.close()
             raise InputError(
                 f"{self._file.path}: the campaign is not finished: {missing_notice(self._file)} "
-                "With partial=True you get the outputs that are."
+                "Give partial=True to read only the finished outputs."
             )
         self._notices = notices_of(self._file)
         for notice in self._notices:
@@ -47,16 +47,16 @@ class Output:
 
     @property
     def given_up(self) -> int:
-        """The number of events in which tracking passed a work limit."""
+        """The number of events in which tracking exceeded a work limit."""
         return self._file.given_up()
 
     @property
     def notices(self) -> list[str]:
-        """What it lacks, in sentences. Empty if it is whole."""
+        """Sentences that say what is missing from the output. The list is empty if the output is complete."""
         return list(self._notices)
 
     def array(self, collection: str, start: int | None = None, stop: int | None = None) -> Any:
-        """An awkward array with a list of records for each event. "events" has one record for each."""
+        """Returns an awkward array with a list of records per event. "events" gives one record per event."""
         import awkward
 
         counts, columns = self._file.read(collection, self._range(start, stop))
@@ -67,7 +67,7 @@ class Output:
         return self.array(collection)
 
     def iterate(self, collection: str, start: int | None = None, stop: int | None = None) -> Iterator[Any]:
-        """The same as `array`, in pieces of about a million rows."""
+        """Yields the result of `array` in pieces of about a million rows."""
         for piece in self._file.pieces([collection], self._range(start, stop)):
             yield self.array(collection, piece.start, piece.stop)
 
@@ -120,6 +120,9 @@ class Output:
 
 
 def open(path: str | os.PathLike[str], *, partial: bool = False) -> Output:
-    """Raises InputError for a file that is no output of `fedreco run` or is damaged, for a folder whose outputs are not
-    of one job, and without `partial` for a folder that is not finished. Warns of whatever else is missing."""
+    """Opens an output of `fedreco run`, or a folder of outputs.
+
+    Raises InputError if a file is damaged or is not such an output, if a folder's outputs do not belong to one job, or
+    if a folder is not finished and `partial` is false. Gives an IncompleteWarning for anything else that is missing.
+    """
     return Output(path, partial=partial)

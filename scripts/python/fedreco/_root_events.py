@@ -1,6 +1,7 @@
-"""Sends the events of an EDM or HCAL local-run ROOT file to `fedreco import`, in the form of lib/io/foreign/root_events.cpp.
+"""Sends the events of an EDM or HCAL local-run ROOT file to `fedreco import`.
 
-uproot unzips the baskets. It cannot interpret CMSSW's classes, so the entries are parsed here.
+lib/io/foreign/root_events.cpp reads them. uproot decompresses the baskets, but it cannot interpret CMSSW's classes, so
+the entries are parsed here.
 """
 
 import struct
@@ -40,7 +41,7 @@ class Cursor:
 
     def take(self, count: int) -> memoryview:
         if count > len(self.rest):
-            raise ValueError(f"it claims {count} bytes where {len(self.rest)} are left")
+            raise ValueError(f"an object needs {count} bytes, but only {len(self.rest)} are left")
         taken, self.rest = self.rest[:count], self.rest[count:]
         return taken
 
@@ -63,7 +64,7 @@ class Cursor:
 
 
 def entries(branch: Any) -> Iterator[memoryview]:
-    """With one basket in memory at a time."""
+    """Yields the bytes of each entry, with only one basket in memory at a time."""
     for index in range(branch.num_baskets):
         if branch.basket_uncompressed_bytes(index) > BASKET_BYTES_LIMIT:
             raise ValueError(f"a basket of {branch.name} is over the limit of {BASKET_BYTES_LIMIT >> 20} MiB")
@@ -84,7 +85,7 @@ def edm_header(entry: memoryview) -> Header:
     body.frame()  # The process.
     clock = body.frame()
     microseconds, seconds = clock.number(4), clock.number(4)
-    # Without a clock, CMSSW counts up from 0.
+    # If an event has no real time, CMSSW stores a counter that starts at 0.
     header.time = seconds << 32 | microseconds if seconds >= 365 * 86400 else 0
     old_lumi = body.number(4)
     header.lumi = header.lumi or old_lumi
@@ -100,7 +101,7 @@ def edm_fragments(entry: memoryview) -> Fragments:
     body = Cursor(entry).frame()
     body.frame()  # A base class.
     vector = body.frame()
-    # Until 2010 each FED was an object around a vector. Since then one frame holds the bytes of all.
+    # Until 2010, each FED was an object around a vector. In later files, one frame holds the bytes of all FEDs.
     is_memberwise = bool(vector.version & 0x4000)
     if is_memberwise:
         vector.class_version()
@@ -123,15 +124,15 @@ def raw_product(tree: Any, wanted: str) -> str:
     names = [name for name in products if name.startswith("FEDRawDataCollection_") and name.endswith(".")]
     if not names and any(name.startswith("RawDataBuffer_") for name in products):
         raise InputError(
-            "its raw data are a RawDataBuffer, the form of CMS's Phase-2 DAQ, which fedreco does not read. "
-            "Take a file with a FEDRawDataCollection, or convert this one to that with CMSSW"
+            "its raw data are a RawDataBuffer, the format of CMS's Phase-2 DAQ, which fedreco does not read. "
+            "Use a file with a FEDRawDataCollection, or convert this file with CMSSW"
         )
     if not names:
-        raise InputError("this ROOT file has no raw data: its tree Events has no FEDRawDataCollection. Take a RAW file")
+        raise InputError("this ROOT file has no raw data: its tree Events has no FEDRawDataCollection. Use a RAW file")
     chosen = [name for name in names if wanted in ("", name, name.rstrip("."), name.split("_")[1])]
     if len(chosen) != 1:
         listed = ", ".join(name.rstrip(".") for name in names)
-        raise InputError(f"give --root-branch one of its collections of raw data: {listed}")
+        raise InputError(f"use --root-branch to choose one of its collections of raw data: {listed}")
     return str(chosen[0])
 
 
@@ -165,14 +166,14 @@ def check_length(path: str) -> None:
         size = stream.seek(0, 2)
     _, version, _ = header.take(4), header.number(4), header.take(4)
     if (promised := header.number(8 if version >= 1_000_000 else 4)) > size:
-        raise InputError(f"the file is truncated: its header promises {promised} bytes, and it has {size}")
+        raise InputError(f"the file is truncated: its header states {promised} bytes, but it has {size}")
 
 
 def encoded_events(path: str, wanted: str) -> Iterator[bytes]:
     place = "the ROOT file"
     try:
         check_length(path)
-        # Given a name, uproot would take it for a URL, or its colon for the start of an object's path.
+        # Pass an open file: uproot could read a name as a URL, or split it at a colon.
         with open(path, "rb") as stream, uproot.open(stream, object_cache=None, array_cache=None) as file:
             trees = file.keys(filter_classname="TTree", cycle=False, recursive=False)
             name = next((name for name in ("CMSRAW", "Events") if name in trees), None)
@@ -187,7 +188,7 @@ def encoded_events(path: str, wanted: str) -> Iterator[bytes]:
                 count += 1
                 place = f"the event at index {count}"
             if count != tree.num_entries:
-                raise ValueError(f"the tree promises {tree.num_entries} events")
+                raise ValueError(f"the tree states that it has {tree.num_entries} events")
     except InputError:
         raise
     except Exception as error:  # uproot and the decompressors raise errors of every kind.

@@ -1,4 +1,4 @@
-"""Writes the page to the standard output. The arguments are the output, the reference or "", and the event or ""."""
+"""Writes the page to stdout. The arguments are the output, the reference and the event. The last two may be empty."""
 
 import sys
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._detids import EB, HB, HE, HF, LAYER_STARTS, Columns, Values, hcal_phi_step
 
-# A channel is judged by the median of its ring: the channels that symmetry about the beam makes alike.
+# A channel is compared with the median of its ring: the channels that are alike by symmetry around the beam.
 DEAD_MEDIAN = 20
 HOT_FACTOR = 5
 HOT_MARGIN = 20
@@ -18,7 +18,7 @@ class Grid:
     name: str
     sources: tuple[str, ...]  # The first of these collections that has rows is counted.
     rings: Values  # Each place's ring, or -1 where there is no channel.
-    places: Callable[[Columns], tuple[Values, tuple[Values, ...]]]  # Which rows belong to it, and where.
+    places: Callable[[Columns], tuple[Values, tuple[Values, ...]]]  # Which rows are on the grid, and their indices.
     label: Callable[..., str]
 
 
@@ -67,7 +67,7 @@ def endcap_grid() -> Grid:
 def hcal_grid() -> Grid:
     subdet, depth, ieta, iphi = np.mgrid[0:5, 0:8, -41:42, 0:73]
     step = hcal_phi_step(subdet, np.abs(ieta))
-    # Which rings there are has changed over the years. One without hits is never judged.
+    # The set of rings has changed over the years. A ring without hits has no dead or hot channels.
     is_cell = np.isin(subdet, (HB, HE, HF)) & (iphi > 0) & (iphi % step == step - 1)
     return Grid(
         "HCAL",
@@ -84,7 +84,7 @@ GRIDS = [pixel_grid(), barrel_grid(), endcap_grid(), hcal_grid()]
 class Occupancy:
     """Sums for each place of a grid."""
 
-    HARD_ET = 1.0  # GeV. Where every channel is read out, a hot one shows only above the noise.
+    HARD_ET = 1.0  # GeV. If every channel is read out, only hits above the noise can reveal a hot channel.
 
     def __init__(self, grid: Grid, source: str) -> None:
         self.grid, self.source = grid, source
@@ -121,7 +121,7 @@ def ring_medians(rings: Values, counts: Values) -> Values:
 
 
 def find_suspects(occupancy: Occupancy) -> tuple[list[Suspect], int]:
-    """Hot channels by falling count, then dead ones; and how many channels had enough hits around them to be dead."""
+    """Returns the hot and dead channels, most hits first, and how many channels could be tested for being dead."""
     grid = occupancy.grid
     usual = ring_medians(grid.rings, occupancy.hits)
     hard = f"hot above {Occupancy.HARD_ET:g} GeV of transverse energy"

@@ -12,14 +12,14 @@ from .markup import Html, picture, tag
 from .plots import BLUE, ORANGE
 
 _LEAST_ET = 0.2
-_CM_PER_GEV = 87.5  # A track's radius in 3.8 T.
+_CM_PER_GEV = 87.5  # A track's radius per GeV of pT, in a field of 3.8 T.
 
 
 def find_event(file: Source, wanted: str) -> int:
-    """By RUN:LUMI:EVENT, or by index. A number that is too large for an index is an event number."""
+    """Finds an event by RUN:LUMI:EVENT or by index. A number that is too large for an index is an event number."""
     parts = [part.strip() for part in wanted.split(":")]
     if len(parts) not in (1, 3) or not all(part.isascii() and part.isdecimal() and len(part) < 20 for part in parts):
-        raise InputError(f"--event '{wanted}': give an index from 0, or RUN:LUMI:EVENT")
+        raise InputError(f"--event '{wanted}': give an index (counted from 0) or RUN:LUMI:EVENT")
     numbers = [int(part) for part in parts]
     if len(numbers) == 1 and numbers[0] < file.events:
         return numbers[0]
@@ -29,7 +29,7 @@ def find_event(file: Source, wanted: str) -> int:
         matches = np.all([ids[name] == np.uint64(number) for name, number in zip(names, numbers)], axis=0)
         if matches.any():
             return piece[int(matches.argmax())]
-    raise InputError(f"{file.path}: it has no event {wanted} among its {file.events} events, which count from 0")
+    raise InputError(f"{file.path}: it has no event {wanted} among its {file.events} events (indices start at 0)")
 
 
 def draw_tracker(rows: dict[str, Columns]) -> Any:
@@ -78,8 +78,8 @@ def event_parts(file: Source, index: int) -> list[Html]:
     ids = rows["events"]
     parts = [tag("p", f"Run {ids['run'][0]}, lumi section {ids['lumi'][0]}, event {ids['event'][0]} (index {index}).")]
     if "pixel/hits" in rows:
-        parts.append(picture(draw_tracker(rows), "The event's tracks", "Orange tracks are the leading vertex's."))
+        parts.append(picture(draw_tracker(rows), "The event's tracks", "Tracks of the leading vertex are orange."))
     if "ecal/rechits" in rows or "hcal/rechits" in rows:
-        caption = f"Hits above {_LEAST_ET} GeV of transverse energy, which a marker's area shows."
+        caption = f"Hits with a transverse energy above {_LEAST_ET} GeV. The area of a marker shows that energy."
         parts.append(picture(draw_calorimeters(rows), "The event's calorimeter hits", caption))
-    return parts if len(parts) > 1 else [*parts, tag("p", "The file has no hits of this event.")]
+    return parts if len(parts) > 1 else [*parts, tag("p", "The file has no hits for this event.")]

@@ -37,7 +37,7 @@ def join(parts: Iterable[Content]) -> Html:
 
 
 def tag(element: str, *content: Content, **attributes: str) -> Html:
-    """An attribute whose name is a keyword ends in an underscore."""
+    """Write `class_` for the attribute `class`: a trailing underscore is removed from each name."""
     listed = "".join(f' {name.rstrip("_")}="{html.escape(value)}"' for name, value in attributes.items())
     return Html(f"<{element}{listed}>" + ("" if element == "img" else f"{join(content).text}</{element}>"))
 
@@ -49,7 +49,7 @@ def cell(value: object) -> Html:
 
 
 def table(heads: Sequence[str], rows: Sequence[Sequence[object]]) -> Html:
-    """A long one is folded after its first rows."""
+    """A long table shows its first rows, and the reader can unfold the rest."""
 
     def part(some: Sequence[Sequence[object]]) -> Html:
         lines = [tag("tr", *(tag("th", head) for head in heads)), *(tag("tr", *map(cell, row)) for row in some)]

@@ -62,24 +62,24 @@ class Page:
         found += [f"The reference: {text}" for text in notices_of(self.reference.file)] if self.reference else []
         inputs = self.own.json_attribute("inputs", list)
         if skipped := sum("error" in item for item in inputs):
-            found.append(f"{skipped} of {len(inputs)} inputs were skipped. The provenance says why.")
+            found.append(f"{skipped} of {len(inputs)} inputs were skipped. The section Provenance says why.")
         if builtin := [name for (name, _), entry in conditions_of(self.own).items() if entry.get("builtin")]:
             found.append(
-                f"{len(builtin)} conditions tables are the built-in ones, which the provenance lists. They are exact "
+                f"{len(builtin)} conditions tables are the built-in ones: see the section Provenance. They are exact "
                 "for events from 'fedreco simulate'. For CMS's events, energies and positions are only nominal."
             )
         if self.reference and self.reference.runs != self.own.runs:
-            found.append("The reference has other events, so it differs by chance too.")
+            found.append("The reference has different events, so some differences are statistical.")
         return found
 
     def occupancy(self) -> list[Html]:
         parts = []
         for name, own in self.own.occupancies.items():
             if not own.hits.any():
-                parts.append(tag("p", f"{name}: no row of {own.source} has a known place here."))
+                parts.append(tag("p", f"{name}: no row of {own.source} belongs to a known channel of this detector."))
                 continue
             events = self.own.file.events
-            caption = f"{name}: rows of {own.source} an event. Grey places have none."
+            caption = f"{name}: rows of {own.source} per event. Grey areas have no rows."
             parts.append(picture(plots.occupancy_figure(own.grid, own.hits / events), f"{name} occupancy", caption))
             earlier = self.reference.occupancies.get(name) if self.reference else None
             if self.reference and earlier and earlier.source == own.source:
@@ -87,10 +87,11 @@ class Page:
                 if not own.energy.any():
                     what, sums = "occupancy", (own.hits, earlier.hits)
                 if (sums[0] == sums[1]).all():
-                    parts.append(tag("p", f"{name}: the {what} of every channel is the reference's."))
+                    parts.append(tag("p", f"{name}: every channel has the same {what} as in the reference."))
                     continue
                 figure = plots.ratio_figure(own.grid, sums[0] / events, sums[1] / self.reference.file.events)
-                parts.append(picture(figure, f"{name} {what} ratio", f"{name}: {what} an event, over the reference's."))
+                caption = f"{name}: {what} per event, divided by that of the reference."
+                parts.append(picture(figure, f"{name} {what} ratio", caption))
         return parts
 
     def spectra(self, spectra: list[Spectrum]) -> list[Html]:
@@ -125,11 +126,12 @@ class Page:
             totals.append([name, judged, dead, len(suspects) - dead])
             rows += [[name, found.label, found.state, found.hits, f"{found.median:g}"] for found in suspects]
         rule = (
-            "A channel is compared with the median of its ring around the beam. It is dead if it has no hit where the "
-            f"median is {DEAD_MEDIAN} or more, and hot if it has over {HOT_FACTOR} times the median plus {HOT_MARGIN}. "
-            "With few events, few channels can be found dead."
+            "Each channel's number of hits is compared with the median of its ring around the beam. A channel is dead "
+            f"if it has no hit although the median is {DEAD_MEDIAN} or more. It is hot if it has more hits than "
+            f"{HOT_FACTOR} times the median plus {HOT_MARGIN}. With few events, the median is too low to find most "
+            "dead channels."
         )
-        parts = [tag("p", rule), table(["Detector", "Channels that could be found dead", "Dead", "Hot"], totals)]
+        parts = [tag("p", rule), table(["Detector", "Channels tested for being dead", "Dead", "Hot"], totals)]
         return parts + [table(["Detector", "Channel", "State", "Hits", "Ring's median"], rows)] if rows else parts
 
     def timing(self) -> list[Html]:
@@ -141,7 +143,8 @@ class Page:
         if not milliseconds(self.own):
             return [tag("p", "This file records no times.")]
         rows = [[step, *(milliseconds(tally).get(step) for tally in self.both)] for step in self.keys(milliseconds)]
-        return [tag("p", "Summed over ranks and streams."), table(self.heads("Step", "ms an event"), rows)]
+        note = tag("p", "The times are summed over ranks and streams.")
+        return [note, table(self.heads("Step", "ms per event"), rows)]
 
     def provenance(self) -> list[Html]:
         def settings(tally: Tally) -> dict[str, str]:

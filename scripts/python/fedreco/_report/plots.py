@@ -1,4 +1,4 @@
-"""The report's figures. No text of the user's goes into one, so none can be taken for a formula."""
+"""The report's figures. They contain no text from the user, which matplotlib could read as a formula."""
 
 from typing import Any
 
@@ -33,13 +33,13 @@ def spectrum_figure(own: Histogram, events: int, reference: tuple[Histogram, int
     filled = values[values > 0]
     if filled.size and filled.max() > 200 * filled.min():
         axes[0].set_yscale("log")
-    axes[0].set_ylabel("entries an event")
+    axes[0].set_ylabel("entries per event")
     axes[-1].set(xlabel=spectrum.title, xscale="log" if spectrum.is_log else "linear", xlim=(edges[0], edges[-1]))
     return figure
 
 
 def panels(grid: Grid, values: Values) -> list[Panel]:
-    """A grid's sums, laid out as the detector is."""
+    """Arranges a grid's sums in maps that follow the layout of the detector."""
     if grid.name == "Pixel":
         found: list[Panel] = []
         for layer in range(4):
@@ -79,7 +79,7 @@ def occupancy_figure(grid: Grid, rates: Values) -> Any:
     maps = [(title, x, y, np.where(v > 0, v, np.nan), extent) for title, x, y, v, extent in panels(grid, rates)]
     filled = np.concatenate([values[values > 0] for _, _, _, values, _ in maps])
     least, most = (filled.min(), filled.max()) if filled.size else (1, 1)
-    return draw_maps(maps, LogNorm(least, most) if most > 10 * least else Normalize(0, most), "viridis", "an event")
+    return draw_maps(maps, LogNorm(least, most) if most > 10 * least else Normalize(0, most), "viridis", "per event")
 
 
 def ratio_figure(grid: Grid, own: Values, reference: Values) -> Any:

@@ -1,4 +1,4 @@
-"""The report's histograms. Their bins are fixed, so that any two reports can be laid side by side."""
+"""The report's histograms. Their bins are fixed, so that any two reports can be compared."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ SECTIONS = {
     "Pixel clusters": [
         Spectrum("pixel/clusters", "charge", "Cluster charge (electrons)", 1e3, 1e6, True),
         Spectrum("pixel/clusters", "size", "Cluster size (pixels)", 0.5, 40.5, bins=40),
-        Spectrum("pixel/clusters", ROWS, "Clusters in an event", 1, 1e5, True),
+        Spectrum("pixel/clusters", ROWS, "Clusters per event", 1, 1e5, True),
     ],
     "Tracks": [
         Spectrum("pixel/tracks", "pt", "Track pT (GeV)", 0.2, 200, True),
@@ -48,14 +48,14 @@ SECTIONS = {
         Spectrum("pixel/tracks", "tip", "Transverse impact parameter (cm)", -0.5, 0.5),
         Spectrum("pixel/tracks", "zip", "Longitudinal impact parameter (cm)", -15, 15),
         Spectrum("pixel/tracks", "chi2_ndof", "Track χ²/ndof", 0, 30),
-        Spectrum("pixel/tracks", "n_hits", "Hits on a track", 2.5, 5.5, bins=3),
-        Spectrum("pixel/tracks", ROWS, "Tracks in an event", 1, 1e4, True),
+        Spectrum("pixel/tracks", "n_hits", "Hits per track", 2.5, 5.5, bins=3),
+        Spectrum("pixel/tracks", ROWS, "Tracks per event", 1, 1e4, True),
     ],
     "Vertices": [
         Spectrum("pixel/vertices", "z", "Vertex z (cm)", -15, 15, bins=30),
-        Spectrum("pixel/vertices", "n_tracks", "Tracks of a vertex", -0.5, 149.5, bins=50),
+        Spectrum("pixel/vertices", "n_tracks", "Tracks per vertex", -0.5, 149.5, bins=50),
         Spectrum("pixel/vertices", "sum_pt2", "Vertex ΣpT² (GeV²)", 0.1, 1e4, True, bins=30),
-        Spectrum("pixel/vertices", ROWS, "Vertices in an event", 0, 150, bins=50),
+        Spectrum("pixel/vertices", ROWS, "Vertices per event", 0, 150, bins=50),
     ],
     "ECAL hits": [
         Spectrum("ecal/rechits", "energy", "Barrel energy (GeV)", 0.01, 1e3, True, part(EB)),
@@ -91,4 +91,4 @@ class Histogram:
         if not self.entries:
             return "no entries"
         outside = self.entries - int(self.counts.sum())
-        return f"{self.entries:,} entries, {outside:,} outside, mean {self.total / self.entries:.4g}"
+        return f"{self.entries:,} entries, {outside:,} out of range, mean {self.total / self.entries:.4g}"

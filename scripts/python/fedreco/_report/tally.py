@@ -1,4 +1,4 @@
-"""One pass over an output, in pieces, that sums all that the page shows."""
+"""Reads an output once, in pieces, and sums everything that the page shows."""
 
 from collections import Counter
 from typing import Any
@@ -69,8 +69,8 @@ class Tally:
     def _add_errors(self, collection: str, counts: Values, rows: Columns) -> None:
         names = self.file.type_names(collection)
         kinds = rows["fed"].astype(np.int64) << 16 | rows["type"]
-        once_an_event = np.unique(np.repeat(np.arange(len(counts)), counts) << 32 | kinds) & 0xFFFFFFFF
-        for counter, values in (self.errors, kinds), (self.events_with_error, once_an_event):
+        once_per_event = np.unique(np.repeat(np.arange(len(counts)), counts) << 32 | kinds) & 0xFFFFFFFF
+        for counter, values in (self.errors, kinds), (self.events_with_error, once_per_event):
             for kind, count in zip(*np.unique(values, return_counts=True)):
                 number = kind & 0xFFFF
                 counter[collection, int(kind >> 16), f"{names.get(str(number), 'unknown')} ({number})"] += int(count)
