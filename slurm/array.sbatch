@@ -10,7 +10,7 @@
 #SBATCH --requeue
 #SBATCH --open-mode=append
 set -euo pipefail
-# Slurm runs a copy of this file, and knows where the original is.
+# Slurm runs a copy of this file, so ask it for the path of the original.
 submitted=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p')
 : "${FEDRECO_SLURM:=$(dirname "${submitted%%.sbatch*}")}"
 # shellcheck source=slurm/common.sh
@@ -23,7 +23,7 @@ if [[ -n ${FEDRECO_SHARDS:-} ]]; then
 elif ((SLURM_ARRAY_TASK_MAX - SLURM_ARRAY_TASK_MIN + 1 == SLURM_ARRAY_TASK_COUNT)); then
   shard=$((SLURM_ARRAY_TASK_ID - SLURM_ARRAY_TASK_MIN))/$SLURM_ARRAY_TASK_COUNT
 else
-  refuse "this array has gaps: set FEDRECO_SHARDS to the number of shards, and the task ids are theirs"
+  refuse "this array has gaps: set FEDRECO_SHARDS to the number of shards. Each task id is then a shard number"
 fi
 
 export OMP_NUM_THREADS=$SLURM_CPUS_PER_TASK

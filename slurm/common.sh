@@ -1,17 +1,17 @@
 # shellcheck shell=bash
-# Shared by the templates: the site's settings, and the way from the time-limit signal to a requeue.
+# Shared by the templates: loads the site's settings, and requeues a job after the time-limit signal.
 
 signalled=
 cancelled=
 step=
 trap 'signalled=yes; [[ -z $step ]] || kill -USR1 "$step" 2> /dev/null || true' USR1
-# Slurm sends this one to the ranks too. A job that is cancelled must not come back; a preempted one does by itself.
+# Slurm sends SIGTERM to the ranks too. A cancelled job must not be requeued, and Slurm itself requeues a preempted one.
 trap 'cancelled=yes' TERM
 
 # shellcheck source=slurm/site.sh
 source "$FEDRECO_SLURM/site.sh"
 
-# Ranks end together, with exit codes that a kill would hide. --wait ends the others if one has crashed.
+# The ranks exit together, and killing them would hide their exit codes. If one rank crashes, --wait ends the others.
 # shellcheck disable=SC2034 # the templates use it
 srun=(srun "--mpi=$FEDRECO_MPI" --kill-on-bad-exit=0 --wait=30)
 
@@ -20,7 +20,7 @@ refuse() {
   exit 2
 }
 
-# expect_folder ARGUMENT...: the tasks can share the work only if each input gets an output of its own.
+# expect_folder ARGUMENT...: requires -o FOLDER/, because tasks can share the work only with one output per input.
 expect_folder() {
   local argument output='' previous=''
   for argument in "$@"; do
@@ -30,13 +30,13 @@ expect_folder() {
   [[ $output == */ ]] || refuse "the tasks need a folder to share: give -o FOLDER/"
 }
 
-# resumable COMMAND...: runs it, passes SIGUSR1 on, and requeues the job if the command stopped with exit code 75.
+# resumable COMMAND...: runs the command, passes SIGUSR1 on to it, and requeues the job if it exits with 75.
 resumable() {
   local status=75 killed_by_usr1=138
   if [[ -z $signalled ]]; then
     "$@" &
     step=$!
-    # A signal ends a wait, but not the command.
+    # A signal interrupts `wait` while the command is still running, so wait again.
     while kill -0 "$step" 2> /dev/null; do wait "$step" || true; done
     status=0
     wait "$step" || status=$?
@@ -50,7 +50,7 @@ resumable() {
     return 75
   fi
   echo "Requeueing"
-  # An array's last task has the id of the whole array.
+  # Name the task explicitly, because the job id of an array's last task is that of the whole array.
   scontrol requeue "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}"
   return 75
 }

@@ -1,5 +1,5 @@
 #!/bin/bash
-# One job on whole CPU nodes, with a rank for each core. It takes the arguments of "fedreco run".
+# One job on whole CPU nodes, with one rank per core. It takes the arguments of "fedreco run".
 # usage: sbatch [--nodes=N] slurm/cpu.sbatch @files.txt -c conditions.h5 -o reco.h5
 #SBATCH --job-name=fedreco
 #SBATCH --nodes=2
@@ -10,7 +10,7 @@
 #SBATCH --requeue
 #SBATCH --open-mode=append
 set -euo pipefail
-# Slurm runs a copy of this file, and knows where the original is.
+# Slurm runs a copy of this file, so ask it for the path of the original.
 submitted=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p')
 : "${FEDRECO_SLURM:=$(dirname "${submitted%%.sbatch*}")}"
 # shellcheck source=slurm/common.sh

@@ -1,5 +1,5 @@
 #!/bin/bash
-# One job on several GPU nodes, with a rank for each GPU. It takes the arguments of "fedreco run".
+# One job on several GPU nodes, with one rank per GPU. It takes the arguments of "fedreco run".
 # usage: slurm/submit.sh [--nodes=N] gpu @files.txt -c conditions.h5 -o reco.h5
 #SBATCH --job-name=fedreco-gpu
 #SBATCH --nodes=2
@@ -12,12 +12,12 @@
 #SBATCH --requeue
 #SBATCH --open-mode=append
 set -euo pipefail
-# Slurm runs a copy of this file, and knows where the original is.
+# Slurm runs a copy of this file, so ask it for the path of the original.
 submitted=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p')
 : "${FEDRECO_SLURM:=$(dirname "${submitted%%.sbatch*}")}"
 # shellcheck source=slurm/common.sh
 source "$FEDRECO_SLURM/common.sh"
 
-# A rank sees all GPUs of its node, and takes the one of its place there. Its streams need the cores.
+# A rank sees all GPUs of its node, and chooses one by its rank number on the node. Its cores are for its streams.
 export OMP_NUM_THREADS=1
 resumable "${srun[@]}" --cpus-per-task="$SLURM_CPUS_PER_TASK" --gpu-bind=none "$FEDRECO_GPU" run "$@"

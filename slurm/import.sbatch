@@ -1,5 +1,5 @@
 #!/bin/bash
-# Imports many files into a folder, each on one of the ranks. It takes the arguments of "fedreco import".
+# Imports many files into a folder. Each rank takes one file at a time. The arguments are those of "fedreco import".
 # usage: sbatch [--ntasks=N] slurm/import.sbatch @daq-files.txt -o raw/
 #SBATCH --job-name=fedreco-import
 #SBATCH --ntasks=4
@@ -9,7 +9,7 @@
 #SBATCH --requeue
 #SBATCH --open-mode=append
 set -euo pipefail
-# Slurm runs a copy of this file, and knows where the original is.
+# Slurm runs a copy of this file, so ask it for the path of the original.
 submitted=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p')
 : "${FEDRECO_SLURM:=$(dirname "${submitted%%.sbatch*}")}"
 # shellcheck source=slurm/common.sh

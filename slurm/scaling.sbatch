@@ -1,5 +1,5 @@
 #!/bin/bash
-# A strong and a weak scaling series within one allocation. It takes the arguments of scripts/scaling.py.
+# Measures strong and weak scaling within one allocation. It takes the arguments of scripts/scaling.py.
 # usage: sbatch [--nodes=N] slurm/scaling.sbatch raw.h5 --ranks 1,2,4,8 -o study [-- ARGUMENTS OF RUN]
 #SBATCH --job-name=fedreco-scaling
 #SBATCH --nodes=2
@@ -10,7 +10,7 @@
 #SBATCH --requeue
 #SBATCH --open-mode=append
 set -euo pipefail
-# Slurm runs a copy of this file, and knows where the original is.
+# Slurm runs a copy of this file, so ask it for the path of the original.
 submitted=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p')
 : "${FEDRECO_SLURM:=$(dirname "${submitted%%.sbatch*}")}"
 # shellcheck source=slurm/common.sh
