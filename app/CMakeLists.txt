@@ -1,6 +1,6 @@
 add_library(fedreco_app OBJECT
-  bench.cpp command.cpp command_line.cpp compare.cpp conditions.cpp ecal_table_options.cpp export.cpp
-  hcal_table_options.cpp import.cpp inspect.cpp main.cpp merge.cpp metrics.cpp pixel_table_options.cpp report.cpp
+  bench.cpp command.cpp command_line.cpp compare.cpp conditions.cpp export.cpp
+  import.cpp inspect.cpp main.cpp merge.cpp metrics.cpp report.cpp
   run.cpp simulate.cpp status.cpp job_options.cpp)
 target_link_libraries(fedreco_app PUBLIC fedreco_api fedreco_commands PRIVATE CLI11::CLI11)
 fedreco_use_profile(fedreco_app light)

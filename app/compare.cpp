@@ -10,13 +10,15 @@ namespace {
 class Compare : public Command {
  public:
   Compare()
-      : Command("compare", "Exit with 0 if two files hold the same results, else with 1 and where they differ",
+      : Command("compare",
+                "Show where two files differ. The exit code is 0 if they hold the same results, and 1 if not",
                 {"compare cpu.h5 gpu.h5 --tolerance 1e-4"}) {}
 
   void declare(Arguments& arguments) override {
     arguments.required_file("first", first_, "A raw, conditions or output file");
-    arguments.required_file("second", second_, "Another of the same kind");
-    arguments.real("--tolerance", {0, 1e9}, tolerance_, "How far floats may differ: relatively, or absolutely below 1");
+    arguments.required_file("second", second_, "Another file of the same kind");
+    arguments.real("--tolerance", {0, 1e9}, tolerance_,
+                   "The allowed relative difference between floats. For values below 1 it is an absolute difference");
   }
 
   int execute(const World& /*world*/) override {

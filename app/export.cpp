@@ -10,14 +10,14 @@ namespace {
 class Export : public Command {
  public:
   Export()
-      : Command("export", "Turn a raw file into an FRD file, or the data folder of pixeltrack-standalone",
+      : Command("export", "Turn a raw file into an FRD file, or into the data folder of pixeltrack-standalone",
                 {"export raw.h5 --format frd -o run.raw"}) {}
 
   void declare(Arguments& arguments) override {
     arguments.required_file("input", input_, "The raw file");
-    arguments.choice("--format", {"frd", "pixeltrack"}, format_, "What to write");
+    arguments.choice("--format", {"frd", "pixeltrack"}, format_, "The format to write");
     arguments.require_last();
-    arguments.output(output_, "The FRD file, or the folder");
+    arguments.output(output_, "The FRD file or the folder to write");
     arguments.file("-c,--conditions", conditions_, "The conditions to write into the folder");
   }
 

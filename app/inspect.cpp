@@ -61,10 +61,10 @@ void print(const io::Json& summary) {
 
 class Inspect : public Command {
  public:
-  Inspect() : Command("inspect", "Say what a raw, conditions or output file holds", {"inspect reco.h5"}) {}
+  Inspect() : Command("inspect", "Show what a raw, conditions or output file holds", {"inspect reco.h5"}) {}
 
   void declare(Arguments& arguments) override {
-    arguments.required_file("file", file_, "The file");
+    arguments.required_file("file", file_, "The file to describe");
     arguments.flag("--json", json_, "Print JSON");
   }
 

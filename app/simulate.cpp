@@ -12,15 +12,17 @@ namespace {
 class Simulate : public Command {
  public:
   Simulate()
-      : Command("simulate", "Make collisions in the built-in detector, packed as its FEDs would send them",
+      : Command("simulate",
+                "Simulate collisions in the built-in detector, and write the raw data that its FEDs would send",
                 {"simulate --events 200 --pileup 50 -o raw.h5"}) {}
 
   void declare(Arguments& arguments) override {
     arguments.output(output_, "The raw file to write");
     arguments.integer("--events", {0, 1'000'000'000'000}, events_, "The number of events");
     arguments.require_last();
-    arguments.real("--pileup", {0, 2000}, settings_.pileup, "The mean number of collisions in an event");
-    arguments.integer("--seed", {0, std::numeric_limits<std::uint64_t>::max()}, settings_.seed, "The seed (default 1)");
+    arguments.real("--pileup", {0, 2000}, settings_.pileup, "The mean number of collisions per event");
+    arguments.integer("--seed", {0, std::numeric_limits<std::uint64_t>::max()}, settings_.seed,
+                      "The random seed (default 1)");
     arguments.integer("--run", {0, 0xFFFFFFFF}, settings_.run, "The run number (default 1)");
     arguments.compression(deflate_level_);
   }
@@ -36,7 +38,7 @@ class Simulate : public Command {
       digis += event.pixels.pixels.size();
     }
     writer.publish("simulate", fmt::format(R"({{"pileup": {}, "seed": {}}})", settings_.pileup, settings_.seed));
-    fmt::print("Simulated {} events at pile-up {} into {}: {} pixel digis an event\n", events_, settings_.pileup,
+    fmt::print("Simulated {} events at pile-up {} into {}: {} pixel digis per event\n", events_, settings_.pileup,
                output_.path.string(), digis / std::max<std::uint64_t>(events_, 1));
     return exit_code::done;
   }

@@ -29,7 +29,7 @@ Timers on_all(const Engines& engines, const std::function<void(Engine&, Timers&)
   return sum;
 }
 
-/// The engines take the blocks in turn, pass after pass, until a pass starts after that time.
+/// The engines take the blocks in turn, pass after pass. No new pass starts once `seconds` have gone by.
 void run_passes(const Engines& engines, const std::vector<BlockInput>& inputs, double seconds, BenchResult& result) {
   const Stopwatch watch;
   std::mutex mutex;
@@ -74,7 +74,7 @@ BenchResult bench(const Job& job, double seconds, const Warn& warn) {
   const Engines engines = Engine::side_by_side(job.config, job.tuning, stream_count(job));
   result.streams = engines.size();
   for (const auto& engine : engines) engine->use_conditions(conditions, first.conditions_at);
-  // A pass finds the size of the buffers, and two more blocks touch their pages.
+  // To warm up, one pass finds the sizes of the buffers, and two more blocks touch their memory pages.
   run_passes(engines, inputs, 0, result);
   for (const auto& engine : engines) result.rows.add(engine->rows());
   on_all(engines, [&](Engine& engine, Timers& timers) {

@@ -6,7 +6,7 @@
 
 namespace fedreco::io {
 
-/// How many there are of something, and where the first is.
+/// Counts one kind of difference, and remembers where it occurs first.
 struct Occurrences {
   std::size_t count = 0;
   std::string first;
@@ -28,7 +28,7 @@ class CollectionDifference {
   void add_equal(std::size_t rows) { matched_ += rows; }
   void add(const RowsInBoth& rows, const EventMatching& matching, const EventName& event);
 
-  /// None if the collection is the same.
+  /// Returns the lines of the report, which are none if the collection is the same in both files.
   [[nodiscard]] std::vector<std::string> lines(std::size_t events, const std::string& file_a,
                                                const std::string& file_b) const;
 

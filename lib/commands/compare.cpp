@@ -41,7 +41,7 @@ std::vector<EventKey> keys_of(const EventFileReader& file, EventRange range) {
   return keys;
 }
 
-/// Some events' rows of the chosen columns.
+/// The chosen columns of a collection, read for a range of events.
 class LoadedRows {
  public:
   LoadedRows(const CollectionReader& collection, const Names& columns, EventRange events)
@@ -50,14 +50,14 @@ class LoadedRows {
     for (const h5::Dataset& column : collection.columns()) {
       if (std::ranges::count(columns, column.info().name) == 0) continue;
       if (rows > column_bytes_limit / column.info().row_bytes())
-        collection.fail(fmt::format("the event at index {} has more rows than an event can", events.first));
+        collection.fail(fmt::format("the event at index {} has more rows than any real event", events.first));
       Table::Column& loaded =
           columns_.emplace_back(column.info(), std::vector<std::byte>(rows * column.info().row_bytes()));
       column.read(offsets_.front(), loaded.bytes);
     }
   }
 
-  /// Returns the number of rows.
+  /// Points `views` at the rows of one event, and returns the number of rows.
   std::size_t view(std::size_t event, std::vector<ColumnBytes>& views) const {
     const auto count = static_cast<std::size_t>(offsets_[event + 1] - offsets_[event]);
     views.resize(columns_.size());
@@ -99,14 +99,14 @@ class Comparison {
   Names of_events() {
     const EventFileReader a(a_);
     const EventFileReader b(b_);
-    const std::vector<CommonEvents> stretches = pair_events(a, b);
+    const std::vector<CommonEvents> ranges = pair_events(a, b);
     for (const std::string& name : common(a.names(), b.names(), "")) {
       const std::vector<ColumnInfo> columns = common_columns(name, false);
       columns_[name] = members_of<std::string>(columns, &ColumnInfo::name);
       differences_.try_emplace(name, name, columns, tolerance_);
     }
     std::size_t events = 0;
-    for (CommonEvents rest : stretches) {
+    for (CommonEvents rest : ranges) {
       events += rest.count;
       while (rest.count > 0) {
         const std::size_t count =
@@ -173,7 +173,8 @@ class Comparison {
       lines_.push_back(fmt::format("{}/{}: {}", group, info.name, difference.text(a.rows() * info.width, info.unit)));
   }
 
-  /// By run, lumi section and number. Equally many events with no id in common are paired in their order.
+  /// Pairs events by run, lumi section and event number. If the files have equally many events but no id in common,
+  /// the events are paired in their order.
   std::vector<CommonEvents> pair_events(const EventFileReader& a, const EventFileReader& b) {
     bool is_same = a.events() == b.events();
     for_each_piece(a.events(), [&](EventRange range) { is_same = is_same && keys_of(a, range) == keys_of(b, range); });
@@ -183,7 +184,7 @@ class Comparison {
     for_each_piece(b.events(), [&](EventRange range) {
       for (const EventKey& key : keys_of(b, range)) waiting.emplace(key, waiting.size());
     });
-    std::vector<CommonEvents> stretches;
+    std::vector<CommonEvents> ranges;
     Occurrences only_in_a;
     for_each_piece(a.events(), [&](EventRange range) {
       for (std::size_t index = range.first; const EventKey& key : keys_of(a, range)) {
@@ -191,12 +192,12 @@ class Comparison {
         if (found == waiting.end() || found->first != key) {
           only_in_a.add([&] { return event_name(a, index); });
         } else {
-          extend(stretches, index, waiting.extract(found).mapped());
+          extend(ranges, index, waiting.extract(found).mapped());
         }
         ++index;
       }
     });
-    if (stretches.empty() && a.events() == b.events()) return {{0, 0, a.events()}};
+    if (ranges.empty() && a.events() == b.events()) return {{0, 0, a.events()}};
 
     if (a.events() != b.events()) lines_.push_back(fmt::format("events: {} against {}", a.events(), b.events()));
     const auto say_lone = [&](std::size_t count, const h5::File& file, const std::string& first) {
@@ -205,17 +206,16 @@ class Comparison {
     if (only_in_a.count > 0) say_lone(only_in_a.count, a_, only_in_a.first);
     const auto first_left = std::ranges::min_element(waiting, {}, [](const auto& entry) { return entry.second; });
     if (!waiting.empty()) say_lone(waiting.size(), b_, event_name(b, first_left->second));
-    if (!std::ranges::is_sorted(stretches, {}, &CommonEvents::first_b))
-      lines_.emplace_back("events: their order differs");
-    return stretches;
+    if (!std::ranges::is_sorted(ranges, {}, &CommonEvents::first_b)) lines_.emplace_back("events: their order differs");
+    return ranges;
   }
 
-  static void extend(std::vector<CommonEvents>& stretches, std::size_t in_a, std::size_t in_b) {
+  static void extend(std::vector<CommonEvents>& ranges, std::size_t in_a, std::size_t in_b) {
     const auto follows = [&](const CommonEvents& last) {
       return last.first_a + last.count == in_a && last.first_b + last.count == in_b;
     };
-    if (stretches.empty() || !follows(stretches.back())) stretches.push_back({in_a, in_b, 0});
-    ++stretches.back().count;
+    if (ranges.empty() || !follows(ranges.back())) ranges.push_back({in_a, in_b, 0});
+    ++ranges.back().count;
   }
 
   [[nodiscard]] std::size_t events_that_fit(const EventFileReader& file, EventRange events) const {

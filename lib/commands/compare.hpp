@@ -6,9 +6,9 @@
 
 namespace fedreco::io {
 
-/// What differs between two files of one format, a line for each collection or column; nothing if they are the same.
-/// Provenance is not compared. Floats are the same within `tolerance` times the larger magnitude, or times 1 if that is
-/// less; with no tolerance, and for integers always, the bits must be equal.
+/// Returns a line for each collection or column that differs between two files of one format. Provenance is not
+/// compared. Two floats count as equal if they differ by at most `tolerance` times the largest of 1 and their
+/// magnitudes. Integers must have equal bits, and so must floats if the tolerance is 0.
 std::vector<std::string> compare_files(const std::filesystem::path& first, const std::filesystem::path& second,
                                        double tolerance);
 

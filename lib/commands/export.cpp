@@ -6,7 +6,7 @@
 #include <map>
 
 #include "detectors/builtin_conditions.hpp"
-#include "detectors/era_rules.hpp"
+#include "detectors/pixel/era_choices.hpp"
 #include "detectors/pixel/geometry_file.hpp"
 #include "detectors/pixel/table_files.hpp"
 #include "io/foreign/pixeltrack_events.hpp"
@@ -26,27 +26,27 @@ void export_events(const io::RawReader& reader, const Warn& warn, Append append)
   for (std::size_t index = 0; index < reader.events(); ++index) {
     for (const std::uint16_t fed : append(reader.read_event(index))) {
       if (left_out++ > 0) continue;
-      first = fmt::format("{} in the event at index {}", fed == no_fed ? "bytes of no FED" : fmt::format("FED {}", fed),
-                          index);
+      first = fmt::format("{} in the event at index {}",
+                          fed == no_fed ? "a piece that belongs to no FED" : fmt::format("FED {}", fed), index);
     }
   }
   if (left_out > 0)
-    warn(fmt::format("left out {} damaged fragments that this format cannot carry, first {}", left_out, first));
+    warn(fmt::format("left out {} damaged fragments that this format cannot carry; the first is {}", left_out, first));
 }
 
-/// The one set of pixel tables of all events.
+/// Returns the pixel tables of the events. Throws InputError unless all events have the same tables.
 Tables pixel_tables_of(const Job& job, const io::Conditions& conditions, const io::RawReader& reader) {
   const std::vector<Step> steps = job.config.active_steps();
   const std::vector<EventGroup> groups = take_events(job, conditions, reader, reader.events()).groups;
   const EventKey of_no_event{conditions.entries.front().validity.first};
   Tables tables = Tables::at(steps, conditions, groups.empty() ? of_no_event : groups.front().key);
-  // Of what goes by era, only the gain form reaches the folder.
-  const auto form_of = [&](const Tables& some) { return PixelChoices::of(job.config, some).gain_form; };
+  // The gain form is the only choice of the era that changes the folder's files.
+  const auto form_of = [&](const Tables& some) { return pixel::EraChoices::of(job.config, some).gain_form; };
   const pixel::GainForm form = form_of(tables);
   for (const EventGroup& group : groups) {
     const Tables other = Tables::at(steps, conditions, group.key);
     if (other.entries == tables.entries && form_of(other) == form) continue;
-    throw InputError(job.inputs.front(), "its events have different conditions, and the folder holds one set");
+    throw InputError(job.inputs.front(), "its events have different conditions, but the folder can hold only one set");
   }
   return tables;
 }
@@ -59,7 +59,7 @@ std::map<std::string, std::vector<std::byte>> table_files(const fs::path& input,
   const Tables tables = pixel_tables_of(job, conditions, reader);
   const auto fits = [&](std::string_view table, std::string_view files) {
     if (tables.origin == Origin::simulate || !tables[table].builtin) return true;
-    warn(fmt::format("writing no {}: give -c a file from 'fedreco conditions {}'", files, builtin_table(table).flag));
+    warn(fmt::format("writing no {}: give -c a file from 'fedreco conditions {}'", files, table_spec(table).flag.name));
     return false;
   };
   std::map<std::string, std::vector<std::byte>> files;
@@ -67,7 +67,7 @@ std::map<std::string, std::vector<std::byte>> table_files(const fs::path& input,
     const auto cabling = tables.get<pixel::Cabling>();
     files = {{"cablingMap.bin", io::cabling_map_bin(cabling)}, {"fedIds.bin", io::fed_ids_bin(cabling)}};
   }
-  if (PixelChoices::of(job.config, tables).gain_form != pixel::GainForm::run2) {
+  if (pixel::EraChoices::of(job.config, tables).gain_form != pixel::GainForm::run2) {
     warn("writing no gain.bin: the gains are in the Run 3 form, and pixeltrack-standalone knows only that of Run 2");
   } else if (fits(pixel::Gains::table_name, "gain.bin")) {
     files["gain.bin"] = io::gain_bin(tables.get<pixel::Gains>());

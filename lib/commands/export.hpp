@@ -4,7 +4,7 @@
 
 namespace fedreco {
 
-// Both return the number of events, and warn of any fragment that the format cannot carry.
+// Both functions return the number of events, and warn of any fragment that the format cannot carry.
 
 std::size_t export_frd(const std::filesystem::path& input, const io::Destination& output, const Warn& warn);
 

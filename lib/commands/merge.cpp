@@ -42,7 +42,7 @@ void append_collection(const io::EventFileReader& file, const std::string& name,
   }
 }
 
-/// The ledger's lineage, with every input that is not in a finished output among the missing.
+/// Returns the ledger's lineage, in which every input that is not in a finished output is marked as missing.
 io::Lineage lineage_of_merged(const Ledger& ledger) {
   io::Lineage lineage = ledger.lineage;
   io::Sections sections;
@@ -59,7 +59,7 @@ io::Lineage lineage_of_merged(const Ledger& ledger) {
   return lineage;
 }
 
-/// A phrase for each input that is pending or has failed.
+/// Returns a phrase for each input that is pending or has failed.
 std::vector<std::string> missing_inputs(const Ledger& ledger, const io::Lineage& lineage) {
   using Cause = io::MissingFile::Cause;
   std::vector<std::string> phrases;
@@ -75,7 +75,7 @@ std::vector<std::string> missing_inputs(const Ledger& ledger, const io::Lineage&
     if (file.cause == Cause::not_given || named.contains(key)) continue;
     const char* state = file.cause == Cause::failed    ? "has failed"
                         : file.cause == Cause::pending ? "is pending"
-                                                       : "is another shard's";
+                                                       : "belongs to another shard";
     phrases.push_back(fmt::format("{} {}", file.path.string(), state));
   }
   return phrases;
@@ -86,7 +86,8 @@ void expect_one_result(const Ledger& ledger, const io::Destination& merged) {
     throw InputError(merged.path, "it is an input of this campaign or one of its outputs, so it cannot be the output");
   if (ledger.compatibility.conflict) throw InputError(*ledger.compatibility.conflict);
   if (!ledger.overlaps.empty()) {
-    throw InputError(fmt::format("{}, so they would count twice. Move one of the two away", ledger.overlaps.front()));
+    throw InputError(fmt::format("{}, so they would count twice. Move one of the two files to another folder",
+                                 ledger.overlaps.front()));
   }
 }
 
@@ -112,7 +113,7 @@ MergeSummary merge_outputs(const io::Paths& outputs, const MergeOptions& options
   if (!missing.empty() && !options.partial) {
     throw InputError(
         fmt::format("the campaign is not finished, since {} of its inputs are missing: {}. 'fedreco status' "
-                    "lists them. Finish it, or give --partial to join what there is",
+                    "lists them. Finish the campaign, or give --partial to join the finished outputs",
                     missing.size(), list_changes(missing)));
   }
   MergeSummary summary;

@@ -20,7 +20,7 @@ struct MergeSummary {
 };
 
 /// Joins outputs, and folders of them, in the given order into the file that one job over all their inputs would have
-/// made. Throws InputError if no one job could have made them, or if they are not all of their campaign's.
+/// made. Throws InputError if no single job could have made them, or if some outputs of their campaign are missing.
 MergeSummary merge_outputs(const io::Paths& outputs, const MergeOptions& options, const Warn& warn);
 
 }  // namespace fedreco

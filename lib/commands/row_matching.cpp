@@ -3,44 +3,39 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numeric>
 
 namespace fedreco::io {
 namespace {
 
-using Names = std::vector<std::string_view>;
+using Names = std::vector<std::string>;
 
-/// Rows with equal keys are paired in their order.
+/// Error records, fragments and the simulation's truth have no key in the catalogue.
 Names key_columns(const std::string& collection, const RowsInBoth& rows) {
-  if (collection == "pixel/digis") return {"module", "row", "col"};
-  if (collection == "pixel/clusters") return {"module", "min_row", "min_col"};
-  if (collection == "pixel/modules" || collection == "pixel/hits") return {"module"};
-  if (collection == "pixel/tracks") return {"hits"};
-  if (collection == "hcal/digis") return {"fed", "crate", "slot", "fiber", "channel", "flavour"};
+  const CollectionSpec* spec = find_collection(collection);
+  if (spec != nullptr && !spec->key.empty()) return spec->key;
   if (collection.ends_with("/errors")) return {"fed", "type", "detid", "word"};
   if (collection.ends_with("/fragments")) return {"fed"};
   return rows.find("detid") ? Names{"detid"} : Names{};
 }
 
-constexpr std::size_t hits_of_identity = 4;
-constexpr double vertex_window = 0.05;  // cm
-
+/// Returns the places of the named columns, or nothing unless both files have them all.
 std::vector<std::size_t> places_of(const Names& names, const RowsInBoth& rows) {
   std::vector<std::size_t> places;
-  for (const std::string_view name : names) {
+  for (const std::string& name : names) {
     if (const auto place = rows.find(name)) places.push_back(*place);
   }
   return places.size() == names.size() ? places : std::vector<std::size_t>();
 }
 
-/// `through` translates the first file's keys, if they are row numbers.
-Matches by_key(const RowsInBoth& rows, const std::vector<std::size_t>& places, const Matches* through) {
+/// If the keys are row numbers of another collection, `through` translates those of the first file.
+Matches by_key(const RowsInBoth& rows, const std::vector<std::size_t>& places, std::size_t items,
+               const Matches* through) {
   const auto key = [&](const std::vector<ColumnBytes>& columns, std::size_t row, const Matches* translation) {
     std::vector<std::int64_t> values;
     for (const std::size_t place : places) {
-      for (std::size_t item = 0; item < std::min(columns[place].info.width, hits_of_identity); ++item) {
+      for (std::size_t item = 0; item < std::min(columns[place].info.width, items); ++item) {
         const std::int64_t value = Value::in(columns[place], row, item).integer();
         values.push_back(translation != nullptr ? translated(value, *translation) : value);
       }
@@ -60,35 +55,37 @@ Matches by_key(const RowsInBoth& rows, const std::vector<std::size_t>& places, c
   return matches;
 }
 
-Matches by_nearest(const RowsInBoth& rows, std::size_t place) {
+Matches by_nearest(const RowsInBoth& rows, std::size_t place, double max_distance) {
   std::multimap<double, std::int64_t> waiting;
   for (std::size_t row = 0; row < rows.count_b; ++row) {
-    if (const double z = Value::in(rows.b[place], row).real(); !std::isnan(z)) waiting.emplace(z, row);
+    if (const double value = Value::in(rows.b[place], row).real(); !std::isnan(value)) waiting.emplace(value, row);
   }
   Matches matches(rows.count_a, unmatched);
   for (std::size_t row = 0; row < rows.count_a && !waiting.empty(); ++row) {
-    const double z = Value::in(rows.a[place], row).real();
-    auto nearest = waiting.lower_bound(z);
-    if (nearest == waiting.end() || (nearest != waiting.begin() && z - std::prev(nearest)->first < nearest->first - z))
+    const double value = Value::in(rows.a[place], row).real();
+    auto nearest = waiting.lower_bound(value);
+    if (nearest == waiting.end() ||
+        (nearest != waiting.begin() && value - std::prev(nearest)->first < nearest->first - value))
       --nearest;
-    if (std::abs(nearest->first - z) <= vertex_window) matches[row] = waiting.extract(nearest).mapped();
+    if (std::abs(nearest->first - value) <= max_distance) matches[row] = waiting.extract(nearest).mapped();
   }
   return matches;
 }
 
-/// A sample is known by its digi and its place there.
-std::optional<Matches> by_digi(const RowsInBoth& samples, const RowsInBoth& digis, const Matches& of_digis) {
-  const std::vector<std::size_t> places = places_of({"first_sample", "n_samples"}, digis);
+/// Pairs the rows that have the same place within owners that are paired.
+std::optional<Matches> by_owner(const RowsInBoth& rows, const CollectionSpec::Owner& owner, const RowsInBoth& owners,
+                                const Matches& of_owners) {
+  const std::vector<std::size_t> places = places_of({owner.first_column, owner.count_column}, owners);
   if (places.empty()) return std::nullopt;
-  const auto range = [&](const std::vector<ColumnBytes>& columns, std::size_t digi, std::size_t rows) {
-    const auto first = std::min<std::size_t>(Value::in(columns[places[0]], digi).integer(), rows);
-    return std::pair{first, std::min<std::size_t>(Value::in(columns[places[1]], digi).integer(), rows - first)};
+  const auto range = [&](const std::vector<ColumnBytes>& columns, std::size_t row, std::size_t limit) {
+    const auto first = std::min<std::size_t>(Value::in(columns[places[0]], row).integer(), limit);
+    return std::pair{first, std::min<std::size_t>(Value::in(columns[places[1]], row).integer(), limit - first)};
   };
-  Matches matches(samples.count_a, unmatched);
-  for (std::size_t digi = 0; digi < of_digis.size(); ++digi) {
-    if (of_digis[digi] == unmatched) continue;
-    const auto [first_a, count_a] = range(digis.a, digi, samples.count_a);
-    const auto [first_b, count_b] = range(digis.b, of_digis[digi], samples.count_b);
+  Matches matches(rows.count_a, unmatched);
+  for (std::size_t row = 0; row < of_owners.size(); ++row) {
+    if (of_owners[row] == unmatched) continue;
+    const auto [first_a, count_a] = range(owners.a, row, rows.count_a);
+    const auto [first_b, count_b] = range(owners.b, of_owners[row], rows.count_b);
     const auto own = std::span(matches).subspan(first_a, std::min(count_a, count_b));
     std::iota(own.begin(), own.end(), first_b);
   }
@@ -121,9 +118,17 @@ bool RowsInBoth::is_same(double tolerance) const {
 
 EventMatching::EventMatching(const std::map<std::string, RowsInBoth>& collections, double tolerance)
     : collections_(collections) {
-  // By name, digis come before samples, and clusters before hits before tracks.
-  for (const auto& [name, rows] : collections)
-    matches_[name] = rows.is_same(tolerance) ? by_position(rows.count_a) : match(name, rows);
+  const auto add = [&](const CollectionSpec& spec) {
+    const RowsInBoth& rows = collections.at(spec.name);
+    matches_[spec.name] = rows.is_same(tolerance) ? by_position(rows.count_a) : match(spec, rows);
+  };
+  // The catalogue lists a collection after those that identify its rows.
+  for (const CollectionSpec& spec : all_collections()) {
+    if (collections.contains(spec.name)) add(spec);
+  }
+  for (const auto& [name, rows] : collections) {
+    if (!matches_.contains(name)) add({.name = name});
+  }
 }
 
 const Matches* EventMatching::matched(const std::string& collection) const {
@@ -133,26 +138,25 @@ const Matches* EventMatching::matched(const std::string& collection) const {
   return matches ? &*matches : nullptr;
 }
 
-std::optional<Matches> EventMatching::match(const std::string& name, const RowsInBoth& rows) const {
-  if (const Matches* clusters = matched("pixel/clusters"); name == "pixel/hits" && clusters != nullptr) {
-    if (clusters->size() == rows.count_a && collections_.at("pixel/clusters").count_b == rows.count_b) return *clusters;
+std::optional<Matches> EventMatching::match(const CollectionSpec& spec, const RowsInBoth& rows) const {
+  if (const Matches* same = matched(spec.same_rows_as)) {
+    if (same->size() == rows.count_a && collections_.at(spec.same_rows_as).count_b == rows.count_b) return *same;
   }
-  if (const Matches* digis = matched("hcal/digis"); name == "hcal/samples" && digis != nullptr)
-    return by_digi(rows, collections_.at("hcal/digis"), *digis);
-  if (const auto z = rows.find("z"); name == "pixel/vertices" && z) return by_nearest(rows, *z);
-  if (const auto places = places_of(key_columns(name, rows), rows); !places.empty())
-    return by_key(rows, places, referred_to(name, rows.a[places.front()].info.name));
+  if (spec.owner) {
+    if (const Matches* of_owners = matched(spec.owner->collection))
+      return by_owner(rows, *spec.owner, collections_.at(spec.owner->collection), *of_owners);
+  }
+  if (spec.nearest) {
+    if (const auto place = rows.find(spec.nearest->column)) return by_nearest(rows, *place, spec.nearest->max_distance);
+  }
+  if (const auto places = places_of(key_columns(spec.name, rows), rows); !places.empty())
+    return by_key(rows, places, spec.key_items, referred_to(spec.name, rows.a[places.front()].info.name));
   return rows.count_a == rows.count_b ? std::optional(by_position(rows.count_a)) : std::nullopt;
 }
 
 const Matches* EventMatching::referred_to(const std::string& collection, const std::string& column) const {
-  static const std::map<std::string, std::string> targets{{"pixel/digis/cluster", "pixel/clusters"},
-                                                          {"pixel/modules/first_cluster", "pixel/clusters"},
-                                                          {"pixel/tracks/hits", "pixel/hits"},
-                                                          {"pixel/tracks/vertex", "pixel/vertices"},
-                                                          {"hcal/digis/first_sample", "hcal/samples"}};
-  const auto target = targets.find(collection + "/" + column);
-  return target == targets.end() ? nullptr : matched(target->second);
+  const CollectionSpec* spec = find_collection(collection);
+  return spec != nullptr && spec->references.contains(column) ? matched(spec->references.at(column)) : nullptr;
 }
 
 std::int64_t translated(std::int64_t row, const Matches& matches) {

@@ -20,16 +20,16 @@ struct Value {
   [[nodiscard]] std::int64_t integer() const;
   [[nodiscard]] double real() const;
   [[nodiscard]] std::string text() const;
-  /// With no tolerance, and for integers always, the bits must be equal.
+  /// Integers must have equal bits, and so must floats if the tolerance is 0.
   [[nodiscard]] bool is_same_as(const Value& other, double tolerance) const;
 };
 
 /// How one column differs between two files.
 struct ColumnDifference {
   std::size_t values = 0;
-  std::string first;  ///< Its place and both values.
+  std::string first;  ///< The place of the first difference, and both values there.
   double largest = 0;
-  double largest_share = 0;  ///< Of the larger magnitude.
+  double largest_share = 0;  ///< The largest difference relative to the larger of its two magnitudes.
 
   /// `place()` names where the values are.
   template <class Place>

@@ -8,6 +8,13 @@
 
 namespace fedreco {
 
+/// The range of the values of a table, both ends included.
+struct Limits {
+  double least;
+  double most;
+  bool is_whole = false;
+};
+
 /// Named columns on the host: the form in which conditions are stored, whatever their detector.
 class Table {
  public:

@@ -7,10 +7,8 @@
 
 namespace fedreco {
 
-/// Every table of the built-in detector, valid for all runs.
-io::Conditions builtin_conditions();
-
-/// The file's, if there is one, with built-in tables for those that the steps need and it lacks altogether.
+/// Reads the file, if one is given. Each table that the steps need and that has no entry there gets its built-in entry,
+/// valid for all runs.
 io::Conditions load_conditions(const std::optional<std::filesystem::path>& path,
                                const std::vector<Step>& steps = all_steps());
 

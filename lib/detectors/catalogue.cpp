@@ -2,6 +2,11 @@
 
 #include <algorithm>
 
+#include "detectors/daq/description.hpp"
+#include "detectors/ecal/description.hpp"
+#include "detectors/hcal/description.hpp"
+#include "detectors/pixel/description.hpp"
+
 namespace fedreco {
 namespace {
 
@@ -14,8 +19,17 @@ std::vector<T> of_all_detectors(std::vector<T> DetectorEntry::*list) {
 
 }  // namespace
 
+void DetectorEntry::add_step(Step step, const std::vector<CollectionSpec>& made, const std::vector<TableSpec>& needed) {
+  step.detector = detector;
+  step.collections = members_of<std::string>(made, &CollectionSpec::name);
+  step.tables = members_of<std::string>(needed, &TableSpec::name);
+  steps.push_back(std::move(step));
+  collections.insert(collections.end(), made.begin(), made.end());
+  tables.insert(tables.end(), needed.begin(), needed.end());
+}
+
 const std::vector<DetectorEntry>& catalogue() {
-  static const std::vector<DetectorEntry> entries{pixel_entry(), ecal_entry(), hcal_entry(), daq_entry()};
+  static const std::vector entries{pixel::describe(), ecal::describe(), hcal::describe(), daq::describe()};
   return entries;
 }
 
@@ -24,13 +38,23 @@ const std::vector<Step>& all_steps() {
   return steps;
 }
 
-const std::vector<BuiltinTable>& all_tables() {
-  static const std::vector<BuiltinTable> tables = of_all_detectors(&DetectorEntry::tables);
+const std::vector<CollectionSpec>& all_collections() {
+  static const std::vector<CollectionSpec> collections = of_all_detectors(&DetectorEntry::collections);
+  return collections;
+}
+
+const std::vector<TableSpec>& all_tables() {
+  static const std::vector<TableSpec> tables = of_all_detectors(&DetectorEntry::tables);
   return tables;
 }
 
-const BuiltinTable& builtin_table(std::string_view name) {
-  return all_tables().at(std::ranges::find(all_tables(), name, &BuiltinTable::name) - all_tables().begin());
+const CollectionSpec* find_collection(std::string_view name) {
+  const auto found = std::ranges::find(all_collections(), name, &CollectionSpec::name);
+  return found == all_collections().end() ? nullptr : &*found;
+}
+
+const TableSpec& table_spec(std::string_view name) {
+  return all_tables().at(std::ranges::find(all_tables(), name, &TableSpec::name) - all_tables().begin());
 }
 
 }  // namespace fedreco

@@ -1,7 +1,13 @@
 #pragma once
 
+// Each detector is described once, in detectors/NAME/description.cpp. The commands, their help texts, the job file and
+// the engine all work from that description.
+
 #include <functional>
+#include <limits>
+#include <map>
 #include <memory>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,19 +17,56 @@
 
 namespace fedreco {
 
+namespace io {
+struct Conditions;
+}
+class Chain;
 struct JobConfig;
+struct JobKey;
+struct TableRequest;
 struct Tables;
 
 struct Step {
   std::string name;
-  daq::Detector detector;  ///< Whose fragments it reads.
-  std::vector<std::string> collections;
-  std::vector<std::string> tables;   ///< The conditions it needs.
-  std::vector<std::string> needs{};  ///< The earlier steps that it brings in.
+  std::vector<std::string> needs{};  ///< The earlier steps that must run with this one.
   /// Throws InputError if the user's tables cannot be meant for these events.
-  std::function<void(const JobConfig&, const Tables&)> check_tables{};
-  /// Whether a fragment is of a format that it decodes, where its detector has others too.
-  std::function<bool(Bytes)> decodes{};
+  void (*check_tables)(const JobConfig&, const Tables&) = nullptr;
+  /// Says whether the step can decode a fragment. It is null if the step decodes every format of its detector.
+  bool (*decodes)(Bytes) = nullptr;
+  /// Adds the settings that depend on the era to the JSON object that the output records for each run.
+  void (*add_era_choices)(const JobConfig&, const Tables&, nlohmann::ordered_json&) = nullptr;
+  std::vector<std::string> work_limits{};  ///< The job keys that limit the work per event.
+
+  // DetectorEntry::add_step fills in these members.
+  daq::Detector detector = daq::Detector::other;  ///< The step reads this detector's fragments.
+  std::vector<std::string> collections{};
+  std::vector<std::string> tables{};
+};
+
+/// A collection that a step makes, and how `fedreco compare` pairs its rows between two files. The pairing may use only
+/// collections that are listed earlier.
+struct CollectionSpec {
+  /// For example, each HCAL sample belongs to the digi whose columns first_sample and n_samples cover it.
+  struct Owner {
+    std::string collection;
+    std::string first_column;
+    std::string count_column;
+  };
+  /// For example, a vertex is paired with the vertex that is nearest in z.
+  struct Nearest {
+    std::string column;
+    double max_distance;
+  };
+
+  std::string name;
+  bool is_kept_by_default = true;
+  std::vector<std::string> key{};  ///< The columns that identify a row. Rows with equal keys are paired in order.
+  std::size_t key_items = std::numeric_limits<std::size_t>::max();  ///< How many items of a wide key column count.
+  std::string same_rows_as{};  ///< A collection that has one row for each row of this one.
+  std::optional<Owner> owner{};
+  std::optional<Nearest> nearest{};
+  /// For each column that holds row numbers, the collection that they refer to.
+  std::map<std::string, std::string> references{};
 };
 
 /// In seconds since 1970, both ends included.
@@ -32,55 +75,69 @@ struct TimeSpan {
   std::int64_t last;
 };
 
-/// A table that applies where the user gives none.
-struct BuiltinTable {
-  /// What becomes of it on events that `simulate` did not make.
+/// A flag of `fedreco conditions`.
+struct TableFlag {
+  std::string name;
+  std::string help;
+  std::string form = "FILE";  ///< How the help shows the value.
+  std::vector<std::string> choices{};
+  bool may_repeat = false;
+
+  [[nodiscard]] bool names_files() const { return form == "FILE" && choices.empty(); }
+};
+
+/// A table of conditions.
+struct TableSpec {
+  /// Whether the built-in table may be used for events that `simulate` did not make.
   enum class Kind : std::uint8_t {
-    rule,      ///< A rule or constant of CMS's: used.
-    stand_in,  ///< For something that CMS measures: used only with --allow-builtin.
-    invented,  ///< Never used.
+    rule,      ///< It is a rule or a constant of CMS, and is always used.
+    stand_in,  ///< It stands for something that CMS measures, and is used only with --allow-builtin.
+    invented,  ///< It is never used.
   };
+  using Values = std::vector<std::string>;
 
   std::string name;
   Kind kind;
-  std::string flag;  ///< Of `fedreco conditions`, to supply the real one.
-  std::function<Table()> make;
-  std::vector<std::string> not_needed_for{};  ///< The collections of its step that do without it.
-  /// Whether built-in values would reach the results, where that is not just whether its entry is built in.
+  TableFlag flag;
+  /// Adds the user's table to the request's conditions. It gets one value for each time that the flag was given.
+  std::function<void(const Values&, const TableRequest&)> read;
+  std::function<Table()> make_builtin;
+  std::vector<std::string> not_needed_for{};  ///< The collections of its step that can be made without the table.
+  /// Says whether built-in values would reach the results. If it is empty, they do when the entry is built in.
   std::function<bool(const Tables&)> is_lacking{};
-  /// The times of the events that its entry may be used for, if it depends on the time.
+  /// For a table that depends on time, gives the times of the events that its entry may be used for.
   std::function<std::optional<TimeSpan>(const Tables&)> times{};
-
-  template <class Content>
-  static BuiltinTable of(Kind kind, std::string flag, Content (*content)()) {
-    return {std::string(Content::table_name), kind, std::move(flag), [content] { return content().to_table(); }};
-  }
 };
 
-template <class... Content>
-std::vector<std::string> table_names() {
-  return {std::string(Content::table_name)...};
-}
-
-class Chain;
-
-/// All that a job needs to know of one detector.
+/// All that the rest of the program knows of one detector.
 struct DetectorEntry {
   daq::Detector detector;
-  std::vector<Step> steps;
-  std::vector<BuiltinTable> tables;
-  std::function<std::unique_ptr<Chain>()> make_chain;
+  std::unique_ptr<Chain> (*make_chain)();
+  /// Lists the detector's keys of the job file, bound to their values in the configuration.
+  std::vector<JobKey> (*job_keys)(JobConfig&) = nullptr;
+  /// The defaults of job keys in results version 1, where they have changed since.
+  std::map<std::string, std::string> earlier_defaults{};
+  /// Brings the tables of a conditions file from an earlier release into the present form.
+  void (*migrate_tables)(io::Conditions&) = nullptr;
+  std::vector<TableFlag> reader_flags{};  ///< Flags that give no table, but tell a reader how to read one.
+  std::vector<std::string> examples{};    ///< Command lines for the help of `fedreco conditions`.
+
+  std::vector<Step> steps{};
+  std::vector<CollectionSpec> collections{};
+  std::vector<TableSpec> tables{};
+
+  /// Appends a step, with the collections that it makes and the tables that it needs.
+  void add_step(Step step, const std::vector<CollectionSpec>& made, const std::vector<TableSpec>& needed);
 };
 
-DetectorEntry pixel_entry();
-DetectorEntry ecal_entry();
-DetectorEntry hcal_entry();
-DetectorEntry daq_entry();
-
-/// In the order in which they run.
+// These lists are in the order in which the steps run.
 const std::vector<DetectorEntry>& catalogue();
 const std::vector<Step>& all_steps();
-const std::vector<BuiltinTable>& all_tables();
-const BuiltinTable& builtin_table(std::string_view name);
+const std::vector<CollectionSpec>& all_collections();
+const std::vector<TableSpec>& all_tables();
+
+/// Returns null for a collection that no step lists, such as the events or the simulation's truth.
+const CollectionSpec* find_collection(std::string_view name);
+const TableSpec& table_spec(std::string_view name);
 
 }  // namespace fedreco

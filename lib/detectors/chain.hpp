@@ -13,7 +13,7 @@
 
 namespace fedreco {
 
-/// What the steps of one block work with.
+/// What the steps need while they process one block.
 struct BlockContext {
   struct Lap {
     const char* name;
@@ -23,12 +23,12 @@ struct BlockContext {
   const ExecSpace& exec;
   const JobConfig& config;
   Workspace& workspace;
-  std::span<const std::uint64_t> times;  ///< Of the events, in pinned memory.
+  std::span<const std::uint64_t> times;  ///< The time of each event, in pinned memory.
   /// By step, in device memory: not 0 for each event that the step gave up.
   std::map<std::string, std::span<const std::uint8_t>> failed_events{};
   std::vector<Lap> laps{{"", note_time(exec, workspace)}};
 
-  /// Runs a step under its name, which a profiler, the timers and an error then show.
+  /// Runs a step under a name that profilers, the timers and error messages show.
   template <class Function>
   auto timed(const char* name, Function function) {
     const Kokkos::Profiling::ScopedRegion region(std::string("fedreco::") + name);
@@ -48,7 +48,7 @@ struct BlockContext {
     }
   }
 
-  /// After the block's last wait.
+  /// Call this only after the device has finished the block.
   void add_laps_to(Timers& timers) const {
     for (std::size_t i = 1; i < laps.size(); ++i)
       timers.add(laps[i].name, 1e-9 * static_cast<double>(*laps[i].end - *laps[i - 1].end));

@@ -1,36 +1,22 @@
 #pragma once
 
-// What changes with CMS's eras. A value that the user gave wins, and events of no era get the simulation's.
+// Some settings changed between the eras of CMS; detectors/NAME/era_choices.cpp chooses them. A value that the user
+// gave always wins. Events of no era get the settings of the simulation.
 
 #include "detectors/job_config.hpp"
 #include "detectors/tables.hpp"
-#include "hcal/hb_minus.hpp"
 
 namespace fedreco {
 
-struct PixelChoices {
-  pixel::GainForm gain_form;
-  pixel::Clustering clustering;
+/// Returns the user's table, or nothing if the era should choose. A built-in entry whose values were edited in the
+/// file, with h5py for example, counts as the user's.
+template <class Content>
+std::optional<Content> given_by_user(const Tables& tables) {
+  const auto content = tables.get<Content>();
+  return tables[Content::table_name].builtin && content == Content{} ? std::nullopt : std::optional(content);
+}
 
-  static PixelChoices of(const JobConfig& config, const Tables& tables);
-};
-
-/// Throws InputError if the user's gains are implausible in the form that these events get.
-void check_pixel_gains(const JobConfig& config, const Tables& tables);
-
-/// In ns.
-int bunch_spacing(const Tables& tables);
-
-struct HcalChoices {
-  float chi2_switch;
-  bool phase_as_in_simulation;
-  hcal::HbMinus hb_minus;
-  int sipm_shape;
-
-  static HcalChoices of(const JobConfig& config, const Tables& tables);
-};
-
-/// The era and the choices for the job's steps, as a JSON object.
+/// Returns the era and the choices for the job's steps, as a JSON object.
 std::string describe_choices(const JobConfig& config, const Tables& tables);
 
 }  // namespace fedreco

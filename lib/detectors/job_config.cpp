@@ -15,7 +15,7 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-/// Those of `known` that `wanted` names, in the order of `known`.
+/// Returns the names that `wanted` asks for, in the order of `known`. It may also say "all" or "default".
 Names select(const Names& wanted, const Names& known, const Names& defaults, std::string_view what) {
   Names named;
   for (const std::string& item : wanted) {
@@ -31,7 +31,7 @@ Names select(const Names& wanted, const Names& known, const Names& defaults, std
   return chosen;
 }
 
-/// In the order in which they run.
+/// Returns the steps and all that they need, in the order in which they run.
 Names with_needs(Names steps) {
   for (const Step& step : std::views::reverse(all_steps())) {
     if (contains(steps, step.name)) steps.insert(steps.end(), step.needs.begin(), step.needs.end());
@@ -39,7 +39,7 @@ Names with_needs(Names steps) {
   return select(steps, members_of<std::string>(all_steps(), &Step::name), {}, "a step");
 }
 
-/// Of those steps, the one named and those that need it.
+/// Keeps only the named step and the steps that need it.
 std::vector<Step> depending_on(const std::string& name, std::vector<Step> steps) {
   std::erase_if(steps, [&](const Step& step) { return !contains(with_needs({step.name}), name); });
   return steps;
@@ -59,11 +59,13 @@ void JobConfig::resolve() {
   steps = with_needs(select(steps, step_names, step_names, "a step of this release"));
   if (steps.empty()) throw InputError("the list of steps is empty");
 
-  // Import's records are carried over whatever the steps.
+  // Every job carries over the error records of `import`, whatever its steps.
   Names made{daq::errors_name};
   for (const Step& step : active_steps()) made.insert(made.end(), step.collections.begin(), step.collections.end());
   Names usual = made;
-  std::erase_if(usual, [](const std::string& name) { return name.ends_with("/digis") || name.ends_with("/samples"); });
+  for (const CollectionSpec& collection : all_collections()) {
+    if (!collection.is_kept_by_default) std::erase(usual, collection.name);
+  }
   keep = select(keep, made, usual, "a collection of these steps");
 }
 

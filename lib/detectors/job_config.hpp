@@ -1,46 +1,57 @@
 #pragma once
 
+#include <any>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
+#include <typeindex>
 #include <vector>
 
 #include "detectors/catalogue.hpp"
-#include "ecal/config.hpp"
-#include "hcal/config.hpp"
-#include "pixel/conditions.hpp"
-#include "tracking/config.hpp"
 
 namespace fedreco {
 
-/// Everything but the conditions that decides what a job writes.
-struct JobConfig {
+/// Everything that decides what a job writes, apart from its events and conditions.
+class JobConfig {
+ public:
   std::vector<std::string> steps{"all"};
   std::vector<std::string> keep{"default"};
   bool check_crc = true;
-  pixel::Config pixel;
-  tracking::Config tracking;
-  ecal::Config ecal;
-  hcal::Config hcal;
+  /// Set by `resolve`: the steps that the user named, directly or through a collection, and the steps that they need.
+  std::vector<std::string> named_steps;
 
-  /// Throws InputError for an unknown key or a value of the wrong type or range.
+  /// Reads a TOML file. Throws InputError for bad TOML, an unknown key, or a value of the wrong type or range.
   static JobConfig from_file(const std::filesystem::path& path);
-  /// Spells out `steps` and `keep`, in a fixed order. Throws InputError for an unknown name.
-  void resolve();
-  /// With every key: a job file that gives the same output.
+  /// Returns a job file that has every key and gives the same output.
   [[nodiscard]] std::string to_toml() const;
 
-  // After resolve:
+  /// Returns a detector's settings, as in `get<tracking::Config>()`.
+  template <class Settings>
+  [[nodiscard]] const Settings& get() const {
+    static const Settings defaults{};
+    const auto found = settings_.find(typeid(Settings));
+    return found == settings_.end() ? defaults : std::any_cast<const Settings&>(found->second);
+  }
+  template <class Settings>
+  Settings& edit() {
+    return std::any_cast<Settings&>(settings_.try_emplace(typeid(Settings), Settings{}).first->second);
+  }
+
+  /// Replaces `steps` and `keep` by full lists of names, in a fixed order. Throws InputError for an unknown name.
+  void resolve();
+
+  // Call these only after `resolve`.
   [[nodiscard]] bool runs(std::string_view step) const;
   [[nodiscard]] bool keeps(std::string_view collection) const;
   [[nodiscard]] std::vector<Step> active_steps() const;
-  /// The kept collections of a step and of those that need it.
+  /// Returns the kept collections of a step and of the steps that need it.
   [[nodiscard]] std::vector<std::string> kept_through(const std::string& step) const;
-  /// Takes out a step, those that need it, and their collections. Returns the steps taken out.
+  /// Removes a step, the steps that need it, and their collections. Returns the removed steps.
   std::vector<std::string> leave_out(const std::string& step);
 
-  /// The steps that were asked for by name, through a collection's name, or as the needs of those.
-  std::vector<std::string> named_steps;
+ private:
+  std::map<std::type_index, std::any> settings_;
 };
 
 }  // namespace fedreco

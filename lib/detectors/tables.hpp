@@ -9,15 +9,15 @@
 namespace fedreco {
 
 enum class Origin : std::uint8_t {
-  simulate,          ///< The built-in detector's events, which its tables fit.
-  other_simulation,  ///< Marked as simulated by their container.
+  simulate,          ///< Made by `fedreco simulate`, so the built-in tables fit them.
+  other_simulation,  ///< The imported file marked them as simulated.
   recorded,
 };
 
-/// All of an event that decides its conditions.
+/// The properties of an event that decide its conditions.
 struct EventKey {
   io::RunLumi at;
-  std::uint32_t seconds = 0;  ///< Since 1970. 0 if unknown.
+  std::uint32_t seconds = 0;  ///< The time in seconds since 1970, or 0 if it is unknown.
   Origin origin = Origin::simulate;
 };
 
@@ -30,18 +30,18 @@ struct GivenEra {
   static GivenEra from_table(const Table& table);
 };
 
-/// The conditions of some steps for one event. Events with equal ones can share a block.
+/// The conditions of some steps for one event. Events whose Tables are equal can share a block.
 struct Tables {
   std::vector<const io::ConditionsEntry*> entries;
   Origin origin = Origin::simulate;
   daq::Era era_of_run = daq::Era::none;
   int bunch_spacing_of_run = 0;
 
-  /// Throws InputError if one is missing.
+  /// Throws InputError if a table that the steps need has no entry for the event.
   static Tables at(const std::vector<Step>& steps, const io::Conditions& conditions, const EventKey& key);
 
   [[nodiscard]] const io::ConditionsEntry* find(std::string_view name) const;
-  /// It must be a table of the steps.
+  /// The name must be that of a table which the steps need.
   [[nodiscard]] const io::ConditionsEntry& operator[](std::string_view name) const;
 
   template <class Content>
@@ -49,7 +49,7 @@ struct Tables {
     return (*this)[Content::table_name].template as<Content>();
   }
 
-  /// The one that the user gave, or else the run's.
+  /// Returns the era that the user gave, or else the era of the run.
   [[nodiscard]] daq::Era era() const;
 
   bool operator==(const Tables&) const = default;

@@ -6,38 +6,12 @@
 #include <cmath>
 
 #include "core/input_error.hpp"
-#include "ecal/default_constants.hpp"
 #include "fit/correlation.hpp"
 
 namespace fedreco::ecal {
 namespace {
 
 using enum Constant;
-
-constexpr auto specs = std::to_array<ConstantSpec>({
-    {pedestals, "ecal/pedestals", "--ecal-pedestals", "pedestal means and widths", 6, true, 0, 4096, false, false},
-    {gain_ratios, "ecal/gain_ratios", "--ecal-gain-ratios", "gain ratios", 2, true, 0, 100, false, false},
-    {templates, "ecal/templates", "--ecal-templates", "pulse templates", template_length, true, -10, 10, false, true},
-    {covariances, "ecal/covariances", "--ecal-covariances", "pulse covariances", template_length* template_length, true,
-     -10, 10, false, true},
-    {correlations, "ecal/correlations", "--ecal-correlations", "noise correlations", gain_count* sample_count, false,
-     -1, 1, false, true},
-    {adc_to_gev, "ecal/adc_to_gev", "--ecal-adc-to-gev", "GeV for an ADC count", 1, false, 0, 100, false, false},
-    {intercalib, "ecal/intercalib", "--ecal-intercalib", "intercalibration constants", 1, true, -1e4, 1e4, false,
-     false},
-    {status, "ecal/status", "--ecal-status", "channel status", 1, true, 0, 0xFFFF, true, false},
-    {time_calib, "ecal/time_calib", "--ecal-time-calib", "time calibration", 1, true, -1e4, 1e4, false, false},
-    {time_offset, "ecal/time_offset", "--ecal-time-offset", "time offsets", 1, false, -1e4, 1e4, false, true},
-    {time_bias, "ecal/time_bias", "--ecal-time-bias", "time bias by amplitude", 2 * time_bias_points, false, -1e6, 1e6,
-     false, true},
-    {sample_mask, "ecal/sample_mask", "--ecal-sample-mask", "samples used for timing", 1, false, 0, 1023, true, true},
-    {laser, "ecal/laser", "--ecal-laser", "laser responses", laser_points, true, -1e3, 1e3, false, false},
-    {linear, "ecal/linear", "--ecal-linear", "linear laser corrections", laser_points, true, -1e3, 1e3, false, true},
-    {laser_reference, "ecal/laser_reference", "--ecal-laser-reference", "laser reference responses", 1, true, -1e3, 1e3,
-     false, false},
-    {laser_alpha, "ecal/laser_alpha", "--ecal-laser-alpha", "laser exponents", 1, true, -10, 10, false, false},
-    {bunch_spacing, "ecal/bunch_spacing", "--bunch-spacing", "bunch spacing", 1, false, 25, 100'000, true, true},
-});
 
 void check_correlations(std::span<const float> row) {
   for (int gain = 0; gain < gain_count; ++gain) {
@@ -52,11 +26,12 @@ void check_correlations(std::span<const float> row) {
 void check_time_bias(std::span<const float> row) {
   for (std::size_t i = 2; i < row.size(); i += 2) {
     if (row[i] < row[i - 2])
-      throw InputError(fmt::format("the time bias's amplitudes fall from {} to {}", row[i - 2], row[i]));
+      throw InputError(
+          fmt::format("the amplitudes of the time bias must not decrease, but fall from {} to {}", row[i - 2], row[i]));
   }
 }
 
-/// For a record without times: its three points must still have different ones.
+/// The three points of a table must have different times, even if its file gives no times.
 std::vector<std::uint64_t> placeholder_times() {
   std::vector<std::uint64_t> times(laser_region_count * laser_points);
   for (std::size_t i = 0; i < times.size(); ++i) times[i] = std::uint64_t{i % laser_points} << 61U;
@@ -69,11 +44,9 @@ bool is_filled(std::span<const float> row) {
 
 }  // namespace
 
-std::span<const ConstantSpec> constant_specs() { return specs; }
-
-Constants::Constants(Constant constant)
-    : spec_(&specs.at(static_cast<std::size_t>(constant))), values_(default_constants(constant)) {
-  // Equal times switch the laser correction off; the linear record's must not.
+Constants::Constants(Constant constant) : spec_(&spec_of(constant)), values_(spec_->builtin.barrel) {
+  values_.insert(values_.end(), spec_->builtin.endcap.begin(), spec_->builtin.endcap.end());
+  // Equal times switch the laser correction off. Only the built-in laser table should do that, not the linear one.
   if (constant == laser) times.resize(laser_region_count * laser_points);
   if (constant == linear) times = placeholder_times();
 }
@@ -124,8 +97,8 @@ void Constants::patch(const Constants& filled) {
       keeps_slope |= !is_filled(filled.of(index)) && !std::ranges::equal(of(index).first(2), of(index).last(2));
     if (moves_points && keeps_slope) {
       throw InputError(
-          "it gives some crystals, with other times than the sequence that it patches; give all crystals, "
-          "that sequence's times, or no times");
+          "the file gives only some crystals, and has other times than the laser sequence that it patches. Give all "
+          "crystals, or the times of that sequence, or no times");
     }
     if (!keeps_slope) times = filled.times.empty() ? placeholder_times() : filled.times;
   }
@@ -155,11 +128,12 @@ std::optional<std::pair<std::int64_t, std::int64_t>> Constants::sequence() const
 }
 
 void Constants::check() const {
+  const Limits valid = spec_->valid;
   for (std::size_t i = 0; i < values_.size(); ++i) {
     const float value = values_[i];
-    if (value >= spec_->least && value <= spec_->most && (!spec_->is_whole || value == std::floor(value))) continue;
+    if (value >= valid.least && value <= valid.most && (!valid.is_whole || value == std::floor(value))) continue;
     throw InputError(fmt::format("row {} holds {}, not a {}number from {} to {}", i / width(), value,
-                                 spec_->is_whole ? "whole " : "", spec_->least, spec_->most));
+                                 valid.is_whole ? "whole " : "", valid.least, valid.most));
   }
   for (const Subdetector part : {Subdetector::barrel, Subdetector::endcap}) {
     if (spec_->constant == correlations) check_correlations(of(part));
@@ -192,7 +166,7 @@ Constants Constants::from_table(Constant constant, const Table& table) {
 }
 
 Conditions::Conditions() {
-  for (const ConstantSpec& spec : specs) tables.emplace_back(spec.constant);
+  for (std::size_t i = 0; i < constant_specs().size(); ++i) tables.emplace_back(static_cast<Constant>(i));
 }
 
 }  // namespace fedreco::ecal

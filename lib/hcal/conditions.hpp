@@ -2,47 +2,14 @@
 
 #include <span>
 
+#include "hcal/constant_specs.hpp"
 #include "hcal/electronics_map.hpp"
 #include "hcal/hb_minus.hpp"
 
 namespace fedreco::hcal {
 
-inline constexpr int capid_count = 4;
-
-enum class Constant : std::uint8_t {
-  pedestals,  ///< By capid, then 1 if they are in ADC counts and 0 if in fC. The next three are alike.
-  widths,
-  effective_pedestals,
-  effective_widths,
-  gains,  ///< By capid, in GeV/fC.
-  response_corrections,
-  qie,  ///< 16 offsets and 16 slopes, each by capid and range.
-  qie_types,
-  quality,
-  sipm,  ///< Type, fC for a photoelectron, dark current, a spare, and noise correlation.
-};
-
-struct ConstantSpec {
-  Constant constant;
-  std::string_view table_name;
-  std::string_view flag;  ///< Of `fedreco conditions`.
-  std::string_view meaning;
-  std::size_t width;
-  double least;
-  double most;
-
-  [[nodiscard]] bool has_unit() const { return constant <= Constant::effective_widths; }
-  [[nodiscard]] bool is_of_sipms() const {
-    return constant == Constant::effective_pedestals || constant == Constant::effective_widths ||
-           constant == Constant::sipm;
-  }
-};
-
-/// In the order of the enumeration.
-std::span<const ConstantSpec> constant_specs();
-
-/// Values for some cells. The others have CMSSW's defaults for their kind of chip. Of two rows for a cell the later
-/// holds.
+/// One table of constants. A cell without a row gets CMSSW's defaults for its type of chip. If a cell has two rows, the
+/// later row holds.
 struct Constants {
   explicit Constants(Constant which) : constant(which) {}
 
@@ -50,11 +17,11 @@ struct Constants {
   std::vector<std::uint32_t> detids;
   std::vector<double> values;
 
-  [[nodiscard]] const ConstantSpec& spec() const { return constant_specs()[static_cast<std::size_t>(constant)]; }
+  [[nodiscard]] const ConstantSpec& spec() const { return spec_of(constant); }
   void add(std::uint32_t detid, std::span<const double> row);
-  /// Puts its rows in the place of those for the same cells.
+  /// Adds the rows of `given`, and removes the earlier rows for the same cells.
   void patch(const Constants& given);
-  /// The cells of that map whose hits would take this constant from the defaults.
+  /// Counts the cells of the map whose hits would use the default value of this constant.
   [[nodiscard]] std::size_t cells_without_row(const ElectronicsMap& map) const;
 
   [[nodiscard]] Table to_table() const;
@@ -73,7 +40,7 @@ struct SipmShape {
   bool operator==(const SipmShape&) const = default;
 };
 
-/// Built-in, until replaced.
+/// All conditions of the HCAL. They start with the built-in values.
 struct Conditions {
   Conditions();
 

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/keys.hpp"
 #include "core/table.hpp"
 #include "pixel/calibration.hpp"
 
@@ -91,6 +92,12 @@ struct Clustering {
 struct Config {
   std::uint16_t min_electrons = 100;
   std::optional<bool> morphing{};  ///< In place of the era's choice.
+
+  template <class Self, class Visit>
+  static void for_each_key(Self& config, Visit visit) {
+    visit("pixel.min_electrons", within(config.min_electrons, 0, 0xFFFF));
+    visit("pixel.morphing", or_word(config.morphing, "era"));
+  }
 };
 
 }  // namespace fedreco::pixel

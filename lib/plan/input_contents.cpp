@@ -26,7 +26,7 @@ std::vector<Step> steps_without_data(const JobConfig& config, const InputContent
 
 bool has_data_for(const Step& step, const io::RawReader& reader, io::EventRange events) {
   if (!reader.has_bytes(step.detector, events)) return false;
-  if (!step.decodes) return true;
+  if (step.decodes == nullptr) return true;
   // A lumi section's events come from the same FEDs, so a few of them will do.
   std::size_t tries = 16;
   const std::vector<std::int64_t> offsets = reader.byte_offsets(step.detector, events);

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "core/lists.hpp"
 #include "core/text.hpp"
+#include "detectors/catalogue.hpp"
 
 namespace fedreco {
 namespace {
@@ -15,15 +15,6 @@ using Keys = std::map<std::string_view, std::string_view>;
 using Phrases = std::vector<std::string>;
 
 constexpr std::string_view not_set = "not set";
-
-/// The defaults of results version 1 that have changed since.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 5> earlier_defaults{{
-    {"tracking.max_tests", "2000000000"},
-    {"tracking.max_links_per_hit", "32"},
-    {"hcal.drop_status_from", "32770"},
-    {"hcal.method0.phase_as_in_simulation", "true"},
-    {"hcal.mahi.chi2_switch", "-1"},
-}};
 
 Keys keys_of(const std::string& configuration) {
   Keys keys;
@@ -101,9 +92,11 @@ Phrases ProcessingSettings::changes(const ProcessingSettings& earlier) const {
 Phrases ProcessingSettings::changes_beside_upgrade(const ProcessingSettings& earlier) const {
   Keys now = keys_of(configuration);
   Keys before = keys_of(earlier.configuration);
-  std::erase_if(before, [](const auto& key) {
-    return contains(earlier_defaults, std::pair<std::string_view, std::string_view>(key));
-  });
+  for (const DetectorEntry& detector : catalogue()) {
+    for (const auto& [key, value] : detector.earlier_defaults) {
+      if (before.contains(key) && before.at(key) == value) before.erase(key);
+    }
+  }
   std::erase_if(now, [&](const auto& key) { return !before.contains(key.first); });
   Phrases found = key_changes(now, before);
   if (lumi_mask != earlier.lumi_mask) found.emplace_back("the lumi mask differs");
@@ -118,11 +111,16 @@ Phrases ProcessingSettings::changes_beside_upgrade(const ProcessingSettings& ear
 
 std::string given_up_message(std::size_t events, const std::string& configuration) {
   Keys keys = keys_of(configuration);
+  Phrases steps;
+  Phrases limits;
+  for (const Step& step : all_steps()) {
+    if (!step.work_limits.empty()) steps.push_back(step.name);
+    for (const std::string& key : step.work_limits) add_new(limits, {fmt::format("{} (now {})", key, keys[key])});
+  }
   return fmt::format(
-      "{} events were given up at a work limit, and lack their tracks or vertices. Raise tracking.max_tests (now {}) "
-      "or "
-      "tracking.max_links_per_hit (now {}) in the job file, and run again with --force",
-      events, keys["tracking.max_tests"], keys["tracking.max_links_per_hit"]);
+      "{} events were given up at a work limit, and lack their {}. Raise {} in the job file, and run again with "
+      "--force",
+      events, fmt::join(steps, " or "), fmt::join(limits, " or "));
 }
 
 std::string list_changes(const Phrases& changes) {

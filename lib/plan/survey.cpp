@@ -166,7 +166,7 @@ std::vector<std::string> notices_of(std::span<const InputSurvey> inputs) {
         fmt::format("as --allow-builtin asks, built-in values stand in for CMS's {}", fmt::join(stand_ins, ", ")));
   }
   for (const std::string& name : unmapped)
-    notices.push_back(fmt::format("without {} the digis get detid 0", builtin_table(name).flag));
+    notices.push_back(fmt::format("without {} the digis get detid 0", table_spec(name).flag.name));
   return notices;
 }
 

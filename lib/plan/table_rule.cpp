@@ -12,10 +12,10 @@
 namespace fedreco {
 namespace {
 
-using Kind = BuiltinTable::Kind;
+using Kind = TableSpec::Kind;
 using Names = std::vector<std::string>;
 
-bool is_needed_for(const BuiltinTable& table, const Names& collections) {
+bool is_needed_for(const TableSpec& table, const Names& collections) {
   return std::ranges::any_of(collections,
                              [&](const std::string& name) { return !contains(table.not_needed_for, name); });
 }
@@ -24,7 +24,7 @@ TableFit find_fit(const Job& job, const Step& step, const Tables& tables) {
   TableFit fit;
   const Names kept = job.config.kept_through(step.name);
   for (const std::string& name : step.tables) {
-    const BuiltinTable& table = builtin_table(name);
+    const TableSpec& table = table_spec(name);
     const bool counts = is_needed_for(table, kept);
     if (const auto span = counts && table.times ? table.times(tables) : std::nullopt)
       fit.timed.emplace_back(name, *span);
@@ -37,7 +37,7 @@ TableFit find_fit(const Job& job, const Step& step, const Tables& tables) {
       (job.allow_builtin ? fit.stand_ins : fit.lacking).push_back(name);
     }
   }
-  if (fit.lacking.empty() && !kept.empty() && step.check_tables) step.check_tables(job.config, tables);
+  if (fit.lacking.empty() && !kept.empty() && step.check_tables != nullptr) step.check_tables(job.config, tables);
   return fit;
 }
 
@@ -78,8 +78,8 @@ std::string explain_lack(std::span<const std::string> tables) {
   Names stand_ins;
   Names flags;
   for (const std::string& name : tables) {
-    (builtin_table(name).kind == Kind::invented ? invented : stand_ins).push_back(name);
-    flags.push_back(builtin_table(name).flag);
+    (table_spec(name).kind == Kind::invented ? invented : stand_ins).push_back(name);
+    flags.push_back(table_spec(name).flag.name);
   }
   Names causes;
   if (!invented.empty()) causes.push_back(fmt::format("the built-in {} is invented", fmt::join(invented, " and ")));

@@ -1,6 +1,6 @@
 #pragma once
 
-// The one rule for built-in tables on events that `simulate` did not make: see BuiltinTable::Kind. A step that lacks a
+// The one rule for built-in tables on events that `simulate` did not make: see TableSpec::Kind. A step that lacks a
 // table for fragments that are present is refused if the user named it, and otherwise left out.
 
 #include <list>

@@ -62,8 +62,8 @@ def test_each_event_of_a_mixed_file_gets_the_values_of_its_run(fedreco, events, 
         flags = "--bunch-spacing", spacing, "--pixel-thresholds", f"{threshold},4000"
         fedreco("conditions", *flags, "--hcal-sipm-shape", era["hcal_sipm_shape"], "-o", "given.h5", "--force")
         Path("job.toml").write_text(
-            f"pixel.morphing = {morphing}\nhcal.mahi.chi2_switch = {switch}\n"
-            f"hcal.method0.phase_as_in_simulation = {switch < 0}\n"
+            f"pixel.morphing = {str(morphing).lower()}\nhcal.mahi.chi2_switch = {switch}\n"
+            f"hcal.method0.phase_as_in_simulation = {str(switch < 0).lower()}\n"
         )
         fedreco("run", events, "-c", "given.h5", "--config", "job.toml", *STEPS, "-o", "given-out.h5")
         for collection in COLLECTIONS:
@@ -159,3 +159,41 @@ def test_released_conditions_keep_a_stated_gain_form_and_leave_its_thresholds_to
     fedreco("run", "raw.h5", "-c", "c.h5", "--steps", "pixel", "-o", "out.h5")
     found = [(era["pixel_gain_form"], era["pixel_thresholds"][0]) for era in attribute("out.h5", "eras")]
     assert found == [("run3", 4000), ("run3", 2000), ("run3", 2000)]
+
+    with h5py.File("c.h5", "r+") as file:
+        file["pixel/thresholds/0/layer1"][0] = 3000
+    fedreco("run", "raw.h5", "-c", "c.h5", "--steps", "pixel", "-o", "edited.h5")
+    assert [era["pixel_thresholds"][0] for era in attribute("edited.h5", "eras")] == [3000] * 3
+
+
+@pytest.mark.parametrize(
+    "dataset, row, value, choice, expected",
+    [
+        ("ecal/bunch_spacing/0/values", 0, 75, "bunch_spacing", 75),
+        ("ecal/bunch_spacing/0/values", 1, 75, "bunch_spacing", 75),
+        ("pixel/thresholds/0/layer1", 0, 3000, "pixel_thresholds", [3000, 4000]),
+        ("pixel/gain_form/0/run", 0, 3, "pixel_gain_form", "run3"),
+        ("hcal/sipm_shape/0/number", 0, 207, "hcal_sipm_shape", 207),
+    ],
+)
+def test_edited_builtin_entry_wins_over_the_era(fedreco, events, dataset, row, value, choice, expected):
+    with h5py.File(with_maps(fedreco, "c.h5"), "r+") as file:
+        file[dataset][row] = value
+    as_recorded(events, "raw.h5", run=np.resize([1, 180250, 320000, 380000], len(RULES)))
+    fedreco("run", "raw.h5", "-c", "c.h5", *STEPS, "-o", "out.h5")
+    assert [era[choice] for era in attribute("out.h5", "eras")] == [expected] * 4
+
+
+def test_edited_builtin_gains_get_the_form_of_the_era(fedreco, events):
+    with_maps(fedreco, "given.h5", "--pixel-gains", write_gains(fedreco, events, "new.bin", 150))
+    with h5py.File("given.h5") as given, h5py.File(with_maps(fedreco, "edited.h5"), "r+") as edited:
+        for name, values in given["pixel/gains/0"].items():
+            edited["pixel/gains/0"][name][...] = values[...]
+    job = "run", "raw.h5", "--steps", "pixel", "--allow-builtin"
+    as_recorded(events, "raw.h5", run=380000)
+    for name in "given", "edited":
+        fedreco(*job, "-c", f"{name}.h5", "-o", f"{name}-out.h5")
+    assert attribute("edited-out.h5", "eras")[0]["pixel_gain_form"] == "run3"
+    assert same_rows(*(by_event(name, "pixel/clusters")[0] for name in ("given-out.h5", "edited-out.h5")))
+    as_recorded(events, "raw.h5", run=320000)
+    fedreco.refuses(*job, "-c", "edited.h5", "-o", "out.h5", saying=["2017", "likely Run"])

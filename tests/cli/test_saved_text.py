@@ -158,13 +158,36 @@ def assert_same_results(fedreco, text, forms, arguments):
     return clean, configuration
 
 
+JOB = 'steps = ["pixel", "daq"]\ncheck_crc = false\n[pixel]\nmin_electrons = 3000\nmorphing = "era"\n'
+
+
 def test_job_file(fedreco, raw):
-    text = 'steps = ["pixel", "daq"]\ncheck_crc = false\n[pixel]\nmin_electrons = 3000\n'
-    forms = {mark: lambda text, mark=mark: text.replace(" = ", mark) for mark in (": ", "\t", "=")}
-    forms["semicolons"] = lambda text: text.replace(",", ";")
-    forms |= {name: form for name, form in ANY_TEXT.items() if name != "title"}
-    _, configuration = assert_same_results(fedreco, text, CASE | forms, [raw, "--config", "text"])
+    forms = {name: form for name, form in ANY_TEXT.items() if name != "title"}
+    forms["no spaces"] = lambda text: text.replace(" = ", "=")
+    _, configuration = assert_same_results(fedreco, JOB, forms, [raw, "--config", "text"])
     assert b"check_crc = false" in configuration and b"min_electrons = 3000" in configuration
+
+
+@pytest.mark.parametrize(
+    "number, typed",
+    [
+        (1, 'steps = ["pixel"; "daq"]'),
+        (1, 'Steps: ["pixel", "daq"]'),
+        (2, "check_crc = False"),
+        (2, "CHECK_CRC = false"),
+        (2, "check_crc: false  # Faster."),
+        (3, "[PIXEL]"),
+        (4, "min_electrons 3000"),
+        (4, "min_electrons\t3000"),
+        (4, "min_electrons;3000"),
+        (5, 'morphing = "ERA"'),
+    ],
+)
+def test_job_file_that_is_not_toml_is_refused_with_the_line_as_it_should_be(fedreco, raw, number, typed):
+    lines = JOB.splitlines()
+    right, lines[number - 1] = lines[number - 1], typed
+    job = "run", raw, "--config", save("text", "\n".join(lines)), "-o", "reco.h5"
+    fedreco.refuses(*job, saying=[f"text: line {number}: ", f"Write this line as: {right}\n"])
 
 
 def test_lumi_mask(fedreco, raw):
@@ -191,6 +214,8 @@ def test_file_list(fedreco, raw):
         ("--config", "chek_crc false\nsteps = ['daq']", ["line 1"]),
         ("--config", "steps = ['daq']\nnot a title", ["line 2"]),
         ("--config", "Hello", ["key = value"]),
+        ("--config", "Run 2024\nsteps = ['daq']", ["line 1", "write it as: # Run 2024"]),
+        ("--config", 'pixel.min_electrons = 5\n"pixel.min_electrons" = 6', ["line 2", "unknown key"]),
         ("--config", "check_crc = true\nCHECK_CRC = false", ["line 2"]),
         ("--config", "[tracking.doublets]\nmin_pt = 0,5", ["line 2"]),
         ("--lumi-mask", 'A title\n{"1": [[1; 2]]}', ["line 2"]),

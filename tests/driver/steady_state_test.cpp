@@ -91,7 +91,7 @@ class SteadyState : public ScheduleTest {
   }
 
  private:
-  io::Conditions conditions_ = builtin_conditions();
+  io::Conditions conditions_ = load_conditions(std::nullopt);
   sim::Simulator simulator_{{3, 1}};
   Arena pinned_{Memory::pinned};
   std::unique_ptr<Engine> engine_;

@@ -99,8 +99,8 @@ TEST(EcalHit, IsMadeOrNotByChannelStatus) {
   }
   const auto flags_by_code = [&](bool excludes, bool kill_dead) {
     JobConfig config = job_of("ecal");
-    if (!excludes) config.ecal.excluded_statuses.clear();
-    config.ecal.kill_dead_channels = kill_dead;
+    if (!excludes) config.edit<ecal::Config>().excluded_statuses.clear();
+    config.edit<ecal::Config>().kill_dead_channels = kill_dead;
     JobRunner runner(config, stored(conditions), {});
     runner.process(runner.block({pack({}, digis, conditions.map)}));
     EXPECT_EQ(runner["ecal/digis"].rows(), digis.size());
@@ -194,7 +194,7 @@ TEST(EcalMultifit, HoldsTheAmplitudeOfDoubleUnderAnyPileUp) {
   }
   const auto fitted = [&](bool in_double) {
     JobConfig config = job_of("ecal");
-    config.ecal.fit.amplitude_error = in_double;
+    config.edit<ecal::Config>().fit.amplitude_error = in_double;
     JobRunner runner(config, stored(response.conditions()), {});
     runner.process(runner.block({pack({}, digis, response.conditions().map)}));
     return runner.values<float>("ecal/rechits", "amplitude", 0);

@@ -129,8 +129,9 @@ TEST_P(ReferenceEcalFits, multifit_cases) {
       conditions[Constant::bunch_spacing].set(part, std::array{static_cast<float>(options.first)});
     for (const bool with_error : {false, true}) {
       JobConfig config = job_of("ecal");
-      config.ecal.barrel.max_sample_on_gain_switch = config.ecal.endcap.max_sample_on_gain_switch = options.second == 1;
-      config.ecal.fit.amplitude_error = with_error;
+      config.edit<ecal::Config>().barrel.max_sample_on_gain_switch =
+          config.edit<ecal::Config>().endcap.max_sample_on_gain_switch = options.second == 1;
+      config.edit<ecal::Config>().fit.amplitude_error = with_error;
       JobRunner runner(config, stored(conditions), GetParam());
       runner.process(runner.block({pack({}, digis, conditions.map)}));
       for (const std::size_t row : rows) expect_case(cases, row, runner["ecal/rechits"], with_error);

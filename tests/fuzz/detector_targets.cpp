@@ -8,6 +8,7 @@
 #include "io/file/input_file.hpp"
 #include "sim/simulator.hpp"
 #include "support/job_runner.hpp"
+#include "tracking/config.hpp"
 
 namespace fedreco::fuzz {
 namespace {
@@ -79,7 +80,7 @@ class BothSchedules {
  private:
   static JobConfig job_for(const std::string& step) {
     JobConfig config = job_of(step);
-    config.tracking.max_tests = 2'000'000;  // A small input can reach this limit.
+    config.edit<tracking::Config>().max_tests = 2'000'000;  // A small input can reach this limit.
     return config;
   }
 

@@ -119,7 +119,7 @@ TEST_P(HcalHits, ComeFromAnyLengthAndFlavourButMarkedOrBadChannels) {
   EXPECT_NE(hits[0][4].flags & flag::saturated, 0);
   EXPECT_TRUE(hits[1].empty());
 
-  config.hcal.reconstruct_marked = true;
+  config.edit<hcal::Config>().reconstruct_marked = true;
   EXPECT_EQ(hits_of({{marked}})[0].at(0).flags, flag::marked);
   conditions[Constant::qie].add(barrel_cell.raw(), std::array<double, 32>{});
   conditions[Constant::qie_types].add(barrel_cell.raw(), std::array{0.0});
@@ -142,8 +142,8 @@ TEST_P(HcalHits, AreDroppedByTheBitsOfTheirQualityWord) {
   };
   for (const int word : {0x1, 0x2, 0x20, 0x8002, 0x80020}) EXPECT_FALSE(gives_hit(word)) << word;
   for (const int word : {0, 0x40, 0x8000, 0x8040, 0x80000}) EXPECT_TRUE(gives_hit(word)) << word;
-  config.hcal.drop_status_bits = 0x40;
-  config.hcal.drop_status_from = 0x10000;
+  config.edit<hcal::Config>().drop_status_bits = 0x40;
+  config.edit<hcal::Config>().drop_status_from = 0x10000;
   EXPECT_EQ((std::array{gives_hit(0x2), gives_hit(0x40), gives_hit(0x80000)}), (std::array{true, false, false}));
 }
 
@@ -198,7 +198,7 @@ TEST_P(HcalHits, OfMethod0AreTheWindowsSumOverItsShareOfThePulse) {
   const Hit hit = hits_of({{pulse(6, 3, 3)}})[0].at(0);
   EXPECT_NEAR(hit.energy_m0, (first + second) * 0.0006252 / share_from(6), 1e-4);
   EXPECT_NEAR(hit.time, 25 * second / (first + second), 1e-4);
-  config.hcal.given_phase_as_in_simulation = false;
+  config.edit<hcal::Config>().given_phase_as_in_simulation = false;
   const double older = hits_of({{pulse(6, 3, 3)}})[0].at(0).energy_m0;
   EXPECT_NEAR(older, (first + second) * 0.0006252 / share_from(4 - 6), 1e-4);  // A shift of 4 ns balances two samples.
 }

@@ -113,8 +113,8 @@ TEST_P(ReferenceHcalFits, mahi_cases) {
     conditions.shape.number = options.first;
     for (const bool by_derivative : {false, true}) {
       JobConfig config = job_of("hcal");
-      config.hcal.given_chi2_switch = static_cast<float>(options.second);
-      if (by_derivative) config.hcal.time_method = "derivative";
+      config.edit<hcal::Config>().given_chi2_switch = static_cast<float>(options.second);
+      if (by_derivative) config.edit<hcal::Config>().time_method = "derivative";
       JobRunner runner(config, stored(conditions), GetParam());
       runner.process(runner.block(events));
       const CollectionBytes& hits = runner["hcal/rechits"];

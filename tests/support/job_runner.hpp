@@ -9,6 +9,9 @@
 
 namespace fedreco {
 
+/// Returns every built-in table, valid for all runs.
+inline io::Conditions builtin_conditions() { return load_conditions(std::nullopt); }
+
 /// One step on fragments in memory, through the engine that `run` uses.
 class JobRunner {
  public:

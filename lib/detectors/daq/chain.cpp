@@ -1,13 +1,14 @@
 #include "detectors/chain.hpp"
 #include "daq/collect_errors.hpp"
+#include "detectors/daq/description.hpp"
 
 namespace fedreco {
 namespace {
 
-/// The fragments of no known detector are only checked.
+/// Checks the fragments that belong to no known detector, and does not decode them.
 class DaqChain : public Chain {
  public:
-  void use_conditions(const ExecSpace& /*exec*/, const JobConfig& /*job*/, const Tables& /*tables*/,
+  void use_conditions(const ExecSpace& /*exec*/, const JobConfig& /*config*/, const Tables& /*tables*/,
                       Arena& /*memory*/) override {}
 
   void run(BlockContext& context, const daq::CheckedBlock& block) const override {
@@ -19,9 +20,6 @@ class DaqChain : public Chain {
 
 }  // namespace
 
-DetectorEntry daq_entry() {
-  constexpr daq::Detector detector = daq::Detector::other;
-  return {detector, {{"daq", detector, {}, {}}}, {}, [] { return std::make_unique<DaqChain>(); }};
-}
+std::unique_ptr<Chain> daq::make_chain() { return std::make_unique<DaqChain>(); }
 
 }  // namespace fedreco

@@ -1,18 +1,13 @@
 #include "detectors/chain.hpp"
-#include "detectors/era_rules.hpp"
+#include "detectors/ecal/constant_tables.hpp"
+#include "detectors/ecal/description.hpp"
+#include "detectors/ecal/era_choices.hpp"
 #include "ecal/reconstruct.hpp"
-#include "io/store/constants_entry.hpp"
 
 namespace fedreco {
 namespace {
 
 using namespace ecal;
-
-bool is_given(Constant constant, const Tables& tables) { return !tables[spec_of(constant).table_name].builtin; }
-
-Constants load(Constant constant, const Tables& tables) {
-  return io::load_constants<Constants>(tables[spec_of(constant).table_name], constant);
-}
 
 class EcalChain : public Chain {
  public:
@@ -24,17 +19,18 @@ class EcalChain : public Chain {
     }
     for (const Subdetector part : {Subdetector::barrel, Subdetector::endcap})
       own[Constant::bunch_spacing].set(part, std::array{static_cast<float>(bunch_spacing(tables))});
-    // A linear correction alone switches the laser's on, with its stand-in response of 1.
+    // Linear corrections alone also switch the laser correction on, with a stand-in response of 1.
     if (!is_given(Constant::laser, tables) && is_given(Constant::linear, tables))
       own[Constant::laser].times = own[Constant::linear].times;
-    calibration_ = upload(exec, HostCalibration(own, config.ecal), memory);
+    calibration_ = upload(exec, HostCalibration(own, config.get<Config>()), memory);
   }
 
   void run(BlockContext& context, const daq::CheckedBlock& block) const override {
     const ExecSpace& exec = context.exec;
     Workspace& workspace = context.workspace;
     Calibration calibration = calibration_;
-    calibration.fit = context.config.ecal.fit;  // It decides the columns, also of a block that has no conditions.
+    // The fit's settings decide which columns exist, so even a block without conditions needs them.
+    calibration.fit = context.config.get<Config>().fit;
     const Unpacked unpacked = context.timed(
         "ecal_unpack", [&] { return unpack(exec, block, calibration, context.config.keeps(Digis::name), workspace); });
     const auto amplitudes =
@@ -49,41 +45,8 @@ class EcalChain : public Chain {
   Calibration calibration_{};
 };
 
-bool is_lacking(Constant constant, const Tables& tables) {
-  const bool is_of_laser =
-      constant == Constant::laser || constant == Constant::laser_reference || constant == Constant::laser_alpha;
-  // Until one of its two sequences is given, the laser correction is off.
-  if (is_of_laser && !is_given(Constant::laser, tables) && !is_given(Constant::linear, tables)) return false;
-  if (!is_given(constant, tables)) return true;
-  // A list of the bad channels is a whole status.
-  return constant != Constant::status && !load(constant, tables).builtin_crystals.empty();
-}
-
-std::optional<TimeSpan> times_of(Constant constant, const Tables& tables) {
-  const auto sequence = is_given(constant, tables) ? load(constant, tables).sequence() : std::nullopt;
-  if (!sequence) return std::nullopt;
-  return TimeSpan{sequence->first - laser_grace_seconds, sequence->second + laser_grace_seconds};
-}
-
 }  // namespace
 
-DetectorEntry ecal_entry() {
-  using Kind = BuiltinTable::Kind;
-  std::vector tables{BuiltinTable::of(Kind::invented, "--ecal-map", EndcapMap::from_rules)};
-  for (const ConstantSpec& spec : constant_specs()) {
-    tables.push_back({std::string(spec.table_name),
-                      spec.is_cms_default ? Kind::rule : Kind::stand_in,
-                      std::string(spec.flag),
-                      [&spec] { return Constants(spec.constant).to_table(); },
-                      {Digis::name, errors_name},
-                      std::bind_front(is_lacking, spec.constant)});
-    if (spec.has_times()) tables.back().times = std::bind_front(times_of, spec.constant);
-  }
-  const Step step{.name = "ecal",
-                  .detector = daq::Detector::ecal,
-                  .collections = {Digis::name, Hits::name, errors_name},
-                  .tables = members_of<std::string>(tables, &BuiltinTable::name)};
-  return {step.detector, {step}, tables, [] { return std::make_unique<EcalChain>(); }};
-}
+std::unique_ptr<Chain> ecal::make_chain() { return std::make_unique<EcalChain>(); }
 
 }  // namespace fedreco

@@ -6,52 +6,15 @@
 #include <cmath>
 
 namespace fedreco::io {
-namespace {
 
 using ecal::Constant;
 
-struct Plausible {
-  Limits each;                    ///< The range of every value, which leaves room for dead channels.
-  Limits usual;                   ///< The range that most crystals must be in.
-  std::size_t telling_place = 0;  ///< Which value of a row is compared with `usual`.
-};
-
-Plausible plausible_for(const ecal::ConstantSpec& spec) {
-  switch (spec.constant) {
-    case Constant::pedestals:
-      return {{0, 4095}, {50, 1000}};
-    case Constant::gain_ratios:
-      return {{0, 20}, {3, 12}, 1};
-    case Constant::templates:
-      return {{-2, 5}, {0.5, 1.5}, 2};
-    case Constant::covariances:
-      return {{-1, 1}, {0, 0.01}};
-    case Constant::adc_to_gev:
-      return {{0.001, 1}, {0.001, 1}};
-    case Constant::intercalib:
-      return {{0, 50}, {0.1, 10}};
-    case Constant::time_calib:
-    case Constant::time_offset:
-      return {{-100, 100}, {-25, 25}};
-    case Constant::laser:
-    case Constant::linear:
-    case Constant::laser_reference:
-      return {{0, 20}, {0.01, 10}};
-    case Constant::laser_alpha:
-      return {{0, 5}, {0.3, 3}};
-    default:
-      return {{spec.least, spec.most, spec.is_whole}, {spec.least, spec.most, spec.is_whole}};
-  }
-}
-
-}  // namespace
-
 EcalTableBuilder::EcalTableBuilder(Constant constant)
-    : table_(ecal::Constants::blank(constant)), usual_(plausible_for(spec()).usual, ecal::endcap_count / 2) {}
+    : table_(ecal::Constants::blank(constant)), usual_(spec().usual, ecal::endcap_count / 2) {}
 
 float EcalTableBuilder::number(std::string_view text, std::string_view what, std::size_t place,
                                const Fail& fail) const {
-  Limits limits = plausible_for(spec()).each;
+  Limits limits = spec().plausible;
   // The two ratios are near 2 and 6, so this limit catches swapped columns.
   if (spec().constant == Constant::gain_ratios && place == 0) limits.most = 4.5;
   if (spec().constant == Constant::time_bias) limits = place % 2 == 0 ? Limits{0, 1e6} : Limits{-25, 25};
@@ -70,7 +33,7 @@ void EcalTableBuilder::judge(std::span<const float> row, std::size_t crystals, c
   constexpr float widest_dead_channel = 10;
   has_values_ = true;
   if (row.size() != width()) return;
-  usual_.add(row[plausible_for(spec()).telling_place], fail, crystals);
+  usual_.add(row[spec().usual_place], fail, crystals);
   for (std::size_t i = 0; spec().constant == Constant::pedestals && i < row.size(); i += 2) {
     if (row[i + 1] <= std::max(row[i], widest_dead_channel)) continue;
     fail(fmt::format("a mean of {:g} has an rms of {:g}; the two are likely swapped, or a column is lost", row[i],

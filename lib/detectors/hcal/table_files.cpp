@@ -25,32 +25,12 @@ bool is_widths(Constant constant) { return constant == Constant::widths || const
 
 std::size_t value_count(const hcal::ConstantSpec& spec) { return spec.has_unit() ? hcal::capid_count : spec.width; }
 
-/// The range of a row's value number `place`, which leaves room for dead channels. Files give widths as variances.
+/// Returns the limits for the value at that place in a row. A few differ from those of their table.
 Limits plausible_for(const hcal::ConstantSpec& spec, std::size_t place, bool is_adc) {
-  if (is_widths(spec.constant)) return {0, is_adc ? 1e4 : 1e6};
-  // Real tables have dead channels just under 0.
-  if (spec.has_unit()) return {-1, is_adc ? 255.0 : 5000.0};
-  switch (spec.constant) {
-    case Constant::gains:
-      return {0, 10};
-    case Constant::response_corrections:
-      return {0, 50};
-    case Constant::qie:
-      return place < spec.width / 2 ? Limits{-1e4, 1e4} : Limits{0, 10};
-    case Constant::sipm:
-      return place == 3 ? Limits{spec.least, spec.most} : place == 4 ? Limits{-1, 1} : Limits{0, 1e4};
-    default:
-      return {spec.least, spec.most, true};
-  }
-}
-
-/// The range that the last value of a row must be in, for most of the cells that give hits.
-Limits usual_for(const hcal::ConstantSpec& spec) {
-  if (spec.constant == Constant::gains) return {1e-5, 1.5};
-  if (spec.constant == Constant::response_corrections) return {0.1, 10};
-  if (spec.constant == Constant::qie) return {0.01, 2};
-  if (spec.has_unit() && !is_widths(spec.constant)) return {0.5, 5000};
-  return {spec.least, spec.most, true};
+  if (spec.has_unit() && is_adc) return {spec.plausible.least, is_widths(spec.constant) ? 1e4 : 255};
+  if (spec.constant == Constant::qie && place >= spec.width / 2) return {0, 10};
+  if (spec.constant == Constant::sipm && place >= 3) return place == 3 ? spec.valid : Limits{-1, 1};
+  return spec.plausible;
 }
 
 /// CMSSW's headers have a word for the "(hex)" of a status, which is not a column. Old headers count the capids from 1.
@@ -188,7 +168,7 @@ class TableReader {
   const hcal::ConstantSpec& spec_;
   std::optional<ChargeUnit> unit_;
   ColumnNames header_;
-  UsualValues usual_{usual_for(spec_), 1000};
+  UsualValues usual_{spec_.usual, 1000};
   std::size_t fields_ = 0;
   std::size_t first_without_unit_ = 0;
   bool has_old_layout_ = true;

@@ -1,8 +1,7 @@
 #include "detectors/chain.hpp"
-#include "detectors/era_rules.hpp"
+#include "detectors/pixel/description.hpp"
+#include "detectors/pixel/era_choices.hpp"
 #include "pixel/reconstruct.hpp"
-#include "sim/pixel_detector.hpp"
-#include "sim/pixel_geometry.hpp"
 #include "tracking/reconstruct.hpp"
 
 namespace fedreco {
@@ -14,13 +13,14 @@ using namespace tracking;
 class PixelChain : public Chain {
  public:
   void use_conditions(const ExecSpace& exec, const JobConfig& config, const Tables& tables, Arena& memory) override {
-    const PixelChoices choices = PixelChoices::of(config, tables);
+    const EraChoices choices = EraChoices::of(config, tables);
     auto gains = tables.get<Gains>();
     if (gains.form() != choices.gain_form) gains.set_form(choices.gain_form);
-    conditions_ = upload(exec, tables.get<Cabling>(), gains, choices.clustering, config.pixel, memory);
+    conditions_ = upload(exec, tables.get<Cabling>(), gains, choices.clustering, config.get<pixel::Config>(), memory);
     if (!config.runs("hits")) return;
     const Field field = config.runs("tracks") ? tables.get<Field>() : Field{};
-    const auto setup = make_setup(tables.get<Geometry>(), tables.get<BeamSpot>(), field, config.tracking);
+    const auto setup =
+        make_setup(tables.get<Geometry>(), tables.get<BeamSpot>(), field, config.get<tracking::Config>());
     setup_ = make_resident(exec, memory, setup).data();
   }
 
@@ -55,29 +55,6 @@ class PixelChain : public Chain {
 
 }  // namespace
 
-DetectorEntry pixel_entry() {
-  using Kind = BuiltinTable::Kind;
-  constexpr daq::Detector detector = daq::Detector::pixel;
-  // The digis hold electrons, and so need the gains.
-  BuiltinTable gains = BuiltinTable::of(Kind::stand_in, "--pixel-gains", sim::pixel_gains);
-  gains.not_needed_for = {errors_name};
-  return {detector,
-          {{"pixel",
-            detector,
-            {Digis::name, Clusters::name, Modules::name, errors_name},
-            table_names<Cabling, Gains, StatedGainForm, Thresholds>(),
-            {},
-            check_pixel_gains},
-           {"hits", detector, {Hits::name}, table_names<Geometry, BeamSpot>(), {"pixel"}},
-           {"tracks", detector, {Tracks::name}, table_names<Field>(), {"hits"}},
-           {"vertices", detector, {Vertices::name}, {}, {"tracks"}}},
-          {BuiltinTable::of(Kind::invented, "--pixel-cabling", sim::pixel_cabling), gains,
-           BuiltinTable::of<StatedGainForm>(Kind::rule, "--pixel-gain-form", [] { return StatedGainForm{}; }),
-           BuiltinTable::of<Thresholds>(Kind::rule, "--pixel-thresholds", [] { return Thresholds{}; }),
-           BuiltinTable::of(Kind::invented, "--pixel-geometry", sim::pixel_geometry),
-           BuiltinTable::of<BeamSpot>(Kind::stand_in, "--beam-spot", [] { return BeamSpot{}; }),
-           BuiltinTable::of<Field>(Kind::rule, "--field", [] { return Field{}; })},
-          [] { return std::make_unique<PixelChain>(); }};
-}
+std::unique_ptr<Chain> pixel::make_chain() { return std::make_unique<PixelChain>(); }
 
 }  // namespace fedreco

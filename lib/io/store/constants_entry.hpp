@@ -1,6 +1,6 @@
 #pragma once
 
-// The calorimeters have one type for all their tables of constants.
+// Each calorimeter uses one type for all its tables of constants, so the type alone does not name the table.
 
 #include "io/store/conditions_file.hpp"
 

@@ -2,18 +2,13 @@
 
 // A row of a table, and the numbers in its fields.
 
+#include "core/table.hpp"
 #include "io/text/text_lines.hpp"
 
 namespace fedreco::io {
 
 /// Reads a finite number with a decimal point or a decimal comma.
 std::optional<double> parse_real(std::string_view text);
-
-struct Limits {
-  double least;
-  double most;
-  bool is_whole = false;
-};
 
 /// Takes the cause of a refusal, and throws an InputError that adds the place in the file.
 using Fail = std::function<void(std::string)>;

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "detectors/catalogue.hpp"
+
+namespace fedreco::hcal {
+
+DetectorEntry describe();
+/// Defined in chain.cpp, the only file of this folder that sees Kokkos.
+std::unique_ptr<Chain> make_chain();
+
+}  // namespace fedreco::hcal

@@ -1,0 +1,31 @@
+#include "detectors/hcal/era_choices.hpp"
+
+#include "hcal/conditions.hpp"
+#include "hcal/config.hpp"
+#include "io/text/json.hpp"
+
+namespace fedreco::hcal {
+
+EraChoices EraChoices::of(const JobConfig& config, const Tables& tables) {
+  using daq::Era;
+  const Era era = tables.era();
+  const bool is_before_run3 = era != Era::none && era < Era::from_2022;
+  const bool is_recorded = era != Era::none && tables.origin == Origin::recorded;
+  const HbMinus hb_minus_of_era = era == Era::run1 ? HbMinus::run1 : HbMinus::run2;
+  const SipmShape shape_of_era{is_recorded ? SipmShape::measured : SipmShape::simulated};
+  const auto& settings = config.get<Config>();
+  return {settings.given_chi2_switch.value_or(is_before_run3 ? 15.0F : -1.0F),
+          settings.given_phase_as_in_simulation.value_or(!is_before_run3),
+          is_before_run3 && is_recorded ? hb_minus_of_era : HbMinus::none,
+          given_by_user<SipmShape>(tables).value_or(shape_of_era).number};
+}
+
+void add_era_choices(const JobConfig& config, const Tables& tables, io::Json& json) {
+  const EraChoices choices = EraChoices::of(config, tables);
+  json["hcal_chi2_switch"] = choices.chi2_switch;
+  json["hcal_phase_as_in_simulation"] = choices.phase_as_in_simulation;
+  json["hcal_hb_minus"] = std::array{"none", "run1", "run2"}.at(static_cast<std::size_t>(choices.hb_minus));
+  json["hcal_sipm_shape"] = choices.sipm_shape;
+}
+
+}  // namespace fedreco::hcal

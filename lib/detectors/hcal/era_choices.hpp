@@ -1,0 +1,19 @@
+#pragma once
+
+#include "detectors/era_rules.hpp"
+#include "hcal/hb_minus.hpp"
+
+namespace fedreco::hcal {
+
+struct EraChoices {
+  float chi2_switch;
+  bool phase_as_in_simulation;
+  HbMinus hb_minus;
+  int sipm_shape;
+
+  static EraChoices of(const JobConfig& config, const Tables& tables);
+};
+
+void add_era_choices(const JobConfig& config, const Tables& tables, nlohmann::ordered_json& json);
+
+}  // namespace fedreco::hcal
