@@ -46,7 +46,7 @@ struct Step {
 /// A collection that a step makes, and how `fedreco compare` pairs its rows between two files. The pairing may use only
 /// collections that are listed earlier.
 struct CollectionSpec {
-  /// For example, each HCAL sample belongs to the digi whose columns first_sample and n_samples cover it.
+  /// For example, each sample belongs to the digi whose columns first_sample and n_samples cover it.
   struct Owner {
     std::string collection;
     std::string first_column;

@@ -75,6 +75,7 @@ std::string as_toml(std::string_view typed) {
 /// Shows the refused line as it should be, if the guess for that line is accepted.
 std::string advice(const Lines& lines, const Refusal& refusal) {
   constexpr std::size_t longest_title = 80;
+  if (refusal.is_syntax_error && refusal.cause.find("utf-8") != std::string::npos) return ". Save the file as UTF-8";
   if (refusal.line < 1 || refusal.line > lines.size()) return "";
   Lines guesses;
   std::ranges::transform(lines, std::back_inserter(guesses), as_toml);

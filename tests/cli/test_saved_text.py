@@ -241,3 +241,8 @@ def test_what_is_ambiguous_is_refused(fedreco, raw, flag, text, saying):
 )
 def test_ambiguous_tables_are_refused(fedreco, flag, text, saying):
     fedreco.refuses("conditions", f"--{flag}", save("table", text), "-o", "c.h5", saying=["table: ", *saying])
+
+
+def test_job_file_must_be_utf8_in_its_comments_too(fedreco, raw):
+    Path("text").write_bytes("check_crc = false  # Saves 5 \u00b5s.\n".encode("latin-1"))
+    fedreco.refuses("run", raw, "--config", "text", "-o", "reco.h5", saying=["text: line 1", "Save the file as UTF-8"])
