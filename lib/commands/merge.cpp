@@ -6,6 +6,7 @@
 #include "io/store/event_file_writer.hpp"
 #include "ledger/ledger.hpp"
 #include "plan/job_record.hpp"
+#include "plan/step_times.hpp"
 
 namespace fedreco {
 namespace {

@@ -1,4 +1,5 @@
 fedreco_library(LIGHT USES ledger mpi
-  SOURCES message_loop.cpp block_reader.cpp block_scheduler.cpp worker.cpp earlier_work.cpp file_scheduler.cpp folder_run.cpp
-          import_job.cpp input_checksum.cpp make_output.cpp progress.cpp run.cpp stream.cpp
+  SOURCES block_reader.cpp block_scheduler.cpp earlier_work.cpp file_run.cpp file_scheduler.cpp folder_job.cpp
+          folder_run.cpp import_job.cpp input_checksum.cpp make_output.cpp message_loop.cpp progress.cpp resume.cpp
+          run.cpp run_manifest.cpp stream.cpp worker.cpp
   PRIVATE Threads::Threads)

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "driver/messages.hpp"
+#include "plan/event_queue.hpp"
 
 namespace fedreco {
 

@@ -2,7 +2,7 @@
 
 // Whether an output or a checkpoint that is there already is this job's.
 
-#include "driver/make_output.hpp"
+#include "driver/rank_context.hpp"
 
 namespace fedreco {
 

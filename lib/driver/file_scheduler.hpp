@@ -23,19 +23,19 @@ class FileScheduler {
   [[nodiscard]] bool others_are_idle() const { return others_are_idle_; }
 
  private:
-  struct Note {
+  struct Message {
     enum class Kind : std::uint8_t { request, halt, others_are_idle, file, no_file };
     Kind kind = Kind::request;
     std::size_t file = 0;
   };
 
   void serve();
-  void send_to_all(Note::Kind kind);
+  void send_to_all(Message::Kind kind);
 
   MessageQueue requests_;
   MessageQueue replies_;
   std::size_t files_;
-  std::optional<Note> reply_;
+  std::optional<Message> reply_;
   bool has_no_more_ = false;
   bool is_halted_ = false;
   bool others_are_idle_ = false;

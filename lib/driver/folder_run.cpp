@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "core/lists.hpp"
 #include "driver/earlier_work.hpp"
 #include "driver/file_scheduler.hpp"
+#include "driver/folder_job.hpp"
+#include "driver/make_output.hpp"
+#include "driver/run_manifest.hpp"
 #include "driver/stop_signal.hpp"
-#include "io/store/summary.hpp"
-#include "ledger/output_status.hpp"
 
 namespace fedreco {
 namespace {
@@ -21,62 +21,23 @@ struct FileResult {
   static auto fields(auto& self) { return std::tie(self.file, self.output); }
 };
 
-JobManifest manifest_of(const RankContext& context, const io::Paths& outputs, io::Lineage lineage) {
-  const Job& job = context.job;
-  JobManifest manifest = JobManifest::of(Stage::run, job.inputs, outputs, context.options.output.path);
-  manifest.settings = {
-      current_results_version, job.config.to_toml(), {}, job.lumi_mask ? job.lumi_mask->to_json() : ""};
-  std::vector<std::string> tables{std::string(GivenEra::table_name)};
-  for (const Step& step : job.config.active_steps()) add_new(tables, step.tables);
-  for (const io::ConditionsEntry& entry : context.conditions.entries) {
-    if (contains(tables, entry.name)) manifest.settings.tables.push_back(TableRecord::of(io::describe(entry)));
-  }
-  manifest.has_max_events = job.max_events.has_value();
-  manifest.lineage = std::move(lineage);
-  return manifest;
-}
-
-/// A folder holds one kind of results. Without --force, no job may outdate the work of another shard or an earlier job.
-void expect_same_results(const CampaignFolder& before, const CampaignFolder& after) {
-  if (before.jobs().empty()) return;
-  const JobManifest& earlier = *before.jobs().back();
-  const JobManifest& now = *after.jobs().back();
-  if (earlier.settings == now.settings && earlier.has_max_events == now.has_max_events) return;
-  for (const auto& [name, listings] : before.expected_outputs()) {
-    const OutputStatus was = status_of_output(before.path() / name, ExpectedOutput{&before, name});
-    if (!was.settings || was.settings->results_version < current_results_version) continue;
-    const OutputStatus is = status_of_output(was.path, ExpectedOutput{&after, name});
-    if (is.settings) continue;
-    throw InputError(before.path(),
-                     fmt::format("this folder holds the results of another job, such as {}. With this job {}. "
-                                 "Give another folder, or --force to make them all again",
-                                 was.path.string(), is.inputs.front().note));
-  }
-}
-
 class FolderRun {
  public:
   FolderRun(const World& world, RankContext& context, std::vector<InputSurvey> inputs, io::Lineage lineage)
-      : world_(world), context_(context), options_(context.options), failures_(options_.output.path) {
-    const fs::path& folder = options_.output.path;
-    const io::Paths all = io::outputs_in(folder, options_.inputs);
-    outputs_ = options_.shard.of(all);
+      : world_(world),
+        context_(context),
+        options_(context.options),
+        failures_(options_.output.path),
+        all_outputs_(io::outputs_in(options_.output.path, options_.inputs)),
+        outputs_(options_.shard.of(all_outputs_)),
+        folder_job_(world, options_.output, outputs_) {
     std::size_t taken = 0;
     for (std::size_t i = 0; i < inputs.size() && taken != context.job.max_events; ++i) {
       taken += inputs[i].record.events_taken;
       planned_.push_back({{outputs_[i], options_.output.force}, {std::move(inputs[i])}});
     }
     results_.resize(planned_.size());
-    if (!options_.output.force) find_finished({});
-    fs::file_time_type since;
-    world.on_root([&] {
-      const CampaignFolder before(folder);
-      const CampaignFolder after = before.with(manifest_of(context, all, std::move(lineage)));
-      if (!options_.output.force) expect_same_results(before, after);
-      after.save_latest_job();
-      if (options_.output.force) since = ForceMarker(folder, outputs_).begin();
-    });
-    if (options_.output.force) find_finished(world.broadcast(since));
+    folder_job_.start([&] { find_finished(); }, [&] { save_run_manifest(context, all_outputs_, std::move(lineage)); });
   }
 
   RunSummary run() {
@@ -90,10 +51,11 @@ class FolderRun {
       summary.state = RunSummary::State::finished_before;
     }
     for (bool goes_on = true; goes_on && !files.empty(); files = pending()) goes_on = run_round(files);
-    if (!files.empty()) summary.state = RunSummary::State::stopped;
-    world_.on_root([&] {
-      if (files.empty() && options_.output.force) ForceMarker(options_.output.path, outputs_).end();
-    });
+    if (files.empty()) {
+      folder_job_.finish();
+    } else {
+      summary.state = RunSummary::State::stopped;
+    }
     for (std::size_t i = 0; i < planned_.size(); ++i) {
       const OutputResult& result = results_[i];
       const std::size_t events = result.skipped.empty() ? planned_[i].inputs.front().record.events_taken : 0;
@@ -106,21 +68,19 @@ class FolderRun {
   }
 
  private:
-  /// With --force, only what was made since that time can count as finished.
-  void find_finished(std::optional<fs::file_time_type> since) {
+  void find_finished() {
     const World alone(world_, world_.size());
     std::vector<FileResult> finished;
     std::vector<std::size_t> outdated;
     world_.distribute(planned_.size(), [&](std::size_t i) {
       const PlannedOutput& planned = planned_[i];
-      if (!planned.inputs.front().record.error.empty() || !fs::exists(planned.output.path)) return;
-      if (since && fs::last_write_time(planned.output.path) <= *since) return;
+      if (!planned.inputs.front().record.error.empty() || !folder_job_.may_reuse(planned.output.path)) return;
       try {
         const std::optional<EarlierOutput> earlier = find_earlier_output(alone, context_, planned);
         if (earlier && earlier->is_outdated) outdated.push_back(i);
         if (earlier && !earlier->is_outdated) finished.push_back({i, OutputResult::of_finished(earlier->record)});
       } catch (const InputError&) {
-        if (!since) throw;
+        if (!options_.output.force) throw;
       }
     });
     for (FileResult& result : world_.concatenate(finished)) results_[result.file] = std::move(result.output);
@@ -226,7 +186,9 @@ class FolderRun {
   RankContext& context_;
   const RunOptions& options_;
   FailureNotes failures_;
+  io::Paths all_outputs_;
   io::Paths outputs_;
+  FolderJob folder_job_;
   std::vector<PlannedOutput> planned_;
   std::vector<OutputResult> results_;
 };
@@ -236,12 +198,6 @@ class FolderRun {
 RunSummary run_into_folder(const World& world, RankContext& context, std::vector<InputSurvey> inputs,
                            io::Lineage lineage) {
   return FolderRun(world, context, std::move(inputs), std::move(lineage)).run();
-}
-
-Interruption own_interruption(const RunOptions& options) {
-  if (has_stop_signal) return Interruption::signal;
-  const bool is_late = options.time_limit && options.since_start.seconds() >= *options.time_limit;
-  return is_late ? Interruption::time_limit : Interruption::none;
 }
 
 }  // namespace fedreco

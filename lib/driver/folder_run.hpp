@@ -1,6 +1,6 @@
 #pragma once
 
-#include "driver/make_output.hpp"
+#include "driver/rank_context.hpp"
 
 namespace fedreco {
 
@@ -8,8 +8,5 @@ namespace fedreco {
 /// last few are shared among teams. All ranks call it.
 RunSummary run_into_folder(const World& world, RankContext& context, std::vector<InputSurvey> inputs,
                            io::Lineage lineage);
-
-/// A signal to this rank, or the time limit.
-Interruption own_interruption(const RunOptions& options);
 
 }  // namespace fedreco

@@ -1,9 +1,9 @@
 #include "driver/import_job.hpp"
 
 #include "driver/file_scheduler.hpp"
+#include "driver/folder_job.hpp"
 #include "driver/stop_signal.hpp"
 #include "io/file/file_identity.hpp"
-#include "ledger/campaign_folder.hpp"
 
 namespace fedreco {
 namespace {
@@ -40,42 +40,33 @@ class FolderImport {
         inputs_(job.shard.of(job.inputs.files)),
         outputs_(job.shard.of(all_outputs_)),
         failures_(job.output.path),
-        force_marker_(job.output.path, outputs_) {}
+        folder_job_(world, job.output, outputs_) {}
 
   ImportSummary run() {
     world_.on_root([&] { expect_no_input_among(all_outputs_, job_.inputs); });
-    // What is refused is refused before anything is written.
-    if (!job_.output.force) find_pending({});
-    fs::file_time_type since;
-    world_.on_root([&] {
+    const auto save_manifest = [&] {
       CampaignFolder(job_.output.path).with(manifest_of(job_, all_outputs_)).save_latest_job();
       io::remove_dead_temporaries(outputs_);
-      if (job_.output.force) since = force_marker_.begin();
-    });
-    if (job_.output.force) find_pending(world_.broadcast(since));
+    };
+    folder_job_.start([&] { find_pending(); }, save_manifest);
     world_.on_all_ranks([&] { import_pending(); });
 
     ImportSummary all;
     for (const io::ImportTotals& share : world_.all_gather(own_)) all.totals.add(share);
     all.is_stopped = all.totals.files_written + all.totals.skipped.size() < pending_.size();
-    world_.on_root([&] {
-      if (job_.output.force && !all.is_stopped) force_marker_.end();
-    });
+    if (!all.is_stopped) folder_job_.finish();
     return all;
   }
 
  private:
-  /// With --force, only what was made since that time can count as imported.
-  void find_pending(std::optional<fs::file_time_type> since) {
+  void find_pending() {
     world_.distribute(inputs_.size(), [&](std::size_t file) {
       const fs::path& output = outputs_[file];
-      const bool is_there = fs::exists(output);
-      if (is_there && (!since || fs::last_write_time(output) > *since) &&
-          io::is_imported(inputs_[file], output, job_.options)) {
+      if (folder_job_.may_reuse(output) && io::is_imported(inputs_[file], output, job_.options)) {
         ++own_.files_done_before;
         return;
       }
-      if (is_there && !job_.output.force) {
+      if (!job_.output.force && fs::exists(output)) {
         throw InputError(output, "it exists, and is not what importing " + inputs_[file].string() +
                                      " would give now. Remove it, or give --force to import all files again");
       }
@@ -118,7 +109,7 @@ class FolderImport {
   io::Paths inputs_;
   io::Paths outputs_;
   FailureNotes failures_;
-  ForceMarker force_marker_;
+  FolderJob folder_job_;
   std::vector<std::size_t> pending_;
   io::ImportTotals own_;
 };

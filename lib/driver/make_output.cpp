@@ -4,21 +4,15 @@
 
 #include <random>
 
-#include "driver/earlier_work.hpp"
+#include "driver/resume.hpp"
+#include "driver/stop_signal.hpp"
+#include "plan/step_times.hpp"
+#include "plan/survey.hpp"
 
 namespace fedreco {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::vector<InputRange> ranges_of(const PlannedOutput& planned) {
-  std::vector<InputRange> ranges;
-  for (std::size_t input = 0; input < planned.inputs.size(); ++input) {
-    if (!planned.inputs[input].record.error.empty()) continue;
-    for (const InputRange& own : planned.inputs[input].ranges) ranges.push_back({input, own.events, own.conditions_at});
-  }
-  return ranges;
-}
 
 std::size_t events_in(const PartIndex& index) {
   std::size_t events = 0;
@@ -45,7 +39,7 @@ class OutputBuilder {
                                    schema())) {}
 
   OutputResult make() {
-    lock_folder();
+    folder_ = open_checkpoint(world_, context_, planned_, checkpoint_);
     while (!attempt()) {
     }
     for (const InputRecord& input : checkpoint_.record.inputs) {
@@ -61,70 +55,6 @@ class OutputBuilder {
 
  private:
   [[nodiscard]] const Schema& schema() const { return context_.streams.front().schema(); }
-
-  void lock_folder() {
-    std::optional<Checkpoint> earlier;
-    world_.on_root([&] {
-      folder_ = std::make_unique<PartsFolder>(planned_.output.path);
-      planned_.output.check();
-      folder_->remove_leftovers();
-      if (names_.parts().empty()) return;
-      earlier = Checkpoint::read(names_);
-      if (!earlier)
-        context_.warn(names_.job_json().string() + " is missing or damaged; the parts that fit this job are kept");
-    });
-    std::vector<EventsRead> touched;
-    world_.on_root([&] { touched = touched_since(earlier); });
-    const std::vector<std::string> edits = find_edits(world_, context_, planned_, world_.broadcast(touched));
-    world_.on_root([&] {
-      settle_with(earlier.value_or(checkpoint_), edits);
-      checkpoint_.write(names_);
-    });
-  }
-
-  /// The committed events of the inputs that may have been edited.
-  [[nodiscard]] std::vector<EventsRead> touched_since(const std::optional<Checkpoint>& earlier) const {
-    std::vector<EventsRead> touched;
-    if (earlier && !checkpoint_.record.job_changes(earlier->record).empty()) return touched;
-    for (const StoredBlock& block : checkpoint_.committed(names_).blocks) {
-      if (earlier && earlier->record.inputs[block.input].stamp == planned_.inputs[block.input].record.stamp) continue;
-      if (touched.empty() || touched.back().input != block.input) touched.push_back({block.input, {}, 0});
-      touched.back().events.push_back(block.events);
-      touched.back().checksum += block.input_checksum;
-    }
-    return touched;
-  }
-
-  void settle_with(const Checkpoint& earlier, const std::vector<std::string>& edits) {
-    JobRecord& now = checkpoint_.record;
-    if (earlier.record.results_version < now.results_version) {
-      context_.warn(
-          fmt::format("{}: an earlier release began this job, with other results, so its blocks are done again",
-                      names_.folder.string()));
-      folder_->clear();
-      return;
-    }
-    std::vector<std::string> changes = now.job_changes(earlier.record);
-    if (changes.empty()) changes = edits;
-    if (changes.empty() && checkpoint_.layout != earlier.layout) changes.emplace_back("the build had other columns");
-    if (now.version != earlier.record.version || now.build != earlier.record.build) {
-      const std::string other = fmt::format("fedreco {} ({})", earlier.record.version, earlier.record.build);
-      if (changes.empty() && !planned_.output.force) {
-        context_.warn(fmt::format("{}: {} began this job, and its blocks are kept. Give --force to start afresh",
-                                  names_.folder.string(), other));
-        now.add_builds_of(earlier.record);
-      } else {
-        changes.push_back("the build was " + other);
-      }
-    }
-    if (changes.empty()) return;
-    if (!planned_.output.force) {
-      throw InputError(names_.folder, fmt::format("cannot resume this job, since {}. Give --force to start it afresh",
-                                                  list_changes(changes)));
-    }
-    context_.warn(fmt::format("{}: starting afresh, since {}", names_.folder.string(), list_changes(changes)));
-    folder_->clear();
-  }
 
   /// Returns false if another must follow.
   bool attempt() {
@@ -179,8 +109,8 @@ class OutputBuilder {
     const bool is_parallel = world_.size() > 1 || context_.streams.size() > 1;
     const BlockScheduler::Settings settings{job.events_per_block(), is_parallel && !job.block_events,
                                             context_.options.max_error_rate, slots, output};
-    auto scheduler =
-        std::make_unique<BlockScheduler>(settings, ranges_of(planned_), std::move(committed.blocks), assembly);
+    auto scheduler = std::make_unique<BlockScheduler>(settings, event_ranges(planned_.inputs),
+                                                      std::move(committed.blocks), assembly);
     result_.events = scheduler->events();
     if (std::exchange(is_first_attempt_, false)) {
       result_.events_done_before = scheduler->events_done();
@@ -294,6 +224,12 @@ OutputResult OutputResult::of_finished(const JobRecord& record) {
     result.events_given_up += input.events_given_up;
   }
   return result;
+}
+
+Interruption own_interruption(const RunOptions& options) {
+  if (has_stop_signal) return Interruption::signal;
+  const bool is_late = options.time_limit && options.since_start.seconds() >= *options.time_limit;
+  return is_late ? Interruption::time_limit : Interruption::none;
 }
 
 OutputResult make_output(const World& world, RankContext& context, PlannedOutput planned,

@@ -1,26 +1,9 @@
 #pragma once
 
 #include "driver/message_loop.hpp"
-#include "driver/run.hpp"
+#include "driver/rank_context.hpp"
 
 namespace fedreco {
-
-/// One output and the inputs that go into it.
-struct PlannedOutput {
-  io::Destination output;
-  std::vector<InputSurvey> inputs;
-  io::Lineage lineage{};  ///< Beside that of the inputs themselves.
-};
-
-/// What a rank brings to every output.
-struct RankContext {
-  const Job& job;
-  const RunOptions& options;
-  const io::Conditions& conditions;
-  std::vector<Stream> streams;
-  Warn warn;
-  Timers timers;  ///< Of the main thread and the commits.
-};
 
 struct OutputResult {
   bool is_finished = false;
@@ -37,6 +20,9 @@ struct OutputResult {
                     self.events_given_up);
   }
 };
+
+/// Whether this rank has had a signal or has reached the time limit.
+Interruption own_interruption(const RunOptions& options);
 
 struct OutputOptions {
   std::function<Interruption()> interruption;

@@ -1,6 +1,5 @@
 #include "driver/run.hpp"
 
-#include <fmt/format.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -8,18 +7,17 @@
 #include <climits>
 
 #include "detectors/builtin_conditions.hpp"
-#include "driver/earlier_work.hpp"
+#include "driver/file_run.hpp"
 #include "driver/folder_run.hpp"
-#include "io/file/file_identity.hpp"
 #include "ledger/import_status.hpp"
-#include "plan/lumi_scan.hpp"
+#include "plan/event_selection.hpp"
 #include "plan/survey.hpp"
 
 namespace fedreco {
 namespace {
 
 std::vector<InputSurvey> survey_inputs(const World& world, const RankContext& context, const io::Paths& paths) {
-  std::size_t events_left = context.job.max_events.value_or(std::numeric_limits<std::size_t>::max());
+  std::size_t events_left = context.job.max_events.value_or(all_events);
   std::vector<InputSurvey> own;
   Surveyor surveyor(context.job, context.conditions);
   const auto survey_one = [&](std::size_t i) {
@@ -59,61 +57,12 @@ void warn_of_inputs(const World& world, std::vector<InputSurvey>& inputs, const 
 
 /// What the job reads beside its inputs, and what its inputs' imports have not delivered.
 io::Lineage lineage_of_job(const World& world, const RunOptions& options) {
-  std::string text;
+  io::Lineage lineage;
   world.on_root([&] {
-    io::Lineage lineage = lineage_of_imports(options.inputs);
+    lineage = lineage_of_imports(options.inputs);
     for (const std::filesystem::path& file : options.side_files) lineage.add_source(io::key_of(file));
-    text = io::to_text(lineage.to_json());
   });
-  return io::Lineage::from_json(io::Json::parse(world.broadcast(text)), options.output.path);
-}
-
-/// One shard's file must show which sections it shares with the others, since it has no folder to tell that.
-void add_other_shards(const World& world, const RunOptions& options, io::Lineage& lineage) {
-  const io::Paths others = options.shard.rest_of(options.inputs.files);
-  io::Lineage own;
-  world.distribute(others.size(), [&](std::size_t i) {
-    io::MissingFile file{io::location_of(others[i]), io::MissingFile::Cause::other_shard,
-                         io::Sections::named_by(others[i])};
-    try {
-      const io::RawReader reader(others[i]);
-      file.sections = LumiScan::of(reader.file()).sections;
-      file.events = reader.events();
-      own.add(reader.lineage());
-    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): its own shard reports it
-    }
-    own.add_missing(io::key_of(others[i]), std::move(file));
-  });
-  for (const std::string& text : world.all_gather(io::to_text(own.to_json())))
-    lineage.add(io::Lineage::from_json(io::Json::parse(text), options.output.path));
-}
-
-RunSummary run_into_file(const World& world, RankContext& context, std::vector<InputSurvey> inputs,
-                         io::Lineage lineage) {
-  add_other_shards(world, context.options, lineage);
-  io::Sections sections;
-  for (const InputSurvey& input : inputs) sections.add(input.record.sections);
-  lineage.keep_what_touches(sections);
-  PlannedOutput planned{context.options.output, std::move(inputs), std::move(lineage)};
-
-  const auto earlier = planned.output.force ? std::nullopt : find_earlier_output(world, context, planned);
-  if (earlier && earlier->is_outdated) {
-    throw InputError(planned.output.path,
-                     fmt::format("an earlier release made it, with results of version {}. Give --force "
-                                 "to replace it",
-                                 earlier->record.results_version));
-  }
-  const OutputOptions output_options{[&] { return own_interruption(context.options); }, false};
-  OutputResult result = earlier ? OutputResult::of_finished(earlier->record)
-                                : make_output(world, context, std::move(planned), output_options);
-  RunSummary summary;
-  using State = RunSummary::State;
-  summary.state = earlier ? State::finished_before : result.is_finished ? State::finished : State::stopped;
-  summary.events = result.events;
-  summary.events_committed = result.events_committed;
-  summary.events_given_up = result.events_given_up;
-  summary.skipped = std::move(result.skipped);
-  return summary;
+  return world.broadcast(lineage);
 }
 
 /// A mistake in the output's name should not have to wait for the survey.

@@ -1,3 +1,3 @@
 fedreco_library(LIGHT USES checkpoint
-  SOURCES status.cpp campaign_folder.cpp import_status.cpp ledger.cpp campaign_index.cpp compatibility.cpp outdated.cpp
-          output_status.cpp)
+  SOURCES campaign_folder.cpp campaign_index.cpp compatibility.cpp import_status.cpp ledger.cpp outdated.cpp
+          output_status.cpp overlaps.cpp read_ledger.cpp status.cpp)

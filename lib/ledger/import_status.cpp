@@ -94,17 +94,19 @@ std::pair<std::string, io::MissingFile> as_missing(const ExpectedOutput& expecte
 
 OutputStatus status_of_raw_file(const fs::path& raw_file, const std::optional<ExpectedOutput>& expected) {
   if (!expected) return status_of_imported(raw_file);
-  OutputStatus status{.path = raw_file, .inputs = {status_of_pending_import(raw_file, *expected)}};
+  OutputStatus status{.path = raw_file};
   try {
     if (is_current(*expected)) {
-      OutputStatus imported = status_of_imported(raw_file);
-      imported.inputs.front().key = io::key_of(expected->listings().back().file->input);
-      status = std::move(imported);
+      status = status_of_imported(raw_file);
+      status.inputs.front().key = io::key_of(expected->listings().back().file->input);
+    } else {
+      status.inputs = {status_of_pending_import(raw_file, *expected)};
     }
   } catch (const InputError& error) {
-    status.inputs.front().state = State::failed;
-    status.inputs.front().error = error.what();
-    status.inputs.front().note.clear();
+    InputStatus& input = status.inputs.emplace_back(status_of_pending_import(raw_file, *expected));
+    input.state = State::failed;
+    input.error = error.what();
+    input.note.clear();
   }
   status.is_in_campaign = true;
   return status;

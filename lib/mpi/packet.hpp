@@ -5,6 +5,8 @@
 //     static auto fields(auto& self) { return std::tie(self.name, self.values); }
 
 #include <cstdint>
+#include <filesystem>
+#include <string>
 #include <tuple>
 #include <type_traits>
 #include <vector>
@@ -19,27 +21,40 @@ template <class T>
 void pack(Packet& packet, const T& value) {
   if constexpr (std::is_trivially_copyable_v<T>) {
     append_value(packet, value);
+  } else if constexpr (std::is_same_v<T, std::filesystem::path>) {
+    pack(packet, value.native());
   } else if constexpr (requires { value.size(); }) {
     append_value<std::uint64_t>(packet, value.size());
     for (const auto& item : value) pack(packet, item);
+  } else if constexpr (requires { typename T::second_type; }) {
+    pack(packet, value.first);
+    pack(packet, value.second);
   } else {
     std::apply([&](const auto&... field) { (pack(packet, field), ...); }, T::fields(value));
   }
 }
 
+/// Reads one value from the front of the packet, and removes its bytes.
 template <class T>
-void unpack(Bytes& packet, T& value) {
+T unpack(Bytes& packet) {
+  T value{};
   if constexpr (std::is_trivially_copyable_v<T>) {
     value = load<T>(packet, 0);
     packet = packet.subspan(sizeof(T));
+  } else if constexpr (std::is_same_v<T, std::filesystem::path>) {
+    value = unpack<std::string>(packet);
+  } else if constexpr (requires { typename T::mapped_type; }) {
+    for (auto left = unpack<std::uint64_t>(packet); left > 0; --left) {
+      const auto key = unpack<typename T::key_type>(packet);
+      value[key] = unpack<typename T::mapped_type>(packet);
+    }
   } else if constexpr (requires { value.size(); }) {
-    std::uint64_t size = 0;
-    unpack(packet, size);
-    value.resize(size);
-    for (auto& item : value) unpack(packet, item);
+    for (auto left = unpack<std::uint64_t>(packet); left > 0; --left)
+      value.insert(value.end(), unpack<typename T::value_type>(packet));
   } else {
-    std::apply([&](auto&... field) { (unpack(packet, field), ...); }, T::fields(value));
+    std::apply([&]<class... Field>(Field&... field) { ((field = unpack<Field>(packet)), ...); }, T::fields(value));
   }
+  return value;
 }
 
 template <class T>
@@ -51,9 +66,7 @@ Packet packed(const T& value) {
 
 template <class T>
 T unpacked(Bytes packet) {
-  T value{};
-  unpack(packet, value);
-  return value;
+  return unpack<T>(packet);
 }
 
 }  // namespace fedreco

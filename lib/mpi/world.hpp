@@ -61,11 +61,7 @@ class World {
     if (size_ == 1) return {own};
     const Packet all = all_gather_bytes(packed(own));
     std::vector<T> values;
-    for (Bytes left = all; !left.empty();) {
-      T value{};
-      unpack(left, value);
-      values.push_back(std::move(value));
-    }
+    for (Bytes left = all; !left.empty();) values.push_back(unpack<T>(left));
     return values;
   }
 

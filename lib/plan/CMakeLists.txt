@@ -1,6 +1,6 @@
 fedreco_library(LIGHT USES engine
-  SOURCES build_info.cpp lumi_scan.cpp event_groups.cpp job_record.cpp plan.cpp input_contents.cpp processing_settings.cpp survey.cpp
-          table_rule.cpp)
+  SOURCES build_info.cpp event_groups.cpp event_queue.cpp event_selection.cpp input_contents.cpp input_record.cpp
+          job_record.cpp lumi_scan.cpp processing_settings.cpp step_times.cpp survey.cpp table_rule.cpp)
 set_source_files_properties(build_info.cpp PROPERTIES COMPILE_DEFINITIONS
   "FEDRECO_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} $<CONFIG>\"")
 

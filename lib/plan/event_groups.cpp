@@ -32,27 +32,17 @@ TakenEvents take_events(const Job& job, const io::Conditions& conditions, const 
   std::set<std::uint32_t> changes;
   for (const io::ConditionsEntry& entry : conditions.entries) changes.insert(entry.first_time);
   const bool is_ours = reader.made_by_simulate();
-  TakenEvents taken{.groups = {}, .checksum = is_ours ? 1U : 0U};
-  io::for_each_piece(reader.events(), [&](io::EventRange range) {
-    for (std::size_t next = range.first; const daq::EventHeader& header : reader.headers(range)) {
-      const std::size_t index = next++;
-      const io::RunLumi at{header.run, header.lumi};
-      taken.sections.add(at);
-      const bool is_wanted = !job.lumi_mask || job.lumi_mask->holds(at);
-      if (taken.count == most_events || !is_wanted) {
-        taken.is_cut = taken.is_cut || is_wanted;
-        taken.sections_left_out.add(at);
-        continue;
-      }
-      ++taken.count;
-      const Origin foreign = header.simulated ? Origin::other_simulation : Origin::recorded;
-      extend(taken.groups, index,
-             {at, static_cast<std::uint32_t>(header.time >> 32U), is_ours ? Origin::simulate : foreign}, changes);
-      taken.checksum =
-          io::crc32c(bytes_of(std::array<std::uint64_t, 4>{index, at.run, at.lumi, header.event}), taken.checksum);
-    }
-  });
-  return taken;
+  std::vector<EventGroup> groups;
+  std::uint32_t checksum = is_ours ? 1U : 0U;
+  const auto take = [&](std::size_t index, const daq::EventHeader& header) {
+    const Origin foreign = header.simulated ? Origin::other_simulation : Origin::recorded;
+    extend(groups, index, {{header.run, header.lumi}, seconds_of(header), is_ours ? Origin::simulate : foreign},
+           changes);
+    checksum =
+        io::crc32c(bytes_of(std::array<std::uint64_t, 4>{index, header.run, header.lumi, header.event}), checksum);
+  };
+  EventSelection selection = select_events(reader.file(), job.lumi_mask, most_events, take);
+  return {std::move(selection), std::move(groups), checksum};
 }
 
 }  // namespace fedreco

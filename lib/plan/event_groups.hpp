@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/store/raw_reader.hpp"
+#include "plan/event_selection.hpp"
 #include "plan/plan.hpp"
 
 namespace fedreco {
@@ -13,13 +14,9 @@ struct EventGroup {
   std::optional<TimeSpan> times;
 };
 
-struct TakenEvents {
+struct TakenEvents : EventSelection {
   std::vector<EventGroup> groups;
-  std::size_t count = 0;
-  std::uint32_t checksum = 0;  ///< Of their ids and origin.
-  io::Sections sections{};     ///< Of all the file's events.
-  io::Sections sections_left_out{};
-  bool is_cut = false;  ///< More events are within the mask.
+  std::uint32_t checksum = 0;  ///< A checksum of the ids and the origin of the events.
 };
 
 /// The first `most_events` within the lumi mask.

@@ -20,50 +20,6 @@ std::vector<TableRecord> tables_in(const io::Json& conditions) {
   return tables;
 }
 
-InputRecord input_of(const io::Json& json) {
-  InputRecord input{.path = io::path_at(json, "path"), .events = json.at("events")};
-  input.events_taken = json.value("events_taken", input.events);
-  input.content_id = json.at("content_id");
-  input.ids_checksum = json.value("ids_checksum", "");
-  input.error = json.value("error", "");
-  input.sections = io::Sections::from_json(json.value("sections", io::Json()));
-  if (input.events_taken != input.events)
-    input.sections_left_out = io::Sections::from_json(json.value("sections_left_out", io::Json()));
-  input.is_cut = json.value("cut", false);
-  input.data_checksum = parse_number<std::uint64_t>(json.value("data_checksum", ""), 16).value_or(0);
-  input.events_given_up = json.value("events_given_up", std::size_t{0});
-  return input;
-}
-
-io::Json to_json(const InputRecord& input) {
-  io::Json json;
-  io::put_path(json, "path", input.path);
-  json.update({{"events", input.events},
-               {"content_id", input.content_id},
-               {"events_taken", input.events_taken},
-               {"ids_checksum", input.ids_checksum},
-               {"data_checksum", fmt::format("{:016x}", input.data_checksum)},
-               {"sections", input.sections.to_json()}});
-  if (input.events_taken != input.events) json["sections_left_out"] = input.sections_left_out.to_json();
-  if (input.is_cut) json["cut"] = true;
-  if (input.events_given_up > 0) json["events_given_up"] = input.events_given_up;
-  if (!input.error.empty()) json["error"] = input.error;
-  return json;
-}
-
-std::optional<std::string> input_change(const InputRecord& now, const InputRecord& earlier, bool compares_ids) {
-  if (!earlier.error.empty()) return std::nullopt;
-  if (!now.error.empty()) return fmt::format("an input can no longer be read ({})", now.error);
-  const bool same_data = now.content_id == earlier.content_id && now.events == earlier.events;
-  if (same_data && now.events_taken != earlier.events_taken) {
-    return fmt::format("--max-events or --lumi-mask took {} events of the input {}, and now {}", earlier.events_taken,
-                       now.path, now.events_taken);
-  }
-  if (same_data && (!compares_ids || now.ids_checksum == earlier.ids_checksum)) return std::nullopt;
-  return now.path == earlier.path ? fmt::format("the input {} has other content", now.path)
-                                  : fmt::format("the input {} is now {}, with other content", earlier.path, now.path);
-}
-
 std::map<std::string, std::string> choices_of(const Job& job, std::span<const InputSurvey> surveys) {
   io::Json eras = io::Json::array();
   std::vector<std::string> stand_ins;
@@ -115,7 +71,7 @@ JobRecord JobRecord::of_attributes(const io::h5::Attributes& root, const std::fi
       if (root.contains(name)) record.choices[name] = io::to_text(io::Json::parse(text(name)).get<io::Json::array_t>());
     }
     record.tables = tables_in(io::Json::parse(record.conditions));
-    for (const io::Json& input : io::Json::parse(text("inputs"))) record.inputs.push_back(input_of(input));
+    for (const io::Json& input : io::Json::parse(text("inputs"))) record.inputs.push_back(InputRecord::of(input));
     if (root.contains("ledger")) {
       const io::Json ledger = io::Json::parse(text("ledger"));
       for (std::size_t i = 0; InputRecord & input : record.inputs) {
@@ -139,7 +95,7 @@ JobRecord JobRecord::of_output(const std::filesystem::path& path) {
 
 io::h5::Attributes JobRecord::attributes() const {
   io::Json list = io::Json::array();
-  for (const InputRecord& input : inputs) list.push_back(to_json(input));
+  for (const InputRecord& input : inputs) list.push_back(input.to_json());
   // Where the files lay and when they were touched is kept apart, since equal jobs may differ in it.
   io::Json ledger = lineage.to_json();
   ledger["input_keys"] = members_of<std::string>(inputs, &InputRecord::key);
@@ -203,7 +159,7 @@ std::vector<std::string> JobRecord::input_changes(const JobRecord& earlier) cons
     found.push_back(fmt::format("the number of inputs was {}, and is now {}", earlier.inputs.size(), inputs.size()));
   }
   for (std::size_t i = 0; i < std::min(inputs.size(), earlier.inputs.size()); ++i) {
-    if (const auto change = input_change(inputs[i], earlier.inputs[i], compares_ids)) found.push_back(*change);
+    if (const auto change = inputs[i].change_since(earlier.inputs[i], compares_ids)) found.push_back(*change);
   }
   return found;
 }
@@ -212,29 +168,6 @@ std::vector<std::string> JobRecord::job_changes(const JobRecord& earlier) const 
   std::vector<std::string> found = changes(earlier);
   std::ranges::move(input_changes(earlier), std::back_inserter(found));
   return found;
-}
-
-StepTimes StepTimes::of_attributes(const io::h5::Attributes& root) {
-  try {
-    const io::Json json = io::Json::parse(io::h5::find_attribute<std::string>(root, "timing").value_or(""));
-    StepTimes times{json.at("events"), {}};
-    for (const auto& step : json.at("seconds").items()) times.seconds.add(step.key(), step.value());
-    return times;
-  } catch (const io::Json::exception&) {
-    return {};
-  }
-}
-
-io::h5::Attributes StepTimes::with(io::h5::Attributes root) const {
-  io::Json json{{"events", events}, {"seconds", io::Json::object()}};
-  for (std::size_t i = 0; i < seconds.names.size(); ++i) json["seconds"][seconds.names[i]] = seconds.values[i];
-  root["timing"] = io::to_text(json);
-  return root;
-}
-
-void StepTimes::add(const StepTimes& more) {
-  events += more.events;
-  seconds.add(more.seconds);
 }
 
 }  // namespace fedreco

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "core/runtime/timers.hpp"
 #include "io/store/lineage.hpp"
 #include "plan/plan.hpp"
 #include "plan/processing_settings.hpp"
@@ -38,18 +37,6 @@ struct JobRecord : ProcessingSettings {
   /// earlier job skipped may be anything now.
   [[nodiscard]] std::vector<std::string> input_changes(const JobRecord& earlier) const;
   [[nodiscard]] std::vector<std::string> job_changes(const JobRecord& earlier) const;
-};
-
-/// The root attribute `timing`: what the events that one command computed have cost, by step.
-struct StepTimes {
-  std::size_t events = 0;
-  Timers seconds;
-
-  /// None if the file has none.
-  static StepTimes of_attributes(const io::h5::Attributes& root);
-  [[nodiscard]] io::h5::Attributes with(io::h5::Attributes root) const;
-  void add(const StepTimes& more);
-  static auto fields(auto& self) { return std::tie(self.events, self.seconds); }
 };
 
 }  // namespace fedreco

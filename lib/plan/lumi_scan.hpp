@@ -1,24 +1,21 @@
 #pragma once
 
-#include <limits>
-
 #include "io/store/event_ids.hpp"
-#include "io/store/sections.hpp"
+#include "plan/event_selection.hpp"
 #include "plan/processing_settings.hpp"
 
 namespace fedreco {
 
-/// The lumi sections of a raw or output file, and of the events that a job takes of it.
-struct LumiScan {
+/// The lumi sections of a raw or output file, and where the events that a job takes lie in them. It needs no
+/// conditions.
+struct LumiScan : EventSelection {
   std::vector<io::SectionRange> taken;
+  /// The first and the last time of the events taken, for each lumi section.
   std::vector<ConditionsPoint> conditions_points;
-  io::Sections sections;
-  io::Sections sections_left_out;
-  std::size_t events_taken = 0;
 
-  /// It takes the first `most` events within the mask, which is in JSON or empty.
+  /// `mask` is golden JSON, or empty for no mask.
   static LumiScan of(const io::EventFileReader& file, const std::string& mask = "",
-                     std::size_t most = std::numeric_limits<std::size_t>::max());
+                     std::size_t most_events = all_events);
 };
 
 }  // namespace fedreco

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <optional>
 #include <set>
 #include <tuple>
@@ -9,8 +8,9 @@
 #include "detectors/job_config.hpp"
 #include "detectors/tables.hpp"
 #include "io/store/event_ids.hpp"
+#include "io/store/lineage.hpp"
 #include "io/store/lumi_mask.hpp"
-#include "io/store/sections.hpp"
+#include "plan/input_record.hpp"
 
 namespace fedreco {
 
@@ -65,30 +65,6 @@ auto reading_input(Function function) {
   }
 }
 
-/// What an output records of one input.
-struct InputRecord {
-  std::string path;
-  std::size_t events = 0;
-  std::size_t events_taken = 0;  ///< Those within the lumi mask and --max-events.
-  std::string content_id{};
-  std::string ids_checksum{};  ///< Of the events taken: their run, lumi section and number, and origin.
-  std::string error{};         ///< Why it was skipped, if it was.
-  io::Sections sections{};
-  io::Sections sections_left_out{};  ///< Those with an event that was not taken.
-  bool is_cut = false;               ///< By --max-events.
-  std::string key{};                 ///< See io::key_of.
-  std::string stamp{};               ///< See io::stamp_of.
-  // When the output is finished:
-  std::uint64_t data_checksum = 0;  ///< See checksum_of_input.
-  std::size_t events_given_up = 0;
-
-  static auto fields(auto& self) {
-    return std::tie(self.path, self.events, self.events_taken, self.content_id, self.ids_checksum, self.error,
-                    self.sections, self.sections_left_out, self.is_cut, self.key, self.stamp, self.data_checksum,
-                    self.events_given_up);
-  }
-};
-
 /// What the rules of its era gave a run.
 struct RunChoices {
   std::uint32_t run = 0;
@@ -107,27 +83,12 @@ struct InputSurvey {
   std::vector<std::string> stand_ins;      ///< These two are as in TableFit.
   std::vector<std::string> unmapped;
   std::vector<RunChoices> choices;
-  std::string lineage;  ///< The raw file's, in JSON. Empty if it cannot be read.
+  io::Lineage lineage;  ///< The lineage of the raw file. It is empty if the file cannot be read.
 
   static auto fields(auto& self) {
     return std::tie(self.record, self.sections, self.ranges, self.tables, self.stand_ins, self.unmapped, self.choices,
                     self.lineage);
   }
-};
-
-/// The events that are still to be done, in input order.
-class EventQueue {
- public:
-  /// `done` is sorted, and each of them lies within a stretch.
-  explicit EventQueue(std::span<const InputRange> ranges, std::span<const InputRange> done = {});
-
-  [[nodiscard]] std::size_t events() const { return events_; }
-  /// Removes the next block. There must be events left.
-  InputRange take(std::size_t most_events);
-
- private:
-  std::deque<InputRange> left_;
-  std::size_t events_ = 0;
 };
 
 }  // namespace fedreco

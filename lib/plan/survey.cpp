@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <limits>
 
 #include "core/lists.hpp"
 #include "detectors/era_rules.hpp"
@@ -95,7 +94,7 @@ InputSurvey Surveyor::survey(const std::filesystem::path& path, std::size_t most
   InputSurvey found;
   found.record = {.path = path.string(),
                   .events = reader.events(),
-                  .events_taken = taken.count,
+                  .events_taken = taken.events_taken,
                   .content_id = reader.content_id(),
                   .ids_checksum = fmt::format("{:08x}", taken.checksum),
                   .sections = taken.sections,
@@ -103,7 +102,7 @@ InputSurvey Surveyor::survey(const std::filesystem::path& path, std::size_t most
                   .is_cut = taken.is_cut,
                   .key = io::key_of(path),
                   .stamp = stamp};
-  found.lineage = io::to_text(reading_input([&] { return reader.lineage(); }).to_json());
+  found.lineage = reading_input([&] { return reader.lineage(); });
   found.sections = sections_of(taken.groups);
   std::set<std::size_t> tables;
   std::vector<std::string> lacking;
@@ -141,9 +140,7 @@ InputSurvey survey_of_bad_input(const std::filesystem::path& path, const std::st
 
 io::Lineage lineage_of(std::span<const InputSurvey> inputs) {
   io::Lineage lineage;
-  for (const InputSurvey& input : inputs) {
-    if (!input.lineage.empty()) lineage.add(io::Lineage::from_json(io::Json::parse(input.lineage), input.record.path));
-  }
+  for (const InputSurvey& input : inputs) lineage.add(input.lineage);
   return lineage;
 }
 
@@ -170,17 +167,20 @@ std::vector<std::string> notices_of(std::span<const InputSurvey> inputs) {
   return notices;
 }
 
+std::vector<InputRange> event_ranges(std::span<const InputSurvey> inputs) {
+  std::vector<InputRange> ranges;
+  for (std::size_t input = 0; input < inputs.size(); ++input) {
+    if (!inputs[input].record.error.empty()) continue;
+    for (const InputRange& own : inputs[input].ranges) ranges.push_back({input, own.events, own.conditions_at});
+  }
+  return ranges;
+}
+
 Survey survey(const Job& job, const io::Conditions& conditions) {
   Surveyor surveyor(job, conditions);
   std::vector<InputSurvey> inputs;
-  Survey found;
-  for (std::size_t input = 0; input < job.inputs.size(); ++input) {
-    inputs.push_back(surveyor.survey(job.inputs[input], std::numeric_limits<std::size_t>::max()));
-    for (const InputRange& range : inputs.back().ranges)
-      found.ranges.push_back({input, range.events, range.conditions_at});
-  }
-  found.notices = notices_of(inputs);
-  return found;
+  for (const std::filesystem::path& path : job.inputs) inputs.push_back(surveyor.survey(path, all_events));
+  return {event_ranges(inputs), notices_of(inputs)};
 }
 
 }  // namespace fedreco

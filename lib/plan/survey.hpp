@@ -32,6 +32,9 @@ std::set<std::size_t> tables_used(std::span<const InputSurvey> inputs);
 /// What the user is to be told of the built-in tables that they use.
 std::vector<std::string> notices_of(std::span<const InputSurvey> inputs);
 
+/// The events to process, in input order. Inputs that are skipped are left out.
+std::vector<InputRange> event_ranges(std::span<const InputSurvey> inputs);
+
 struct Survey {
   std::vector<InputRange> ranges;
   std::vector<std::string> notices;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <limits>
 
 #include "core/lists.hpp"
 #include "detectors/builtin_conditions.hpp"
@@ -49,8 +48,7 @@ bool may_be_left_out(const JobConfig& config, const Step& step) {
 MissingTables missing_tables_of(const Job& job, const io::Conditions& conditions, const io::RawReader& reader,
                                 TableRule& rule) {
   MissingTables found;
-  const TakenEvents taken =
-      take_events(job, conditions, reader, job.max_events.value_or(std::numeric_limits<std::size_t>::max()));
+  const TakenEvents taken = take_events(job, conditions, reader, job.max_events.value_or(all_events));
   for (const Step& step : job.config.active_steps()) {
     std::optional<Tables> judged;
     for (const EventGroup& group : taken.groups) {

@@ -32,6 +32,7 @@ struct MissingFile {
 
   /// Whether the command was asked to process this file.
   [[nodiscard]] bool was_asked_for() const { return cause <= Cause::pending; }
+  static auto fields(auto& self) { return std::tie(self.path, self.cause, self.sections, self.events, self.error); }
 };
 
 /// A file that is a source is not missing, in whichever order the two are added.
@@ -52,6 +53,7 @@ class Lineage {
   [[nodiscard]] bool has_source(const std::string& key) const { return sources_.contains(key); }
   /// The map's keys come from key_of.
   [[nodiscard]] const std::map<std::string, MissingFile>& missing() const { return missing_; }
+  static auto fields(auto& self) { return std::tie(self.sources_, self.missing_); }
 
  private:
   std::set<std::string> sources_;

@@ -1,4 +1,4 @@
-#include "plan/plan.hpp"
+#include "plan/event_queue.hpp"
 
 #include <algorithm>
 
