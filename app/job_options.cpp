@@ -109,11 +109,11 @@ Job JobOptions::job(const World& world, const io::Inputs& inputs) const {
   return job;
 }
 
-void fit_to_inputs(const World& world, Job& job) {
+void fit_to_inputs(const World& world, Job& job, io::Shard shard) {
   const auto missing = find_on_all_ranks(world, job, find_missing_tables);
   world.on_all_ranks([&] { std::ranges::for_each(leave_out_steps(job, missing), warning_once(world)); });
   const auto contents = find_on_all_ranks(world, job, scan_contents);
-  world.on_all_ranks([&] { expect_work(job, contents); });
+  world.on_all_ranks([&] { expect_work(job, contents, shard); });
 }
 
 std::unique_ptr<Backend> JobOptions::start_backend(const World& world) const {

@@ -33,7 +33,7 @@ class JobOptions {
 };
 
 /// See leave_out_steps and expect_work. Every rank calls it.
-void fit_to_inputs(const World& world, Job& job);
+void fit_to_inputs(const World& world, Job& job, io::Shard shard = {});
 
 std::string schedule_name(const Tuning& tuning);
 void print_backend(const Tuning& tuning);

@@ -54,7 +54,7 @@ class Run : public Command {
       if (metrics_ && world.is_root()) metrics = metrics_destination(*metrics_, options_);
       backend = job_options_.start_backend(world);
     });
-    fit_to_inputs(world, job);
+    fit_to_inputs(world, job, options_.shard);
     if (world.is_root()) print_backend(job.tuning);
     options_.say = say;
     const RunSummary summary = run(world, job, options_, warn);

@@ -4,6 +4,7 @@
 
 #include "core/lists.hpp"
 #include "io/store/raw_reader.hpp"
+#include "plan/processing_settings.hpp"
 
 namespace fedreco {
 namespace {
@@ -64,13 +65,20 @@ std::string feds_in(const std::filesystem::path& path) {
   return lists.empty() ? "no FED at all" : fmt::format("the FEDs {}", fmt::join(lists, "; "));
 }
 
+/// Whether the shard will meet an unreadable input, and so cannot exit with 0. With --max-events it may stop before.
+bool meets_unreadable(const Job& job, const InputContents& contents, io::Shard shard) {
+  const std::set<std::filesystem::path> unreadable(contents.unreadable.begin(), contents.unreadable.end());
+  const auto is_unreadable = [&](const std::filesystem::path& path) { return unreadable.contains(path); };
+  return !job.max_events && std::ranges::any_of(shard.of(job.inputs), is_unreadable);
+}
+
 }  // namespace
 
 void InputContents::add(const InputContents& more) {
   sections.add(more.sections);
   if (input.empty()) input = more.input;
   add_new(steps, more.steps);
-  has_bad_input = has_bad_input || more.has_bad_input;
+  unreadable.insert(unreadable.end(), more.unreadable.begin(), more.unreadable.end());
 }
 
 InputContents scan_contents(const Job& job, std::span<const std::filesystem::path> inputs) {
@@ -89,33 +97,36 @@ InputContents scan_contents(const Job& job, std::span<const std::filesystem::pat
         }
       }
     } catch (const InputError&) {
-      found.has_bad_input = true;
+      found.unreadable.push_back(path.string());
     }
     if (!found.input.empty() && steps_without_data(job.config, found).empty()) break;
   }
   return found;
 }
 
-void expect_work(const Job& job, const InputContents& contents) {
+void expect_work(const Job& job, const InputContents& contents, io::Shard shard) {
   const std::vector<io::RunLumi>& sections = contents.sections.list();
-  if (sections.empty() || contents.has_bad_input) return;
+  if (sections.empty() || meets_unreadable(job, contents, shard)) return;
+  const std::string unreadable = contents.unreadable.empty() ? ""
+                                                             : ". These inputs cannot be read, and were not checked: " +
+                                                                   list_changes(contents.unreadable);
   if (contents.input.empty()) {
     std::set<std::uint32_t> runs;
     for (const io::RunLumi at : sections) runs.insert(at.run);
-    throw InputError(fmt::format(
-        "the lumi mask holds no lumi section of the inputs, whose runs are {}. Their first "
-        "section is {}:{}, and their last {}:{}",
-        ranges_of(runs), sections.front().run, sections.front().lumi, sections.back().run, sections.back().lumi));
+    throw InputError(
+        fmt::format("no event of the inputs passes the lumi mask. Their runs are {}, and their lumi sections go from "
+                    "{}:{} to {}:{}{}",
+                    ranges_of(runs), sections.front().run, sections.front().lumi, sections.back().run,
+                    sections.back().lumi, unreadable));
   }
   const std::vector<Step> without_data = steps_without_data(job.config, contents);
   if (without_data.empty()) return;
   std::vector<std::string_view> detectors;
   for (const Step& step : without_data) add_new(detectors, {daq::name(step.detector)});
   throw InputError(
-      fmt::format("no input has a fragment that the {} step can decode, so the job would give nothing of it. {} has "
-                  "{}. Choose other --steps, or import "
-                  "again with the FEDs in their place, as in --assign {}=IDS",
-                  fmt::join(detectors, " or "), contents.input, feds_in(contents.input), detectors.back()));
+      fmt::format("no input has a fragment that the {} step can decode, so that step would give no results. {} has {}. "
+                  "Choose other --steps, or import again with --assign {}=IDS to name the FEDs of that detector{}",
+                  fmt::join(detectors, " or "), contents.input, feds_in(contents.input), detectors.back(), unreadable));
 }
 
 }  // namespace fedreco

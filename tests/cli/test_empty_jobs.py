@@ -49,6 +49,20 @@ def test_mask_that_passes_no_event(fedreco, daq, mask):
     assert status(fedreco, "reco")["events"] == {"done": 0, "pending": 2, "failed": 0, "left_out": 6}
 
 
+@pytest.mark.parametrize(
+    "asked, cause", [([*PIXEL, "--lumi-mask", "mask.json"], "lumi mask"), (["--steps", "ecal"], "ecal")]
+)
+def test_unreadable_input_of_another_shard_does_not_count_as_work(fedreco, daq, asked, cause):
+    fedreco("import", "--simulated", daq.write(1, 0), "-o", "good.h5")
+    Path("bad.h5").write_text("not HDF5")
+    Path("mask.json").write_text('{"9": [[1, 5]]}')
+    job = ["run", "good.h5", "bad.h5", *asked, "-o", "reco/"]
+    fedreco.refuses(*job, "--shard", "0/2", saying=[cause, "bad.h5"])
+    fedreco.refuses(*job, "--shard", "0/2", "--skip-bad-files", saying=[cause, "bad.h5"], ranks=2)
+    # The shard that holds the file reports it as a bad input.
+    assert "skipping bad.h5" in fedreco(*job, "--shard", "1/2", "--skip-bad-files", code=3).stderr
+
+
 @pytest.mark.parametrize("line", ["check-crc: false", "chekcrc false", "step: ecal", "min electrons 500", "tracking"])
 def test_misspelt_first_line_of_a_job_file(fedreco, simulated, line):
     Path("job.toml").write_text(f'\n{line}\nsteps = ["ecal"]\n')
