@@ -31,12 +31,13 @@ io::Json to_json(const BenchResult& result, const Job& job) {
 class Bench : public Command {
  public:
   Bench()
-      : Command("bench", "Time what run computes, without the files", {"bench raw.h5 --steps pixel --seconds 10"}) {}
+      : Command("bench", "Measure the speed of the reconstruction, without the time to read and write files",
+                {"bench raw.h5 --steps pixel --seconds 10"}) {}
 
   void declare(Arguments& arguments) override {
     options_.declare(arguments);
-    arguments.real("--seconds", {0, 86400}, seconds_, "How long to measure");
-    arguments.flag("--json", json_, "Print JSON");
+    arguments.real("--seconds", {0, 86400}, seconds_, "Measure for this many seconds");
+    arguments.flag("--json", json_, "Print the results as JSON");
   }
 
   int execute(const World& world) override {
@@ -50,7 +51,7 @@ class Bench : public Command {
       fmt::print("{}\n", io::to_text(to_json(result, job), 2));
     } else {
       print_step_times(result.timers, result.events);
-      fmt::print("{} events ({} different) in {:.2f} s: {:.0f} events/s\n", result.events, result.events_loaded,
+      fmt::print("{} events ({} distinct) in {:.2f} s: {:.0f} events/s\n", result.events, result.events_loaded,
                  result.seconds, static_cast<double>(result.events) / result.seconds);
     }
     return exit_code::done;

@@ -27,7 +27,7 @@ MissingResults& MissingResults::not_imported(const std::vector<io::MissingFile>&
   std::vector<std::string> causes;
   for (const io::MissingFile& file : files)
     causes.push_back(file.error.empty() ? file.path.string() + " is not imported yet" : file.error);
-  return say(!files.empty(), fmt::format("the import has not delivered {} files, and 'fedreco status' lists them: {}",
+  return say(!files.empty(), fmt::format("{} files are missing from the import ('fedreco status' lists them all): {}",
                                          files.size(), list_changes(causes)));
 }
 
@@ -45,7 +45,7 @@ io::FolderFilter folders_without_inputs(const fs::path& output) {
 void check_side_output(const fs::path& path) {
   const bool is_hdf5 = fs::is_regular_file(path) && io::InputFile(path).starts_with("\x89HDF");
   if (is_hdf5 || lower_case(path.extension().native()) == ".h5" || is_among_records(path)) {
-    throw InputError(path, "this is the place of an HDF5 file or of a job's records: give the JSON another name");
+    throw InputError(path, "this name belongs to an HDF5 file or to a job's records: give the JSON file another name");
   }
 }
 

@@ -22,7 +22,7 @@ class Command {
   [[nodiscard]] const std::vector<std::string>& examples() const { return examples_; }
 
   virtual void declare(Arguments& arguments) = 0;
-  /// Returns the exit code. Under a launcher only the first rank calls it, unless the command uses all ranks.
+  /// Returns the exit code. Under a launcher only the root rank calls it, unless the command uses all ranks.
   virtual int execute(const World& world) = 0;
   [[nodiscard]] virtual bool uses_all_ranks() const { return false; }
 
@@ -44,18 +44,18 @@ std::unique_ptr<Command> make_compare();
 std::unique_ptr<Command> make_report();
 std::unique_ptr<Command> make_bench();
 
-/// Fills in the chosen command's arguments and returns it. After --help or --version, which it prints unless `quiet`,
-/// it returns nothing. Throws InputError for bad usage.
+/// Fills in the arguments of the chosen command, and returns that command. For --help or --version it prints the text,
+/// unless `quiet`, and returns null. Throws InputError for bad usage.
 Command* parse_command_line(std::span<char*> words, std::span<const std::unique_ptr<Command>> commands,
                             const std::string& version, bool quiet);
 
 void warn(const std::string& message);
-/// For what every rank finds: only the first says it.
+/// For a warning that every rank finds. Only the root rank prints it.
 inline io::Warn warning_once(const World& world) {
   return world.is_root() ? io::Warn(warn) : [](const std::string& /*message*/) {};
 }
 
-/// Says what a command that is otherwise done has not delivered, and gives its exit code.
+/// Warns about the results that a finished command could not deliver, and gives the command's exit code.
 class MissingResults {
  public:
   explicit MissingResults(const World& world) : warn_(warning_once(world)) {}
@@ -72,10 +72,10 @@ class MissingResults {
   bool has_any_ = false;
 };
 
-/// The subfolders that hold no inputs of a command with that output: the output itself, and other campaigns' results.
+/// The subfolders to skip when looking for inputs: the output folder itself, and the results of other campaigns.
 io::FolderFilter folders_without_inputs(const std::filesystem::path& output);
 
-/// Throws InputError if a file of metrics or lumi sections could take the place of results.
+/// Throws InputError if a file of metrics or of lumi sections could overwrite results.
 void check_side_output(const std::filesystem::path& path);
 
 }  // namespace fedreco::app

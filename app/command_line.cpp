@@ -91,8 +91,8 @@ void Arguments::flag_or_file(const std::string& name, std::optional<std::filesys
 void Arguments::many_inputs(io::Shard& shard, bool& skip_bad_files) {
   add_value(
       command_, "--shard", "K/N", [&shard](const std::string& text) { shard = io::Shard::parse(text); },
-      "Take only share K, from 0, of N equal shares of the inputs");
-  flag("--skip-bad-files", skip_bad_files, "Report the inputs that cannot be read, go on, and exit with 3");
+      "Split the input files into N equal shards, and take only shard K. K counts from 0, so 0/4 is the first of four");
+  flag("--skip-bad-files", skip_bad_files, "Skip and report the inputs that cannot be read. The exit code is then 3");
 }
 
 void Arguments::add_integer(const std::string& name, Range<std::uint64_t> range,
@@ -109,7 +109,8 @@ void Arguments::output(io::Destination& target, const std::string& help) {
 }
 
 void Arguments::compression(int& deflate_level) {
-  integer("--compress", {0, 9}, deflate_level, "The gzip level, from 1 to 9 (default 0: none)");
+  integer("--compress", {0, 9}, deflate_level,
+          "Compress with this gzip level, from 1 to 9 (default 0: no compression)");
 }
 
 Command* parse_command_line(std::span<char*> words, std::span<const std::unique_ptr<Command>> commands,

@@ -1,7 +1,7 @@
 #pragma once
 
-// The part of CLI11 that the commands use. Its header takes longer to compile than all of them together, so one file
-// includes it.
+// A wrapper for the part of CLI11 that the commands use. Only one file includes CLI11, because its header takes longer
+// to compile than all commands together.
 
 #include <cstdint>
 #include <filesystem>
@@ -26,7 +26,7 @@ struct Range {
   T most;
 };
 
-/// Declares one command's arguments. A name without a dash is positional. Targets keep their value as the default.
+/// Declares the arguments of one command. A name without a dash is positional. A target's initial value is its default.
 class Arguments {
  public:
   explicit Arguments(CLI::App& command) : command_(command) {}
@@ -44,7 +44,7 @@ class Arguments {
               const std::string& help);
   void real(const std::string& name, Range<double> range, double& target, const std::string& help);
   void real(const std::string& name, Range<double> range, std::optional<double>& target, const std::string& help);
-  /// A flag that a file name may follow. Without one, the target becomes an empty path.
+  /// A flag with an optional file name. If no name is given, the target becomes an empty path.
   void flag_or_file(const std::string& name, std::optional<std::filesystem::path>& target, const std::string& help);
 
   template <class Target>

@@ -9,22 +9,27 @@ namespace {
 class Import : public Command {
  public:
   Import()
-      : Command("import", "Turn ROOT RAW files, HCAL local runs, FRD .raw files or pixeltrack's raw.bin into raw files",
-                {"import RAW.root -o raw.h5", "import teststand.root --assign hcal=928 -o raw.h5",
-                 "import @files.txt -o raw/"}) {}
+      : Command(
+            "import",
+            "Convert ROOT RAW files, HCAL local runs, FRD .raw files or pixeltrack's raw.bin into fedreco raw files",
+            {"import RAW.root -o raw.h5", "import teststand.root --assign hcal=928 -o raw.h5",
+             "import @files.txt -o raw/"}) {}
 
   void declare(Arguments& arguments) override {
-    arguments.required_files(
-        "inputs", arguments_,
-        "The files, told apart by their content; folders of them; or @FILE with a name on each line");
-    arguments.output(job_.output, "The raw file to write, or FOLDER/ for one for each input");
-    arguments.texts("--assign", "DETECTOR=IDS", rules_, "Give FED ids to pixel, ecal, hcal or other: hcal=928,932");
+    arguments.required_files("inputs", arguments_,
+                             "Files, folders of files, or @LIST, a text file with one name per line. The format of "
+                             "each file is found from its content");
+    arguments.output(job_.output,
+                     "The raw file to write. A name that ends with / is a folder, which gets one raw file per input");
+    arguments.texts("--assign", "DETECTOR=IDS", rules_,
+                    "Assign FED ids to a detector, as in hcal=928,932. DETECTOR is pixel, ecal, hcal or other");
     arguments.integer("--run", {0, 0xFFFFFFFF}, job_.options.run,
-                      "The run number for a raw.bin, which has none (default 1)");
+                      "The run number for a raw.bin file, which does not store one (default 1)");
     arguments.text("--root-branch", "NAME", job_.options.root_branch,
-                   "The label or branch to take, where a ROOT file has several collections of raw data");
+                   "The label or branch to read, if a ROOT file has several collections of raw data");
     arguments.flag("--simulated", job_.options.from_simulate,
-                   "The events came from simulate by way of export, so the built-in tables fit them");
+                   "Declare that the events were made by 'fedreco simulate' and then exported, so that the built-in "
+                   "tables fit them");
     arguments.many_inputs(job_.shard, job_.options.skip_bad_files);
     arguments.compression(job_.options.deflate_level);
   }
@@ -41,7 +46,7 @@ class Import : public Command {
     const ImportSummary summary = uses_all_ranks() ? import_into_folder(world, job_) : import_into_file(job_);
     if (world.is_root()) print(summary.totals);
     if (!summary.is_stopped) return MissingResults(world).skipped(summary.totals.skipped).exit_code();
-    if (world.is_root()) fmt::print("Stopped by a signal; the same command does the rest\n");
+    if (world.is_root()) fmt::print("Stopped by a signal; repeat the same command to import the rest\n");
     return exit_code::resumable;
   }
 

@@ -23,7 +23,7 @@ void replace_if_given(std::vector<std::string>& names, const std::vector<std::st
   }
 }
 
-/// As Slurm takes it: MiB, unless K, M, G or T follows.
+/// Reads a size as Slurm does: in MiB, unless K, M, G or T follows the number.
 std::size_t parse_memory(const std::string& text) {
   const std::string lower = lower_case(text);
   const std::size_t digits = std::min(lower.find_first_not_of("0123456789."), lower.size());
@@ -52,30 +52,38 @@ Found find_on_all_ranks(const World& world, const Job& job,
 }  // namespace
 
 void JobOptions::declare(Arguments& arguments) {
-  arguments.required_files("inputs", job_.inputs, "Raw files, folders of them, or @FILE with a name on each line");
-  arguments.file("-c,--conditions", job_.conditions, "The conditions file (default: the built-in detector's)");
+  arguments.required_files("inputs", job_.inputs,
+                           "Raw files, folders of raw files, or @LIST, a text file with one name per line");
+  arguments.file("-c,--conditions", job_.conditions,
+                 "The conditions file (default: the built-in tables, which fit the events of 'fedreco simulate')");
   arguments.texts("--steps", "LIST", steps_,
-                  fmt::format("The steps to run: {} or all (default all)",
+                  fmt::format("The steps to run, separated by commas: {} or all (default all)",
                               fmt::join(members_of<std::string>(all_steps(), &Step::name), ", ")));
-  arguments.texts("--keep", "LIST", keep_, "The collections to write, or all (default: all but digis and samples)");
-  arguments.file("--config", job_file_, "A TOML job file; flags override it");
-  arguments.flag("--no-crc", no_crc_, "Do not check the FEDs' CRCs");
-  arguments.flag("--allow-builtin", job_.allow_builtin,
-                 "Let built-in calibrations stand in on events that simulate did not make");
+  arguments.texts("--keep", "LIST", keep_,
+                  "The collections to write, separated by commas, or all (default: all except digis and samples)");
+  arguments.file("--config", job_file_, "A job file in TOML with the settings of the steps. Flags override it");
+  arguments.flag("--no-crc", no_crc_, "Do not check the CRCs of the FED fragments");
+  arguments.flag(
+      "--allow-builtin", job_.allow_builtin,
+      "Use built-in calibrations in place of missing ones, even for events that 'fedreco simulate' did not make");
   arguments.integer("--block-events", {1, 1'000'000}, job_.block_events,
-                    "Events in a block (default 16; on a GPU 512)");
+                    "The number of events that are processed together as one block (default 16, or 512 on a GPU)");
   arguments.integer("--threads", {1, 4096}, threads_,
-                    "Threads in a rank (default OMP_NUM_THREADS, else its share of the node)");
-  arguments.integer("--streams", {1, 4096}, job_.streams,
-                    "Blocks that a rank works on at a time (default: one for each thread; on a GPU 3)");
+                    "Threads per MPI rank (default: OMP_NUM_THREADS, or else the rank's share of the node's CPUs)");
+  arguments.integer(
+      "--streams", {1, 4096}, job_.streams,
+      "The number of blocks that a rank works on at the same time (default: one per thread, or 3 on a GPU)");
   arguments.text("--memory", "SIZE", memory_,
-                 "The most that a rank's buffers may take, such as 2G (default: from its share of the memory limit)");
-  arguments.choice("--schedule", {"lanes", "teams"}, schedule_, "How work is laid out (default lanes; on a GPU teams)");
-  arguments.integer("--team-size", {1, 1024}, job_.tuning.team_size, "Threads in a team of the teams schedule");
+                 "The memory limit for the buffers of one rank, such as 2G (default: derived from the rank's share of "
+                 "the available memory)");
+  arguments.choice("--schedule", {"lanes", "teams"}, schedule_,
+                   "Run the kernels on SIMD lanes or on teams of threads. The results are the same (default lanes, or "
+                   "teams on a GPU)");
+  arguments.integer("--team-size", {1, 1024}, job_.tuning.team_size, "Threads per team, for --schedule teams");
   arguments.integer("--scratch-bytes", {0, 1U << 30U}, job_.tuning.scratch_bytes,
-                    "The most scratch memory a team may use");
+                    "The limit for the scratch memory of one team, in bytes");
   arguments.flag("--poison-buffers", job_.tuning.poison_buffers,
-                 "Fill buffers with rubbish before each block, to find bugs");
+                 "Fill the buffers with invalid values before each block, to find bugs");
 }
 
 io::Inputs JobOptions::inputs(const World& world, const std::filesystem::path& output) const {
@@ -126,7 +134,7 @@ int JobOptions::threads(const World& world) const {
   const char* from_environment = std::getenv("OMP_NUM_THREADS");
   const int usual = from_environment != nullptr ? parse_number<int>(split(from_environment, ",").front()).value_or(1)
                                                 : world.cpu_share();
-  // A team on a CPU is that many threads, whether or not there are cores for them.
+  // On a CPU a team needs that many threads, even if there are fewer cores.
   return std::max(usual, Backend::is_gpu() ? 1 : job_.tuning.team_size.value_or(1));
 }
 

@@ -14,7 +14,7 @@ class JobOptions {
   [[nodiscard]] io::Inputs inputs(const World& world, const std::filesystem::path& output = {}) const;
   /// The conditions and the job file, if they were given.
   [[nodiscard]] io::Paths side_files() const;
-  /// The job file's settings, with those of the command line in their place.
+  /// The settings of the job file, overridden by the flags of the command line.
   [[nodiscard]] Job job(const World& world, const io::Inputs& inputs) const;
   /// Starts Kokkos, with this rank's threads or GPU.
   [[nodiscard]] std::unique_ptr<Backend> start_backend(const World& world) const;
@@ -32,7 +32,7 @@ class JobOptions {
   std::optional<std::string> memory_;
 };
 
-/// See leave_out_steps and expect_work. Every rank calls it.
+/// Leaves out the steps that lack tables, and refuses a job that has nothing to do. Every rank calls it.
 void fit_to_inputs(const World& world, Job& job, io::Shard shard = {});
 
 std::string schedule_name(const Tuning& tuning);

@@ -27,9 +27,9 @@ int dispatch(const World& world, std::span<char*> words) {
 
 int main(int argc, char** argv) {
   using namespace fedreco;
-  // A file size limit then gives an error and a clean-up, as a full disk does.
+  // With SIGXFSZ ignored, a file size limit gives an error and a clean-up, as a full disk does.
   std::signal(SIGXFSZ, SIG_IGN);
-  // Starting MPI can take long enough for a signal to come.
+  // Catch signals before MPI starts, because starting it can take a long time.
   const std::string_view command = argc > 1 ? argv[1] : "";
   if (command == "run" || command == "import") catch_stop_signals();
   io::remove_temporaries_on_signals();

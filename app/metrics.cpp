@@ -29,7 +29,7 @@ io::Destination metrics_destination(const fs::path& path, const RunOptions& opti
   const bool holds_metrics =
       fs::is_regular_file(path) && (fs::is_empty(path) || io::InputFile(path).starts_with(start_of_metrics));
   io::expect_no_input_among({&path, 1}, options.side_files);
-  // The job itself makes the folder of its outputs.
+  // The output folder may not exist yet, because the job creates it.
   const bool is_among_outputs = io::names_folder(output.path) && path.parent_path() == output.path.parent_path();
   if (!is_among_outputs || fs::exists(path))
     io::Destination{path, output.force || holds_metrics}.check(options.inputs.files);

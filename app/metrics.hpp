@@ -4,8 +4,8 @@
 
 namespace fedreco::app {
 
-/// Earlier metrics are replaced without --force, so that the same command can resume. Throws InputError for a name
-/// that is taken by anything else.
+/// An earlier metrics file is replaced without --force, so that the same command can resume. Throws InputError if any
+/// other file has that name.
 io::Destination metrics_destination(const std::filesystem::path& path, const RunOptions& options);
 
 /// docs/scaling.md lists the keys.

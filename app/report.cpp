@@ -10,14 +10,14 @@ namespace {
 class Report : public Command {
  public:
   Report()
-      : Command("report", "Draw an output as one HTML page",
+      : Command("report", "Make one HTML page with plots and tables of an output",
                 {"report reco.h5 -o report.html --event 0", "report new.h5 --reference old.h5 -o changes.html"}) {}
 
   void declare(Arguments& arguments) override {
-    arguments.required_file("file", file_, "An output of run, or a folder of them");
-    arguments.output(output_, "The page to write");
-    arguments.file("--reference", reference_, "An earlier output or folder to lay over it");
-    arguments.text("--event", "N", event_, "Also draw this event: its index from 0, or RUN:LUMI:EVENT");
+    arguments.required_file("file", file_, "An output of 'fedreco run', or a folder of outputs");
+    arguments.output(output_, "The HTML file to write");
+    arguments.file("--reference", reference_, "Another output or folder to compare with, drawn in the same plots");
+    arguments.text("--event", "N", event_, "Also draw one event. Give its index, counted from 0, or RUN:LUMI:EVENT");
   }
 
   int execute(const World& /*world*/) override {

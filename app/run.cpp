@@ -18,23 +18,28 @@ void say(const std::string& line) {
 class Run : public Command {
  public:
   Run()
-      : Command("run", "Reconstruct raw files, alone or under mpirun or srun; the same command again resumes",
+      : Command("run",
+                "Reconstruct raw files, alone or under mpirun or srun. Repeat the command to resume a stopped job",
                 {"run raw.h5 -o reco.h5", "run raw.h5 -c conditions.h5 --steps ecal,hcal --keep all -o reco.h5",
                  "run @files.txt -c conditions.h5 --lumi-mask golden.json -o reco/"}) {}
 
   void declare(Arguments& arguments) override {
-    arguments.output(options_.output, "The output file to write, or FOLDER/ for one for each input");
+    arguments.output(options_.output,
+                     "The output file to write. A name that ends with / is a folder, which gets one output per input");
     job_options_.declare(arguments);
     arguments.compression(options_.deflate_level);
     arguments.many_inputs(options_.shard, options_.skip_bad_files);
-    arguments.file("--lumi-mask", lumi_mask_, "Take only the lumi sections of this golden JSON");
-    arguments.integer("--max-events", {0, 1'000'000'000'000'000}, max_events_, "Take only the first N events");
+    arguments.file("--lumi-mask", lumi_mask_, "Process only the lumi sections that this golden JSON file lists");
+    arguments.integer("--max-events", {0, 1'000'000'000'000'000}, max_events_,
+                      "Process only the first N events that pass the lumi mask");
     arguments.real("--max-error-rate", {0, 1}, options_.max_error_rate,
-                   "Fail if a larger share of the events has error records");
+                   "Fail if more than this fraction of the events, from 0 to 1, has error records");
     arguments.real("--checkpoint-seconds", {0, 1e9}, options_.checkpoint_seconds,
-                   "How often finished work is committed");
-    arguments.real("--time-limit", {0, 1e9}, options_.time_limit, "Stop with exit code 75 after this many seconds");
-    arguments.file("--metrics", metrics_, "Write each rank's times to this JSON file");
+                   "Seconds between checkpoints, from which a killed job can resume");
+    arguments.real("--time-limit", {0, 1e9}, options_.time_limit,
+                   "After this many seconds, write a checkpoint and stop with exit code 75");
+    arguments.file("--metrics", metrics_,
+                   "Write the times, event counts and memory use of each rank to this JSON file");
   }
 
   [[nodiscard]] bool uses_all_ranks() const override { return true; }
@@ -81,7 +86,7 @@ class Run : public Command {
     }
     const WorkCounters total = summary.total();
     if (summary.state == State::finished) fmt::print("Wrote {}\n", output);
-    fmt::print("Made by this command\n");
+    fmt::print("Rows made by this command\n");
     for (std::size_t i = 0; i < total.rows.names.size(); ++i) {
       const std::string& name = total.rows.names[i];
       fmt::print("  {:<16}{:>12} rows{}\n", name, total.rows.values[i], config.keeps(name) ? "" : ", not kept");
@@ -93,8 +98,8 @@ class Run : public Command {
                     ranks == 1 ? "rank" : "ranks", summary.seconds,
                     static_cast<double>(total.events) / summary.seconds));
     if (summary.state == State::stopped) {
-      say(fmt::format("Stopped with {} of {} events committed; the same command resumes", summary.events_committed,
-                      summary.events));
+      say(fmt::format("Stopped with {} of {} events committed; repeat the same command to resume",
+                      summary.events_committed, summary.events));
     }
   }
 

@@ -79,22 +79,24 @@ void print(const Overview& overview) {
 class Status : public Command {
  public:
   Status()
-      : Command("status", "Account for every input file and event of an import, an output or a folder of outputs",
+      : Command("status", "Show which input files and events are done, pending or failed",
                 {"status raw/", "status reco/ --lumis done.json"}) {}
 
   void declare(Arguments& arguments) override {
-    arguments.file("output", path_, "What run or import was given as -o");
-    arguments.flag("--json", json_, "Print JSON");
-    arguments.flag_or_file("--lumis", lumis_,
-                           "Write the lumi sections that are whole as golden JSON, or print only them");
-    arguments.flag("--force", force_, "Replace that file if it exists");
+    arguments.file("output", path_, "The file or folder that 'fedreco run', 'import' or 'merge' was given with -o");
+    arguments.flag("--json", json_, "Print the status as JSON");
+    arguments.flag_or_file(
+        "--lumis", lumis_,
+        "Write the complete lumi sections to FILE as golden JSON. Without FILE, print them in place of the status");
+    arguments.flag("--force", force_, "Replace the file of --lumis if it exists");
     arguments.flag("--assume-whole", assumes_whole_,
-                   "Take it that the missing files with unknown sections share none with the others, and exit with 3");
+                   "For --lumis: assume that missing files with unknown lumi sections share no section with the other "
+                   "files. The exit code is then 3");
   }
 
   int execute(const World& /*world*/) override {
     std::filesystem::path lumi_file = lumis_.value_or("");
-    // In "status --lumis OUTPUT" the name is not the flag's.
+    // In "status --lumis OUTPUT", the name after the flag is the output to examine, and not a file to write.
     const std::filesystem::path path = path_ ? *path_ : std::exchange(lumi_file, {});
     if (path.empty()) throw InputError("give an output or a folder; see 'fedreco status --help'");
     if (!lumi_file.empty()) {
@@ -124,10 +126,10 @@ class Status : public Command {
                       list_changes({lumis.unknown.begin(), lumis.unknown.end()}));
       if (!assumes_whole_) {
         throw InputError(cause +
-                         ", so no section is known to be whole. Process those files, or give --assume-whole if "
+                         ", so no section is known to be complete. Process those files, or give --assume-whole if "
                          "you know that they share no section with the others");
       }
-      warn(cause + ", and are taken to be others than those listed");
+      warn(cause + ". They are assumed to differ from the sections listed");
     }
     if (lumis.incomplete > 0) {
       warn(fmt::format("{} lumi sections are left out, since only some of their events are done", lumis.incomplete));

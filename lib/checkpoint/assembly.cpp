@@ -70,7 +70,7 @@ void Assembly::end_chunk(Column& column) {
   Chunk chunk = std::exchange(column.filling, {});
   Chunk::Place& place = chunk.place;
   column.filling.place.first_row = place.first_row + place.rows;
-  // A column that never fills a chunk gets one of its own size.
+  // A column that is shorter than one chunk gets a chunk of exactly its size.
   const bool is_short = place.first_row + place.rows < io::h5::chunk_rows(column.info);
   if (!column.dataset) {
     column.dataset = std::make_unique<io::h5::Dataset>(

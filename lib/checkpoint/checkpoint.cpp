@@ -23,7 +23,7 @@ constexpr std::int64_t checkpoint_version = 1;
 
 std::string checksum_of(const std::string& text) { return fmt::format("{:08x}", io::crc32c(bytes_of(text))); }
 
-/// The files of ours in the folder, as far as it can be read.
+/// The checkpoint's own files in the folder. An error in reading the folder ends the list.
 std::vector<fs::path> own_files(const fs::path& folder) {
   std::vector<fs::path> files;
   std::error_code error;
@@ -109,7 +109,7 @@ PartIndex Checkpoint::committed(const PartNames& names) const {
   }
   std::ranges::stable_sort(blocks, {},
                            [](const StoredBlock& block) { return std::pair(block.input, block.events.first); });
-  // Events come twice if a rank outlived its job, or if a part was missing for a while.
+  // An event occurs twice if a rank kept running after its job ended, or if a part was missing for a while.
   for (StoredBlock& block : blocks) {
     const bool overlaps = !all.blocks.empty() && all.blocks.back().input == block.input &&
                           all.blocks.back().events.end() > block.events.first;
@@ -124,7 +124,8 @@ PartsFolder::PartsFolder(const fs::path& output) : names_(output), lock_path_(na
   if (error) throw InputError(names_.folder, "cannot make this folder: " + error.message());
   lock_ = ::open(lock_path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
   if (lock_ < 0) throw InputError(lock_path_, std::string("cannot make this file: ") + std::strerror(errno));
-  // A file system without locks goes unguarded. A lock on a file that its last holder removed guards nothing.
+  // On a file system without locks, the job runs without this guard. If the previous holder has removed the lock file,
+  // a lock on that file protects nothing.
   struct stat status {};
   const bool held_by_another = ::flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
   if (held_by_another || (::fstat(lock_, &status) == 0 && status.st_nlink == 0)) {
@@ -145,7 +146,7 @@ PartsFolder::~PartsFolder() {
 void PartsFolder::remove_leftovers() const noexcept {
   std::error_code ignored;
   for (const fs::path& file : own_files(names_.folder)) {
-    // A file that cannot be looked at is not known to be missing.
+    // If the index cannot be examined, it may still exist, so its data are kept.
     const bool lacks_index =
         fs::status(fs::path(file).replace_extension(".index"), ignored).type() == fs::file_type::not_found;
     if (file.extension() == ".tmp" || (file.extension() == ".data" && lacks_index)) fs::remove(file, ignored);

@@ -13,26 +13,26 @@ struct GroupSchema {
 };
 using Schema = std::vector<GroupSchema>;
 
-/// The content of job.json: what the parts beside it belong to.
+/// The content of job.json, which describes the job that the parts in the same folder belong to.
 struct Checkpoint {
   JobRecord record;
   std::size_t groups = 0;
   std::string layout;                    ///< A checksum of the schema.
-  std::filesystem::path working_folder;  ///< To which the inputs' paths are relative.
+  std::filesystem::path working_folder;  ///< The paths of the inputs are relative to this folder.
   bool has_extended_entries = true;      ///< See PartKeys.
 
   static Checkpoint of(JobRecord record, const Schema& schema);
-  /// Nothing if it is missing or damaged. Throws InputError for one of a later release.
+  /// Returns nothing if job.json is missing or damaged. Throws InputError if a later release wrote it.
   static std::optional<Checkpoint> read(const PartNames& names);
   void write(const PartNames& names) const;
 
   [[nodiscard]] PartKeys keys() const;
-  /// The committed blocks of the inputs that are not skipped, in input order, with no event twice.
+  /// The committed blocks of the inputs that are not skipped, in input order. No event occurs twice.
   [[nodiscard]] PartIndex committed(const PartNames& names) const;
 };
 
-/// The first rank's hold on OUTPUT.parts. A second job on the same output is refused with an InputError. In the end the
-/// folder is removed, unless it holds committed work.
+/// The root rank's lock on the folder OUTPUT.parts. A second job on the same output is refused with an InputError. The
+/// destructor removes the folder, unless it holds committed work.
 class PartsFolder {
  public:
   explicit PartsFolder(const std::filesystem::path& output);
@@ -40,9 +40,9 @@ class PartsFolder {
   PartsFolder(const PartsFolder&) = delete;
   PartsFolder& operator=(const PartsFolder&) = delete;
 
-  /// Removes what holds no committed work: half-assembled outputs, and parts without an index.
+  /// Removes the files that hold no committed work: half-assembled outputs, and parts without an index.
   void remove_leftovers() const noexcept;
-  /// Removes the committed work too.
+  /// Removes all files of the checkpoint, including the committed work.
   void clear() const noexcept;
 
  private:

@@ -15,11 +15,11 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t page_bytes = 4096;
 constexpr std::size_t page_content = page_bytes - sizeof(std::uint32_t);
-constexpr std::size_t pages_at_once = 64;  // They stay in the cache between the checksum and the copy.
+constexpr std::size_t pages_at_once = 64;  // Few enough to stay in the cache between the checksum and the copy.
 
 std::uint64_t pages_for(std::uint64_t content) { return (content + page_content - 1) / page_content; }
 
-/// It starts from the page's place, so that a sound page in the wrong place fails too.
+/// The checksum includes the part and page numbers, so that an intact page in the wrong place fails too.
 std::uint32_t page_checksum(std::uint64_t part, std::uint64_t number, Bytes page) {
   return io::crc32c(page.first(page_content), io::crc32c(bytes_of(std::array{part, number})));
 }
@@ -39,8 +39,8 @@ std::vector<std::uint64_t> entry_of(const StoredBlock& block, const PartKeys& ke
   return words;
 }
 
-/// Calls `visit(place in the index, block)`, with no block for a damaged entry. A torn last entry was never committed,
-/// and one of zeros has been struck.
+/// Calls `visit(position in the index, block)`, with a null block for a damaged entry. It skips an incomplete last
+/// entry, which was never committed, and entries of zeros, which were erased.
 template <class Visit>
 void for_each_entry(const PartNames& names, std::uint64_t part, const PartKeys& keys, Visit visit) {
   std::error_code error;

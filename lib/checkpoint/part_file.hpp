@@ -1,6 +1,7 @@
 #pragma once
 
-// A part holds what one rank computed in one attempt. docs/campaigns.md has the layout of its two files.
+// A part holds the blocks that one rank computed in one attempt. It has a data file and an index file, and
+// docs/campaigns.md gives their layout.
 
 #include <map>
 #include <mutex>
@@ -12,7 +13,7 @@
 
 namespace fedreco {
 
-/// The names within OUTPUT.parts.
+/// The names of the files in OUTPUT.parts.
 struct PartNames {
   std::filesystem::path folder;
 
@@ -22,29 +23,31 @@ struct PartNames {
   [[nodiscard]] std::filesystem::path data(std::uint64_t part) const { return numbered(part, "data"); }
   [[nodiscard]] std::filesystem::path index(std::uint64_t part) const { return numbered(part, "index"); }
   [[nodiscard]] std::filesystem::path assembled(std::uint64_t attempt) const { return numbered(attempt, "h5.tmp"); }
-  /// Those that have an index, by number.
+  /// The numbers of the parts that have an index, sorted.
   [[nodiscard]] std::vector<std::uint64_t> parts() const;
 
  private:
   [[nodiscard]] std::filesystem::path numbered(std::uint64_t number, const char* ending) const;
 };
 
-/// What ties an index entry to its job, so that no other job's can be taken for one of its own.
+/// What is needed to read and check index entries. Each entry's checksum starts from a key of its job and input, so an
+/// entry of another job is never accepted.
 struct PartKeys {
   std::size_t groups = 0;
   std::vector<std::uint32_t> of_inputs;
-  bool has_extended_entries = true;  ///< False where entries lack `events_given_up` and `input_checksum`.
+  /// False for older checkpoints, whose entries lack `events_given_up` and `input_checksum`.
+  bool has_extended_entries = true;
 };
 
-/// The results of one launch: its columns end to end, somewhere in a part.
+/// The results of one launch. Its columns are stored one after another in a part.
 struct StoredBlock {
   std::uint64_t part = 0;
   std::size_t input = 0;
   io::EventRange events;
-  std::uint64_t offset = 0;  ///< In the part's content, which does not count the checksums.
+  std::uint64_t offset = 0;  ///< In bytes of the part's content. The page checksums are not counted.
   std::uint64_t bytes = 0;
   std::size_t events_with_errors = 0;
-  std::vector<std::uint64_t> rows;  ///< Of each group.
+  std::vector<std::uint64_t> rows;  ///< The number of rows in each group.
   std::size_t events_given_up = 0;
   std::uint64_t input_checksum = 0;  ///< See checksum_of_input.
 
@@ -54,15 +57,15 @@ struct StoredBlock {
   }
 };
 
-/// Its files are made when they are first needed.
+/// Writes one part. It creates the files when they are first needed.
 class PartWriter {
  public:
   PartWriter(PartNames names, std::uint64_t part, PartKeys keys)
       : names_(std::move(names)), part_(part), keys_(std::move(keys)) {}
 
-  /// Stores the columns, and notes where in `block`. Threads may call it at the same time.
+  /// Stores the columns, and records their position in `block`. Several threads may call it at the same time.
   void append(std::span<const Bytes> columns, StoredBlock& block);
-  /// Makes appended blocks outlast any crash: flushes the data, and only then lists them in the index.
+  /// Makes appended blocks survive any crash. It flushes the data first, and only then lists the blocks in the index.
   void commit(std::span<const StoredBlock> blocks);
 
  private:
@@ -98,12 +101,12 @@ class PartReader {
 
 struct PartIndex {
   std::vector<StoredBlock> blocks;
-  std::size_t damaged = 0;  ///< Entries with a wrong checksum, or whose data are not there.
+  std::size_t damaged = 0;  ///< The number of entries that have a wrong checksum, or whose data are missing.
 };
 
 PartIndex read_index(const PartNames& names, std::uint64_t part, const PartKeys& keys);
 
-/// Reads all of a part's committed data, and strikes the blocks that are damaged from its index.
+/// Reads all committed data of a part, and erases the index entries of the damaged blocks.
 void erase_damaged_entries(const PartNames& names, std::uint64_t part, const PartKeys& keys);
 
 }  // namespace fedreco

@@ -11,7 +11,7 @@ void BlockReader::open(const std::filesystem::path& path) {
 }
 
 io::EventRange BlockReader::first_launch(io::EventRange events) const {
-  // Working memory is up to 20 times the raw data. An event's fixed tables count as this much of it.
+  // Working memory is up to 20 times the raw data. The fixed tables of an event count as this many bytes of raw data.
   constexpr std::int64_t event_overhead = 4 << 10;
   const std::int64_t most_bytes = Backend::is_gpu() ? 256 << 20 : 24 << 20;
   events.count = std::min<std::size_t>(events.count, most_bytes / event_overhead);

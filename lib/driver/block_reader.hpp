@@ -6,16 +6,16 @@
 
 namespace fedreco {
 
-/// Reads the fragments that a task's steps need, with one input open at a time.
+/// Reads the fragments that the job's steps need. It keeps one input open at a time.
 class BlockReader {
  public:
   explicit BlockReader(const Job& job);
 
-  /// Nothing happens if it is open already.
+  /// Does nothing if that file is already open.
   void open(const std::filesystem::path& path);
   [[nodiscard]] const io::RawReader& file() const { return *file_; }
 
-  /// The first of the events, or all, if one launch should take that much raw data. That bounds the memory.
+  /// As many of the first events as fit into one launch. Limiting the raw data per launch limits the memory.
   [[nodiscard]] io::EventRange first_launch(io::EventRange events) const;
   [[nodiscard]] BlockInput read(io::EventRange events, Arena& pinned) const;
 
@@ -24,7 +24,7 @@ class BlockReader {
   std::unique_ptr<io::RawReader> file_;
 };
 
-/// A block of no events, for which the steps make their collections with no rows.
+/// A block without events. The steps make all their collections for it, with no rows.
 BlockInput empty_block(Arena& pinned);
 
 }  // namespace fedreco

@@ -46,7 +46,8 @@ void BlockScheduler::take(int rank, WorkReply reply) {
   events_with_errors_ += reply.events_with_errors;
   chunks_out_ -= reply.chunks_written;
   for (StoredBlock& block : reply.blocks) {
-    // A resumed job starts its assembly again. Catching up must not take all of its time.
+    // A resumed job starts its assembly again. So that it still computes while it catches up, it may copy only two
+    // bytes into the output for each new byte that it computes.
     copy_allowance_ += 2 * static_cast<std::int64_t>(block.bytes);
     largest_block_bytes_ = std::max<std::size_t>(largest_block_bytes_, block.bytes);
     const std::pair start(block.input, block.events.first);
@@ -62,13 +63,13 @@ void BlockScheduler::take(int rank, WorkReply reply) {
 void BlockScheduler::check_error_rate() const {
   constexpr std::size_t least_events = 100;
   if (!settings_.max_error_rate || events_done_ < std::min(least_events, events_)) return;
-  // Until the end, chance gets three standard deviations.
+  // Before the last event, allow a statistical fluctuation of three standard deviations.
   const double allowed = *settings_.max_error_rate * static_cast<double>(events_done_);
   const double chance = events_done_ == events_ ? 0 : 3 * std::sqrt(allowed * (1 - *settings_.max_error_rate));
   if (static_cast<double>(events_with_errors_) <= allowed + chance) return;
   throw InputError(settings_.output,
-                   fmt::format("{} of {} events have error records, more than --max-error-rate {} allows: are these "
-                               "the right conditions?",
+                   fmt::format("{} of {} events have error records, which is more than --max-error-rate {} allows. "
+                               "Check that the conditions are the right ones for these events",
                                events_with_errors_, events_done_, *settings_.max_error_rate));
 }
 
@@ -84,9 +85,11 @@ std::map<int, WorkRequest> BlockScheduler::requests() {
 }
 
 InputRange BlockScheduler::next_block() {
-  constexpr std::size_t slowest_rank = 4;  // How much slower than the others a rank may be, and still end with them.
+  // A rank may be this many times slower than the others, and still finish with them.
+  constexpr std::size_t slowest_rank = 4;
   const std::size_t usual = settings_.block_events;
-  // Half of a small job goes out at once, so that it has the blocks and the memory of a large one.
+  // The first round assigns up to half of the events, so that a small job has the same block size and memory use as a
+  // large job.
   const bool is_first_round = events_done_ == events_done_before_;
   const std::size_t fair =
       is_first_round ? (events_ - events_done_) / (2 * all_slots_) : unassigned_.events() / (slowest_rank * all_slots_);

@@ -7,40 +7,40 @@
 
 namespace fedreco {
 
-/// Reasons to stop before the output is finished, from the weakest up.
+/// Reasons to stop before the output is finished, from the weakest to the strongest.
 enum class Interruption : std::uint8_t {
   none,
-  idle_ranks,  ///< Others could help. Not worth it once all blocks are dealt.
-  time_limit,  ///< It spares an attempt that has only the assembly left, which could otherwise never end.
+  idle_ranks,  ///< Other ranks are idle and could join. It is ignored once all blocks are assigned.
+  time_limit,  ///< It is ignored if only the assembly is left, because such a job could otherwise never end.
   signal,
 };
 
-/// The first rank's bookkeeping for one attempt at one output. It deals blocks on demand, and with each the chunks of
-/// the output that have become complete, so that the assembly and its flush overlap with the computing.
+/// The root rank's scheduler for one attempt at one output. It assigns blocks to workers on demand. With each block it
+/// assigns the output chunks that have become complete, so that assembly and flushing overlap with computing.
 class BlockScheduler {
  public:
   struct Settings {
     std::size_t block_events;
-    bool shrinks_last_blocks;  ///< So that all ranks end together.
+    bool shrinks_last_blocks;  ///< Smaller blocks at the end let all ranks finish together.
     std::optional<double> max_error_rate;
-    std::vector<std::size_t> slots;  ///< By rank.
+    std::vector<std::size_t> slots;  ///< How many assignments each rank may hold at a time.
     std::string output;
   };
 
   BlockScheduler(Settings settings, const std::vector<InputRange>& ranges, std::vector<StoredBlock> committed,
                  Assembly& assembly);
 
-  /// Throws InputError if too many events have errors.
+  /// Takes in a worker's reply. Throws InputError if too many events have errors.
   void take(int rank, WorkReply reply);
-  /// What is to be sent now, by rank.
+  /// The requests to send now, by rank.
   std::map<int, WorkRequest> requests();
 
   [[nodiscard]] std::size_t events() const { return events_; }
   [[nodiscard]] std::size_t events_done() const { return events_done_; }
   [[nodiscard]] bool is_finished() const;
-  /// Once it is finished: fills in what only the blocks can tell of each input.
+  /// Fills in each input's checksum and number of events given up. Call it once the output is finished.
   void add_input_totals_to(std::span<InputRecord> inputs) const;
-  /// Never before a block is done, so that every attempt brings the job on.
+  /// An attempt does not stop before it has done one block, so that every attempt makes progress.
   [[nodiscard]] bool should_stop_for(Interruption interruption) const;
 
  private:
@@ -58,8 +58,9 @@ class BlockScheduler {
   Assembly& assembly_;
   EventQueue unassigned_;
   EventQueue unassembled_;
-  std::map<std::pair<std::size_t, std::size_t>, StoredBlock> waiting_;  ///< By input and first event.
-  std::map<std::size_t, InputTotals> input_totals_;                     ///< By input, of the assembled blocks.
+  /// Blocks that are ready for assembly, by input and first event.
+  std::map<std::pair<std::size_t, std::size_t>, StoredBlock> waiting_;
+  std::map<std::size_t, InputTotals> input_totals_;  ///< Sums over the assembled blocks, by input.
   std::deque<int> free_slots_;
   std::map<int, WorkRequest> requests_;
   std::size_t all_slots_ = 0;

@@ -43,20 +43,21 @@ Phrases changes_of_content(const World& world, const RankContext& context, const
   return repaired.empty() ? find_edits(world, context, planned, touched) : repaired;
 }
 
-/// The output would certify sections that have turned out not to be whole.
+/// Files that have turned out to be missing since the output was made. The output would claim that their lumi sections
+/// are complete.
 Phrases newly_missing(const JobRecord& now, const JobRecord& earlier) {
   io::Sections own;
   for (const InputRecord& input : earlier.inputs) own.add(input.sections);
   Phrases found;
   for (const auto& [key, file] : now.lineage.missing()) {
     if (file.was_asked_for() && !earlier.lineage.missing().contains(key) && file.sections.may_overlap(own))
-      found.push_back(fmt::format("it does not know that {} is missing", file.path.string()));
+      found.push_back(fmt::format("it does not record that {} is missing", file.path.string()));
   }
   return found;
 }
 
-/// A job that is killed just after it has published its output leaves its parts behind. --force also discards those
-/// of another job.
+/// A job that is killed just after it has published its output leaves its parts behind. With --force, the parts of
+/// another job are removed too.
 void remove_parts_of(const JobRecord& finished, const io::Destination& output) {
   const PartNames names(output.path);
   if (!fs::exists(names.folder)) return;

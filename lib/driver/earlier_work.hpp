@@ -1,6 +1,6 @@
 #pragma once
 
-// Whether an output or a checkpoint that is there already is this job's.
+// Checks whether an existing output or checkpoint belongs to this job.
 
 #include "driver/rank_context.hpp"
 
@@ -8,11 +8,11 @@ namespace fedreco {
 
 struct EarlierOutput {
   JobRecord record;
-  bool is_outdated = false;  ///< It is the same job's, but from a release with other results.
+  bool is_outdated = false;  ///< The same job made it, but with a release that gives other results.
 };
 
-/// Nothing if the output's name is free. Throws InputError if it holds something other than this job's output. All
-/// ranks call it.
+/// Returns nothing if the output does not exist. Throws InputError if the file is not this job's output. All ranks call
+/// it.
 std::optional<EarlierOutput> find_earlier_output(const World& world, const RankContext& context,
                                                  const PlannedOutput& planned);
 
@@ -25,7 +25,7 @@ struct EventsRead {
   static auto fields(auto& self) { return std::tie(self.input, self.events, self.checksum); }
 };
 
-/// Reads them again, and gives a phrase for each input in which they are not the same. All ranks call it.
+/// Reads those events again, and returns one phrase for each input in which they have changed. All ranks call it.
 std::vector<std::string> find_edits(const World& world, const RankContext& context, const PlannedOutput& planned,
                                     const std::vector<EventsRead>& read);
 

@@ -10,7 +10,8 @@
 namespace fedreco {
 namespace {
 
-/// One shard's file must show which sections it shares with the others, since it has no folder to tell that.
+/// The output of one shard records which lumi sections it shares with other shards, because it has no campaign folder
+/// to record that.
 void add_other_shards(const World& world, const RunOptions& options, io::Lineage& lineage) {
   const io::Paths others = options.shard.rest_of(options.inputs.files);
   io::Lineage own;
@@ -42,7 +43,7 @@ RunSummary run_into_file(const World& world, RankContext& context, std::vector<I
   const auto earlier = planned.output.force ? std::nullopt : find_earlier_output(world, context, planned);
   if (earlier && earlier->is_outdated) {
     throw InputError(planned.output.path,
-                     fmt::format("an earlier release made it, with results of version {}. Give --force "
+                     fmt::format("an earlier release made it, with results_version {}. Give --force "
                                  "to replace it",
                                  earlier->record.results_version));
   }

@@ -18,7 +18,7 @@ FileScheduler::FileScheduler(const World& world, int teams, std::size_t files)
 
 std::optional<std::size_t> FileScheduler::next() {
   if (!reply_) requests_.send(0, packed(Message{}));
-  // The first rank answers until the last team has ended.
+  // The root rank keeps answering until the last team has ended.
   const auto has_reply = [&] { return reply_ || (has_no_more_ && busy_ranks_.empty()); };
   poll();
   for (Backoff backoff; !has_reply(); poll()) std::this_thread::sleep_for(backoff.next());
@@ -54,7 +54,7 @@ void FileScheduler::serve() {
       if (!idle_since_) idle_since_ = since_start_.seconds();
     }
   }
-  // Regrouping costs a commit and some of the assembly.
+  // Wait before forming new teams, because that costs a commit and repeats some of the assembly.
   const double patience = 0.5 + 0.03 * since_start_.seconds();
   if (idle_since_ && since_start_.seconds() > *idle_since_ + patience && !std::exchange(told_of_idle_teams_, true)) {
     send_to_all(Message::Kind::others_are_idle);

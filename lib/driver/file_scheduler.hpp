@@ -7,15 +7,16 @@
 
 namespace fedreco {
 
-/// Hands out whole files on demand to teams of ranks; team t starts with file t. The first rank of each team has one,
-/// and calls `next` until it gives nothing. The world's first rank answers while it works, whenever it polls.
+/// Assigns whole files to teams of ranks on demand. Team t starts with file t. The root rank of each team has a
+/// FileScheduler, and calls `next` until it returns nothing. The root rank of the world also answers the other teams,
+/// whenever it calls `poll` during its own work.
 class FileScheduler {
  public:
   FileScheduler(const World& world, int teams, std::size_t files);
 
   std::optional<std::size_t> next();
   void poll();
-  /// No team gets another file, and all are told.
+  /// Stops assigning files, and tells all teams so.
   void halt();
 
   [[nodiscard]] bool is_halted() const { return is_halted_; }
@@ -40,7 +41,7 @@ class FileScheduler {
   bool is_halted_ = false;
   bool others_are_idle_ = false;
 
-  // On the world's first rank:
+  // Only the root rank of the world uses these members.
   std::set<int> busy_ranks_;
   std::size_t next_file_;
   Stopwatch since_start_;

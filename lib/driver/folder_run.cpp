@@ -87,9 +87,9 @@ class FolderRun {
     outdated = world_.concatenate(outdated);
     for (const std::size_t i : outdated) planned_[i].output.force = true;
     if (!outdated.empty() && world_.is_root()) {
-      context_.warn(
-          fmt::format("{}: an earlier release made {} of its outputs, with other results, so they are done again",
-                      options_.output.path.string(), outdated.size()));
+      context_.warn(fmt::format(
+          "{}: {} outputs are done again, because an earlier release that gives different results made them",
+          options_.output.path.string(), outdated.size()));
     }
     for (std::size_t i = 0; i < planned_.size(); ++i) {
       const std::string& error = planned_[i].inputs.front().record.error;
@@ -97,7 +97,7 @@ class FolderRun {
     }
   }
 
-  /// The largest first, so that the last are quick.
+  /// The files that are still to do. The largest come first, so that the last ones are quick.
   [[nodiscard]] std::vector<std::size_t> pending() const {
     std::vector<std::size_t> files;
     for (std::size_t i = 0; i < planned_.size(); ++i) {
@@ -109,7 +109,7 @@ class FolderRun {
     return files;
   }
 
-  /// Returns false if the job is to stop.
+  /// Forms teams, and lets them work on the files until they must regroup. Returns false if the job must stop.
   bool run_round(const std::vector<std::size_t>& files) {
     const int teams = static_cast<int>(std::min<std::size_t>(world_.size(), files.size()));
     const World team(world_, teams);

@@ -67,7 +67,7 @@ class FolderImport {
         return;
       }
       if (!job_.output.force && fs::exists(output)) {
-        throw InputError(output, "it exists, and is not what importing " + inputs_[file].string() +
+        throw InputError(output, "it exists, but differs from what importing " + inputs_[file].string() +
                                      " would give now. Remove it, or give --force to import all files again");
       }
       if (!job_.options.skip_bad_files) io::check_container(inputs_[file]);

@@ -14,14 +14,14 @@ struct ImportJob {
 
 struct ImportSummary {
   io::ImportTotals totals;
-  bool is_stopped = false;  ///< By a signal. The file in progress is dropped.
+  bool is_stopped = false;  ///< A signal stopped the import, and the file in progress was dropped.
 };
 
 /// Imports the shard's inputs into one raw file, on the calling rank.
 ImportSummary import_into_file(const ImportJob& job);
 
-/// Imports each of the shard's inputs into a raw file of its own, on all ranks. Those that are there already are passed
-/// over, so the same command resumes. All ranks return the same summary, or throw the same error.
+/// Imports each of the shard's inputs into its own raw file, using all ranks. It skips files that are already imported,
+/// so the same command resumes. All ranks return the same summary, or throw the same error.
 ImportSummary import_into_folder(const World& world, const ImportJob& job);
 
 }  // namespace fedreco

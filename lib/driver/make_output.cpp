@@ -26,7 +26,8 @@ StepTimes times_of(const RankContext& context) {
   return times;
 }
 
-/// Takes a job from whatever its folder holds to its output, in as many attempts as bad inputs and damaged parts need.
+/// Makes one output, starting from its checkpoint if there is one. In one attempt, the ranks compute and assemble until
+/// the output is finished or they must stop. After a bad input or a damaged part, a new attempt follows.
 class OutputBuilder {
  public:
   OutputBuilder(const World& world, RankContext& context, PlannedOutput planned, const OutputOptions& output_options)
@@ -56,13 +57,13 @@ class OutputBuilder {
  private:
   [[nodiscard]] const Schema& schema() const { return context_.streams.front().schema(); }
 
-  /// Returns false if another must follow.
+  /// Returns false if another attempt must follow.
   bool attempt() {
     std::random_device random;
     const std::uint64_t number = world_.broadcast(std::uint64_t{random()} << 32U | random());
     const std::uint64_t part = number + world_.rank();
     const std::size_t streams = context_.streams.size();
-    // A spare assignment hides the time that the next takes to come.
+    // Spare slots hide the time that the next request takes to arrive.
     const std::vector<std::size_t> slots = world_.all_gather(streams + (streams + 3) / 4);
 
     std::unique_ptr<Assembly> assembly;
@@ -129,7 +130,7 @@ class OutputBuilder {
         context_.streams);
   }
 
-  /// The streams may have made other outputs before.
+  /// The times for this output alone. The streams may have made other outputs before.
   [[nodiscard]] StepTimes own_times() const {
     StepTimes times = times_of(context_);
     times.events -= times_before_.events;
@@ -138,7 +139,7 @@ class OutputBuilder {
     return times;
   }
 
-  /// Only the first rank has an assembly.
+  /// `assembly` is null on all ranks but the root.
   void publish(const Worker& worker, Assembly* assembly, std::uint64_t part) {
     world_.on_all_ranks([&] {
       if (world_.spans_nodes()) worker.flush_chunks();
@@ -147,7 +148,7 @@ class OutputBuilder {
     for (const StepTimes& share : world_.all_gather(own_times())) times.add(share);
     world_.on_root([&] {
       assembly->close(times.with(checkpoint_.record.attributes()));
-      planned_.output.publish(names_.assembled(part));  // The first rank's part has the attempt's number.
+      planned_.output.publish(names_.assembled(part));  // The root rank's part has the attempt's number.
     });
     world_.on_all_ranks([&] {
       std::error_code ignored;
@@ -162,7 +163,7 @@ class OutputBuilder {
            (failure.kind == WorkerFailure::Kind::damaged_part && !has_checked_parts_);
   }
 
-  /// Returns whether the job goes on.
+  /// Skips bad inputs and erases damaged blocks. Returns whether another attempt must follow.
   bool recover(const std::vector<WorkerFailure>& failures) {
     bool goes_on = false;
     for (const WorkerFailure& failure : failures) {
@@ -171,7 +172,7 @@ class OutputBuilder {
         goes_on = true;
       } else if (failure.kind == WorkerFailure::Kind::damaged_part && !std::exchange(has_checked_parts_, true)) {
         if (world_.is_root())
-          context_.warn(failure.message + "; all parts are checked, and what is damaged is done again");
+          context_.warn(failure.message + ". All parts are now checked, and the damaged blocks are done again");
         check_parts();
         goes_on = true;
       }

@@ -7,7 +7,7 @@
 namespace fedreco {
 namespace {
 
-/// The coordinator's end of the mail.
+/// Connects the scheduler to the message queues, on the root rank.
 class SchedulerEndpoint {
  public:
   SchedulerEndpoint(const World& world, const SchedulerRole& role, MessageQueue& requests, MessageQueue& replies)
@@ -15,7 +15,7 @@ class SchedulerEndpoint {
     if (role.shows_progress) progress_.emplace(role.scheduler.events(), role.scheduler.events_done());
   }
 
-  /// Returns whether anything came.
+  /// Takes in the replies and sends new requests. Returns whether any reply arrived.
   bool serve() {
     bool has_message = false;
     while (const auto message = replies_.receive()) {

@@ -6,17 +6,17 @@
 
 namespace fedreco {
 
-/// The first rank's share of an attempt, beside the work that it does like any other.
+/// What the root rank does in an attempt, in addition to being a worker like every other rank.
 struct SchedulerRole {
   BlockScheduler& scheduler;
-  /// Called every few milliseconds.
+  /// It is called every few milliseconds.
   std::function<Interruption()> interruption;
   bool shows_progress;
 };
 
-/// Passes orders and reports between the ranks until the output is assembled, a rank is in trouble or the job is
-/// interrupted, and dismisses the crew. All ranks call it, the first with a Lead. Only the coordinator's errors are
-/// thrown, and only when all ranks have stopped.
+/// Passes requests from the scheduler to the workers and replies back, until the output is assembled, a worker fails or
+/// the job is interrupted. Then it stops the worker. All ranks call it, and only the root rank gives a `role`. It
+/// throws only the scheduler's errors, and only after all ranks have stopped.
 void run_message_loop(const World& world, Worker& worker, const SchedulerRole* role);
 
 }  // namespace fedreco

@@ -1,12 +1,12 @@
 #pragma once
 
-// What the first rank and the others tell each other while they work on one output.
+// The messages between the scheduler on the root rank and the workers, while they make one output.
 
 #include "checkpoint/assembly.hpp"
 
 namespace fedreco {
 
-/// Work for one stream. A rank has a slot for each assignment that it may hold.
+/// Work for one stream. A worker has one slot for each assignment that it may hold.
 struct Assignment {
   std::optional<InputRange> block;
   std::vector<Chunk> chunks;
@@ -16,19 +16,20 @@ struct Assignment {
 
 struct WorkRequest {
   std::vector<Assignment> assignments;
-  std::vector<Chunk::Place> placed;  ///< The chunks that this rank has compressed, now with their addresses.
+  /// The chunks that this worker has compressed, with their file addresses filled in.
+  std::vector<Chunk::Place> placed;
   bool is_last = false;
 
   static auto fields(auto& self) { return std::tie(self.assignments, self.placed, self.is_last); }
 };
 
-/// What has happened on a rank since its last report.
+/// What a worker has done since its last reply.
 struct WorkReply {
   std::size_t free_slots = 0;
   std::size_t events = 0;
   std::size_t events_with_errors = 0;
   std::size_t chunks_written = 0;
-  std::vector<StoredBlock> blocks;  ///< Those that any rank can read from now on.
+  std::vector<StoredBlock> blocks;  ///< The blocks that every rank can read from now on.
   std::vector<Chunk::Place> compressed;
   bool has_failure = false;
   bool has_signal = false;

@@ -11,7 +11,7 @@ namespace {
 
 bool writes_to_terminal() {
   if (isatty(STDERR_FILENO) != 0) return true;
-  // mpirun passes a rank's output through a pipe, to its own.
+  // mpirun reads a rank's output through a pipe, so look at where mpirun itself writes.
   if (std::getenv("OMPI_COMM_WORLD_RANK") == nullptr) return false;
   std::error_code ignored;
   const std::string target = std::filesystem::read_symlink(fmt::format("/proc/{}/fd/2", getppid()), ignored);

@@ -6,7 +6,8 @@
 
 namespace fedreco {
 
-/// On standard error: a bar on a terminal; in a log, a line for each tenth of the job and at least one a minute.
+/// Shows progress on standard error. A terminal gets a bar. A log gets one line for each tenth of the job, and at least
+/// one line per minute.
 class Progress {
  public:
   Progress(std::size_t total_events, std::size_t done_before);

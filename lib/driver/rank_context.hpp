@@ -8,17 +8,17 @@ namespace fedreco {
 struct PlannedOutput {
   io::Destination output;
   std::vector<InputSurvey> inputs;
-  io::Lineage lineage{};  ///< Beside that of the inputs themselves.
+  io::Lineage lineage{};  ///< What the job adds to the lineage of the inputs themselves.
 };
 
-/// What a rank brings to every output.
+/// The state of one rank that lasts for the whole job, across all its outputs.
 struct RankContext {
   const Job& job;
   const RunOptions& options;
   const io::Conditions& conditions;
   std::vector<Stream> streams;
   Warn warn;
-  Timers timers;  ///< Of the main thread and the commits.
+  Timers timers;  ///< The times of the main thread and of the commits.
 };
 
 }  // namespace fedreco

@@ -27,17 +27,18 @@ bool keeps_blocks(const Checkpoint& earlier, const std::vector<std::string>& edi
   const PartNames names(output.path);
   JobRecord& now = checkpoint.record;
   if (earlier.record.results_version < now.results_version) {
-    warn(fmt::format("{}: an earlier release began this job, with other results, so its blocks are done again",
+    warn(fmt::format("{}: an earlier release that gives different results began this job, so its blocks are done again",
                      names.folder.string()));
     return false;
   }
   std::vector<std::string> changes = now.job_changes(earlier.record);
   if (changes.empty()) changes = edits;
-  if (changes.empty() && checkpoint.layout != earlier.layout) changes.emplace_back("the build had other columns");
+  if (changes.empty() && checkpoint.layout != earlier.layout)
+    changes.emplace_back("the earlier build wrote different columns");
   if (now.version != earlier.record.version || now.build != earlier.record.build) {
     const std::string other = fmt::format("fedreco {} ({})", earlier.record.version, earlier.record.build);
     if (changes.empty() && !output.force) {
-      warn(fmt::format("{}: {} began this job, and its blocks are kept. Give --force to start afresh",
+      warn(fmt::format("{}: {} began this job, and its blocks are kept. Give --force to start from the beginning",
                        names.folder.string(), other));
       now.add_builds_of(earlier.record);
     } else {
@@ -46,10 +47,11 @@ bool keeps_blocks(const Checkpoint& earlier, const std::vector<std::string>& edi
   }
   if (changes.empty()) return true;
   if (!output.force) {
-    throw InputError(names.folder, fmt::format("cannot resume this job, since {}. Give --force to start it afresh",
-                                               list_changes(changes)));
+    throw InputError(names.folder,
+                     fmt::format("cannot resume this job, since {}. Give --force to start from the beginning",
+                                 list_changes(changes)));
   }
-  warn(fmt::format("{}: starting afresh, since {}", names.folder.string(), list_changes(changes)));
+  warn(fmt::format("{}: starting from the beginning, since {}", names.folder.string(), list_changes(changes)));
   return false;
 }
 

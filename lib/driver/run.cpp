@@ -55,7 +55,7 @@ void warn_of_inputs(const World& world, std::vector<InputSurvey>& inputs, const 
   if (world.is_root()) std::ranges::for_each(warnings, warn);
 }
 
-/// What the job reads beside its inputs, and what its inputs' imports have not delivered.
+/// The files that the job reads besides its inputs, and the files that the imports of its inputs did not deliver.
 io::Lineage lineage_of_job(const World& world, const RunOptions& options) {
   io::Lineage lineage;
   world.on_root([&] {
@@ -65,7 +65,7 @@ io::Lineage lineage_of_job(const World& world, const RunOptions& options) {
   return world.broadcast(lineage);
 }
 
-/// A mistake in the output's name should not have to wait for the survey.
+/// Reports a mistake in the output's name at once, before the inputs are surveyed.
 void check_output_name(const RunOptions& options) {
   const io::Destination& output = options.output;
   const bool is_folder = io::names_folder(output.path);

@@ -24,7 +24,8 @@ JobManifest manifest_of(const RankContext& context, const io::Paths& outputs, io
   return manifest;
 }
 
-/// A folder holds one kind of results. Without --force, no job may outdate the work of another shard or an earlier job.
+/// A folder holds one kind of results. Without --force, a job must not make the work of another shard or of an earlier
+/// job outdated.
 void expect_same_results(const CampaignFolder& before, const CampaignFolder& after) {
   if (before.jobs().empty()) return;
   const JobManifest& earlier = *before.jobs().back();
@@ -36,8 +37,8 @@ void expect_same_results(const CampaignFolder& before, const CampaignFolder& aft
     const OutputStatus is = status_of_output(was.path, ExpectedOutput{&after, name});
     if (is.settings) continue;
     throw InputError(before.path(),
-                     fmt::format("this folder holds the results of another job, such as {}. With this job {}. "
-                                 "Give another folder, or --force to make them all again",
+                     fmt::format("this folder holds the results of another job, such as {}. For the new job, {}. Give "
+                                 "another folder, or give --force to make all outputs again",
                                  was.path.string(), is.inputs.front().note));
   }
 }

@@ -5,7 +5,7 @@
 
 namespace fedreco {
 
-/// Set by SIGUSR1 or SIGTERM, once they are caught.
+/// Becomes true on SIGUSR1 or SIGTERM, after catch_stop_signals has been called.
 inline std::atomic<bool> has_stop_signal = false;
 
 inline void catch_stop_signals() {

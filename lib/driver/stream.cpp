@@ -26,7 +26,7 @@ Stream::Stream(const Job& job, const io::Conditions& conditions, std::unique_ptr
       input_memory_(Memory::pinned, job.tuning.poison_buffers),
       engine_(std::move(engine)),
       events_that_fit_(job.events_per_block()) {
-  // Even a stream that gets no block knows every collection and has every timer.
+  // Process an empty block, so that even a stream that gets no work knows every collection and has every timer.
   for (const char* name : {"conditions", "read"}) counters_.timers.add(name, 0);
   for (const CollectionBytes& group : process(empty_block(input_memory_), {}).groups) {
     schema_.push_back({group.name, !group.offsets.empty(), members_of<ColumnInfo>(group.columns, &ColumnBytes::info)});
@@ -53,18 +53,18 @@ StoredBlock Stream::launch(const InputRecord& input, const InputRange& block, Pa
   });
   counters_.timers.add("read", watch.lap());
 
-  for (bool is_afresh = false;; is_afresh = true) {
+  for (bool is_retry = false;; is_retry = true) {
     try {
       StoredBlock stored = try_launch(events, part);
       stored.input = block.input;
       return stored;
     } catch (const OutOfMemory& error) {
       release_buffers();
-      if (events.count == 1 && is_afresh) {
+      if (events.count == 1 && is_retry) {
         const bool has_advice = dynamic_cast<const DeviceFull*>(&error) != nullptr;
-        throw std::runtime_error(fmt::format("{}: the event at index {} does not fit in memory: {}{}", input.path,
-                                             events.first, error.what(),
-                                             has_advice ? "" : ". Raise --memory, or share it among fewer --streams"));
+        throw std::runtime_error(fmt::format(
+            "{}: the event at index {} does not fit in memory: {}{}", input.path, events.first, error.what(),
+            has_advice ? "" : ". Raise --memory, or lower --streams so that each stream gets more"));
       }
       events_that_fit_ = events.count = (events.count + 1) / 2;
       launches_since_out_of_memory_ = 0;

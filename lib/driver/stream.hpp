@@ -12,7 +12,7 @@ struct WorkCounters {
   std::size_t events = 0;
   std::size_t blocks = 0;
   std::uint64_t bytes_read = 0;
-  std::uint64_t bytes_written = 0;  ///< To its parts.
+  std::uint64_t bytes_written = 0;  ///< The bytes written to the parts.
   Timers timers;
   Totals<std::int64_t> rows;
 
@@ -22,13 +22,14 @@ struct WorkCounters {
   }
 };
 
-/// Takes events from an input through an engine into a part, on one thread at a time. A rank has several, each with
-/// its own pinned buffers and execution-space instance, so that one reads or writes while another computes.
+/// Reads events from an input, runs an engine on them, and writes the results to a part. One thread uses it at a time.
+/// A rank has several streams, each with its own pinned buffers and execution-space instance, so that one can read or
+/// write while another computes.
 class Stream {
  public:
   Stream(const Job& job, const io::Conditions& conditions, std::unique_ptr<Engine> engine, std::size_t memory_bytes);
 
-  /// Does as many of the block's first events as fit in one launch. Throws BadInput for a fault in the input.
+  /// Processes as many of the block's first events as fit in one launch. Throws BadInput for a fault in the input.
   StoredBlock launch(const InputRecord& input, const InputRange& block, PartWriter& part);
 
   [[nodiscard]] const Schema& schema() const { return schema_; }
@@ -52,9 +53,9 @@ class Stream {
   std::size_t launches_since_out_of_memory_ = 0;
 };
 
-/// Of a rank, in bytes.
+/// The memory budget of one rank, in bytes.
 std::size_t memory_budget(const Job& job);
-/// As many as the task asks for, or as the back end and the memory budget suit.
+/// The number of streams that the job asks for, or else the number that suits the back end and the memory budget.
 int stream_count(const Job& job);
 std::vector<Stream> make_streams(const Job& job, const io::Conditions& conditions);
 

@@ -119,7 +119,7 @@ void Worker::fill(const std::vector<Chunk>& chunks) {
   // Writing into pages that were just freed takes half the time of writing into new ones.
   constexpr std::uint64_t still_in_use = std::uint64_t{32} << 20U;
   assembled_.uncache(std::max(chunks.front().place.address, still_in_use) - still_in_use);
-  // A network file system shows another node's new data only to a file that is opened anew.
+  // A network file system shows another node's new data only after the file is opened again.
   PartReader parts(settings_.names);
   std::vector<std::byte> stored;
   for (const Chunk& chunk : chunks) {

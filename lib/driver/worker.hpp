@@ -9,7 +9,7 @@
 
 namespace fedreco {
 
-/// What ended a rank's work early.
+/// The error that ended a worker's attempt early.
 struct WorkerFailure {
   enum class Kind : std::uint8_t { none, bad_input, damaged_part, other };
   Kind kind = Kind::none;
@@ -19,8 +19,8 @@ struct WorkerFailure {
   static auto fields(auto& self) { return std::tie(self.kind, self.input, self.message); }
 };
 
-/// One rank's threads in one attempt at one output: one for each stream, and one while a commit lasts. The rank's main
-/// thread, which alone calls MPI, gives them their orders and collects their reports.
+/// The threads of one rank during one attempt at one output: one thread per stream, and one more during a commit. The
+/// rank's main thread, which is the only one that calls MPI, submits the requests and takes the replies.
 class Worker {
  public:
   struct Settings {
@@ -31,7 +31,8 @@ class Worker {
     std::vector<InputRecord> inputs;
     int deflate_level;
     double checkpoint_seconds;
-    bool shares_only_commits;  ///< Another node need not see what this one has not flushed.
+    /// Share a block only once it is committed, because another node may not see data that are not flushed.
+    bool shares_only_commits;
   };
 
   Worker(Settings settings, std::span<Stream> streams);
@@ -40,14 +41,14 @@ class Worker {
   Worker& operator=(const Worker&) = delete;
 
   void submit(WorkRequest request);
-  /// Starts a commit if one is due. Nothing if there is no news.
+  /// Starts a commit if one is due. Returns nothing if there is nothing new to report.
   std::optional<WorkReply> take_reply();
-  /// Returns early if there is news.
+  /// Returns early when a reply is ready.
   void sleep(std::chrono::microseconds time);
-  /// Waits for the threads, which end after their current launch.
+  /// Stops the threads after their current launch, and waits for them.
   void stop();
 
-  // After dismiss:
+  // Call these only after `stop`.
   [[nodiscard]] const WorkerFailure& failure() const { return failure_; }
   void rethrow_failure() const;
   void commit_the_rest();
@@ -62,7 +63,7 @@ class Worker {
   void fill(const std::vector<Chunk>& chunks);
   void write_compressed(const std::vector<Chunk::Place>& places);
   void commit(const std::vector<StoredBlock>& blocks);
-  /// Changes the report under the lock, and wakes the main thread.
+  /// Changes the pending reply under the lock, and wakes the main thread.
   void update_reply(const std::function<void(WorkReply&)>& change);
   void catching_failure(std::size_t input, const std::function<void()>& action);
 

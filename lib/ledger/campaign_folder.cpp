@@ -18,7 +18,7 @@ constexpr std::array stage_names{"import", "run"};
 
 const char* name_of(Stage stage) { return stage_names.at(static_cast<std::size_t>(stage)); }
 
-/// A list's name tells its command, so that nobody has to read it for that.
+/// The file name of a manifest shows its command, so the file need not be read for that.
 const char* manifest_prefix(Stage stage) { return stage == Stage::import ? "imports-" : "inputs-"; }
 
 std::string read_text(const fs::path& path) {
@@ -28,7 +28,7 @@ std::string read_text(const fs::path& path) {
 
 void write_record(const fs::path& path, std::string_view text) {
   io::make_folder(path.parent_path());
-  // Where locks do not reach across nodes, another shard may take the temporary file for a dead one.
+  // Where locks do not work across nodes, another shard may remove the temporary file as abandoned.
   constexpr int tries = 5;
   for (int attempt = 1;; ++attempt) {
     try {
@@ -92,7 +92,8 @@ JobManifest manifest_of(Stage stage, const io::Json& json, const fs::path& path)
 }  // namespace
 
 JobManifest JobManifest::of(Stage stage, const io::Paths& inputs, const io::Paths& outputs, const fs::path& folder) {
-  // Even with --skip-bad-files: from a wrong working folder, the names would stay in the ledger as failures.
+  // This applies even with --skip-bad-files. Otherwise a command given in the wrong working folder would leave its
+  // names in the ledger as failures.
   const auto is_there = [](const fs::path& input) { return !io::stamp_of(input).empty(); };
   if (std::ranges::none_of(inputs, is_there))
     throw InputError(inputs.front(), "there is no such file, and no other input exists either");
@@ -108,7 +109,7 @@ std::string import_id(std::uint64_t bytes, const io::Json& settings) {
 }
 
 CampaignFolder::CampaignFolder(const fs::path& folder) : folder_(folder) {
-  // Lists of version 1 have no number, and only their dates can order them.
+  // Manifests of version 1 have no number, so they are sorted by their dates.
   std::map<std::tuple<std::int64_t, fs::file_time_type, fs::path>, JobManifest> ordered;
   for (const auto& [stage, path] : manifests_in(folder)) {
     try {
@@ -119,7 +120,7 @@ CampaignFolder::CampaignFolder(const fs::path& folder) : folder_(folder) {
       ordered[{number, number == 0 ? fs::last_write_time(path) : fs::file_time_type(), path}] =
           manifest_of(stage, json, path);
     } catch (const io::Json::exception&) {
-      throw InputError(path, "this list of inputs is damaged: remove it, and give its command again");
+      throw InputError(path, "this list of inputs is damaged: remove it, and repeat the command that wrote it");
     }
   }
   for (auto& [order, manifest] : ordered) {
@@ -141,7 +142,7 @@ void CampaignFolder::add(JobManifest manifest) {
 
 CampaignFolder CampaignFolder::with(JobManifest manifest) const {
   if (!jobs_.empty() && jobs_.back()->stage != manifest.stage) {
-    throw InputError(folder_, fmt::format("this folder holds the outputs of 'fedreco {}': give '{}' another",
+    throw InputError(folder_, fmt::format("this folder holds the outputs of 'fedreco {}': give '{}' another folder",
                                           name_of(jobs_.back()->stage), name_of(manifest.stage)));
   }
   CampaignFolder longer = *this;
@@ -183,8 +184,8 @@ std::optional<FailureNotes::Failure> FailureNotes::find(const fs::path& output) 
     const io::Json json = io::Json::parse(text);
     return Failure{json.at("error"), io::Sections::from_json(json.at("sections"))};
   } catch (const std::exception&) {
-    // Beside a list of version 1, a note is the bare message.
-    return Failure{text.empty() ? "no cause was noted" : text};
+    // In a folder of version 1, the note is the plain message and not JSON.
+    return Failure{text.empty() ? "no cause was recorded" : text};
   }
 }
 

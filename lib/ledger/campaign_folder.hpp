@@ -13,18 +13,18 @@ namespace fedreco {
 /// The command whose outputs a folder holds.
 enum class Stage : std::uint8_t { import, run };
 
-/// What one job was asked to put into a folder. All shards of a job have the same list.
+/// The record of what one job was asked to put into a folder. All shards of a job have the same manifest.
 struct JobManifest {
   struct File {
     std::filesystem::path input;
-    std::filesystem::path name;  ///< Of its output, within the folder.
-    std::string import_id{};     ///< See import_id. Empty for `run`, and for an input that was not there.
+    std::filesystem::path name;  ///< The name of its output, relative to the folder.
+    std::string import_id{};     ///< See import_id. It is empty for `run`, and for an input that did not exist.
   };
 
   Stage stage = Stage::run;
   std::vector<File> files;
-  ProcessingSettings settings{};  ///< These three are for `run`.
-  io::Lineage lineage{};          ///< Of the job as a whole. Each output has its own too.
+  ProcessingSettings settings{};  ///< Only `run` sets this member and the next two.
+  io::Lineage lineage{};          ///< The lineage of the whole job. Each output also has its own.
   bool has_max_events = false;
 
   /// Throws InputError if none of the inputs exists.
@@ -32,33 +32,33 @@ struct JobManifest {
                         const std::filesystem::path& folder);
 };
 
-/// Differs if the same file would be imported with another size or with other settings.
+/// An id that changes when the size of the input file or the settings of the import change.
 std::string import_id(std::uint64_t bytes, const io::Json& settings);
 
-/// A folder with an output for each input. In .fedreco it keeps the list of every job that has used it, and the causes
-/// of failures. Any number of jobs may use it at the same time.
+/// A folder with one output per input. Its subfolder .fedreco keeps the manifest of every job that has used it, and the
+/// causes of failures. Any number of jobs may use the folder at the same time.
 class CampaignFolder {
  public:
-  /// Reads the lists, if there are any. Throws InputError.
+  /// Reads the manifests, if there are any. Throws InputError.
   explicit CampaignFolder(const std::filesystem::path& folder);
-  /// Nothing if no job has used it.
+  /// Returns nothing if no job has used the folder.
   static std::optional<Stage> stage_of(const std::filesystem::path& folder);
 
   struct Listing {
     const JobManifest* manifest;
     const JobManifest::File* file;
   };
-  /// By name: what each job said of that output, the latest last.
+  /// For each output name, the entry of every job that lists it, from the oldest job to the latest.
   using ExpectedOutputs = std::map<std::filesystem::path, std::vector<Listing>>;
 
   [[nodiscard]] const std::filesystem::path& path() const { return folder_; }
-  /// The latest last.
+  /// From the oldest job to the latest.
   [[nodiscard]] const std::vector<std::shared_ptr<const JobManifest>>& jobs() const { return jobs_; }
   [[nodiscard]] const ExpectedOutputs& expected_outputs() const { return expected_outputs_; }
 
-  /// The folder as it would be with this job as its latest. Throws InputError if it is the other command's.
+  /// A copy with this job added as the latest. Throws InputError if the folder holds another command's outputs.
   [[nodiscard]] CampaignFolder with(JobManifest manifest) const;
-  /// Makes the folder, and notes its latest job there.
+  /// Creates the folder, and writes the manifest of the latest job there.
   void save_latest_job() const;
 
  private:
@@ -71,7 +71,7 @@ class CampaignFolder {
   std::string last_id_;
 };
 
-/// Why outputs of a campaign's folder could not be made. It reads no list, so that every rank can afford one.
+/// Records why outputs of a campaign folder could not be made. It reads no manifest, so it is cheap on every rank.
 class FailureNotes {
  public:
   explicit FailureNotes(std::filesystem::path folder) : folder_(std::move(folder)) {}
@@ -91,12 +91,13 @@ class FailureNotes {
   std::filesystem::path folder_;
 };
 
-/// Lets a job with --force resume: it need not replace again what it has replaced since it began.
+/// A file that marks an unfinished job with --force. When that job resumes, it keeps the outputs that are newer than
+/// the marker.
 class ForceMarker {
  public:
   ForceMarker(const std::filesystem::path& folder, const io::Paths& outputs);
 
-  /// When it began: now, unless it is being resumed.
+  /// Creates the marker if it is missing, and returns its time.
   [[nodiscard]] std::filesystem::file_time_type begin() const;
   void end() const;
 
@@ -104,7 +105,7 @@ class ForceMarker {
   std::filesystem::path marker_;
 };
 
-/// Whether the name is among a campaign's records or within a checkpoint.
+/// Whether the path lies in a campaign's .fedreco or in a checkpoint.
 bool is_among_records(const std::filesystem::path& path);
 
 }  // namespace fedreco

@@ -14,7 +14,7 @@ bool starts_with(const fs::path& path, const fs::path& start) {
   return std::ranges::mismatch(start, path).in1 == start.end();
 }
 
-/// A link may lead into a campaign's folder, or out of it.
+/// The path as given, and with its links resolved. A link may lead into a campaign folder or out of it.
 std::array<fs::path, 2> ways_to(const fs::path& path) {
   const fs::path plain = fs::absolute(path).lexically_normal();
   return {plain.has_filename() ? plain : plain.parent_path(), io::location_of(path)};

@@ -1,6 +1,6 @@
 #pragma once
 
-// Which campaigns' folders some files belong to, however the files were named.
+// Finds the campaign folder that a file belongs to, whichever path or link names the file.
 
 #include <set>
 
@@ -8,13 +8,13 @@
 
 namespace fedreco {
 
-/// An output that a campaign's folder expects, whether it is there or not.
+/// An output that a job has listed in a campaign folder. The file may or may not exist.
 struct ExpectedOutput {
   const CampaignFolder* folder;
   std::filesystem::path name;
 
   [[nodiscard]] std::filesystem::path path() const { return folder->path() / name; }
-  /// The latest last.
+  /// From the oldest job to the latest.
   [[nodiscard]] const std::vector<CampaignFolder::Listing>& listings() const {
     return folder->expected_outputs().at(name);
   }
@@ -27,13 +27,13 @@ struct ExpectedOutput {
 
 class CampaignIndex {
  public:
-  /// It looks only for the folders of that command.
+  /// It considers only the folders that this command wrote.
   explicit CampaignIndex(Stage stage) : stage_(stage) {}
 
   std::optional<ExpectedOutput> find(const std::filesystem::path& file);
-  /// The members within a folder, which may be a campaign's or a subfolder of one, by their paths from there.
+  /// The expected outputs in a campaign folder or in one of its subfolders, by their paths through `folder`.
   std::map<std::filesystem::path, ExpectedOutput> within(const std::filesystem::path& folder);
-  /// The other members of the campaigns that these are of.
+  /// All other outputs of the campaigns that these outputs belong to.
   static std::vector<ExpectedOutput> other_outputs_of(const std::set<ExpectedOutput>& expected_outputs);
 
  private:

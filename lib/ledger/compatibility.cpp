@@ -10,7 +10,7 @@ namespace {
 struct Entry {
   const TableRecord* table;
   const OutputStatus* user;
-  std::set<std::size_t> overrides{};  ///< The entries that also cover an event for which this one was used.
+  std::set<std::size_t> overrides{};  ///< The other entries that cover an event for which this entry was used.
 };
 
 std::string conflict(const OutputStatus& one, const OutputStatus& other, const std::string& cause) {
@@ -53,13 +53,13 @@ Compatibility check_compatibility(std::span<const OutputStatus> outputs) {
     }
   }
 
-  // In a conditions file an entry overrides those before it, so there must be an order that allows all of this.
+  // In a conditions file an entry overrides the entries before it. Look for an order that gives every override above.
   Compatibility compatibility;
   std::vector<bool> is_placed(entries.size());
   const auto placed = [&](std::size_t i) -> bool { return is_placed[i]; };
   for (std::size_t next = 0; compatibility.tables.size() < entries.size();) {
     while (is_placed[next]) ++next;
-    // Follow what must come earlier. Going round in a circle means that nothing can.
+    // Follow the entries that must come earlier. A cycle means that there is no such order.
     std::size_t i = next;
     for (std::set<std::size_t> met{i}; !std::ranges::all_of(entries[i].overrides, placed);) {
       const std::size_t earlier = *std::ranges::find_if_not(entries[i].overrides, placed);

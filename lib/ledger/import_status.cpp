@@ -12,7 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 using State = InputStatus::State;
 
-/// The ways in which jobs have wanted a member imported, the latest last.
+/// The distinct import ids that jobs have listed for this raw file, from the oldest to the latest.
 std::vector<std::string> import_ids(const ExpectedOutput& expected) {
   std::vector<std::string> ids;
   for (const CampaignFolder::Listing& listing : expected.listings()) {
@@ -22,7 +22,7 @@ std::vector<std::string> import_ids(const ExpectedOutput& expected) {
   return ids;
 }
 
-/// Whether its raw file is there, and was made as the latest job wants it. Mostly that needs no look inside.
+/// Whether the raw file exists, and was made as the latest job asks. In most cases the file need not be opened.
 bool is_current(const ExpectedOutput& expected) {
   if (!fs::exists(expected.path())) return false;
   const std::vector<std::string> ids = import_ids(expected);
@@ -35,7 +35,8 @@ bool is_current(const ExpectedOutput& expected) {
   }
 }
 
-/// An outdated raw file names the same source as the one that is awaited, so that one needs a key of its own.
+/// An outdated raw file has the same source as the pending import that will replace it, so that import needs its own
+/// key.
 std::string key_of_pending_import(const ExpectedOutput& expected, const std::string& id) {
   return io::short_id(expected.listings().back().file->input.native() + id);
 }
@@ -76,14 +77,15 @@ OutputStatus status_of_imported(const fs::path& raw_file) {
     input.unfinished_sections = {};
     status.inputs.push_back(std::move(input));
   }
-  if (end != file.events()) throw InputError(raw_file, "its record of the imported files does not fit its events");
+  if (end != file.events())
+    throw InputError(raw_file, "its record of the imported files does not match its number of events");
   return status;
 }
 
-/// For a member whose events a job does not get.
+/// Describes a raw file whose events the job does not get.
 std::pair<std::string, io::MissingFile> as_missing(const ExpectedOutput& expected) {
   const fs::path& source = expected.listings().back().file->input;
-  // A name saves opening the file.
+  // If the name gives the lumi section, the file need not be opened.
   if (io::Sections named = io::Sections::named_by(source); named.is_known() && is_current(expected))
     return {io::key_of(source), {source, io::MissingFile::Cause::not_given, std::move(named)}};
   const InputStatus input = status_of_raw_file(expected.path(), expected).inputs.front();
@@ -120,12 +122,12 @@ io::Lineage lineage_of_imports(const io::Inputs& raw_files) {
     const std::optional<ExpectedOutput> expected = campaign_index.find(path);
     if (!expected || !given.insert(*expected).second) continue;
     if (!is_current(*expected)) {
-      // One that is not there at all is a bad input of the job itself.
+      // A raw file that does not exist is reported by the job itself, as a bad input.
       const auto [key, file] = as_missing(*expected);
       if (fs::exists(path)) lineage.add_missing(key, file);
       continue;
     }
-    // It makes up for whatever an earlier job missed under this name.
+    // This file replaces any file that an earlier job found missing under this name.
     for (const CampaignFolder::Listing& listing : expected->listings())
       lineage.add_source(io::key_of(listing.file->input));
     const std::vector<std::string> ids = import_ids(*expected);
@@ -133,7 +135,8 @@ io::Lineage lineage_of_imports(const io::Inputs& raw_files) {
       lineage.add_source(key_of_pending_import(*expected, id));
   }
 
-  // The user means a file that is not there if it belongs in a folder that was named, or if all the others are given.
+  // A missing file counts as asked for if it belongs in a folder that the user named, or if all other files of its
+  // campaign were given.
   std::set<ExpectedOutput> meant;
   for (const fs::path& folder : raw_files.folders) {
     for (const auto& [path, expected] : campaign_index.within(folder)) meant.insert(expected);

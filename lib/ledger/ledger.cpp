@@ -37,7 +37,7 @@ Ledger::Lumis Ledger::lumis() const {
     if (!sections.is_known()) lumis.unknown.push_back(file);
     unfinished_sections.insert(sections.list().begin(), sections.list().end());
   };
-  // What the mask of one output left out of an input, another output may have.
+  // A lumi section that the mask of one output left out may be complete in another output of the same input.
   const std::vector<InputStatus> all = inputs();
   std::map<std::string, std::vector<const InputStatus*>> statuses;
   for (const InputStatus& input : all) {

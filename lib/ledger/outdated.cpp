@@ -11,8 +11,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A table that the folder's latest job has otherwise for these events. Where that job's conditions do not reach, the
-/// job before it decides.
+/// The name of a table for which the folder's latest job has another entry at this point. If that job's conditions do
+/// not cover the point, the job before it decides.
 std::optional<std::string> outdated_table(const CampaignFolder& folder, const ProcessingSettings& settings,
                                           ConditionsPoint point) {
   const auto used = settings.tables_at(point);
@@ -32,7 +32,7 @@ std::optional<std::string> outdated_table(const CampaignFolder& folder, const Pr
   return std::nullopt;
 }
 
-/// It goes by what the input states of itself. `run` reads its events too, before it reuses any work.
+/// It relies on the id and the headers in the raw file. `run` also reads the events again before it reuses any work.
 bool input_has_changed(const fs::path& path, const InputRecord& stored) {
   if (!stored.stamp.empty() && stored.stamp == io::stamp_of(path)) return false;
   try {
@@ -55,13 +55,13 @@ std::vector<std::string> outdated_by(const ExpectedOutput& expected, const JobRe
   if (latest.results_version > 0) changes = latest.configuration_changes(record);
   if (listing.manifest->settings.lumi_mask != record.lumi_mask) changes.emplace_back("the lumi mask differs");
   if (!listing.manifest->has_max_events && std::ranges::any_of(record.inputs, &InputRecord::is_cut))
-    changes.emplace_back("--max-events cut it");
+    changes.emplace_back("it was cut short by --max-events");
   for (auto point = conditions_points.begin(); changes.empty() && point != conditions_points.end(); ++point) {
     if (const auto table = outdated_table(*expected.folder, record, *point))
-      changes.push_back("the conditions have another " + *table);
+      changes.push_back("the conditions have a different " + *table + " table");
   }
   if (record.inputs.size() != 1 || input_has_changed(listing.file->input, record.inputs.front()))
-    changes.push_back(fmt::format("the input {} has other content", listing.file->input.string()));
+    changes.push_back(fmt::format("the input {} has different content", listing.file->input.string()));
   return changes;
 }
 

@@ -5,8 +5,8 @@
 
 namespace fedreco {
 
-/// How the work on a member differs from what its folder's latest job asks for, in a phrase for each difference.
-/// `moments` are those of its events.
+/// Returns one phrase for each difference between the work on an output and what the latest job in its folder asks for.
+/// `conditions_points` describe the events of that work.
 std::vector<std::string> outdated_by(const ExpectedOutput& expected, const JobRecord& record,
                                      std::span<const ConditionsPoint> conditions_points);
 

@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 using State = InputStatus::State;
 
-/// The events that a job took of an input. Nothing if that file has gone, or is another one now.
+/// The events that a job took from an input. Returns nothing if that file was removed or replaced.
 std::optional<LumiScan> scan_of_input(const fs::path& path, const InputRecord& input, const std::string& mask) {
   try {
     const io::RawReader file(path);
@@ -26,7 +26,7 @@ std::optional<LumiScan> scan_of_input(const fs::path& path, const InputRecord& i
   }
 }
 
-/// With none of the events that were taken counted yet.
+/// The events that the job took are not counted yet.
 InputStatus initial_status(const InputRecord& input, const fs::path& output) {
   return {
       .path = input.path,
@@ -40,7 +40,8 @@ InputStatus initial_status(const InputRecord& input, const fs::path& output) {
       .identity = fmt::format("{} {} {}", input.content_id, input.events, fs::path(input.path).filename().string())};
 }
 
-/// A record of the first release has no sections, and one of a file that could not be opened may have none.
+/// Records of the first release have no lumi sections. The record of a file that could not be opened may also lack
+/// them.
 void look_up_sections(InputStatus& status, const std::optional<LumiScan>& scan) {
   if (!status.sections.is_known()) status.sections = scan ? scan->sections : io::Sections::named_by(status.path);
   if (status.unfinished_sections.is_known()) return;
@@ -68,7 +69,7 @@ OutputStatus status_of_finished(const fs::path& output, const JobRecord& record)
   std::size_t events = 0;
   for (const InputRecord& input : record.inputs) events += input.error.empty() ? input.events_taken : 0;
   if (events != file.events()) {
-    throw InputError(output, fmt::format("it has {} events, and its inputs gave {}", file.events(), events));
+    throw InputError(output, fmt::format("it has {} events, but its record of inputs lists {}", file.events(), events));
   }
   LumiScan scan = LumiScan::of(file);
   const std::vector<bool> is_given_up = events_given_up(file);
@@ -100,7 +101,8 @@ OutputStatus status_of_finished(const fs::path& output, const JobRecord& record)
   return status;
 }
 
-/// Notes which sections the blocks cover whole. A block does not say which of its events were given up.
+/// Finds which lumi sections the blocks cover completely. A block does not record which of its events were given up, so
+/// a block with such events covers nothing.
 void cover(InputStatus& input, const LumiScan& scan, std::span<const StoredBlock> blocks, bool has_extended_entries) {
   for (const io::SectionRange& range : scan.taken) {
     const auto end_of = [](const StoredBlock& block) { return block.events.end(); };
@@ -177,7 +179,7 @@ struct Work {
   OutputStatus status;
 };
 
-/// What has been done towards an output, the most recent first.
+/// The checkpoint and the finished file of an output, where they exist. The most recent comes first.
 std::vector<Work> work_on(const fs::path& output, const std::string& failure) {
   const PartNames names(output);
   std::optional<Checkpoint> checkpoint;
@@ -186,14 +188,14 @@ std::vector<Work> work_on(const fs::path& output, const std::string& failure) {
     checkpoint = Checkpoint::read(names);
     if (checkpoint) blocks = checkpoint->committed(names).blocks;
   } catch (const std::runtime_error&) {
-    // A job that has just finished takes its parts away.
+    // A job that has just finished removes its parts.
     if (!fs::exists(output)) throw;
     checkpoint.reset();
   }
   const std::optional<JobRecord> finished =
       fs::exists(output) ? std::optional(JobRecord::of_output(output)) : std::nullopt;
   std::vector<Work> work;
-  // Beside an output, the checkpoint of another job is that of a job with --force.
+  // If a checkpoint differs from the finished output, a job with --force is replacing that output.
   if (checkpoint && (!finished || !checkpoint->record.job_changes(*finished).empty()))
     work.push_back({checkpoint->record, status_of_checkpoint(output, *checkpoint, blocks, failure)});
   if (finished) work.push_back({*finished, status_of_finished(output, *finished)});
@@ -223,13 +225,13 @@ OutputStatus status_of_output(const fs::path& output, const std::optional<Expect
   if (expected) {
     OutputStatus status = status_of_expected(output, *expected);
     status.is_in_campaign = true;
-    // The folder's list knows the input's present place.
+    // The folder's manifest has the current location of the input.
     status.inputs.front().key = io::key_of(expected->listings().back().file->input);
     if (status.is_finished) status.lineage.add_source(status.inputs.front().key);
     return status;
   }
   std::vector<Work> work = work_on(output, "");
-  if (work.empty()) throw InputError(output, "there is no such output, and no sound checkpoint of one");
+  if (work.empty()) throw InputError(output, "there is no such output, and no valid checkpoint for it");
   return std::move(work.front().status);
 }
 

@@ -8,7 +8,7 @@
 namespace fedreco {
 namespace {
 
-/// For two accounts of one input.
+/// Both arguments describe the same input, in different outputs.
 bool share_events(const InputStatus& one, const InputStatus& other) {
   const bool is_same_file = !one.sections.is_known() || !other.sections.is_known() || one.sections == other.sections;
   const bool have_events = one.done + one.given_up > 0 && other.done + other.given_up > 0;
@@ -24,7 +24,7 @@ std::vector<std::string> exclude_overlaps(std::vector<OutputStatus>& outputs) {
   std::ranges::stable_sort(
       order, {}, [&](std::size_t i) { return std::pair(!outputs[i].is_in_campaign, outputs[i].inputs.size()); });
   std::multimap<std::string, const InputStatus*> counted;    // By identity.
-  std::map<std::string, const InputStatus*> pending_by_key;  // By key: the inputs of members that are not finished.
+  std::map<std::string, const InputStatus*> pending_by_key;  // The inputs of expected outputs that are not finished.
   const auto find_same = [&](const InputStatus& input, bool is_in_campaign) -> const InputStatus* {
     if (!is_in_campaign && input.done > 0 && pending_by_key.contains(input.key)) return pending_by_key[input.key];
     const auto [first, end] = counted.equal_range(input.identity);
@@ -39,7 +39,7 @@ std::vector<std::string> exclude_overlaps(std::vector<OutputStatus>& outputs) {
       const InputStatus* same = find_same(*input, output.is_in_campaign);
       if (same == nullptr) continue;
       is_excluded[i] = true;
-      reasons.push_back(fmt::format("{} holds events of {} that belong to {}", output.path.string(),
+      reasons.push_back(fmt::format("{} holds events of the input {} that also belong to {}", output.path.string(),
                                     input->path.string(), same->output.string()));
     }
     for (const InputStatus& input : is_excluded[i] ? std::span<const InputStatus>() : output.inputs) {

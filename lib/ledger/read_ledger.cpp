@@ -74,7 +74,7 @@ class LedgerReader {
     std::string stamp = io::stamp_of(path);
     OutputStatus output = (stage_ == Stage::run ? status_of_output : status_of_raw_file)(path, expected);
     output.stamp = std::move(stamp);
-    // A campaign has many outputs and few recipes.
+    // A campaign has many outputs but few distinct settings, so the outputs share them.
     if (output.settings)
       output.settings = distinct_settings_.try_emplace(*output.settings, output.settings).first->second;
     return output;
@@ -85,7 +85,7 @@ class LedgerReader {
     if (expected) expected_outputs_.insert(*expected);
   }
 
-  /// What a folder's jobs have missed does not concern those who ask for the state of some of its outputs alone.
+  /// The files that a folder's jobs have missed are not added if the user asks about only some of its outputs.
   void add_lineage_of_jobs(bool with_other_outputs) {
     std::map<fs::path, std::pair<const CampaignFolder*, std::size_t>> campaigns;
     for (const ExpectedOutput& expected : expected_outputs_) {

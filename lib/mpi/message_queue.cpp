@@ -33,7 +33,7 @@ void MessageQueue::send(int rank, Packet packet) {
 
 std::optional<MessageQueue::Message> MessageQueue::receive() {
   forget_sent();
-  // One probe may only move a message along, and the next find it.
+  // One probe may only let MPI make progress, so it takes a second probe to find the message.
   for (int misses = 0; world_.size() > 1 && misses < 2;) {
     int found = 0;
     MPI_Status status;

@@ -7,14 +7,14 @@
 
 namespace fedreco {
 
-/// Messages of one kind between ranks, to oneself too. No call waits, and one sender's messages keep their order.
-/// Plain messages, because one-sided MPI is missing or makes no progress on many networks.
+/// Non-blocking messages with one MPI tag. A rank may also send to itself, and the messages of one sender keep their
+/// order. It uses point-to-point calls, because on many networks one-sided MPI is missing or makes no progress.
 class MessageQueue {
  public:
   enum class Tag : std::uint8_t { requests, replies, file_requests, file_replies };
 
   MessageQueue(const World& world, Tag tag) : world_(world), tag_(static_cast<int>(tag)) {}
-  /// Waits until all that was sent has left.
+  /// Waits until all sends have completed.
   ~MessageQueue();
   MessageQueue(const MessageQueue&) = delete;
   MessageQueue& operator=(const MessageQueue&) = delete;
@@ -25,7 +25,7 @@ class MessageQueue {
     int rank = 0;
     Packet packet;
   };
-  /// Also moves the messages along that are on their way.
+  /// Returns the next complete message, if there is one. It also lets MPI make progress on the others.
   std::optional<Message> receive();
 
  private:

@@ -1,6 +1,6 @@
 #pragma once
 
-// Values as bytes, for messages between ranks. A struct that owns memory takes part by listing its members:
+// Serialises values for messages between ranks. A struct that owns memory must list its members:
 //
 //     static auto fields(auto& self) { return std::tie(self.name, self.values); }
 

@@ -26,7 +26,7 @@ int tasks_of_srun() {
   return tasks == nullptr || std::ranges::any_of(of_mpirun, is_set) ? 0 : parse_number<int>(tasks).value_or(0);
 }
 
-/// Starting MPI alone takes a good part of a second, and fails where the launcher's services are missing.
+/// Starting MPI without a launcher takes almost a second, and fails where the launcher's services are missing.
 bool started_by_launcher() {
   constexpr std::array rank_variables{"OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",    "PMI_ID",
                                       "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "ALPS_APP_PE", "FLUX_TASK_RANK"};
@@ -34,7 +34,7 @@ bool started_by_launcher() {
 }
 
 void sleep_until_done(MPI_Request& request) {
-  constexpr int looks = 8;  // Each may move a collective on by only one round.
+  constexpr int looks = 8;  // Each MPI_Test may advance a collective by only one round.
   for (Backoff backoff;; std::this_thread::sleep_for(backoff.next() / 4)) {
     for (int look = 0, done = 0; look < looks; ++look) {
       MPI_Test(&request, &done, MPI_STATUS_IGNORE);
@@ -63,7 +63,7 @@ World::World() : slurm_tasks_(tasks_of_srun()), started_mpi_(started_by_launcher
 
 World::World(const World& whole, int teams) {
   if (teams == whole.size()) return;
-  whole.on_all_ranks([] {});  // The split would spin until the last rank comes.
+  whole.on_all_ranks([] {});  // A barrier that sleeps. MPI_Comm_split would spin until the last rank arrives.
   MPI_Comm_split(whole.communicator_, whole.team_of(whole.rank(), teams), whole.rank(), &communicator_);
   find_place();
 }
@@ -88,11 +88,13 @@ World::~World() {
 
 void World::check_launch() const {
   if (slurm_tasks_ > size_) {
-    throw InputError(fmt::format(
-        "srun started {} tasks, but MPI joined only {}, so the others would do the same work. Give srun the --mpi "
-        "plug-in that this MPI was built for ('srun --mpi=list'; FEDRECO_MPI in slurm/site.sh). For tasks that are "
-        "meant to work alone, start each with 'env -u SLURM_STEP_NUM_TASKS'",
-        slurm_tasks_, size_));
+    throw InputError(
+        fmt::format("srun started {} tasks, but MPI connected only {}, so the tasks would repeat each other's work. "
+                    "Give srun the --mpi "
+                    "plug-in that this MPI was built for (see 'srun --mpi=list', and FEDRECO_MPI in slurm/site.sh). "
+                    "For tasks that are "
+                    "meant to work alone, start each with 'env -u SLURM_STEP_NUM_TASKS'",
+                    slurm_tasks_, size_));
   }
   if (thread_level_ < MPI_THREAD_FUNNELED) {
     throw InputError("this MPI does not allow threads in a rank: use one that grants MPI_THREAD_FUNNELED");
@@ -117,7 +119,7 @@ void World::on_all_ranks(const std::function<void()>& work) const {
   } catch (const InputError& error) {
     own = {RankError::Kind::input, error.what()};
   } catch (const std::exception& error) {
-    // A team's error has its rank already.
+    // An error that comes from a team already names its rank.
     const bool has_rank = std::string_view(error.what()).starts_with("rank ");
     int rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -136,7 +138,7 @@ void World::on_root(const std::function<void()>& work) const {
 }
 
 void World::distribute(std::size_t count, const std::function<void(std::size_t)>& work) const {
-  // In runs, so that the lowest rank's error is that of the lowest number.
+  // Each rank takes consecutive indices, so that the error of the lowest rank is the error of the lowest index.
   const auto start = [&](std::size_t rank) { return (rank * count + size_ - 1) / size_; };
   on_all_ranks([&] {
     for (std::size_t i = start(rank_); i < start(rank_ + 1); ++i) work(i);
@@ -150,7 +152,8 @@ Packet World::all_gather_bytes(const Packet& own) const {
   MPI_Iallgather(&own_size, 1, MPI_INT64_T, sizes.data(), 1, MPI_INT64_T, communicator_, &request);
   sleep_until_done(request);
   const std::int64_t total = std::reduce(sizes.begin(), sizes.end());
-  if (total > std::numeric_limits<int>::max()) throw InputError("the job's plan is over 2 GiB: split it with --shard");
+  if (total > std::numeric_limits<int>::max())
+    throw InputError("the description of the job's inputs takes over 2 GiB: split the job with --shard");
   const std::vector<int> counts(sizes.begin(), sizes.end());
   std::vector<int> starts(size_);
   std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);

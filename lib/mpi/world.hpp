@@ -13,7 +13,7 @@
 
 namespace fedreco {
 
-/// How long to sleep between looks for a message. MPI's own waiting spins on a core that another rank could use.
+/// The time to sleep between two polls for a message. MPI's own wait spins on a core that another rank could use.
 class Backoff {
  public:
   std::chrono::microseconds next() { return std::exchange(pause_, std::min(longest, pause_ * 3 / 2)); }
@@ -23,12 +23,13 @@ class Backoff {
   std::chrono::microseconds pause_{100};
 };
 
-/// The ranks of a job, or a team of them. A process that no launcher started is a world of one, and never starts MPI.
-/// Every rank calls the functions that are not plain getters, in the same order, from its main thread.
+/// An MPI communicator: all ranks of a job, or a team of them. Rank 0 is the root rank. A process that was not started
+/// by a launcher is a world of one rank, and never starts MPI. All functions but the getters are collective: every rank
+/// calls them in the same order, from its main thread.
 class World {
  public:
   World();
-  /// This rank's team, where the ranks of `whole` form that many teams of neighbours.
+  /// Splits `whole` into that many teams of consecutive ranks, and becomes the team of this rank.
   World(const World& whole, int teams);
   ~World();
   World(const World&) = delete;
@@ -41,21 +42,21 @@ class World {
   [[nodiscard]] int ranks_on_node() const { return ranks_on_node_; }
   [[nodiscard]] bool spans_nodes() const { return ranks_on_node_ < size_; }
   [[nodiscard]] int team_of(int rank, int teams) const { return static_cast<int>(std::int64_t{rank} * teams / size_); }
-  /// The CPUs that this rank may use, or its share of the node's if that is less.
+  /// The number of CPUs that this rank may use, or its share of the node's CPUs if that is less.
   [[nodiscard]] int cpu_share() const;
   [[nodiscard]] MPI_Comm communicator() const { return communicator_; }
 
   /// Throws InputError if the launcher and MPI do not fit together, or MPI does not allow threads.
   void check_launch() const;
 
-  /// Runs `work` on every rank. If it throws on any, all throw the error of the lowest such rank.
+  /// Runs `work` on every rank. If it throws on any rank, all ranks throw the error of the lowest such rank.
   void on_all_ranks(const std::function<void()>& work) const;
-  /// The same, with work for the first rank only.
+  /// Runs `work` on the root rank only. If it throws, all ranks throw that error.
   void on_root(const std::function<void()>& work) const;
-  /// The same, with the numbers below `count` shared out.
+  /// Calls `work(i)` once for each i below `count`, spread over the ranks. Errors are shared as in on_all_ranks.
   void distribute(std::size_t count, const std::function<void(std::size_t)>& work) const;
 
-  /// Each rank's value, by rank.
+  /// Returns the value of every rank, in rank order.
   template <class T>
   [[nodiscard]] std::vector<T> all_gather(const T& own) const {
     if (size_ == 1) return {own};
@@ -65,7 +66,7 @@ class World {
     return values;
   }
 
-  /// The ranks' lists, end to end.
+  /// Returns the lists of all ranks, joined in rank order.
   template <class T>
   [[nodiscard]] std::vector<T> concatenate(const std::vector<T>& own) const {
     std::vector<T> all;
@@ -73,7 +74,7 @@ class World {
     return all;
   }
 
-  /// The first rank's value.
+  /// Returns the root rank's value.
   template <class T>
   [[nodiscard]] T broadcast(const T& own) const {
     return size_ == 1 ? own : unpacked<T>(all_gather_bytes(is_root() ? packed(own) : Packet()));

@@ -8,7 +8,8 @@
 namespace fedreco {
 namespace {
 
-/// `changes` are the times at which an entry of the conditions starts to hold.
+/// Adds an event to the last group, or starts a new one. `changes` are the times at which entries of the conditions
+/// start.
 void extend(std::vector<EventGroup>& groups, std::size_t index, const EventKey& key,
             const std::set<std::uint32_t>& changes) {
   const auto continues = [&](const EventGroup& group) {

@@ -10,7 +10,7 @@ namespace fedreco {
 struct EventGroup {
   io::EventRange events;
   EventKey key;
-  /// Of those that have a time. One that has lost it with its TCDS record stays with its neighbours.
+  /// The first and last event time. An event that lost its time with its TCDS record stays with its neighbours.
   std::optional<TimeSpan> times;
 };
 
@@ -19,7 +19,7 @@ struct TakenEvents : EventSelection {
   std::uint32_t checksum = 0;  ///< A checksum of the ids and the origin of the events.
 };
 
-/// The first `most_events` within the lumi mask.
+/// Groups the first `most_events` events that pass the lumi mask.
 TakenEvents take_events(const Job& job, const io::Conditions& conditions, const io::RawReader& reader,
                         std::size_t most_events);
 

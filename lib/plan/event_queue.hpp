@@ -9,7 +9,7 @@ namespace fedreco {
 /// The events that are still to be done, in input order.
 class EventQueue {
  public:
-  /// `done` is sorted, and each of them lies within a stretch.
+  /// `done` must be sorted, and each of its ranges must lie within one of `ranges`.
   explicit EventQueue(std::span<const InputRange> ranges, std::span<const InputRange> done = {});
 
   [[nodiscard]] std::size_t events() const { return events_; }

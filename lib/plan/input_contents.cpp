@@ -9,15 +9,15 @@
 namespace fedreco {
 namespace {
 
-/// The steps that keep the job from giving what was asked, since they have no fragment.
+/// The steps that have no fragment to decode, and without which the job cannot give what was asked.
 std::vector<Step> steps_without_data(const JobConfig& config, const InputContents& contents) {
   std::vector<Step> steps = config.active_steps();
-  // Of a step that gives only error records, it is no fault to have none.
+  // If only the error records of a step are kept, it is not a fault that the step has no data.
   const auto is_errors = [](const std::string& name) { return name.ends_with("/errors"); };
   std::erase_if(steps,
                 [&](const Step& step) { return std::ranges::all_of(config.kept_through(step.name), is_errors); });
   const auto has_data = [&](const Step& step) { return contains(contents.steps, step.name); };
-  // A job file that spells out every step means no more than "all".
+  // A job file that lists every step means the same as "all".
   const bool names_all = config.named_steps.size() == all_steps().size();
   const auto is_named = [&](const Step& step) { return !names_all && contains(config.named_steps, step.name); };
   const bool gives_something = std::ranges::any_of(steps, has_data) || contains(config.named_steps, "daq");
@@ -28,7 +28,7 @@ std::vector<Step> steps_without_data(const JobConfig& config, const InputContent
 bool has_data_for(const Step& step, const io::RawReader& reader, io::EventRange events) {
   if (!reader.has_bytes(step.detector, events)) return false;
   if (step.decodes == nullptr) return true;
-  // A lumi section's events come from the same FEDs, so a few of them will do.
+  // The events of a lumi section come from the same FEDs, so it is enough to try a few.
   std::size_t tries = 16;
   const std::vector<std::int64_t> offsets = reader.byte_offsets(step.detector, events);
   for (std::size_t i = 0; i < events.count && tries > 0; ++i) {
@@ -40,7 +40,7 @@ bool has_data_for(const Step& step, const io::RawReader& reader, io::EventRange 
   return false;
 }
 
-/// As in "1-3, 7", cut short if it is long.
+/// Writes the numbers as in "1-3, 7". A long list is cut short.
 std::string ranges_of(const std::set<std::uint32_t>& numbers) {
   constexpr std::size_t most = 24;
   std::vector<std::string> ranges;

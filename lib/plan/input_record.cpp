@@ -42,12 +42,12 @@ std::optional<std::string> InputRecord::change_since(const InputRecord& earlier,
   if (!error.empty()) return fmt::format("an input can no longer be read ({})", error);
   const bool same_data = content_id == earlier.content_id && events == earlier.events;
   if (same_data && events_taken != earlier.events_taken) {
-    return fmt::format("--max-events or --lumi-mask took {} events of the input {}, and now {}", earlier.events_taken,
-                       path, events_taken);
+    return fmt::format("--max-events or --lumi-mask took {} events of the input {}, and now takes {}",
+                       earlier.events_taken, path, events_taken);
   }
   if (same_data && (!compares_ids || ids_checksum == earlier.ids_checksum)) return std::nullopt;
-  return path == earlier.path ? fmt::format("the input {} has other content", path)
-                              : fmt::format("the input {} is now {}, with other content", earlier.path, path);
+  return path == earlier.path ? fmt::format("the input {} has different content", path)
+                              : fmt::format("the input {} is now {}, with different content", earlier.path, path);
 }
 
 }  // namespace fedreco

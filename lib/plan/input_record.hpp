@@ -11,16 +11,16 @@ namespace fedreco {
 struct InputRecord {
   std::string path;
   std::size_t events = 0;
-  std::size_t events_taken = 0;  ///< Those within the lumi mask and --max-events.
+  std::size_t events_taken = 0;  ///< The events that pass the lumi mask and --max-events.
   std::string content_id{};
-  std::string ids_checksum{};  ///< Of the events taken: their run, lumi section and number, and origin.
-  std::string error{};         ///< Why it was skipped, if it was.
+  std::string ids_checksum{};  ///< A checksum of the run, lumi section, number and origin of the events taken.
+  std::string error{};         ///< Why the input was skipped. It is empty otherwise.
   io::Sections sections{};
-  io::Sections sections_left_out{};  ///< Those with an event that was not taken.
-  bool is_cut = false;               ///< By --max-events.
+  io::Sections sections_left_out{};  ///< The lumi sections that have an event that was not taken.
+  bool is_cut = false;               ///< Whether --max-events left events out.
   std::string key{};                 ///< See io::key_of.
   std::string stamp{};               ///< See io::stamp_of.
-  // When the output is finished:
+  // These are set when the output is finished.
   std::uint64_t data_checksum = 0;  ///< See checksum_of_input.
   std::size_t events_given_up = 0;
 

@@ -96,7 +96,7 @@ JobRecord JobRecord::of_output(const std::filesystem::path& path) {
 io::h5::Attributes JobRecord::attributes() const {
   io::Json list = io::Json::array();
   for (const InputRecord& input : inputs) list.push_back(input.to_json());
-  // Where the files lay and when they were touched is kept apart, since equal jobs may differ in it.
+  // The locations and time stamps of the files have their own attribute, because they may differ between equal jobs.
   io::Json ledger = lineage.to_json();
   ledger["input_keys"] = members_of<std::string>(inputs, &InputRecord::key);
   ledger["input_stamps"] = members_of<std::string>(inputs, &InputRecord::stamp);
@@ -152,7 +152,7 @@ void JobRecord::order_tables(const std::vector<TableRecord>& order) {
 }
 
 std::vector<std::string> JobRecord::input_changes(const JobRecord& earlier) const {
-  // Each version has its own way to sum the ids.
+  // The checksum of the event ids is computed differently in each results version.
   const bool compares_ids = results_version == earlier.results_version;
   std::vector<std::string> found;
   if (inputs.size() != earlier.inputs.size()) {

@@ -8,14 +8,14 @@
 
 namespace fedreco {
 
-/// What an output was made from, as its root attributes and its checkpoint keep it. Nothing here depends on ranks,
+/// The provenance of an output, as stored in its root attributes and in its checkpoint. Nothing here depends on ranks,
 /// threads or blocks.
 struct JobRecord : ProcessingSettings {
   std::string version;
   std::string build;
   std::vector<InputRecord> inputs;
-  std::string conditions;  ///< In JSON: the file, and the entries in use.
-  /// JSON lists by attribute, of what the job chose by itself: `eras`, `stand_ins` and `left_out`.
+  std::string conditions;  ///< JSON with the path of the conditions file and the entries in use.
+  /// What the job chose by itself: a JSON list for each of the attributes `eras`, `stand_ins` and `left_out`.
   std::map<std::string, std::string> choices;
   io::Lineage lineage;
 
@@ -26,15 +26,15 @@ struct JobRecord : ProcessingSettings {
   static JobRecord of_output(const std::filesystem::path& path);
   [[nodiscard]] io::h5::Attributes attributes() const;
 
-  /// For results that more than one build has computed.
+  /// Adds the other record's builds to `build`, for results that several builds have computed.
   void add_builds_of(const JobRecord& other);
   /// Adds another output's inputs and tables, as when the two are merged.
   void append(const JobRecord& other);
-  /// Puts its entries of the conditions in the order that they have among those.
+  /// Sorts the record's entries of the conditions as they are sorted in `order`.
   void order_tables(const std::vector<TableRecord>& order);
 
-  /// These give one phrase for each difference. Files count by their content, not by their names. An input that the
-  /// earlier job skipped may be anything now.
+  /// Both return one phrase for each difference. Files are compared by content, not by name. An input that the earlier
+  /// job skipped is not compared.
   [[nodiscard]] std::vector<std::string> input_changes(const JobRecord& earlier) const;
   [[nodiscard]] std::vector<std::string> job_changes(const JobRecord& earlier) const;
 };

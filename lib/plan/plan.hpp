@@ -33,29 +33,29 @@ struct Job {
   std::optional<io::LumiMask> lumi_mask = std::nullopt;
   std::optional<std::size_t> max_events = std::nullopt;
   std::optional<int> streams = std::nullopt;
-  std::optional<std::size_t> memory_bytes = std::nullopt;  ///< For the buffers of a rank.
+  std::optional<std::size_t> memory_bytes = std::nullopt;  ///< The limit for the buffers of one rank.
   std::vector<LeftOut> left_out{};
-  /// Where `memory_bytes` is not given: the most that a rank's buffers may take of the host's memory.
+  /// The limit for a rank's buffers in host memory. It applies only if `memory_bytes` is not given.
   std::optional<std::size_t> host_memory_bytes = std::nullopt;
 
   /// On a CPU a small block stays in the cache; a GPU needs a large one to be busy.
   [[nodiscard]] std::size_t events_per_block() const { return block_events.value_or(Backend::is_gpu() ? 512 : 16); }
 };
 
-/// Consecutive events of one input that have the same conditions. A block is a stretch too.
+/// Consecutive events of one input that have the same conditions. A block is such a range, or a part of one.
 struct InputRange {
   std::size_t input = 0;
   io::EventRange events;
   EventKey conditions_at;
 };
 
-/// A fault in one raw file, which --skip-bad-files passes over.
+/// A fault in one raw file. With --skip-bad-files, the job skips that file.
 class BadInput : public InputError {
  public:
   using InputError::InputError;
 };
 
-/// Runs code that reads a raw file.
+/// Runs code that reads a raw file, and turns its InputError into BadInput.
 template <class Function>
 auto reading_input(Function function) {
   try {
@@ -65,7 +65,7 @@ auto reading_input(Function function) {
   }
 }
 
-/// What the rules of its era gave a run.
+/// The values that a run gets from the rules of its era.
 struct RunChoices {
   std::uint32_t run = 0;
   std::string values;  ///< See describe_choices.
@@ -74,13 +74,13 @@ struct RunChoices {
   static auto fields(auto& self) { return std::tie(self.run, self.values); }
 };
 
-/// What reading one input's event list shows.
+/// What the job learns about one input from its event headers.
 struct InputSurvey {
   InputRecord record;
-  std::vector<io::SectionRange> sections;  ///< The events taken.
-  std::vector<InputRange> ranges;          ///< The same events.
-  std::vector<std::size_t> tables;         ///< The entries of the conditions that they use.
-  std::vector<std::string> stand_ins;      ///< These two are as in TableFit.
+  std::vector<io::SectionRange> sections;  ///< The events taken, by lumi section.
+  std::vector<InputRange> ranges;          ///< The events taken, split where the conditions change.
+  std::vector<std::size_t> tables;         ///< The indices of the conditions entries that these events use.
+  std::vector<std::string> stand_ins;      ///< See TableFit for this list and the next.
   std::vector<std::string> unmapped;
   std::vector<RunChoices> choices;
   io::Lineage lineage;  ///< The lineage of the raw file. It is empty if the file cannot be read.

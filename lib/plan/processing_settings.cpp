@@ -41,7 +41,7 @@ std::map<std::string, std::vector<TableRecord>> by_name(const std::vector<TableR
   return entries;
 }
 
-std::string another(const std::string& table) { return "the conditions have another " + table; }
+std::string another(const std::string& table) { return "the conditions have a different " + table + " table"; }
 
 }  // namespace
 
@@ -71,8 +71,8 @@ Phrases ProcessingSettings::configuration_changes(const ProcessingSettings& earl
   if (configuration != earlier.configuration)
     found = key_changes(keys_of(configuration), keys_of(earlier.configuration));
   if (results_version != earlier.results_version) {
-    found.insert(found.begin(), fmt::format("the results were those of version {}, and are now of version {}",
-                                            earlier.results_version, results_version));
+    found.insert(found.begin(),
+                 fmt::format("the results_version was {}, and is now {}", earlier.results_version, results_version));
   }
   return found;
 }

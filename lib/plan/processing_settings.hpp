@@ -1,6 +1,6 @@
 #pragma once
 
-// All that decides a job's results, apart from its events.
+// Everything that decides the results of a job, apart from its events.
 
 #include <map>
 
@@ -9,18 +9,18 @@
 
 namespace fedreco {
 
-/// Rises whenever the same job would give other results than in the release before.
+/// Raise this number whenever the same job gives other results than in the previous release.
 inline constexpr std::int64_t current_results_version = 2;
 
-/// What picks an event's tables.
+/// The run, lumi section and time that select the tables of an event.
 struct ConditionsPoint {
   io::RunLumi at;
-  std::uint32_t seconds = 0;  ///< Since 1970. 0 if unknown.
+  std::uint32_t seconds = 0;  ///< Seconds since 1970, or 0 if the time is unknown.
 
   auto operator<=>(const ConditionsPoint&) const = default;
 };
 
-/// One entry of the conditions, known by its content.
+/// One entry of the conditions, identified by its content.
 struct TableRecord {
   std::string name;
   io::Validity validity;
@@ -28,7 +28,7 @@ struct TableRecord {
   bool builtin = false;
   std::string content_id;
 
-  /// From io::describe. Throws a Json::exception or an InputError.
+  /// Reads the JSON that io::describe gives. Throws a Json::exception or an InputError.
   static TableRecord of(const io::Json& described);
   [[nodiscard]] io::Json to_json() const;
   [[nodiscard]] bool covers(ConditionsPoint point) const {
@@ -39,27 +39,28 @@ struct TableRecord {
 };
 
 struct ProcessingSettings {
-  std::int64_t results_version = 0;  ///< 0 if only the mask is known.
+  std::int64_t results_version = 0;  ///< It is 0 if only the lumi mask is known.
   std::string configuration;
-  std::vector<TableRecord> tables;  ///< Where two entries of a table overlap, the later holds.
-  std::string lumi_mask;            ///< In JSON, or empty.
+  std::vector<TableRecord> tables;  ///< Where two entries of a table overlap, the later one applies.
+  std::string lumi_mask;            ///< Golden JSON, or empty for no mask.
 
-  /// By name.
+  /// The entry of each table that applies at that point, by table name.
   [[nodiscard]] std::map<std::string, const TableRecord*> tables_at(ConditionsPoint point) const;
 
-  /// These give one phrase for each difference.
+  /// These functions return one phrase for each difference.
   [[nodiscard]] std::vector<std::string> configuration_changes(const ProcessingSettings& earlier) const;
   [[nodiscard]] std::vector<std::string> changes(const ProcessingSettings& earlier) const;
-  /// Against the recipe of an earlier release: the differences that the user made, and not those of the upgrade.
+  /// Compares with the settings of an earlier release. It lists only the changes that the user made, and not the
+  /// changes that came with the upgrade.
   [[nodiscard]] std::vector<std::string> changes_beside_upgrade(const ProcessingSettings& earlier) const;
 
   auto operator<=>(const ProcessingSettings&) const = default;
 };
 
-/// Says that so many events were given up, and which keys of that configuration to raise.
+/// The warning for events that reached a work limit. It names the keys to raise, with their values in `configuration`.
 std::string given_up_message(std::size_t events, const std::string& configuration);
 
-/// The first few, in one line.
+/// Joins the first few phrases into one line.
 std::string list_changes(const std::vector<std::string>& changes);
 
 }  // namespace fedreco

@@ -7,12 +7,12 @@
 
 namespace fedreco {
 
-/// The root attribute `timing`: what the events that one command computed have cost, by step.
+/// The root attribute `timing`: the number of events that one command computed, and its time in each step.
 struct StepTimes {
   std::size_t events = 0;
   Timers seconds;
 
-  /// None if the file has none.
+  /// Returns no times if the attribute is missing or damaged.
   static StepTimes of_attributes(const io::h5::Attributes& root);
   [[nodiscard]] io::h5::Attributes with(io::h5::Attributes root) const;
   void add(const StepTimes& more);

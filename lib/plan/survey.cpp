@@ -17,20 +17,20 @@ std::string date(std::int64_t seconds) {
   return fmt::format("{:%F %R} UTC", fmt::gmtime(static_cast<std::time_t>(std::max<std::int64_t>(seconds, 0))));
 }
 
-/// Why the group is outside the times of one of its tables, if it is.
+/// Returns a message if the group's events lie outside the time span of one of its tables.
 std::optional<std::string> untimely(const EventGroup& group, const TableFit& fit) {
   for (const auto& [name, span] : fit.timed) {
     if (group.times && group.times->first >= span.first && group.times->last <= span.last) continue;
     const std::string events =
         group.times ? "an event of " + date(group.times->first < span.first ? group.times->first : group.times->last)
                     : "the events without a time";
-    return fmt::format("the {} table holds from {} to {}, and so not for {} in run {}, lumi section {}", name,
+    return fmt::format("the {} table is valid from {} to {}, so it does not cover {} in run {}, lumi section {}", name,
                        date(span.first), date(span.last), events, group.key.at.run, group.key.at.lumi);
   }
   return std::nullopt;
 }
 
-/// Groups that follow each other, with equal tables.
+/// Consecutive groups that have the same tables.
 struct Span {
   Tables tables;
   std::span<const EventGroup> groups;
@@ -160,7 +160,7 @@ std::vector<std::string> notices_of(std::span<const InputSurvey> inputs) {
   std::vector<std::string> notices;
   if (!stand_ins.empty()) {
     notices.push_back(
-        fmt::format("as --allow-builtin asks, built-in values stand in for CMS's {}", fmt::join(stand_ins, ", ")));
+        fmt::format("because of --allow-builtin, built-in values stand in for CMS's {}", fmt::join(stand_ins, ", ")));
   }
   for (const std::string& name : unmapped)
     notices.push_back(fmt::format("without {} the digis get detid 0", table_spec(name).flag.name));

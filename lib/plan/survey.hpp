@@ -1,6 +1,7 @@
 #pragma once
 
-// What the inputs' event lists show before a job starts: which events it takes, and whether its conditions fit them.
+// Before a job starts, a survey reads the event headers of its inputs. It finds which events the job takes, and whether
+// the conditions fit them.
 
 #include "io/store/lineage.hpp"
 #include "plan/table_rule.hpp"
@@ -9,10 +10,10 @@ namespace fedreco {
 
 class Surveyor {
  public:
-  /// Both must outlive it.
+  /// `job` and `conditions` must outlive the surveyor.
   Surveyor(const Job& job, const io::Conditions& conditions) : job_(job), conditions_(conditions), rule_(job) {}
 
-  /// Throws BadInput, or InputError for an event that the conditions do not fit.
+  /// Throws BadInput if the file cannot be read, and InputError if the conditions do not fit an event.
   InputSurvey survey(const std::filesystem::path& path, std::size_t most_events);
 
  private:
@@ -23,13 +24,13 @@ class Surveyor {
 
 InputSurvey survey_of_bad_input(const std::filesystem::path& path, const std::string& error);
 
-/// What the inputs were imported from, and what their imports have lost.
+/// The files that the inputs were imported from, and the files that those imports could not deliver.
 io::Lineage lineage_of(std::span<const InputSurvey> inputs);
 
 /// The entries of the conditions that any of the inputs uses.
 std::set<std::size_t> tables_used(std::span<const InputSurvey> inputs);
 
-/// What the user is to be told of the built-in tables that they use.
+/// The warnings about built-in tables that the inputs use.
 std::vector<std::string> notices_of(std::span<const InputSurvey> inputs);
 
 /// The events to process, in input order. Inputs that are skipped are left out.
@@ -40,7 +41,7 @@ struct Survey {
   std::vector<std::string> notices;
 };
 
-/// All inputs, in one process.
+/// Surveys all inputs in one process.
 Survey survey(const Job& job, const io::Conditions& conditions);
 
 }  // namespace fedreco

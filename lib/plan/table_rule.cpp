@@ -40,7 +40,7 @@ TableFit find_fit(const Job& job, const Step& step, const Tables& tables) {
   return fit;
 }
 
-/// Nobody misses a step of which nothing is kept.
+/// A step may be left out if the user did not name it, or if none of its collections is kept.
 bool may_be_left_out(const JobConfig& config, const Step& step) {
   return !step.tables.empty() && (!contains(config.named_steps, step.name) || config.kept_through(step.name).empty());
 }
@@ -83,10 +83,12 @@ std::string explain_lack(std::span<const std::string> tables) {
   if (!invented.empty()) causes.push_back(fmt::format("the built-in {} is invented", fmt::join(invented, " and ")));
   if (!stand_ins.empty())
     causes.push_back(fmt::format("some or all channels have only stand-ins for {}", fmt::join(stand_ins, ", ")));
-  return fmt::format("simulate did not make these events, and {}. Give -c a file from 'fedreco conditions' with {}{}{}",
-                     fmt::join(causes, ", and "), fmt::join(flags, ", "),
-                     stand_ins.empty() ? "" : ". --allow-builtin accepts stand-ins",
-                     invented.empty() ? "" : ". Events that did come from simulate need 'import --simulated'");
+  return fmt::format(
+      "these events were not made by 'fedreco simulate', and {}. Make a conditions file with 'fedreco conditions' and "
+      "{}, and give it with -c{}{}",
+      fmt::join(causes, ", and "), fmt::join(flags, ", "),
+      stand_ins.empty() ? "" : ". To accept the stand-ins, give --allow-builtin",
+      invented.empty() ? "" : ". If the events do come from simulate, import them with 'import --simulated'");
 }
 
 void MissingTables::add(const MissingTables& more) {
@@ -130,7 +132,7 @@ std::vector<std::string> leave_out_steps(Job& job, const MissingTables& missing)
     job.left_out.push_back({gone, lacking});
     notices.push_back(fmt::format("leaving out {}: {}", fmt::join(gone, ", "), explain_lack(lacking)));
   }
-  // Checking the other FEDs' framing is a job only for those who ask for it.
+  // The step that only checks the framing of the other FEDs counts as work only if the user named it.
   const auto gives_something = [&](const Step& step) {
     return contains(missing.steps_with_data, step.name) &&
            (!step.collections.empty() || contains(job.config.named_steps, step.name));

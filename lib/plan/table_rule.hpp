@@ -1,7 +1,8 @@
 #pragma once
 
-// The one rule for built-in tables on events that `simulate` did not make: see TableSpec::Kind. A step that lacks a
-// table for fragments that are present is refused if the user named it, and otherwise left out.
+// The rule for using built-in tables on events that `simulate` did not make: see TableSpec::Kind. If a step has
+// fragments to decode but lacks a table, the job is refused if the user named that step. Otherwise the step is left
+// out.
 
 #include <list>
 
@@ -11,18 +12,18 @@ namespace fedreco {
 
 /// How one step's tables fit some events.
 struct TableFit {
-  std::vector<std::string> lacking;    ///< The tables that keep the step from running.
-  std::vector<std::string> stand_ins;  ///< Those that --allow-builtin lets pass.
-  std::vector<std::string> unmapped;   ///< Invented maps that the kept collections do without.
+  std::vector<std::string> lacking;    ///< The tables without which the step cannot run.
+  std::vector<std::string> stand_ins;  ///< The built-in tables that are accepted because of --allow-builtin.
+  std::vector<std::string> unmapped;   ///< Invented built-in maps that the kept collections do not need.
   std::vector<std::pair<std::string, TimeSpan>> timed;
 };
 
-/// Remembers its answers, since finding one reads tables.
+/// It caches its results, because finding one means reading tables.
 class TableRule {
  public:
   explicit TableRule(const Job& job) : job_(job) {}
 
-  /// `tables` are those of that step alone. Throws InputError if they cannot be meant for these events.
+  /// `tables` must hold only that step's tables. Throws InputError if they cannot be right for these events.
   const TableFit& fit(const Step& step, const Tables& tables);
 
  private:
@@ -30,24 +31,24 @@ class TableRule {
   std::list<std::tuple<std::string, Tables, TableFit>> known_;
 };
 
-/// Why those built-in tables cannot be used, and which flags supply the real ones.
+/// Explains why those built-in tables cannot be used, and which flags supply the real ones.
 std::string explain_lack(std::span<const std::string> tables);
 
-/// What some inputs hold, and what the steps lack for it.
+/// Which steps have data in some inputs, and which tables the steps lack for those data.
 struct MissingTables {
   std::vector<std::string> steps_with_data;
   std::vector<std::string> tables;
-  std::string input;  ///< The first that lacks one.
+  std::string input;  ///< The first input for which a table is missing.
 
   void add(const MissingTables& more);
   static auto fields(auto& self) { return std::tie(self.steps_with_data, self.tables, self.input); }
 };
 
-/// Reads nothing if no step could be left out. An input that cannot be read is passed over: the job reports it.
+/// It reads nothing if no step could be left out. It skips an unreadable input, which the job reports later.
 MissingTables find_missing_tables(const Job& job, std::span<const std::filesystem::path> inputs);
 
-/// Takes the steps that are to be left out from the task, and returns a notice for each. Throws InputError if that
-/// leaves nothing to do.
+/// Removes the steps that lack tables from the job, and returns a warning for each. Throws InputError if that leaves
+/// nothing to do.
 std::vector<std::string> leave_out_steps(Job& job, const MissingTables& missing);
 
 }  // namespace fedreco

@@ -4,7 +4,7 @@ from pathlib import Path
 from formats import frd_event, stored_fragments
 
 VERTICES = ["--steps", "vertices"]
-# Tracking passes this in a busy event, and not in a quiet one.
+# Tracking reaches this limit in a busy event, but not in a quiet one.
 WORK_LIMIT = "[tracking]\nmax_tests = 3000\n"
 
 
@@ -35,7 +35,7 @@ class Daq:
 
 
 def cut_short(path):
-    """Returns what it held."""
+    """Returns the original content of the file."""
     whole = path.read_bytes()
     path.write_bytes(whole[:-9])
     return whole

@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 
 PIXEL = ["--steps", "pixel,daq"]
-# A job then takes seconds. Neither flag changes its results, and so it may resume without them.
+# With these flags a job takes seconds. They do not change its results, so it may resume without them.
 SLOWLY = ["--compress", 9, "--block-events", 1]
 
 
@@ -64,7 +64,7 @@ def flip_a_stored_byte(path, dataset, chunk):
 
 
 class Running:
-    """A command in the background. Its log has both of its streams."""
+    """A command in the background. Its log has both standard output and standard error."""
 
     def __init__(self, fedreco, *arguments, ranks=None, log="job.log"):
         self.ranks = ranks
@@ -86,12 +86,12 @@ class Running:
         return time.time() - self.started
 
     def until(self, condition):
-        """False if the job ended first."""
+        """Returns False if the job ended first."""
         wait_until(lambda: condition() or self.process.poll() is not None)
         return self.process.poll() is None
 
     def pids(self):
-        """By rank."""
+        """The process ids, by rank."""
         if not self.ranks:
             return {0: self.process.pid}
         found = {}

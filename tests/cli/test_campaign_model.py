@@ -80,8 +80,8 @@ class Campaign:
         self.busy = self.random.sample([event for file in self.files for event in file.events], 1)
         for file in self.files:
             self.write(file, is_bad=self.random.random() < 0.25)
-        self.wanted = Job()  # By the user.
-        self.job = None  # The latest that the folder has taken up.
+        self.wanted = Job()  # The job that the user wants.
+        self.job = None  # The latest job that the folder has recorded.
         self.expected = set()  # The names that jobs were given.
         self.seen = Counter()
 
@@ -162,7 +162,7 @@ class Campaign:
         self.change_job(key)
         self.run("--force", "--skip-bad-files", "--shard", f"{self.random.randrange(2)}/2")
 
-    def mend(self):
+    def repair_files(self):
         for file in self.files:
             self.write(file, is_bad=False)
 
@@ -174,7 +174,7 @@ class Campaign:
         self.random.choice(self.files).reco.unlink(missing_ok=True)
 
     def finish(self):
-        self.mend()
+        self.repair_files()
         self.wanted = replace(self.wanted, max_events=0)
         assert self.import_files("--force") == 0
         assert self.run("--force") == (3 if self.wanted.has_work_limit and self.gives_up() else 0)
@@ -192,12 +192,12 @@ class Campaign:
         return bool(self.job.max_events) or len(file.results()) == len(file.events) * self.job.takes(file.lumi)
 
     def whole_sections(self, files):
-        """Those of which all events are in the outputs of these files, and were not given up."""
+        """The lumi sections whose events are all in the outputs of these files, and were not given up."""
         good = {event for file in files for event, is_given_up in file.results().items() if not is_given_up}
         return {file.lumi for file in self.files} - {file.lumi for file in self.files if not good >= set(file.events)}
 
     def listed(self, path):
-        """None if it says that the sections cannot be known."""
+        """Returns None if `status` says that the sections cannot be known."""
         command = self.fedreco.command("status", path, "--lumis")
         result = subprocess.run(command, capture_output=True, text=True, timeout=HANG_SECONDS)
         if result.returncode != 0:
@@ -215,14 +215,14 @@ class Campaign:
         absent = {file.lumi for file in self.files if file not in imported}
         assert self.listed("raw") in (None, {file.lumi for file in imported} - absent)
 
-    def check_states(self, done, begun):
+    def check_states(self, done, started):
         found = status(self.fedreco, "reco")
         by_name = {Path(item["path"]).stem: item for item in found["inputs"]}
         assert len(found["inputs"]) == len(by_name) == len(self.files)
         for file in self.files:
             item = by_name[Path(file.name).name]
             can_be_counted = file.name in self.expected and (file in done or h5py.is_hdf5(file.raw))
-            if file not in begun:
+            if file not in started:
                 assert (item["state"] == "done") == (file in done)
                 assert item["events"]["done"] == (list(file.results().values()).count(False) if file in done else 0)
             assert sum(item["events"].values()) == len(file.events) or not can_be_counted
@@ -233,14 +233,14 @@ class Campaign:
         }
         return found["finished"]
 
-    def check_sections(self, done, begun):
+    def check_sections(self, done, started):
         listed = self.listed("reco")
         if listed is None:
             return
         # A checkpoint may add a section, unless one of its events is given up or cut off.
-        spoilt = {file.lumi for file in self.files if file not in done + begun or not self.job.takes(file.lumi)}
+        spoilt = {file.lumi for file in self.files if file not in done + started or not self.job.takes(file.lumi)}
         spoilt |= {file.lumi for file in self.files if self.job.has_work_limit and set(self.busy) & set(file.events)}
-        in_checkpoints = {file.lumi for file in begun}
+        in_checkpoints = {file.lumi for file in started}
         assert listed - in_checkpoints == self.whole_sections(done) - in_checkpoints and not listed & spoilt
         self.seen["sections"] += len(listed)
 
@@ -272,9 +272,9 @@ class Campaign:
             self.check_import()
         if self.job is not None:
             done = [file for file in self.files if self.is_done(file)]
-            begun = [file for file in self.files if Path(f"{file.reco}.parts/job.json").exists()]
-            is_finished = self.check_states(done, begun)
-            self.check_sections(done, begun)
+            started = [file for file in self.files if Path(f"{file.reco}.parts/job.json").exists()]
+            is_finished = self.check_states(done, started)
+            self.check_sections(done, started)
             self.check_merge(done, is_finished)
 
 
@@ -296,7 +296,7 @@ def test_random_campaign(fedreco, daq, settings, seed):
         campaign.import_files: 5,
         campaign.run: 12,
         campaign.change_job: 4,
-        campaign.mend: 2,
+        campaign.repair_files: 2,
         campaign.damage_a_raw_file: 1,
         campaign.lose_an_output: 1,
         campaign.finish: 1,

@@ -124,7 +124,7 @@ def test_signal_stops_all_files_and_idle_ranks_join_the_last(fedreco, simulated,
         assert running.until(lambda: list(Path().glob("out/copy.h5.parts/*.data")))
         running.signal(signal.SIGSTOP, 1)
         assert running.until(lambda: Path("out/raw.h5").exists() and Path("out/a.h5").exists())
-        # The first rank waits this long before it asks for teams.
+        # The root rank waits this long before it asks for teams.
         age = Path("out/a.h5").stat().st_mtime - running.started
         assert running.until(lambda: running.seconds() > 1.1 * age + 1.5)
         running.signal(signal.SIGCONT, 1)
@@ -191,7 +191,7 @@ def test_bad_files_are_skipped_whole_and_reported(fedreco, expected, output, ran
     found = status(fedreco, output)
     assert [entry["state"] for entry in found["inputs"]] == ["failed", "done", "done", "failed", "done"]
     assert found["events"] == {"done": 36, "pending": 0, "failed": 12, "left_out": 0}
-    # Nobody can tell which sections the first file had.
+    # The lumi sections of the first file are unknown.
     fedreco.refuses("status", output, "--lumis", "done.json", saying=["a.h5", "not known", "--assume-whole"])
     assert list(json.loads(fedreco("status", output, "--lumis", "--assume-whole", code=3).stdout)) == ["12", "13", "15"]
     fedreco.refuses("merge", output, "-o", "merged.h5", saying=["f.h5 has failed", "--partial"])

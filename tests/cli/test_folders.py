@@ -46,7 +46,7 @@ def test_subfolders_are_read_and_mirrored(fedreco, daq):
 def test_names_that_are_not_utf8(fedreco, daq, monkeypatch):
     os.mkdir(os.fsdecode(b"\xfe"))
     monkeypatch.chdir(os.fsdecode(b"\xfe"))
-    # The two would be the same with their odd bytes replaced.
+    # The two names would be equal if their invalid bytes were replaced.
     names = [os.fsdecode(name) for name in (b"caf\xe8", b"caf\xe9")]
     os.mkdir("daq")
     for index, name in enumerate(names):
@@ -104,7 +104,7 @@ def test_only_dead_temporary_files_of_the_same_output_are_removed(fedreco):
 def test_bad_files_cost_no_second_pass_and_leave_nothing_in_the_file(fedreco, daq):
     os.mkdir("good")
     for index in range(9):
-        # Large enough for chunks to be written and taken back.
+        # The file is large enough that some chunks are written and must be removed again.
         path = Path(f"good/{index}.raw")
         path.write_bytes(daq.content(7, 1, range(50 * index, 50 * index + 7 * index + 1), busy=range(1000)))
     shutil.copytree("good", "daq")
@@ -119,7 +119,7 @@ def test_bad_files_cost_no_second_pass_and_leave_nothing_in_the_file(fedreco, da
 
 
 def bytes_read(fedreco, *arguments, code):
-    """The kernel adds a child's count to its parent's."""
+    """Linux adds the count of a child process to that of its parent."""
 
     def count():
         return int(Path("/proc/self/io").read_text().split()[1])

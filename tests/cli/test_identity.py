@@ -39,7 +39,7 @@ def test_edited_conditions_are_others_and_touched_ones_are_not(fedreco, simulate
     job = ["run", simulated, "--steps", "ecal", "-o", "reco.h5"]
     for first, second in ("a.h5", "b.h5"), ("b.h5", "a.h5"):
         fedreco(*job, "-c", first, "--force", *STOP * stops, code=75 * stops)
-        fedreco.refuses(*job, "-c", second, saying=["another ecal/adc_to_gev"])
+        fedreco.refuses(*job, "-c", second, saying=["a different ecal/adc_to_gev"])
         touch_all(first)
         assert ("Resuming" if stops else "already finished") in fedreco(*job, "-c", first).stdout
         os.remove("reco.h5")

@@ -183,7 +183,7 @@ def test_stopped_force_leaves_the_other_outputs_pending(fedreco, raw, change):
     job = [*RUN, "raw", *other.get(change, ["--lumi-mask", "mask.json"])]
     fedreco(*RUN, "raw", "-o", "reco/")
     fedreco(*job, "-o", "reco/", "--force", "--shard", "0/4")
-    # Dates say nothing of which job is the latest.
+    # File dates must not decide which job is the latest.
     for age, path in enumerate(sorted(Path("reco/.fedreco").glob("*.json"), key=os.path.getmtime)):
         os.utime(path, (1000 - age, 1000 - age))
     found = status(fedreco, "reco")

@@ -13,7 +13,7 @@ RUN = ["run", *PIXEL, "--force", "-o", "reco.h5"]
 
 
 def peak_mib(command):
-    """Of the largest process, which under mpirun is a rank."""
+    """The peak memory of the largest process, which under mpirun is a rank."""
     process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0

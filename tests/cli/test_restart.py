@@ -43,7 +43,7 @@ def finish(fedreco, job, unbroken):
 
 
 def stop_early(fedreco, job, times=1, ranks=None):
-    """Returns the events that are pending then."""
+    """Returns the number of events that are still pending."""
     for _ in range(times):
         fedreco(*job, "--time-limit", 0, "--block-events", 10, "--threads", 1, "--streams", 1, code=75, ranks=ranks)
     return status(fedreco, "reco.h5")["events"]["pending"]
@@ -99,7 +99,7 @@ def test_resuming_another_job_is_refused_with_what_changed(fedreco, simulated):
     for arguments, change in (
         (["other.h5"], "raw.h5 is now other.h5"),
         (["raw.h5", "other.h5"], "number of inputs was 1"),
-        (["raw.h5", "-c", "c.h5"], "conditions have another pixel/thresholds"),
+        (["raw.h5", "-c", "c.h5"], "conditions have a different pixel/thresholds"),
         (["raw.h5", "--config", "job.toml"], "pixel.min_electrons = 100, and now 7"),
         (["raw.h5", "--keep", "all"], "keep ="),
         (["raw.h5", "--lumi-mask", "mask.json"], "lumi mask"),
@@ -128,7 +128,10 @@ def test_input_that_is_replaced_while_the_job_runs_is_refused(fedreco, simulated
 
 def test_force_discards_only_another_jobs_work(fedreco, job, unbroken):
     stop_early(fedreco, [*job, "--no-crc"])
-    assert "starting afresh" in fedreco(*job, "--force", "--time-limit", 0, "--block-events", 1, code=75).stderr
+    assert (
+        "starting from the beginning"
+        in fedreco(*job, "--force", "--time-limit", 0, "--block-events", 1, code=75).stderr
+    )
     assert "Resuming" in fedreco(*job, "--force").stdout
     assert_same_bits(datasets("reco.h5"), unbroken)
 

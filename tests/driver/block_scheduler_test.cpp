@@ -8,7 +8,7 @@
 namespace fedreco {
 namespace {
 
-/// Plays ranks of one stream each against a coordinator, on a clock of its own.
+/// Simulates ranks with one stream each that work for a scheduler. Time is counted in ticks.
 class Scheduling : public testing::Test {
  protected:
   struct Rank {
