@@ -135,8 +135,7 @@ class Status : public Command {
       warn(fmt::format("{} lumi sections are left out, since only some of their events are done", lumis.incomplete));
     }
     if (overview.work_limit && file.empty()) warn(*overview.work_limit);
-    const std::vector<io::RunLumi>& whole = lumis.whole.list();
-    const std::string text = io::LumiMask::of({whole.begin(), whole.end()}).to_json() + "\n";
+    const std::string text = io::LumiMask::of(lumis.whole.list()).to_json() + "\n";
     file.empty() ? fmt::print("{}", text) : io::write_text({file, force_}, text);
     return lumis.unknown.empty() ? exit_code::done : exit_code::incomplete;
   }

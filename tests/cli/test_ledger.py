@@ -261,7 +261,7 @@ def test_folder_with_older_results_is_done_again(fedreco, raw):
     with h5py.File(older, "r+") as file:
         del file.attrs["results_version"]
     assert status(fedreco, "reco")["files"]["pending"] == 1
-    fedreco.refuses("merge", "reco", "-o", "all.h5", saying=["version 1"])
+    fedreco.refuses("merge", "reco", "-o", "all.h5", saying=["results_version was 1"])
     fedreco.refuses(*RUN, raw[1], "-o", "reco/", "--no-crc", saying=["check_crc", "--force"])
     assert "done again" in fedreco(*RUN, "raw", "-o", "reco/", "--metrics", "metrics.json").stderr
     assert events_computed() == 2 and lumis(fedreco, "reco") == ALL

@@ -57,7 +57,7 @@ def test_released_configuration_is_a_job_file_and_its_output_is_not_mixed_with_n
     shutil.copy(folder / "raw.h5", "other.h5")
     fedreco("run", "other.h5", "-c", folder / "conditions.h5", "--config", "job.toml", "-o", "now.h5")
     assert_same_results("now.h5", folder)
-    fedreco.refuses("merge", folder / "output.h5", "now.h5", "-o", "both.h5", saying=["version 1"])
+    fedreco.refuses("merge", folder / "output.h5", "now.h5", "-o", "both.h5", saying=["results_version was 1"])
     fedreco("merge", folder / "output.h5", "-o", "copy.h5")
     assert fedreco.inspect("copy.h5")["provenance"]["results_version"] == 1
 
