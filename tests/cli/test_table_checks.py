@@ -100,6 +100,8 @@ def test_implausible_tables_are_refused_with_the_line_and_the_likely_cause(fedre
         ),
         ("ecal-gain-ratios", "3 7 0 2 6", "# iphi ieta Gain6Over1 Gain12Over6\n7 3 6 2"),
         ("ecal-intercalib", "3 7 0 1.2\n3 8 0 1", "iphi\tnote\tieta\tvalue\n7\tnew in 2024\t3\t1.2\n8\t\t3\t1"),
+        ("ecal-intercalib", "3 7 0 1.2", "iphi ieta value\n# ieta and iphi are as in CMSSW\n7 3 1.2"),
+        ("ecal-intercalib", "3 7 0 1.2", '"iphi ieta value"\n"7 3 1,2"'),
         ("ecal-intercalib", "-85 1 0 1.2", "ic,rawid\n1.2,838904321"),
         ("ecal-intercalib", "3 7 0 1.2", "iphi ieta value error\n7 3 1.2 0.01"),
         ("ecal-intercalib", "3 7 0 0", "# ieta iphi from the scan of March\n3 7 0 0"),

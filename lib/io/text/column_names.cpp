@@ -29,6 +29,8 @@ ColumnNames::ColumnNames(std::vector<NamedColumn> columns, std::function<void(Fi
 }
 
 void ColumnNames::see(std::string_view line) {
+  const std::size_t size_before = size();
+  const std::size_t unknown_before = unknown_.size();
   // The separator is the one that reveals the most columns.
   std::size_t most_known = 0;
   for (const std::string_view separators : {",", ";", "\t", "|", " \t"}) {
@@ -48,6 +50,9 @@ void ColumnNames::see(std::string_view line) {
     const std::size_t known = header.size() - unknown.size();
     if (known <= most_known) continue;
     if (known == 1 && columns_.size() > 1 && (header.size() != 2 || !places.back())) continue;
+    // A remark such as "ieta and iphi are as in CMSSW" must not replace the header above it.
+    if (known < size_before - unknown_before && unknown.size() > unknown_before && header.size() != size_before)
+      continue;
     most_known = known;
     header_ = std::move(header);
     separators_ = separators;

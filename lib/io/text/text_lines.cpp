@@ -54,6 +54,8 @@ Fields split_fields(std::string_view line, std::string_view separators) {
   // A row of a Markdown table also has a bar at each end.
   if (const std::string_view row = trim(line); row.size() > 1 && row.starts_with('|') && row.ends_with('|'))
     line = row.substr(1, row.size() - 2);
+  // A spreadsheet that holds each row in a single cell puts the whole line in quotes.
+  if (line.starts_with('"') && line.find('"', 1) == line.size() - 1) line = trim(line, "\"");
   const bool keeps_empty = !contains(separators, ' ');
   Fields fields;
   bool is_quoted = false;
