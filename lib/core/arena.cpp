@@ -75,8 +75,8 @@ void fill_with(std::uint8_t rubbish, Memory memory, std::span<std::byte> bytes) 
     const ExecSpace exec;
     // Wide stores, but for the end.
     const std::span words(reinterpret_cast<std::uint64_t*>(bytes.data()), bytes.size() / sizeof(std::uint64_t));
-    fill("fedreco::arena::poison", exec, words, 0x0101010101010101U * rubbish);
-    fill("fedreco::arena::poison", exec, bytes.subspan(words.size_bytes()), std::byte{rubbish});
+    fill("fedreco::arena::poison", exec, as_view<DeviceSpace>(words), 0x0101010101010101U * rubbish);
+    fill("fedreco::arena::poison", exec, as_view<DeviceSpace>(bytes.subspan(words.size_bytes())), std::byte{rubbish});
     wait_for("fedreco::arena::poison", exec);
   } else {
     std::ranges::fill(bytes, std::byte{rubbish});

@@ -1,48 +1,55 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
-#include <vector>
 
 #include "core/arena.hpp"
 #include "core/column.hpp"
+#include "core/view.hpp"
 
 namespace fedreco {
 
-/// Gives a collection's columns their memory as they are declared, and notes each for the writer.
+/// Gives each column of a collection its memory as it is declared, and lists it for the writer.
 class CollectionBuilder {
  public:
-  CollectionBuilder(Arena& arena, CollectionBytes& view, std::size_t rows) : arena_(arena), view_(view), rows_(rows) {}
+  CollectionBuilder(Arena& device, CollectionBytes& listed, std::size_t rows)
+      : device_(device), listed_(listed), rows_(rows) {}
+
+  [[nodiscard]] std::size_t rows() const { return rows_; }
 
   template <class T>
-  std::span<T> add(const char* name, const char* unit, std::size_t width) {
-    const std::span<T> values = arena_.take<T>(rows_ * width);
-    view_.columns.push_back({{name, unit, ValueType::of<T>(), width}, std::as_bytes(values)});
-    return values;
+  T* add(const char* name, const char* unit, std::size_t width) {
+    return reinterpret_cast<T*>(add(name, unit, ValueType::of<T>(), width));
   }
 
  private:
-  Arena& arena_;
-  CollectionBytes& view_;
+  std::byte* add(const char* name, const char* unit, ValueType type, std::size_t width);
+
+  Arena& device_;
+  CollectionBytes& listed_;
   std::size_t rows_;
 };
 
-/// The base of a jagged structure of arrays that kernels take by value. A column is declared in one line, from which
-/// its memory, its copy to the host and its dataset follow:
+/// The rows of all events of a block, as a structure of Views that kernels take by value. Workspace::produce makes one.
 ///
 ///     struct Hits : Collection {
-///       std::span<float> x = column<float>("x", "cm");
+///       DeviceView<float> x = column<float>("x", "cm");
+///       DeviceRows<float, 3> position = wide_column<float, 3>("position", "cm");
 ///     };
 ///
-/// Workspace::produce makes one.
+/// That one line gives a column its memory, its copy to the host and its dataset in the output.
 struct Collection {
   CollectionBuilder* builder = nullptr;  ///< Only valid while the columns are declared.
-  std::span<std::int64_t> offsets;       ///< The first row of each event, then the number of rows.
+  DeviceView<std::int64_t> offsets;      ///< The first row of each event, then the number of rows.
 
  protected:
   template <class T>
-  std::span<T> column(const char* name, const char* unit = "", std::size_t width = 1) {
-    return builder->add<T>(name, unit, width);
+  DeviceView<T> column(const char* name, const char* unit = "") {
+    return DeviceView<T>(builder->add<T>(name, unit, 1), builder->rows());
+  }
+
+  template <class T, std::size_t Width>
+  DeviceRows<T, Width> wide_column(const char* name, const char* unit = "") {
+    return DeviceRows<T, Width>(builder->add<T>(name, unit, Width), builder->rows());
   }
 };
 

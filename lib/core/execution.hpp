@@ -1,17 +1,11 @@
 #pragma once
 
-#include <Kokkos_Core.hpp>
-#include <span>
+#include "core/view.hpp"
 
 namespace fedreco {
 
-using ExecSpace = Kokkos::DefaultExecutionSpace;
-using DeviceSpace = ExecSpace::memory_space;
-using PinnedSpace = Kokkos::SharedHostPinnedSpace;
 using TeamPolicy = Kokkos::TeamPolicy<ExecSpace>;
 using Team = TeamPolicy::member_type;
-
-inline constexpr bool on_gpu = !std::is_same_v<DeviceSpace, Kokkos::HostSpace>;
 
 inline bool is_one_thread(const ExecSpace& exec) { return !on_gpu && exec.concurrency() == 1; }
 
@@ -53,11 +47,6 @@ KOKKOS_FORCEINLINE_FUNCTION int team_enumerate(const Team& team, int size, Count
   }
   team.team_barrier();
   return sums.second;
-}
-
-template <class Space, class T>
-KOKKOS_INLINE_FUNCTION auto as_view(std::span<T> values) {
-  return Kokkos::View<T*, Space, Kokkos::MemoryUnmanaged>(values.data(), values.size());
 }
 
 /// What to ask for in a team policy, for each take_scratch of that many values.

@@ -45,14 +45,14 @@ void launch_scan(const char* label, const Policy& policy, const Kernel& kernel) 
 
 template <class T>
 struct Fill {
-  std::span<T> values;
+  DeviceView<T> values;
   T value;
 
-  KOKKOS_FUNCTION void operator()(std::size_t i) const { values[i] = value; }
+  KOKKOS_FUNCTION void operator()(std::size_t i) const { values(i) = value; }
 };
 
 template <class T>
-void fill(const char* label, const ExecSpace& exec, std::span<T> values, std::type_identity_t<T> value) {
+void fill(const char* label, const ExecSpace& exec, DeviceView<T> values, std::type_identity_t<T> value) {
   launch(label, Kokkos::RangePolicy<ExecSpace, Kokkos::IndexType<std::size_t>>(exec, 0, values.size()),
          Fill<T>{values, value});
 }

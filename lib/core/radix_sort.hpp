@@ -83,25 +83,25 @@ KOKKOS_FORCEINLINE_FUNCTION void radix_sort(const Team& team, std::span<const Ke
 
 template <int TopBytes, class Index, class Key>
 struct SegmentSort {
-  std::span<const Key> keys;
-  std::span<const std::int64_t> offsets;
-  std::span<Index> order;
-  std::span<Index> spare;
+  DeviceView<const Key> keys;
+  DeviceView<const std::int64_t> offsets;
+  DeviceView<Index> order;
+  DeviceView<Index> spare;
 
   KOKKOS_FUNCTION void operator()(const Team& team) const {
-    const std::size_t first = offsets[team.league_rank()];
-    const std::size_t size = offsets[team.league_rank() + 1] - first;
-    radix_sort<TopBytes>(team, keys.subspan(first, size), order.subspan(first, size), spare.subspan(first, size));
+    const std::size_t first = offsets(team.league_rank());
+    const std::size_t size = offsets(team.league_rank() + 1) - first;
+    radix_sort<TopBytes>(team, span_of(keys, first, size), span_of(order, first, size), span_of(spare, first, size));
   }
 };
 
 /// Sorts many segments, a team for each. Segment i has the keys from offsets[i] to offsets[i + 1], and its indices
 /// count from its own start.
 template <int TopBytes, class Index, class Key>
-std::span<const Index> radix_sort_segments(const char* label, const ExecSpace& exec, std::span<const Key> keys,
-                                           std::span<const std::int64_t> offsets, Workspace& workspace) {
+DeviceView<const Index> radix_sort_segments(const char* label, const ExecSpace& exec, DeviceView<const Key> keys,
+                                            DeviceView<const std::int64_t> offsets, Workspace& workspace) {
   constexpr int gpu_team = 128;
-  const std::span<Index> order = workspace.take<Index>(keys.size());
+  const DeviceView<Index> order = workspace.take<Index>(keys.size());
   launch(label, with_radix_scratch(workspace.teams(exec, offsets.size() - 1, gpu_team)),
          SegmentSort<TopBytes, Index, Key>{keys, offsets, order, workspace.take<Index>(keys.size())});
   return order;

@@ -7,14 +7,14 @@ namespace fedreco {
 
 template <class T>
 struct Offsets {
-  std::span<const T> starts;  ///< In device memory: the sum of the counts before each index, then the total.
+  DeviceView<const T> starts;  ///< In device memory: the sum of the counts before each index, then the total.
   T total;
 };
 
 /// The same before the wait: `total` is in pinned memory.
 template <class T>
 struct PendingOffsets {
-  std::span<const T> starts;
+  DeviceView<const T> starts;
   const T* total;
 };
 
@@ -22,11 +22,11 @@ template <class T, class CountOf>
 struct AddCounts {
   using value_type = T;
   CountOf count_of;
-  std::span<T> starts;
+  DeviceView<T> starts;
   T* total;
 
   KOKKOS_FUNCTION void operator()(int i, T& sum, bool is_final) const {
-    if (is_final) starts[i] = sum;
+    if (is_final) starts(i) = sum;
     if (i + 1 < static_cast<int>(starts.size())) {
       sum += count_of(i);
     } else if (is_final) {

@@ -13,21 +13,15 @@
 
 namespace fedreco {
 
-/// Copies on the instance, without waiting.
-template <class ToSpace, class FromSpace>
-void copy_bytes(const ExecSpace& exec, void* to, const void* from, std::size_t size) {
-  if (size == 0) return;
-  Kokkos::deep_copy(exec, as_view<ToSpace>(std::span(static_cast<std::uint8_t*>(to), size)),
-                    as_view<FromSpace>(std::span(static_cast<const std::uint8_t*>(from), size)));
-}
+/// Copies from ordinary host memory to the device, and waits until that is done.
+void copy_from_host(const ExecSpace& exec, void* device, const void* host, std::size_t size);
 
-/// A copy in the arena's device memory, complete on return.
+/// A copy of the values in the arena's device memory. It is complete when this returns.
 template <class T>
-std::span<const T> make_resident(const ExecSpace& exec, Arena& device, const std::vector<T>& values) {
+DeviceView<const T> make_resident(const ExecSpace& exec, Arena& device, const std::vector<T>& values) {
   const std::span<T> copy = device.take<T>(values.size());
-  copy_bytes<DeviceSpace, Kokkos::HostSpace>(exec, copy.data(), values.data(), copy.size_bytes());
-  wait_for("fedreco::make_resident", exec);
-  return copy;
+  copy_from_host(exec, copy.data(), values.data(), copy.size_bytes());
+  return as_view<DeviceSpace, const T>(copy);
 }
 
 /// What the steps of one block work in: its buffers, and the list of the collections made so far.
@@ -39,16 +33,12 @@ class Workspace {
         pinned_(Memory::pinned, tuning.poison_buffers) {}
 
   /// Ends the life of the last block's buffers and collections.
-  void start_block() {
-    device_.reset();
-    pinned_.reset();
-    products_.clear();
-    deferred_.clear();
-  }
+  void start_block();
 
+  /// An uninitialised buffer, which lives until the next block starts.
   template <class T>
-  [[nodiscard]] std::span<T> take(std::size_t count) {
-    return device_.take<T>(count);
+  [[nodiscard]] DeviceView<T> take(std::size_t count) {
+    return as_view<DeviceSpace>(device_.take<T>(count));
   }
 
   /// A value that a kernel writes and the host reads, after a wait, with no copy between.
@@ -67,7 +57,7 @@ class Workspace {
   template <class Columns>
   [[nodiscard]] Columns produce(std::size_t announced, std::size_t events, std::size_t rows) {
     const auto offsets = take<std::int64_t>(events + 1);
-    products_.at(announced).offsets = offsets;
+    products_.at(announced).offsets = span_of(offsets);
     CollectionBuilder builder(device_, products_[announced], rows);
     Columns columns{{&builder, offsets}};
     columns.builder = nullptr;
@@ -87,65 +77,29 @@ class Workspace {
     return columns;
   }
 
-  /// Until the instance's work so far is done. Then it starts what was deferred.
-  void wait(const char* label, const ExecSpace& exec) {
-    wait_for(label, exec);
-    for (const std::function<void()>& work : std::exchange(deferred_, {})) work();
-  }
+  /// Waits until the instance has done all its work so far, and then starts the work that was deferred.
+  void wait(const char* label, const ExecSpace& exec);
 
   /// For work that needs a result on the host, and that no step needs: it shares the next wait.
   void defer(std::function<void()> work) { deferred_.push_back(std::move(work)); }
 
-  /// In device memory. Waits first if any is deferred.
-  [[nodiscard]] const std::vector<CollectionBytes>& products(const ExecSpace& exec) {
-    if (!deferred_.empty()) wait("fedreco::products", exec);
-    return products_;
-  }
+  /// The collections made so far, in device memory. If any of them is still deferred, this waits for it.
+  [[nodiscard]] const std::vector<CollectionBytes>& products(const ExecSpace& exec);
 
-  /// Starts a copy from pinned memory. A CPU back end reads in place.
+  /// Starts a copy from pinned memory. A CPU back end copies nothing, and reads the values where they are.
   template <class T>
-  [[nodiscard]] std::span<const T> to_device(const ExecSpace& exec, std::span<const T> pinned) {
-    if constexpr (on_gpu) {
-      const std::span<T> copy = take<T>(pinned.size());
-      copy_bytes<DeviceSpace, PinnedSpace>(exec, copy.data(), pinned.data(), pinned.size_bytes());
-      return copy;
-    } else {
-      return pinned;
-    }
+  [[nodiscard]] DeviceView<const T> to_device(const ExecSpace& exec, std::span<const T> pinned) {
+    return as_view<DeviceSpace>(values_in<T>(bytes_to_device(exec, std::as_bytes(pinned))));
   }
 
-  /// Copies from ordinary host memory, and waits.
+  /// Starts a copy to pinned memory. The host may read it after the next wait.
   template <class T>
-  [[nodiscard]] std::span<const T> copy_in(const ExecSpace& exec, const std::vector<T>& values) {
-    return make_resident(exec, device_, values);
+  [[nodiscard]] std::span<const T> to_host(const ExecSpace& exec, const DeviceView<T>& device) {
+    return values_in<std::remove_const_t<T>>(bytes_to_host(exec, std::as_bytes(span_of(device))));
   }
 
-  /// Starts a copy to pinned memory, which may be read after a wait.
-  template <class T>
-  [[nodiscard]] std::span<const T> to_host(const ExecSpace& exec, std::span<const T> device) {
-    if constexpr (on_gpu) {
-      const std::span<T> copy = pinned_.take<T>(device.size());
-      copy_bytes<PinnedSpace, DeviceSpace>(exec, copy.data(), device.data(), device.size_bytes());
-      return copy;
-    } else {
-      return device;
-    }
-  }
-
-  /// Likewise. Buffers that follow each other in the arena go in one copy.
-  [[nodiscard]] CollectionBytes to_host(const ExecSpace& exec, CollectionBytes collection) {
-    Bytes whole = std::as_bytes(collection.offsets);
-    for (const ColumnBytes& column : collection.columns) whole = Arena::joined(whole, column.bytes);
-    const Bytes copy = to_host(exec, whole);
-    const auto moved = [&](Bytes part) {
-      const std::size_t at =
-          reinterpret_cast<std::uintptr_t>(part.data()) - reinterpret_cast<std::uintptr_t>(whole.data());
-      return at < whole.size() ? copy.subspan(at, part.size()) : to_host(exec, part);
-    };
-    collection.offsets = values_in<std::int64_t>(moved(std::as_bytes(collection.offsets)));
-    for (ColumnBytes& column : collection.columns) column.bytes = moved(column.bytes);
-    return collection;
-  }
+  /// The same for a whole collection. Columns that follow each other in the arena go in one copy.
+  [[nodiscard]] CollectionBytes to_host(const ExecSpace& exec, CollectionBytes collection);
 
   [[nodiscard]] Schedule schedule() const { return tuning_.schedule.value_or(Backend::default_schedule()); }
 
@@ -163,6 +117,9 @@ class Workspace {
   }
 
  private:
+  Bytes bytes_to_device(const ExecSpace& exec, Bytes pinned);
+  Bytes bytes_to_host(const ExecSpace& exec, Bytes device);
+
   Tuning tuning_;
   Arena device_;
   Arena pinned_;
@@ -171,8 +128,8 @@ class Workspace {
 };
 
 template <class T>
-std::span<T> take_zeroed(const char* label, const ExecSpace& exec, std::size_t count, Workspace& workspace) {
-  const std::span<T> values = workspace.take<T>(count);
+DeviceView<T> take_zeroed(const char* label, const ExecSpace& exec, std::size_t count, Workspace& workspace) {
+  const DeviceView<T> values = workspace.take<T>(count);
   fill(label, exec, values, T{});
   return values;
 }

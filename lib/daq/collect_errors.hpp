@@ -26,10 +26,10 @@ KOKKOS_INLINE_FUNCTION void for_each_payload_record(const PayloadErrors& payload
 
 template <class PayloadErrors>
 struct CountErrors {
-  std::span<const Faults> faults;
+  DeviceView<const Faults> faults;
   PayloadErrors payload;
 
-  KOKKOS_FUNCTION std::uint32_t operator()(int i) const { return Kokkos::popcount(faults[i].bits) + payload.count(i); }
+  KOKKOS_FUNCTION std::uint32_t operator()(int i) const { return Kokkos::popcount(faults(i).bits) + payload.count(i); }
 };
 
 /// Index i is both a fragment and an event, as far as those go.
@@ -37,18 +37,18 @@ template <class PayloadErrors>
 struct FillErrors {
   CheckedBlock block;
   PayloadErrors payload;
-  std::span<const std::uint32_t> starts;
+  DeviceView<const std::uint32_t> starts;
   Errors errors;
 
   KOKKOS_FUNCTION void operator()(int i) const {
-    if (i < static_cast<int>(errors.offsets.size())) errors.offsets[i] = starts[block.offsets[i]];
-    if (i >= static_cast<int>(block.fragments.size()) || starts[i] == starts[i + 1]) return;
-    std::uint32_t row = starts[i];
+    if (i < static_cast<int>(errors.offsets.size())) errors.offsets(i) = starts(block.offsets(i));
+    if (i >= static_cast<int>(block.fragments.size()) || starts(i) == starts(i + 1)) return;
+    std::uint32_t row = starts(i);
     const auto write = [&](const ErrorRecord& record) { errors.set(row++, record); };
-    const Frame frame = block.frame(block.fragments[i]);
-    for_each_header_record(frame, block.faults[i], write);
+    const Frame frame = block.frame(block.fragments(i));
+    for_each_header_record(frame, block.faults(i), write);
     for_each_payload_record(payload, i, write);
-    for_each_trailer_record(frame, block.faults[i], write);
+    for_each_trailer_record(frame, block.faults(i), write);
   }
 };
 

@@ -25,7 +25,7 @@ struct BlockContext {
   Workspace& workspace;
   std::span<const std::uint64_t> times;  ///< The time of each event, in pinned memory.
   /// By step, in device memory: not 0 for each event that the step gave up.
-  std::map<std::string, std::span<const std::uint8_t>> failed_events{};
+  std::map<std::string, DeviceView<const std::uint8_t>> failed_events{};
   std::vector<Lap> laps{{"", note_time(exec, workspace)}};
 
   /// Runs a step under a name that profilers, the timers and error messages show.

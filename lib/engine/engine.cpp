@@ -126,6 +126,7 @@ const std::vector<CollectionBytes>& Engine::process(const BlockInput& input, Tim
   state.workspace.start_block();
   state.kept.clear();
   state.errors.clear();
+  state.failed_events.clear();
   BlockContext context{state.exec, state.config, state.workspace, input.times};
   for (const auto& link : state.chains->links) {
     const daq::Checks checks{.crc = state.config.check_crc, .trigger_counters = link.first != daq::Detector::other};
@@ -143,14 +144,14 @@ const std::vector<CollectionBytes>& Engine::process(const BlockInput& input, Tim
       if (is_kept) state.kept.push_back(on_host);
       if (has_errors) state.errors.push_back(on_host);
     }
-    for (auto& [step, flags] : context.failed_events) flags = state.workspace.to_host(state.exec, flags);
+    for (const auto& [step, flags] : context.failed_events)
+      state.failed_events[step] = state.workspace.to_host(state.exec, flags);
   });
   state.workspace.wait("fedreco::end_of_block", state.exec);
   context.add_laps_to(timers);
   for (const CollectionBytes& product : state.workspace.products(state.exec)) {
     state.rows.add(product.name, static_cast<std::int64_t>(product.rows()));
   }
-  state.failed_events = std::move(context.failed_events);
   return state.kept;
 }
 

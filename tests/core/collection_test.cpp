@@ -5,10 +5,10 @@
 namespace fedreco {
 
 struct FourColumns : Collection {
-  std::span<std::uint32_t> module_start = column<std::uint32_t>("module_start");
-  std::span<std::uint32_t> clusters_in_module = column<std::uint32_t>("clusters_in_module");
-  std::span<std::uint16_t> module = column<std::uint16_t>("module");
-  std::span<std::uint64_t> first_cluster = column<std::uint64_t>("first_cluster", "rows");
+  DeviceView<std::uint32_t> module_start = column<std::uint32_t>("module_start");
+  DeviceView<std::uint32_t> clusters_in_module = column<std::uint32_t>("clusters_in_module");
+  DeviceView<std::uint16_t> module = column<std::uint16_t>("module");
+  DeviceView<std::uint64_t> first_cluster = column<std::uint64_t>("first_cluster", "rows");
 };
 
 namespace {
@@ -18,18 +18,18 @@ constexpr int rows = 1857;
 void write_rows(const ExecSpace& exec, const FourColumns& columns) {
   launch(
       "fedreco::test::fill", range(exec, rows), KOKKOS_LAMBDA(int j) {
-        columns.module_start[j] = j;
-        columns.clusters_in_module[j] = 2 * j;
-        columns.module[j] = 3 * j;
-        columns.first_cluster[j] = std::uint64_t{4} * j;
+        columns.module_start(j) = j;
+        columns.clusters_in_module(j) = 2 * j;
+        columns.module(j) = 3 * j;
+        columns.first_cluster(j) = std::uint64_t{4} * j;
       });
 }
 
 Offsets<int> count_rows_that_read_back(const ExecSpace& exec, const FourColumns& columns, Workspace& workspace) {
   const auto reads_back = KOKKOS_LAMBDA(int i)->int {
     const auto j = static_cast<std::uint64_t>(i);
-    return static_cast<int>(columns.module_start[j] == j && columns.clusters_in_module[j] == 2 * j &&
-                            columns.module[j] == 3 * j && columns.first_cluster[j] == 4 * j);
+    return static_cast<int>(columns.module_start(j) == j && columns.clusters_in_module(j) == 2 * j &&
+                            columns.module(j) == 3 * j && columns.first_cluster(j) == 4 * j);
   };
   return scan_counts<int>("fedreco::test::verify", exec, rows, reads_back, workspace);
 }

@@ -35,9 +35,10 @@ void expect_stable_order(const Segments<Key>& segments, const Tuning& tuning) {
   }
   const ExecSpace exec;
   Workspace workspace(tuning);
+  Arena device(Memory::device);
   const auto found =
-      workspace.to_host(exec, radix_sort_segments<TopBytes, Index>("sort", exec, workspace.copy_in(exec, keys),
-                                                                   workspace.copy_in(exec, offsets), workspace));
+      workspace.to_host(exec, radix_sort_segments<TopBytes, Index>("sort", exec, make_resident(exec, device, keys),
+                                                                   make_resident(exec, device, offsets), workspace));
   exec.fence();
   for (std::size_t i = 0; i < segments.size(); ++i) {
     std::vector<Index> expected(segments[i].size());
