@@ -8,15 +8,15 @@ namespace fedreco::benchmark {
 namespace {
 
 /// The baseline is given its charges, and is spared Method 0 and HF.
-void add_channels(const hcal::BoardData& board, const hcal::Calibration& calibration,
+void add_channels(const hcal::BoardData& board, const hcal::HostCalibration& calibration,
                   std::vector<baseline::MahiChannel>& channels) {
   constexpr std::uint32_t samples = 8;
   for (std::size_t at = 0; at < board.words.size(); at += 1 + samples) {
     const hcal::ChannelWords words{&board.words[at], samples};
     if (!words.is_qie11()) return;
-    const hcal::Route route = calibration.routes.of_board(board.crate, board.slot)[words.address().place()];
+    const hcal::Route route = calibration.routes_of(board.crate, board.slot)[words.address().place()];
     const hcal::Cell& cell = calibration.sipm_cells[route.cell];
-    const hcal::Charges charges(words, words.soi(0), cell, calibration.bins_of(cell));
+    const hcal::Charges charges(words, words.soi(0), cell, calibration.bins[cell.chip_generation()]);
     channels.push_back({charges.signal, charges.step, charges.width, charges.gain[0], cell.fc_per_photoelectron,
                         cell.noise_correlation});
   }
@@ -46,7 +46,7 @@ bool run_hcal(int rounds) {
     sim::Random random(1, index);
     const sim::HcalEvent event = response.event({random.poisson(60), 60}, random);
     events.push_back(event.fragments({.event = index + 1}));
-    for (const hcal::BoardData& board : event.boards) add_channels(board, response.calibration().view(), channels);
+    for (const hcal::BoardData& board : event.boards) add_channels(board, response.calibration(), channels);
   }
   const auto runner_for = [](const char* keep, bool check_crc) {
     JobConfig config = job_of("hcal");

@@ -18,7 +18,7 @@ std::uint16_t cell_number(std::size_t index) {
 }  // namespace
 
 HostCalibration::HostCalibration(const Conditions& conditions, const Config& config)
-    : boards(std::size_t{Routes::crates} * Routes::slots),
+    : boards(std::size_t{Address::crates} * Address::slots),
       channels(Address::board_places),
       bins{qie_bins(Chip::qie8), qie_bins(Chip::qie11)},
       pulses{PulseTables::of(hpd_shape_number, config), PulseTables::of(conditions.shape.number, config)},
@@ -35,7 +35,7 @@ HostCalibration::HostCalibration(const Conditions& conditions, const Config& con
   std::map<std::uint32_t, std::size_t> first_anodes;
   for (const auto& [id, detid] : by_address) {
     const Address address = Address::of_raw(id);
-    std::uint16_t& board = boards[address.crate * Routes::slots + address.slot];
+    std::uint16_t& board = boards[Address::board_index(address.crate, address.slot)];
     if (board == 0) {
       board = static_cast<std::uint16_t>(channels.size() / Address::board_places);
       channels.resize(channels.size() + Address::board_places);
@@ -58,6 +58,11 @@ HostCalibration::HostCalibration(const Conditions& conditions, const Config& con
       anodes[route.cell] = maker.cell(detid, Chip::qie10);
     }
   }
+}
+
+std::span<const Route> HostCalibration::routes_of(int crate, int slot) const {
+  const std::size_t board = boards.at(Address::board_index(crate, slot));
+  return std::span(channels).subspan(board * Address::board_places, Address::board_places);
 }
 
 }  // namespace fedreco::hcal

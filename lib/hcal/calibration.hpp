@@ -1,11 +1,13 @@
 #pragma once
 
-// The conditions and the configuration as kernels read them.
+// The conditions and the configuration, arranged in the tables that kernels read. device_calibration.hpp has their
+// copy in device memory.
 
 #include "hcal/conditions.hpp"
 #include "hcal/config.hpp"
 #include "hcal/pulse_shapes.hpp"
-#include "hcal/qie.hpp"
+#include "hcal/raw/channel.hpp"
+#include "hcal/raw/qie.hpp"
 
 namespace fedreco::hcal {
 
@@ -32,75 +34,27 @@ struct alignas(64) Cell {
   [[nodiscard]] FEDRECO_DEVICE Range range_of(int adc, int capid) const {
     return load_wide<8>(ranges[adc >> mantissa_bits(chip)][capid]);
   }
-};
 
-/// What is at an address.
-struct alignas(8) Route {
-  enum class Kind : std::uint8_t { unmapped, digis_only, central, forward };
-  std::uint32_t detid = 0;
-  std::uint16_t cell = 0;  ///< Among those of its kind. In HF, twice the tube's number plus the anode's.
-  Kind kind = Kind::unmapped;
-  bool is_bad = false;  ///< By its channel quality.
-};
-
-struct Routes {
-  static constexpr int crates = 256;
-  static constexpr int slots = 16;
-  std::span<const std::uint16_t> boards;  ///< By crate and slot. Board 0 has no channel.
-  std::span<const Route> channels;        ///< By board and Address::place.
-
-  [[nodiscard]] constexpr const Route* of_board(std::uint32_t crate, std::uint32_t slot) const {
-    return &channels[std::size_t{boards[crate * slots + slot]} * Address::board_places];
-  }
-};
-
-struct Calibration {
-  Routes routes;
-  std::span<const Cell> sipm_cells;  ///< HB and HE, if their data come from a QIE11.
-  std::span<const Cell> hpd_cells;   ///< The same cells, if from a QIE8.
-  std::span<const Cell> anodes;
-  std::span<const QieBins> bins;        ///< For a QIE8, then for the later chips.
-  std::span<const PulseTables> pulses;  ///< For a QIE8's photodiode, then for a SiPM.
-  std::span<const HbMinusCurve> hb_minus;
-  Settings settings;
-
-  [[nodiscard]] constexpr const QieBins& bins_of(const Cell& cell) const {
-    return bins[cell.chip == Chip::qie8 ? 0 : 1];
-  }
-  [[nodiscard]] constexpr const PulseTables& pulses_of(const Cell& cell) const {
-    return pulses[cell.chip == Chip::qie8 ? 0 : 1];
-  }
+  /// The index of this cell's QieBins and PulseTables: 0 for a QIE8 with its photodiode, and 1 for the later chips.
+  [[nodiscard]] constexpr int chip_generation() const { return chip == Chip::qie8 ? 0 : 1; }
 };
 
 struct HostCalibration {
   /// Throws InputError if the map has more cells than a Route can number.
   HostCalibration(const Conditions& conditions, const Config& config);
 
-  std::vector<std::uint16_t> boards;
-  std::vector<Route> channels;
-  std::vector<Cell> sipm_cells;
-  std::vector<Cell> hpd_cells;
-  std::vector<Cell> anodes;
-  std::vector<QieBins> bins;
-  std::vector<PulseTables> pulses;
+  std::vector<std::uint16_t> boards;  ///< The number of each board, by Address::board_index. Board 0 has no channels.
+  std::vector<Route> channels;        ///< By board number and Address::place.
+  std::vector<Cell> sipm_cells;       ///< The cells of HB and HE, for data that come from a QIE11.
+  std::vector<Cell> hpd_cells;        ///< The same cells, for data that come from a QIE8.
+  std::vector<Cell> anodes;           ///< The anodes of HF, two per tube.
+  std::vector<QieBins> bins;          ///< By Cell::chip_generation.
+  std::vector<PulseTables> pulses;    ///< By Cell::chip_generation.
   std::vector<HbMinusCurve> hb_minus;
   Settings settings;
 
-  /// `place` gives a span for each list.
-  template <class Place>
-  [[nodiscard]] Calibration view(Place place) const {
-    return {{place(boards), place(channels)},
-            place(sipm_cells),
-            place(hpd_cells),
-            place(anodes),
-            place(bins),
-            place(pulses),
-            place(hb_minus),
-            settings};
-  }
-  [[nodiscard]] Calibration view() const {
-    return view([](const auto& list) { return std::span(list); });
-  }
+  /// The routes of one board, by Address::place.
+  [[nodiscard]] std::span<const Route> routes_of(int crate, int slot) const;
 };
 
 }  // namespace fedreco::hcal

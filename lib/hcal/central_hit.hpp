@@ -14,13 +14,13 @@ constexpr bool gives_central_hit(const Channel& channel, const Settings& setting
          (settings.reconstruct_marked || !words.is_marked());
 }
 
-constexpr const Cell& central_cell(const Channel& channel, const Calibration& calibration) {
-  return (channel.words().is_qie8() ? calibration.hpd_cells : calibration.sipm_cells)[channel.route.cell];
+KOKKOS_INLINE_FUNCTION const Cell& central_cell(const Channel& channel, const Calibration& calibration) {
+  return (channel.words().is_qie8() ? calibration.hpd_cells : calibration.sipm_cells)(channel.route.cell);
 }
 
 /// Says whether the samples pass the fit's gate.
-FEDRECO_DEVICE inline bool make_mahi_input(const Charges& charges, const Cell& cell, const Settings& settings,
-                                           MahiInput<float>& input) {
+KOKKOS_INLINE_FUNCTION bool make_mahi_input(const Charges& charges, const Cell& cell, const Settings& settings,
+                                            MahiInput<float>& input) {
   using Input = MahiInput<float>;
   const Charges::Floats& width = charges.width;
   const float correlation = cell.noise_correlation;
@@ -50,7 +50,7 @@ FEDRECO_DEVICE inline bool make_mahi_input(const Charges& charges, const Cell& c
 }
 
 /// Whatever the conditions were, no infinity or NaN leaves.
-FEDRECO_DEVICE inline Hit made_finite(const Hit& hit) {
+KOKKOS_INLINE_FUNCTION Hit made_finite(const Hit& hit) {
   if ((hit.flags & flag::failed) == 0 && lanes::is_finite(hit.energy + hit.energy_m0 + hit.chi2 + hit.time)) return hit;
   return {hit.detid, 0,        lanes::is_finite(hit.energy_m0) ? hit.energy_m0 : 0,
           no_value,  no_value, hit.flags | flag::failed};
@@ -60,15 +60,15 @@ constexpr bool has_charges(const Channel& channel) {
   return channel.route.kind == Route::Kind::central && Charges::has_soi(channel.words(), channel.soi);
 }
 
-FEDRECO_DEVICE inline Charges charges_of(const Channel& channel, const Calibration& calibration) {
+KOKKOS_INLINE_FUNCTION Charges charges_of(const Channel& channel, const Calibration& calibration) {
   const Cell& cell = central_cell(channel, calibration);
   return {channel.words(), channel.soi, cell, calibration.bins_of(cell)};
 }
 
 /// Says whether the hit needs the fit. If not, it is complete. `own_charges()` is called if the channel has_charges.
 template <class OwnCharges>
-FEDRECO_DEVICE bool start_central_hit(const Channel& channel, OwnCharges own_charges, const Calibration& calibration,
-                                      Hit& hit, MahiInput<float>& input) {
+KOKKOS_FUNCTION bool start_central_hit(const Channel& channel, OwnCharges own_charges, const Calibration& calibration,
+                                       Hit& hit, MahiInput<float>& input) {
   const Cell& cell = central_cell(channel, calibration);
   const ChannelWords words = channel.words();
   hit = {channel.route.detid,
@@ -99,8 +99,8 @@ FEDRECO_INLINE float in_time_amplitude(const MahiInput<float>& input, const Mahi
 /// Says whether the hit still needs its correlation time. Without the derivative time, a GPU thread needs no arrays in
 /// memory.
 template <bool MayUseDerivative = true>
-FEDRECO_DEVICE bool finish_central_hit(const MahiInput<float>& input, const MahiResult<float>& fitted,
-                                       const Calibration& calibration, Hit& hit) {
+KOKKOS_FUNCTION bool finish_central_hit(const MahiInput<float>& input, const MahiResult<float>& fitted,
+                                        const Calibration& calibration, Hit& hit) {
   constexpr float too_small = -999;
   const float amplitude = in_time_amplitude(input, fitted);
   hit.energy = amplitude * input[MahiInput<float>::gain];

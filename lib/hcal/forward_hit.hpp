@@ -2,7 +2,8 @@
 
 // A hit of HF, from the two anodes of a tube.
 
-#include "hcal/channel.hpp"
+#include "hcal/device_calibration.hpp"
+#include "hcal/hit.hpp"
 
 namespace fedreco::hcal {
 
@@ -19,21 +20,21 @@ constexpr bool is_sound_anode(const Channel& channel) {
 /// Finds an anode's partner.
 struct Anodes {
   static constexpr std::uint32_t none = 0xFFFFFFFF;
-  std::span<const Channel> channels;
-  std::span<std::uint32_t> rows;  ///< The first channel that each event has for each anode.
+  DeviceView<const Channel> channels;
+  DeviceView<std::uint32_t> rows;  ///< The first channel that each event has for each anode.
   std::size_t per_event;
 
-  [[nodiscard]] constexpr std::uint32_t& row_of(const Channel& channel, std::uint32_t other = 0) const {
-    return rows[channel.event * per_event + (channel.route.cell ^ other)];
+  [[nodiscard]] KOKKOS_FUNCTION std::uint32_t& row_of(const Channel& channel, std::uint32_t other = 0) const {
+    return rows(channel.event * per_event + (channel.route.cell ^ other));
   }
-  [[nodiscard]] constexpr bool is_repeated(std::uint32_t row) const { return row_of(channels[row]) != row; }
-  [[nodiscard]] constexpr std::uint32_t partner(std::uint32_t row) const {
-    return is_repeated(row) ? none : row_of(channels[row], 1);
+  [[nodiscard]] KOKKOS_FUNCTION bool is_repeated(std::uint32_t row) const { return row_of(channels(row)) != row; }
+  [[nodiscard]] KOKKOS_FUNCTION std::uint32_t partner(std::uint32_t row) const {
+    return is_repeated(row) ? none : row_of(channels(row), 1);
   }
 
   /// A tube's hit stands at its first sound anode.
-  [[nodiscard]] constexpr bool gives_hit(std::uint32_t row) const {
-    return is_sound_anode(channels[row]) && (partner(row) >= row || !is_sound_anode(channels[partner(row)]));
+  [[nodiscard]] KOKKOS_FUNCTION bool gives_hit(std::uint32_t row) const {
+    return is_sound_anode(channels(row)) && (partner(row) >= row || !is_sound_anode(channels(partner(row))));
   }
 };
 
@@ -43,9 +44,9 @@ struct AnodeSignal {
   std::uint32_t flags = 0;
 };
 
-FEDRECO_DEVICE inline AnodeSignal anode_signal(const Channel& channel, const Calibration& calibration) {
+KOKKOS_INLINE_FUNCTION AnodeSignal anode_signal(const Channel& channel, const Calibration& calibration) {
   constexpr int first_special_tdc = 50;
-  const Cell& cell = calibration.anodes[channel.route.cell];
+  const Cell& cell = calibration.anodes(channel.route.cell);
   const ChannelWords words = channel.words();
   const bool sums_all = calibration.settings.sum_forward_samples;
   AnodeSignal signal{.flags = (cell.is_other_chip ? flag::other_chip : 0) | (words.is_marked() ? flag::marked : 0)};
@@ -61,9 +62,9 @@ FEDRECO_DEVICE inline AnodeSignal anode_signal(const Channel& channel, const Cal
   return signal;
 }
 
-FEDRECO_DEVICE inline Hit forward_hit(std::uint32_t row, const Anodes& anodes, const Calibration& calibration) {
+KOKKOS_INLINE_FUNCTION Hit forward_hit(std::uint32_t row, const Anodes& anodes, const Calibration& calibration) {
   constexpr float no_time = -100;
-  const CellId id = CellId::of_raw(anodes.channels[row].route.detid);
+  const CellId id = CellId::of_raw(anodes.channels(row).route.detid);
   Hit hit{id.tube().raw(), 0, 0, no_value, no_time, anodes.is_repeated(row) ? flag::repeated_anode : 0};
   const std::uint32_t partner = anodes.partner(row);
   int usable = 0;
@@ -72,7 +73,7 @@ FEDRECO_DEVICE inline Hit forward_hit(std::uint32_t row, const Anodes& anodes, c
   float weighted_sum = 0;
   float weight = 0;
   for (int side = 0; side < (partner == Anodes::none ? 1 : 2); ++side) {
-    const Channel& channel = anodes.channels[side == 0 ? row : partner];
+    const Channel& channel = anodes.channels(side == 0 ? row : partner);
     if (!is_sound_anode(channel)) continue;
     if (channel.soi < 0 && !calibration.settings.sum_forward_samples) {
       hit.flags |= flag::no_soi;

@@ -2,7 +2,6 @@
 
 // Before Run 3, CMSSW scales the energies of some HB cells at -z, by a factor that depends on the energy.
 
-#include <span>
 #include <vector>
 
 #include "core/simd/logarithm.hpp"
@@ -31,13 +30,12 @@ struct HbMinusCurve {
 /// By ring, at iphi 6 and then at iphi 32. Empty for none.
 std::vector<HbMinusCurve> hb_minus_curves(HbMinus which);
 
-/// Null for a cell that has none.
-constexpr const HbMinusCurve* hb_minus_curve_of(std::uint32_t detid, std::span<const HbMinusCurve> curves) {
-  if (curves.empty()) return nullptr;
+/// The index of a cell's curve in hb_minus_curves, or -1 if the cell is not corrected.
+constexpr int hb_minus_curve_index(std::uint32_t detid) {
   const CellId id = CellId::of_raw(detid);
-  const bool has_one = id.subdetector == Subdetector::barrel && id.ieta < 0 && id.ring() <= HbMinusCurve::rings &&
-                       (id.iphi == 6 || id.iphi == 32);
-  return has_one ? &curves[(id.iphi == 6 ? 0 : HbMinusCurve::rings) + id.ring() - 1] : nullptr;
+  const bool has_curve = id.subdetector == Subdetector::barrel && id.ieta < 0 && id.ring() <= HbMinusCurve::rings &&
+                         (id.iphi == 6 || id.iphi == 32);
+  return has_curve ? (id.iphi == 6 ? 0 : HbMinusCurve::rings) + id.ring() - 1 : -1;
 }
 
 }  // namespace fedreco::hcal

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/workspace.hpp"
 #include "hcal/central_hit.hpp"
 #include "hcal/collections.hpp"
 #include "hcal/forward_hit.hpp"
@@ -9,39 +10,44 @@ namespace fedreco::hcal {
 /// The channels that give hits, and where those go.
 struct HitSource {
   Anodes anodes;
-  std::span<const std::uint32_t> channel_of_hit;
+  DeviceView<const std::uint32_t> channel_of_hit;
   Hits hits;
-  std::span<const HbMinusCurve> hb_minus;
+  DeviceView<const HbMinusCurve> hb_minus;
 
-  [[nodiscard]] constexpr const Channel& channel(std::size_t row) const { return anodes.channels[channel_of_hit[row]]; }
+  [[nodiscard]] KOKKOS_FUNCTION const Channel& channel(std::size_t row) const {
+    return anodes.channels(channel_of_hit(row));
+  }
 
   /// Says whether the hit needs the fit. If not, it is complete. `own` is its channel, or a copy.
   template <class OwnCharges>
-  FEDRECO_DEVICE bool start(std::size_t row, const Channel& own, OwnCharges own_charges, const Calibration& calibration,
-                            Hit& hit, MahiInput<float>& input) const {
+  KOKKOS_FUNCTION bool start(std::size_t row, const Channel& own, OwnCharges own_charges,
+                             const Calibration& calibration, Hit& hit, MahiInput<float>& input) const {
     if (own.route.kind == Route::Kind::central) return start_central_hit(own, own_charges, calibration, hit, input);
-    hit = forward_hit(channel_of_hit[row], anodes, calibration);
+    hit = forward_hit(channel_of_hit(row), anodes, calibration);
     return false;
   }
 
-  FEDRECO_DEVICE void store(std::size_t row, const Hit& found) const {
+  KOKKOS_FUNCTION void store(std::size_t row, const Hit& found) const {
     Hit hit = made_finite(found);
-    if (const HbMinusCurve* curve = hb_minus_curve_of(hit.detid, hb_minus)) {
-      hit.energy = curve->corrected(hit.energy);
-      hit.energy_m0 = curve->corrected(hit.energy_m0);
+    const int curve = hb_minus.empty() ? -1 : hb_minus_curve_index(hit.detid);
+    if (curve >= 0) {
+      hit.energy = hb_minus(curve).corrected(hit.energy);
+      hit.energy_m0 = hb_minus(curve).corrected(hit.energy_m0);
     }
-    hits.detid[row] = hit.detid;
-    hits.energy[row] = hit.energy;
-    hits.energy_m0[row] = hit.energy_m0;
-    hits.chi2[row] = hit.chi2;
-    hits.time[row] = hit.time;
-    hits.flags[row] = hit.flags;
+    hits.detid(row) = hit.detid;
+    hits.energy(row) = hit.energy;
+    hits.energy_m0(row) = hit.energy_m0;
+    hits.chi2(row) = hit.chi2;
+    hits.time(row) = hit.time;
+    hits.flags(row) = hit.flags;
   }
 };
 
-/// The most hits that the lane schedule takes at once. Slow fits run on alone at the end of each chunk.
-inline constexpr std::size_t lane_chunk = 2048;
+/// Computes and stores all hits on the team schedule, with one thread per hit.
+void build_hits_in_threads(const ExecSpace& exec, const HitSource& source, const Calibration& calibration,
+                           Workspace& workspace);
 
-void build_hits_in_lanes(const HitSource& source, std::size_t first, std::size_t count, const Calibration& calibration);
+/// Computes and stores all hits on the lane schedule, with one SIMD lane per fit. A GPU build does not define it.
+void build_hits_in_lanes(const ExecSpace& exec, const HitSource& source, const Calibration& calibration);
 
 }  // namespace fedreco::hcal

@@ -1,8 +1,7 @@
 // A thread for each hit. The fit has a launch of its own, to have all the registers.
 
-#include "hcal/hit_threads.hpp"
-
 #include "core/warp.hpp"
+#include "hcal/hit_source.hpp"
 
 namespace fedreco::hcal {
 namespace {
@@ -17,14 +16,14 @@ class ByMember {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Record load(std::size_t row) const {
     Words words;
     FEDRECO_UNROLL
-    for (std::size_t k = 0; k < members; ++k) words[k] = words_[k * stride_ + row];
+    for (std::size_t k = 0; k < members; ++k) words[k] = words_(k * stride_ + row);
     return lanes::with_bits<Record>(words);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void store(std::size_t row, const Record& record) const {
     const auto words = lanes::with_bits<Words>(record);
     FEDRECO_UNROLL
-    for (std::size_t k = 0; k < members; ++k) words_[k * stride_ + row] = words[k];
+    for (std::size_t k = 0; k < members; ++k) words_(k * stride_ + row) = words[k];
   }
 
  private:
@@ -32,13 +31,13 @@ class ByMember {
   using Words = std::array<std::uint32_t, members>;
 
   std::size_t stride_;
-  std::span<std::uint32_t> words_;
+  DeviceView<std::uint32_t> words_;
 };
 
 struct Fits {
   HitSource source;
   Calibration calibration;
-  std::span<bool> needs_fit;
+  DeviceView<bool> needs_fit;
   ByMember<Hit> hits;
   ByMember<MahiInput<float>> inputs;
   ByMember<MahiResult<float>> results;
@@ -56,7 +55,7 @@ struct FinishHits {
     float amplitude = 0;
     bool needs_time = false;
     if (row < fits.needs_fit.size()) hit = fits.hits.load(row);
-    if (row < fits.needs_fit.size() && fits.needs_fit[row]) {
+    if (row < fits.needs_fit.size() && fits.needs_fit(row)) {
       const MahiInput<float> input = fits.inputs.load(row);
       const MahiResult<float> result = fits.results.load(row);
       needs_time = finish_central_hit<ByDerivative>(input, result, fits.calibration, hit);
@@ -89,13 +88,13 @@ void build_hits_in_threads(const ExecSpace& exec, const HitSource& source, const
         Hit hit;
         MahiInput<float> input;
         const bool needs_fit = fits.source.start(i, channel, own_charges, fits.calibration, hit, input);
-        fits.needs_fit[i] = needs_fit;
+        fits.needs_fit(i) = needs_fit;
         fits.hits.store(i, hit);
         if (needs_fit) fits.inputs.store(i, input);
       });
   launch(
       "fedreco::hcal::mahi", range(exec, count), KOKKOS_LAMBDA(int i) {
-        if (fits.needs_fit[i]) fits.results.store(i, fit_mahi(fits.inputs.load(i), fits.calibration));
+        if (fits.needs_fit(i)) fits.results.store(i, fit_mahi(fits.inputs.load(i), fits.calibration));
       });
   if (calibration.settings.time_by_derivative) {
     launch_warps("fedreco::hcal::finish_hits", exec, warps_for(count), workspace, FinishHits<true>{fits});

@@ -69,6 +69,11 @@ struct Address {
   /// Within its board, below board_places.
   [[nodiscard]] constexpr int place() const { return is_trigger ? 256 + 16 * fibre + channel : 8 * fibre + channel; }
   static constexpr int board_places = 512;
+
+  static constexpr int crates = 256;
+  static constexpr int slots = 16;
+  /// The index of a board in a table of all crates and slots.
+  static constexpr std::uint32_t board_index(std::uint32_t crate, std::uint32_t slot) { return crate * slots + slot; }
 };
 
 }  // namespace fedreco::hcal

@@ -4,6 +4,7 @@
 
 #include "core/simd/rows.hpp"
 #include "fit/pulse_fit.hpp"
+#include "hcal/device_calibration.hpp"
 #include "hcal/method0.hpp"
 
 namespace fedreco::hcal {
@@ -72,7 +73,7 @@ struct Pulse {
     Band band{};
 #if defined(FEDRECO_AVX512)
     if constexpr (!std::is_arithmetic_v<T>) {
-      const float* earliest = &calibration.pulses[0].by_delay[PulseTables::origin + PulseTables::least_delay];
+      const float* earliest = &calibration.pulses(0).by_delay[PulseTables::origin + PulseTables::least_delay];
       const lanes::Ints index = lanes::to_int(input[MahiInput<T>::first_row] + row);
       FEDRECO_UNROLL
       for (int i = 0; i < PulseTables::band; ++i) {
@@ -85,6 +86,7 @@ struct Pulse {
 #endif
     const auto start = lanes::to_int(
         fit::plus_product(input[MahiInput<T>::first_row], row, fit::splat<T>(float{PulseTables::row_floats})));
+    // Each lane gathers from the rows of its own shape, so the offsets count from the start of the first shape.
     const auto* table = reinterpret_cast<const float*>(calibration.pulses.data());
     lanes::RowsOf<T> rows;
     FEDRECO_UNROLL

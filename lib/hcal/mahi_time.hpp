@@ -15,12 +15,12 @@ struct BestShift {
 /// The delay, in whole ns, at which one pulse is most like samples 1 to 6; of equals, the least. T is a float, or lanes
 /// that share the delays. So may `parts` threads.
 template <class T>
-FEDRECO_DEVICE BestShift<T> best_shift(const MahiInput<float>& input, float amplitude, const Calibration& calibration,
-                                       int part = 0, int parts = 1) {
+KOKKOS_FUNCTION BestShift<T> best_shift(const MahiInput<float>& input, float amplitude, const Calibration& calibration,
+                                        int part = 0, int parts = 1) {
   using Input = MahiInput<float>;
   constexpr int first_shift = -75;
   constexpr int end_shift = 125;
-  const PulseTables& pulse = calibration.pulses[input[Input::first_row] == 0 ? 0 : 1];
+  const PulseTables& pulse = calibration.pulses(input[Input::first_row] == 0 ? 0 : 1);
   const float delay = time_slew(amplitude, calibration.settings);
   const T fraction = lanes::splat<T>(delay - lanes::truncated(delay));
   const int origin = PulseTables::origin + static_cast<int>(delay) + sample_ns * static_cast<int>(input[Input::soi]);
@@ -59,8 +59,8 @@ float correlation_time(const MahiInput<float>& input, float amplitude, const Cal
 /// The shift of the in-time pulse when those of all pulses are fitted to the residuals. The normal equations need
 /// double.
 template <class T = double>
-FEDRECO_DEVICE float derivative_time(const MahiInput<float>& input, const MahiResult<float>& fitted,
-                                     const Calibration& calibration) {
+KOKKOS_FUNCTION float derivative_time(const MahiInput<float>& input, const MahiResult<float>& fitted,
+                                      const Calibration& calibration) {
   using Input = MahiInput<float>;
   constexpr float limit = 12.5F;
   std::array<fit::Vector<T, mahi_samples>, mahi_samples> slopes{};

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "fit/matrix.hpp"
-#include "hcal/channel.hpp"
-#include "hcal/time_slew.hpp"
+#include "hcal/calibration.hpp"
+#include "hcal/hit.hpp"
 
 namespace fedreco::hcal {
 

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "hcal/conditions.hpp"
-#include "hcal/time_slew.hpp"
 
 namespace fedreco::hcal {
 namespace {

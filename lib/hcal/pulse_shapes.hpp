@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <numbers>
 
 #include "core/simd/logarithm.hpp"
 #include "hcal/config.hpp"
@@ -13,6 +14,15 @@ inline constexpr int sample_ns = 25;
 
 /// The share of a pulse in each ns, for CMSSW's shapes 105, 207 and 208.
 std::array<double, shape_bins> pulse_shape(int number);
+
+/// The delay of a pulse of that many fC, in ns.
+template <class T>
+FEDRECO_DEVICE T time_slew(T charge, const Settings& settings) {
+  const T logarithm = lanes::log2(lanes::max(charge, lanes::splat<T>(1.0F)));
+  const T delay = lanes::fma(logarithm, lanes::splat<T>(settings.slew[1] * std::numbers::ln2_v<float>),
+                             lanes::splat<T>(settings.slew[0]));
+  return lanes::min(lanes::max(delay, T{}), lanes::splat<T>(settings.slew[2]));
+}
 
 /// A shape summed over 25 ns, for any delay. Between whole ns it is linear.
 struct alignas(64) PulseTables {

@@ -1,10 +1,8 @@
 #include "hcal/reconstruct.hpp"
 
 #include "core/atomics.hpp"
-#include "core/host_chunks.hpp"
 #include "core/scan.hpp"
 #include "hcal/hit_source.hpp"
-#include "hcal/hit_threads.hpp"
 
 namespace fedreco::hcal {
 namespace {
@@ -18,7 +16,7 @@ Anodes find_anodes(const ExecSpace& exec, const Unpacked& unpacked, const Calibr
   fill("fedreco::hcal::clear_anodes", exec, anodes.rows, Anodes::none);
   launch(
       "fedreco::hcal::find_anodes", range(exec, anodes.channels.size()), KOKKOS_LAMBDA(int i) {
-        const Channel& channel = anodes.channels[i];
+        const Channel& channel = anodes.channels(i);
         if (is_anode(channel, settings)) atomic::lower_to(anodes.row_of(channel), static_cast<std::uint32_t>(i));
       });
   return anodes;
@@ -30,27 +28,36 @@ HitSource choose_channels(const ExecSpace& exec, const Unpacked& unpacked, const
   const auto rows = scan_counts<std::uint32_t>(
       "fedreco::hcal::count_hits", exec, anodes.channels.size(),
       KOKKOS_LAMBDA(int i)->std::uint32_t {
-        const Channel& channel = anodes.channels[i];
+        const Channel& channel = anodes.channels(i);
         return gives_central_hit(channel, settings) || (is_anode(channel, settings) && anodes.gives_hit(i)) ? 1 : 0;
       },
       workspace);
   const auto hits = workspace.produce<Hits>(Hits::name, unpacked.offsets.size() - 1, rows.total);
   const auto channel_of_hit = workspace.take<std::uint32_t>(rows.total);
   const auto starts = rows.starts;
+  const auto hit_offsets = hits.offsets;
   launch(
       "fedreco::hcal::hit_offsets", range(exec, hits.offsets.size()),
-      KOKKOS_LAMBDA(int event) { hits.offsets[event] = starts[unpacked.offsets[event]]; });
+      KOKKOS_LAMBDA(int event) { hit_offsets(event) = starts(unpacked.offsets(event)); });
   launch(
       "fedreco::hcal::list_hits", range(exec, anodes.channels.size()), KOKKOS_LAMBDA(int i) {
-        if (starts[i] != starts[i + 1]) channel_of_hit[starts[i]] = i;
+        if (starts(i) != starts(i + 1)) channel_of_hit(starts(i)) = i;
       });
   return {anodes, channel_of_hit, hits, calibration.hb_minus};
 }
 
 }  // namespace
 
-Calibration upload(const ExecSpace& exec, const HostCalibration& calibration, Arena& device) {
-  return calibration.view([&](const auto& list) { return make_resident(exec, device, list); });
+Calibration upload(const ExecSpace& exec, const HostCalibration& host, Arena& device) {
+  const auto copy = [&](const auto& table) { return make_resident(exec, device, table); };
+  return {.routes = {copy(host.boards), copy(host.channels)},
+          .sipm_cells = copy(host.sipm_cells),
+          .hpd_cells = copy(host.hpd_cells),
+          .anodes = copy(host.anodes),
+          .bins = copy(host.bins),
+          .pulses = copy(host.pulses),
+          .hb_minus = copy(host.hb_minus),
+          .settings = host.settings};
 }
 
 void build_hits(const ExecSpace& exec, const Unpacked& unpacked, const Calibration& calibration, Workspace& workspace) {
@@ -58,10 +65,8 @@ void build_hits(const ExecSpace& exec, const Unpacked& unpacked, const Calibrati
   const HitSource source = choose_channels(exec, unpacked, anodes, calibration, workspace);
   if (workspace.schedule() == Schedule::teams) {
     build_hits_in_threads(exec, source, calibration, workspace);
-  } else {
-    for_each_host_chunk(
-        "fedreco::hcal::build_hits::lanes", exec, source.channel_of_hit.size(), lane_chunk,
-        [&](std::size_t first, std::size_t count) { build_hits_in_lanes(source, first, count, calibration); });
+  } else if constexpr (!on_gpu) {
+    build_hits_in_lanes(exec, source, calibration);
   }
 }
 

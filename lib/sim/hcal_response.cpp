@@ -5,8 +5,6 @@
 #include <numeric>
 #include <utility>
 
-#include "hcal/time_slew.hpp"
-
 namespace fedreco::sim {
 namespace {
 
@@ -119,7 +117,7 @@ HcalResponse::HcalResponse(const hcal::Conditions& conditions) : calibration_(co
 
 void HcalResponse::fill_board(hcal::BoardData& board, Pileup pileup, TrueEnergies& truth, Random& random) const {
   using Kind = hcal::Route::Kind;
-  const hcal::Route* routes = calibration_.view().routes.of_board(board.crate, board.slot);
+  const auto routes = calibration_.routes_of(board.crate, board.slot);
   const double hit_chance = 1 - std::exp(-chance_per_collision * pileup.in_time);
   const int first_capid = random.below(hcal::capid_count);
   std::map<int, double> tubes;  // The energy that is due in the second anode, or -1.
@@ -166,7 +164,7 @@ HcalEvent HcalResponse::event(Pileup pileup, Random& random) const {
   HcalEvent event;
   for (int place = 0; place < std::ssize(calibration_.boards); ++place) {
     if (calibration_.boards[place] != 0)
-      event.boards.push_back({place / hcal::Routes::slots, place % hcal::Routes::slots});
+      event.boards.push_back({place / hcal::Address::slots, place % hcal::Address::slots});
   }
   std::ranges::stable_sort(event.boards, {},
                            [](const hcal::BoardData& board) { return hcal::usual_fed(board.crate, board.slot); });

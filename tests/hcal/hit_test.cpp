@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "hcal/cell_maker.hpp"
-#include "hcal/channel.hpp"
+#include "hcal/hit.hpp"
 #include "sim/hcal_response.hpp"
 #include "support/hcal_conditions.hpp"
 #include "support/job_runner.hpp"

@@ -136,14 +136,13 @@ TEST_P(ReferenceHcalFits, mahi_cases) {
 
 TEST_P(ReferenceHcalFits, mahi_charges) {
   const Csv cases(reference_data() / "hcal/mahi_cases.csv");
-  const HostCalibration host(conditions_of(cases), {});
-  const Calibration calibration = host.view();
+  const HostCalibration calibration(conditions_of(cases), {});
   for (std::size_t row = 0; row < cases.size(); ++row) {
     const BoardData board = board_of(cases, row);
-    const Route route = calibration.routes.of_board(board.crate, board.slot)[address_of(row).place()];
+    const Route route = calibration.routes_of(board.crate, board.slot)[address_of(row).place()];
     const Cell& cell = (cases.whole(row, "sipm") == 1 ? calibration.sipm_cells : calibration.hpd_cells)[route.cell];
     const Charges charges({board.words.data(), static_cast<std::uint32_t>(board.words.size() - 1)}, 3, cell,
-                          calibration.bins_of(cell));
+                          calibration.bins[cell.chip_generation()]);
     for (int i = 0; i < 8; ++i) {
       for (const auto& [column, found] : {std::pair{"q", charges.corrected[i]}, {"dfc", charges.step[i]}}) {
         const double expected = cases.real(row, column + std::to_string(i));

@@ -1,3 +1,4 @@
+#include "core/host_chunks.hpp"
 #include "fit/lane_pool.hpp"
 #include "hcal/hit_source.hpp"
 
@@ -13,13 +14,17 @@ struct Waiting {
   std::uint32_t row;
 };
 
+/// The most hits that one thread takes at once. A larger chunk wastes less at its end, where the slowest fits run
+/// alone.
+constexpr std::size_t lane_chunk = 2048;
+/// The number of channels whose charges are computed together.
 constexpr std::size_t group = 16;
 
 void prefetch(const Channel& channel, const Calibration& calibration) {
   const bool is_central = channel.route.kind == Route::Kind::central;
   __builtin_prefetch(channel.start);
   lanes::prefetch(
-      std::span(is_central ? &central_cell(channel, calibration) : &calibration.anodes[channel.route.cell], 1));
+      std::span(is_central ? &central_cell(channel, calibration) : &calibration.anodes(channel.route.cell), 1));
 }
 
 /// For the next group of rows. A channel's steps wait for each other, so each is taken for all channels in turn.
@@ -57,10 +62,7 @@ MahiResult<float> result_in(const State& state, int lane) {
   return result;
 }
 
-}  // namespace
-
-void build_hits_in_lanes(const HitSource& source, std::size_t first, std::size_t count,
-                         const Calibration& calibration) {
+void build_chunk(const HitSource& source, std::size_t first, std::size_t count, const Calibration& calibration) {
   std::array<Waiting, lane_chunk> room;
   std::array<Charges, group> charges;
   std::size_t fits = 0;
@@ -89,6 +91,13 @@ void build_hits_in_lanes(const HitSource& source, std::size_t first, std::size_t
           own.hit.time = correlation_time<Floats>(own.input, in_time_amplitude(own.input, result), calibration);
         source.store(own.row, own.hit);
       });
+}
+
+}  // namespace
+
+void build_hits_in_lanes(const ExecSpace& exec, const HitSource& source, const Calibration& calibration) {
+  for_each_host_chunk("fedreco::hcal::build_hits::lanes", exec, source.channel_of_hit.size(), lane_chunk,
+                      [&](std::size_t first, std::size_t count) { build_chunk(source, first, count, calibration); });
 }
 
 }  // namespace fedreco::hcal

@@ -1,3 +1,4 @@
+#include "core/host_chunks.hpp"
 #include "core/simd/lanes.hpp"
 #include "hcal/raw/digi_writer.hpp"
 
@@ -9,7 +10,9 @@ void write_eight_samples(ChannelWords words, bool is_barrel, const Samples& out,
   using Narrow = std::uint8_t __attribute__((vector_size(8)));
   using Halves = std::uint16_t __attribute__((vector_size(16)));
   using Wide = std::uint32_t __attribute__((vector_size(32)));
-  const auto put = [first](auto column, const auto& values) { std::memcpy(&column[first], &values, sizeof values); };
+  const auto put = [first](const auto& column, const auto& values) {
+    std::memcpy(span_of(column, first, 8).data(), &values, sizeof values);
+  };
   const auto all = lanes::read<Halves>(words.start + 1);
   const auto high = __builtin_convertvector(all >> 8, Narrow);
   const Narrow rotated = Narrow{0, 1, 2, 3, 4, 5, 6, 7} + static_cast<std::uint8_t>(words.header() >> 8U);
@@ -19,9 +22,7 @@ void write_eight_samples(ChannelWords words, bool is_barrel, const Samples& out,
   put(out.word, __builtin_convertvector(all, Wide));
 }
 
-}  // namespace
-
-void find_channels_in_lanes(Board& board) {
+void find_channels(Board& board) {
   using Halves = std::int16_t __attribute__((vector_size(2 * lanes::width)));
   const std::uint16_t* halves = board.half_words();
   const auto size = static_cast<int>(board.half_word_count());
@@ -45,14 +46,14 @@ void find_channels_in_lanes(Board& board) {
   board.counts = counts;
 }
 
-__attribute__((flatten)) void write_digis_in_lanes(Board& board, Counts first, const DigiWriter& writer) {
+__attribute__((flatten)) void write_digis(Board& board, Counts first, const DigiWriter& writer) {
   // Local copies, which the compiler knows that no store of a byte can change.
   const Board own = board;
   const DigiOutputs out = writer.out;
   const DigiWriter local{out, writer.routes, writer.presamples, writer.event, writer.event_first_sample};
   lanes::prefetch(std::span(own.heads, own.head_count));
   lanes::prefetch(std::span(own.words, own.size));
-  lanes::prefetch(std::span(local.routes, Address{0, 0, 24, 0}.place()));
+  lanes::prefetch(local.routes.first(Address{0, 0, 24, 0}.place()));
   std::uint32_t errors = 0;
   std::uint32_t unmapped = 0;
   Counts row = first;
@@ -79,6 +80,31 @@ __attribute__((flatten)) void write_digis_in_lanes(Board& board, Counts first, c
   }
   board.channel_errors = errors;
   board.unmapped = unmapped;
+}
+
+}  // namespace
+
+void find_channels_in_lanes(const ExecSpace& exec, DeviceView<Boards> all) {
+  for_each_host_chunk("fedreco::hcal::find_channels::lanes", exec, all.size(), 1,
+                      [&](std::size_t fragment, std::size_t /*count*/) {
+                        for (Board& board : std::span(all(fragment).list).first(all(fragment).count)) {
+                          if (board.content == Board::Content::channels) find_channels(board);
+                        }
+                      });
+}
+
+void fill_digis_in_lanes(const ExecSpace& exec, const DigiFiller& filler) {
+  for_each_host_chunk("fedreco::hcal::fill_digis::lanes", exec, filler.all.size(), 1,
+                      [&](std::size_t fragment, std::size_t /*count*/) {
+                        Boards& boards = filler.all(fragment);
+                        Counts first = filler.starts(fragment);
+                        for (Board& board : std::span(boards.list).first(boards.count)) {
+                          if (board.content != Board::Content::channels) continue;
+                          filler.fill(fragment, board, first, write_digis,
+                                      [](auto column, auto value) { std::ranges::fill(column, value); });
+                          first += board.counts;
+                        }
+                      });
 }
 
 }  // namespace fedreco::hcal

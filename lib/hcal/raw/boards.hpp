@@ -101,11 +101,11 @@ FEDRECO_DEVICE inline void judge(Board& board, daq::FedHeader fed, bool is_simul
 }
 
 /// Copies the pieces of each board end to end. `room` is as long as the fragment.
-FEDRECO_DEVICE inline void join_pieces(const Amc13Fragment& fragment, std::uint64_t* room, Boards& boards) {
+FEDRECO_DEVICE inline void join_pieces(const Amc13Fragment& fragment, std::span<std::uint64_t> room, Boards& boards) {
   std::size_t used = 0;
   for (int i = 0; i < boards.count; ++i) {
     Board& board = boards.list[i];
-    board.words = room + used;
+    board.words = room.data() + used;
     used += board.size;
     board.size = 0;
     board.is_open = false;
@@ -115,7 +115,7 @@ FEDRECO_DEVICE inline void join_pieces(const Amc13Fragment& fragment, std::uint6
       [&](AmcWord amc, std::size_t first, bool is_first_block) {
         Board* board = is_first_block ? &boards.list[next++] : boards.open_at(amc.slot());
         if (board == nullptr) return;
-        std::uint64_t* to = room + (board->words - room) + board->size;
+        std::uint64_t* to = room.data() + (board->words - room.data()) + board->size;
         for (std::uint32_t i = 0; i < amc.size(); ++i) to[i] = fragment.words[first + i];
         board->size += amc.size();
         board->is_open = amc.has_more();
@@ -124,8 +124,8 @@ FEDRECO_DEVICE inline void join_pieces(const Amc13Fragment& fragment, std::uint6
 }
 
 /// `room` has a word, and `heads` four numbers, for each word of the fragment.
-FEDRECO_DEVICE inline void find_boards(const Amc13Fragment& fragment, std::uint64_t* room, std::uint32_t* heads,
-                                       Boards& boards) {
+FEDRECO_DEVICE inline void find_boards(const Amc13Fragment& fragment, std::span<std::uint64_t> room,
+                                       std::span<std::uint32_t> heads, Boards& boards) {
   bool is_in_pieces = false;
   boards.fault = fragment.walk(
       [&](AmcWord amc, std::size_t first, bool is_first_block) {
@@ -148,8 +148,8 @@ FEDRECO_DEVICE inline void find_boards(const Amc13Fragment& fragment, std::uint6
   for (int i = 0; i < boards.count; ++i) {
     judge(boards.list[i], {fragment.words[0]}, is_simulated, has_bad_size);
     has_bad_size = has_bad_size || boards.list[i].fault == ErrorType::amc_size;
-    boards.list[i].heads = heads;
-    heads += std::size_t{4} * boards.list[i].size;
+    boards.list[i].heads = heads.data();
+    heads = heads.subspan(std::size_t{4} * boards.list[i].size);
   }
 }
 

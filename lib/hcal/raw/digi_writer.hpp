@@ -2,13 +2,11 @@
 
 // What both schedules do with a channel once they have found it.
 
-#include "hcal/channel.hpp"
-#include "hcal/collections.hpp"
-#include "hcal/raw/boards.hpp"
+#include "hcal/raw/unpack.hpp"
 
 namespace fedreco::hcal {
 
-FEDRECO_DEVICE inline ChannelWords channel_at(const Board& board, std::uint32_t index) {
+KOKKOS_INLINE_FUNCTION ChannelWords channel_at(const Board& board, std::uint32_t index) {
   const std::uint32_t end = index + 1 < board.head_count ? board.heads[index + 1] : board.half_word_count();
   return {board.half_words() + board.heads[index], end - board.heads[index] - 1};
 }
@@ -28,13 +26,13 @@ constexpr ErrorType fault_of(ChannelWords words, int soi) {
 struct DigiOutputs {
   Digis digis;
   Samples samples;
-  std::span<Channel> channels;
+  DeviceView<Channel> channels;
 };
 
 /// Writes the digis of one board.
 struct DigiWriter {
   const DigiOutputs& out;
-  const Route* routes;
+  std::span<const Route> routes;  ///< By Address::place.
   std::uint32_t presamples;
   std::uint32_t event;
   std::uint32_t event_first_sample;
@@ -46,17 +44,17 @@ struct DigiWriter {
   };
 
   /// But for the columns that the whole board shares.
-  [[nodiscard]] FEDRECO_DEVICE Remarks write(ChannelWords words, Counts row) const {
+  [[nodiscard]] KOKKOS_FUNCTION Remarks write(ChannelWords words, Counts row) const {
     const int soi = words.soi(presamples);
     const Route* route = words.is_opaque() ? nullptr : &routes[words.address().place()];
     const Remarks remarks{fault_of(words, soi) != ErrorType::none ? 1U : 0U,
                           route != nullptr && route->kind == Route::Kind::unmapped ? 1U : 0U};
 #ifdef FEDRECO_ON_DEVICE
-    store_wide(out.channels[row.digis], {words.start, words.length, soi,
+    store_wide(out.channels(row.digis), {words.start, words.length, soi,
                                          route != nullptr ? load_wide<8>(*route) : Route{}, event, words.header()});
 #else
     // Member by member: a copy of a struct that was just put together stalls a CPU.
-    Channel& channel = out.channels[row.digis];
+    Channel& channel = out.channels(row.digis);
     channel.start = words.start;
     channel.length = words.length;
     channel.soi = soi;
@@ -70,32 +68,59 @@ struct DigiWriter {
 #endif
     const Digis& digis = out.digis;
     if (digis.detid.empty()) return remarks;
-    digis.fiber[row.digis] = static_cast<std::uint8_t>(words.address().fibre);
-    digis.channel[row.digis] = static_cast<std::uint8_t>(words.address().channel);
-    digis.flavour[row.digis] = static_cast<std::uint8_t>(words.flavour());
-    digis.detid[row.digis] = route != nullptr ? route->detid : 0;
-    digis.error_bits[row.digis] = static_cast<std::uint8_t>(words.error_bits());
-    digis.marked[row.digis] = words.is_marked() ? 1 : 0;
-    digis.soi[row.digis] = soi;
-    digis.n_samples[row.digis] = words.sample_count();
-    digis.first_sample[row.digis] = static_cast<std::int32_t>(row.samples - event_first_sample);
-    digis.header[row.digis] = words.header();
+    digis.fiber(row.digis) = static_cast<std::uint8_t>(words.address().fibre);
+    digis.channel(row.digis) = static_cast<std::uint8_t>(words.address().channel);
+    digis.flavour(row.digis) = static_cast<std::uint8_t>(words.flavour());
+    digis.detid(row.digis) = route != nullptr ? route->detid : 0;
+    digis.error_bits(row.digis) = static_cast<std::uint8_t>(words.error_bits());
+    digis.marked(row.digis) = words.is_marked() ? 1 : 0;
+    digis.soi(row.digis) = soi;
+    digis.n_samples(row.digis) = words.sample_count();
+    digis.first_sample(row.digis) = static_cast<std::int32_t>(row.samples - event_first_sample);
+    digis.header(row.digis) = words.header();
     return remarks;
   }
 
-  FEDRECO_DEVICE void write_samples(ChannelWords words, std::uint32_t first) const {
+  KOKKOS_FUNCTION void write_samples(ChannelWords words, std::uint32_t first) const {
     for (std::uint32_t i = 0, count = words.sample_count(); i < count; ++i) {
       const Sample sample = words.sample(i);
-      out.samples.adc[first + i] = sample.adc;
-      out.samples.tdc[first + i] = sample.tdc;
-      out.samples.capid[first + i] = sample.capid;
-      out.samples.word[first + i] = sample.word;
+      out.samples.adc(first + i) = sample.adc;
+      out.samples.tdc(first + i) = sample.tdc;
+      out.samples.capid(first + i) = sample.capid;
+      out.samples.word(first + i) = sample.word;
     }
   }
 };
 
-/// The lane schedule's halves of the work on a board: they set its heads and counts, then its errors.
-void find_channels_in_lanes(Board& board);
-void write_digis_in_lanes(Board& board, Counts first, const DigiWriter& writer);
+/// What a kernel needs to write the digis of any board of the block.
+struct DigiFiller {
+  daq::DeviceBlock block;
+  DeviceView<Boards> all;
+  DeviceView<const Counts> starts;
+  Routes routes;
+  DigiOutputs out;
+
+  /// For a board with channels, whose rows start at `first`: calls `write(board, first, writer)`, and
+  /// `share(rows, value)` to fill the columns that its digis share.
+  template <class Write, class Share>
+  KOKKOS_FUNCTION void fill(std::size_t fragment, Board& board, Counts first, Write write, Share share) const {
+    const daq::Fragment& own = block.fragments(fragment);
+    const AmcWord amc = board.amc;
+    write(board, first,
+          DigiWriter{out, routes.of_board(amc.crate(), amc.slot()), board.header().presamples(), own.event,
+                     starts(block.offsets(own.event)).samples});
+    if (out.digis.fed.empty()) return;
+    share(span_of(out.digis.fed, first.digis, board.counts.digis), static_cast<std::uint16_t>(own.fed));
+    share(span_of(out.digis.crate, first.digis, board.counts.digis), static_cast<std::uint8_t>(amc.crate()));
+    share(span_of(out.digis.slot, first.digis, board.counts.digis), static_cast<std::uint8_t>(amc.slot()));
+  }
+};
+
+// The two passes of the lane schedule. A GPU build does not define them.
+
+/// Finds the channel headers of each board, and counts its digis and samples.
+void find_channels_in_lanes(const ExecSpace& exec, DeviceView<Boards> all);
+/// Writes the digis and samples of each board, and counts its errors.
+void fill_digis_in_lanes(const ExecSpace& exec, const DigiFiller& filler);
 
 }  // namespace fedreco::hcal

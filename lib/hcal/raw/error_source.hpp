@@ -7,34 +7,34 @@ namespace fedreco::hcal {
 
 /// The payloads' records, for daq::collect_errors.
 struct ErrorSource {
-  std::span<const daq::Fragment> fragments;
-  std::span<const Boards> all;
+  DeviceView<const daq::Fragment> fragments;
+  DeviceView<const Boards> all;
   Routes routes;
 
-  [[nodiscard]] FEDRECO_DEVICE std::uint32_t count(int fragment) const {
+  [[nodiscard]] KOKKOS_FUNCTION std::uint32_t count(int fragment) const {
     std::uint32_t sum = 0;
     visit(
-        all[fragment], [&](ErrorType, std::uint64_t) { ++sum; },
+        all(fragment), [&](ErrorType, std::uint64_t) { ++sum; },
         [&](const Board& board) { sum += board.channel_errors; });
     return sum;
   }
 
   template <class Write>
-  FEDRECO_DEVICE void for_each(int fragment, Write write) const {
-    const auto fed = static_cast<std::uint16_t>(fragments[fragment].fed);
+  KOKKOS_FUNCTION void for_each(int fragment, Write write) const {
+    const auto fed = static_cast<std::uint16_t>(fragments(fragment).fed);
     const auto read_again = [&](const Board& board) {
       for (std::uint32_t i = 0; board.channel_errors > 0 && i < board.head_count; ++i) {
         const ChannelWords words = channel_at(board, i);
         const ErrorType fault =
             words.is_padding() ? ErrorType::none : fault_of(words, words.soi(board.header().presamples()));
         if (fault == ErrorType::none) continue;
-        const Route* own = routes.of_board(board.amc.crate(), board.amc.slot());
+        const auto own = routes.of_board(board.amc.crate(), board.amc.slot());
         const std::uint32_t detid = own[words.address().place()].detid;  // An opaque channel has no fault.
         write(ErrorRecord{fed, fault, detid == 0 ? no_detid : detid, place_of(board) | words.header()});
       }
     };
     visit(
-        all[fragment],
+        all(fragment),
         [&](ErrorType type, std::uint64_t word) {
           write(ErrorRecord{fed, type, no_detid, static_cast<std::uint32_t>(word)});
         },
@@ -47,7 +47,7 @@ struct ErrorSource {
   }
 
   template <class Record, class OnChannels>
-  FEDRECO_DEVICE static void visit(const Boards& boards, Record record, OnChannels on_channels) {
+  KOKKOS_FUNCTION static void visit(const Boards& boards, Record record, OnChannels on_channels) {
     if (boards.count > crate_slots) record(ErrorType::amc13_header, boards.count);
     for (int i = 0; i < boards.count; ++i) {
       const Board& board = boards.list[i];

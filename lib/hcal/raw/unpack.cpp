@@ -1,23 +1,23 @@
 // Count, scan, fill. On the team schedule a warp takes a board, which has up to 192 channels.
 
+#include "hcal/raw/unpack.hpp"
+
 #include "core/atomics.hpp"
-#include "core/host_chunks.hpp"
 #include "core/warp.hpp"
 #include "daq/collect_errors.hpp"
 #include "hcal/raw/error_source.hpp"
-#include "hcal/reconstruct.hpp"
 
 namespace fedreco::hcal {
 namespace {
 
 /// A warp's board, or null if it has no channels.
-KOKKOS_INLINE_FUNCTION Board* board_of(const Warp& warp, std::span<Boards> all) {
-  Boards& boards = all[warp.index() / most_boards];
+KOKKOS_INLINE_FUNCTION Board* board_of(const Warp& warp, const DeviceView<Boards>& all) {
+  Boards& boards = all(warp.index() / most_boards);
   const int index = warp.index() % most_boards;
   return index < boards.count && boards.list[index].content == Board::Content::channels ? &boards.list[index] : nullptr;
 }
 
-void find_channels_in_warps(const ExecSpace& exec, std::span<Boards> all, const Workspace& workspace) {
+void find_channels_in_warps(const ExecSpace& exec, DeviceView<Boards> all, const Workspace& workspace) {
   launch_warps(
       "fedreco::hcal::find_channels::warps", exec, all.size() * most_boards, workspace,
       KOKKOS_LAMBDA(const Warp& warp) {
@@ -41,29 +41,6 @@ void find_channels_in_warps(const ExecSpace& exec, std::span<Boards> all, const 
         shared->counts = counts;
       });
 }
-
-struct Filler {
-  daq::FedBlock block;
-  std::span<Boards> all;
-  std::span<const Counts> starts;
-  Routes routes;
-  DigiOutputs out;
-
-  /// For a board with channels, whose rows start at `first`: calls `write(board, first, writer)`, and
-  /// `share(rows, value)` to fill the columns that its digis share.
-  template <class Write, class Share>
-  KOKKOS_FUNCTION void fill(std::size_t fragment, Board& board, Counts first, Write write, Share share) const {
-    const daq::Fragment& own = block.fragments[fragment];
-    const AmcWord amc = board.amc;
-    write(board, first,
-          DigiWriter{out, routes.of_board(amc.crate(), amc.slot()), board.header().presamples(), own.event,
-                     starts[block.offsets[own.event]].samples});
-    if (out.digis.fed.empty()) return;
-    share(out.digis.fed.subspan(first.digis, board.counts.digis), static_cast<std::uint16_t>(own.fed));
-    share(out.digis.crate.subspan(first.digis, board.counts.digis), static_cast<std::uint8_t>(amc.crate()));
-    share(out.digis.slot.subspan(first.digis, board.counts.digis), static_cast<std::uint8_t>(amc.slot()));
-  }
-};
 
 struct WriteInWarp {
   KOKKOS_FUNCTION void operator()(Board& shared, Counts next, const DigiWriter& writer) const {
@@ -98,52 +75,39 @@ struct ShareInWarp {
   }
 };
 
-void fill_in_warps(const ExecSpace& exec, const Filler& filler, const Workspace& workspace) {
+void fill_digis_in_warps(const ExecSpace& exec, const DigiFiller& filler, const Workspace& workspace) {
   launch_warps(
       "fedreco::hcal::fill_digis::warps", exec, filler.all.size() * most_boards, workspace,
       KOKKOS_LAMBDA(const Warp& warp) {
         Board* const board = board_of(warp, filler.all);
         if (board == nullptr) return;
         const int fragment = warp.index() / most_boards;
-        Counts first = filler.starts[fragment];
-        for (const Board* earlier = filler.all[fragment].list.data(); earlier != board; ++earlier)
+        Counts first = filler.starts(fragment);
+        for (const Board* earlier = filler.all(fragment).list.data(); earlier != board; ++earlier)
           first += earlier->counts;
         filler.fill(fragment, *board, first, WriteInWarp{}, ShareInWarp{});
       });
 }
 
-void fill_in_lanes(const ExecSpace& exec, const Filler& filler) {
-  for_each_host_chunk("fedreco::hcal::fill_digis::lanes", exec, filler.all.size(), 1,
-                      [&](std::size_t i, std::size_t /*count*/) {
-                        Counts first = filler.starts[i];
-                        for (Board& board : std::span(filler.all[i].list).first(filler.all[i].count)) {
-                          if (board.content != Board::Content::channels) continue;
-                          filler.fill(i, board, first, write_digis_in_lanes,
-                                      [](auto column, auto value) { std::ranges::fill(column, value); });
-                          first += board.counts;
-                        }
-                      });
-}
-
-void fill_umnio(const ExecSpace& exec, const daq::FedBlock& block, std::span<const Boards> all,
-                std::span<const Counts> starts, const Umnio& umnio) {
+void fill_umnio(const ExecSpace& exec, const daq::DeviceBlock& block, DeviceView<const Boards> all,
+                DeviceView<const Counts> starts, const Umnio& umnio) {
   launch(
       "fedreco::hcal::fill_umnio", range(exec, all.size()), KOKKOS_LAMBDA(int fragment) {
-        std::uint32_t row = starts[fragment].umnio_entries;
-        for (int index = 0; row < starts[fragment + 1].umnio_entries; ++index) {
-          const Board& board = all[fragment].list[index];
+        std::uint32_t row = starts(fragment).umnio_entries;
+        for (int index = 0; row < starts(fragment + 1).umnio_entries; ++index) {
+          const Board& board = all(fragment).list[index];
           for (std::uint32_t entry = 0; entry < board.counts.umnio_entries; ++entry, ++row) {
             const std::uint16_t* halves = board.half_words();
             const auto pair = [&](std::uint32_t at) { return halves[at] | std::uint32_t{halves[at + 1]} << 16U; };
             const bool has_entries = umnio_entry_count(board) > 0;
-            umnio.fed[row] = static_cast<std::uint16_t>(block.fragments[fragment].fed);
-            umnio.event_type[row] = static_cast<std::uint8_t>(board.header().event_type());
-            umnio.orbit[row] = bit_field(board.words[1], 16, 16) | std::uint32_t{halves[0]} << 16U;
-            umnio.run[row] = pair(1);
-            umnio.spill[row] = halves[3] & 0x7FFFU;
-            umnio.in_spill[row] = halves[3] >> 15U;
-            umnio.id[row] = has_entries ? halves[umnio_header_halves + 3 * entry] : Umnio::no_entry;
-            umnio.value[row] = has_entries ? pair(umnio_header_halves + 3 * entry + 1) : 0;
+            umnio.fed(row) = static_cast<std::uint16_t>(block.fragments(fragment).fed);
+            umnio.event_type(row) = static_cast<std::uint8_t>(board.header().event_type());
+            umnio.orbit(row) = bit_field(board.words[1], 16, 16) | std::uint32_t{halves[0]} << 16U;
+            umnio.run(row) = pair(1);
+            umnio.spill(row) = halves[3] & 0x7FFFU;
+            umnio.in_spill(row) = halves[3] >> 15U;
+            umnio.id(row) = has_entries ? halves[umnio_header_halves + 3 * entry] : Umnio::no_entry;
+            umnio.value(row) = has_entries ? pair(umnio_header_halves + 3 * entry + 1) : 0;
           }
         }
       });
@@ -151,24 +115,19 @@ void fill_umnio(const ExecSpace& exec, const daq::FedBlock& block, std::span<con
 
 }  // namespace
 
-Unpacked unpack(const ExecSpace& exec, const daq::CheckedBlock& block, std::span<Boards> boards, const Routes& routes,
+Unpacked unpack(const ExecSpace& exec, const daq::CheckedBlock& block, DeviceView<Boards> boards, const Routes& routes,
                 Kept kept, Workspace& workspace) {
   const bool in_warps = workspace.schedule() == Schedule::teams;
   if (in_warps) {
     find_channels_in_warps(exec, boards, workspace);
-  } else {
-    for_each_host_chunk("fedreco::hcal::find_channels::lanes", exec, boards.size(), 1,
-                        [&](std::size_t i, std::size_t /*count*/) {
-                          for (Board& board : std::span(boards[i].list).first(boards[i].count)) {
-                            if (board.content == Board::Content::channels) find_channels_in_lanes(board);
-                          }
-                        });
+  } else if constexpr (!on_gpu) {
+    find_channels_in_lanes(exec, boards);
   }
   const auto rows = scan_counts<Counts>(
       "fedreco::hcal::count_digis", exec, boards.size(),
       KOKKOS_LAMBDA(int i) {
         Counts sum;
-        for (int index = 0; index < boards[i].count; ++index) sum += boards[i].list[index].counts;
+        for (int index = 0; index < boards(i).count; ++index) sum += boards(i).list[index].counts;
         return sum;
       },
       workspace);
@@ -182,17 +141,17 @@ Unpacked unpack(const ExecSpace& exec, const daq::CheckedBlock& block, std::span
   const auto sample_offsets = out.samples.offsets;
   launch(
       "fedreco::hcal::offsets", range(exec, block.events() + 1), KOKKOS_LAMBDA(int event) {
-        const Counts first = starts[block.offsets[event]];
-        digi_offsets[event] = first.digis;
-        sample_offsets[event] = first.samples;
-        umnio.offsets[event] = first.umnio_entries;
+        const Counts first = starts(block.offsets(event));
+        digi_offsets(event) = first.digis;
+        sample_offsets(event) = first.samples;
+        umnio.offsets(event) = first.umnio_entries;
       });
 
-  const Filler filler{block, boards, starts, routes, out};
+  const DigiFiller filler{block, boards, starts, routes, out};
   if (in_warps) {
-    fill_in_warps(exec, filler, workspace);
-  } else {
-    fill_in_lanes(exec, filler);
+    fill_digis_in_warps(exec, filler, workspace);
+  } else if constexpr (!on_gpu) {
+    fill_digis_in_lanes(exec, filler);
   }
   fill_umnio(exec, block, boards, starts, umnio);
   daq::collect_errors(exec, errors_name, block, ErrorSource{block.fragments, boards, routes}, workspace);

@@ -1,4 +1,4 @@
-#include "hcal/qie.hpp"
+#include "hcal/raw/qie.hpp"
 
 #include <cmath>
 #include <span>

@@ -1,21 +1,8 @@
 #pragma once
 
-#include "hcal/calibration.hpp"
-#include "hcal/raw/channel_format.hpp"
+#include <cstdint>
 
 namespace fedreco::hcal {
-
-/// A digi as reconstruction takes it. Its samples stay in the raw data.
-struct alignas(16) Channel {
-  const std::uint16_t* start;
-  std::uint32_t length;
-  std::int32_t soi;
-  Route route;
-  std::uint32_t event;
-  std::uint16_t header;
-
-  [[nodiscard]] constexpr ChannelWords words() const { return {start, length, header}; }
-};
 
 /// The bits of a hit's flags.
 namespace flag {

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "hcal/calibration.hpp"
+#include "hcal/raw/routes.hpp"
+
+namespace fedreco::hcal {
+
+/// A copy of a HostCalibration in device memory. HostCalibration describes each table.
+struct Calibration {
+  Routes routes;
+  DeviceView<const Cell> sipm_cells;
+  DeviceView<const Cell> hpd_cells;
+  DeviceView<const Cell> anodes;
+  DeviceView<const QieBins> bins;
+  DeviceView<const PulseTables> pulses;
+  DeviceView<const HbMinusCurve> hb_minus;
+  Settings settings;
+
+  [[nodiscard]] KOKKOS_FUNCTION const QieBins& bins_of(const Cell& cell) const { return bins(cell.chip_generation()); }
+  [[nodiscard]] KOKKOS_FUNCTION const PulseTables& pulses_of(const Cell& cell) const {
+    return pulses(cell.chip_generation());
+  }
+};
+
+}  // namespace fedreco::hcal

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "hcal/raw/channel_format.hpp"
+
+namespace fedreco::hcal {
+
+/// What is at an address.
+struct alignas(8) Route {
+  enum class Kind : std::uint8_t { unmapped, digis_only, central, forward };
+  std::uint32_t detid = 0;
+  std::uint16_t cell = 0;  ///< Among those of its kind. In HF, twice the tube's number plus the anode's.
+  Kind kind = Kind::unmapped;
+  bool is_bad = false;  ///< By its channel quality.
+};
+
+/// A digi as reconstruction takes it. Its samples stay in the raw data.
+struct alignas(16) Channel {
+  const std::uint16_t* start;
+  std::uint32_t length;
+  std::int32_t soi;
+  Route route;
+  std::uint32_t event;
+  std::uint16_t header;
+
+  [[nodiscard]] constexpr ChannelWords words() const { return {start, length, header}; }
+};
+
+}  // namespace fedreco::hcal
