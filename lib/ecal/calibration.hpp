@@ -61,41 +61,24 @@ struct Part : PartConfig {
   bool is_barrel;
 };
 
+/// The tables of the calibration. A `List` is a vector on the host, and a View on the device.
 template <template <class> class List>
 struct CalibrationOf {
-  List<Route> routes;      ///< By ElectronicsId::index.
-  List<Crystal> crystals;  ///< By dense index, as is the next.
-  List<LaserConstants> lasers;
-  List<LaserTimes> laser_times;  ///< By region.
-  List<Shape> shapes;
-  List<Part> parts;
+  List<Route> routes;            ///< By ElectronicsId::index.
+  List<Crystal> crystals;        ///< By dense index.
+  List<LaserConstants> lasers;   ///< By dense index.
+  List<LaserTimes> laser_times;  ///< By laser region.
+  List<Shape> shapes;            ///< By Crystal::shape.
+  List<Part> parts;              ///< The barrel, then the endcaps.
   FitConfig fit;
-  bool every_crossing;  ///< The bunch spacing is 25 ns.
-
-  [[nodiscard]] constexpr const Part& part_of(std::uint32_t crystal) const {
-    return parts[crystal < barrel_count ? 0 : 1];
-  }
+  bool every_crossing;  ///< True if the bunch spacing is 25 ns.
 };
 
 template <class T>
-using Owned = std::vector<T>;
-template <class T>
-using Borrowed = std::span<const T>;
+using HostTable = std::vector<T>;
 
-using Calibration = CalibrationOf<Borrowed>;
-
-struct HostCalibration : CalibrationOf<Owned> {
+struct HostCalibration : CalibrationOf<HostTable> {
   HostCalibration(const Conditions& conditions, const Config& config);
-
-  /// `place` gives a span for each list.
-  template <class Place>
-  [[nodiscard]] Calibration view(Place place) const {
-    return {place(routes), place(crystals), place(lasers), place(laser_times),
-            place(shapes), place(parts),    fit,           every_crossing};
-  }
-  [[nodiscard]] Calibration view() const {
-    return view([](const auto& list) { return std::span(list); });
-  }
 };
 
 }  // namespace fedreco::ecal

@@ -49,26 +49,25 @@ struct CrystalBlock {
 
 /// Calls `on_digi(Route, CrystalBlock)` and `on_error(ErrorType, detid, word)` for a tower's crystals, in order.
 template <class OnDigi, class OnError>
-constexpr void for_each_crystal(const std::uint64_t* fragment, int fed, Tower tower, std::span<const Route> routes,
+constexpr void for_each_crystal(std::span<const std::uint64_t> fragment, Tower tower, std::span<const Route> routes,
                                 OnDigi on_digi, OnError on_error) {
-  const Route* own = &routes[ElectronicsId{fed - first_fed + 1, tower.channel, 1, 1}.index()];
-  if (own->has(Route::no_tower)) {
+  if (routes[0].has(Route::no_tower)) {
     on_error(ErrorType::unmapped_channel, no_detid, tower.channel);
     return;
   }
   for (int index = 0, last = -1; index < tower.crystals; ++index) {
-    const CrystalBlock block{fragment + tower.first_word + crystal_words * index};
+    const CrystalBlock block{&fragment[tower.first_word + crystal_words * index]};
     const int place = block.place();
     if (tower.is_suppressed && place <= last) {
       on_error(ErrorType::zero_suppressed_id, no_detid, tower.channel << 8U | bit_field(block.words[0], 0, 8));
       return;
     }
     if (!tower.is_suppressed && place != index) {
-      on_error(ErrorType::crystal_id, own[index].detid, tower.channel << 8U | bit_field(block.words[0], 0, 8));
+      on_error(ErrorType::crystal_id, routes[index].detid, tower.channel << 8U | bit_field(block.words[0], 0, 8));
       continue;
     }
     last = place;
-    const Route route = own[place];
+    const Route route = routes[place];
     if (route.has(Route::no_crystal)) continue;
     if (!block.is_all_gain_12() || route.has(7 * Route::zero_rms)) {
       const Samples samples = block.samples();

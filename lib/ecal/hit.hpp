@@ -91,11 +91,19 @@ FEDRECO_DEVICE inline bool is_out_of_time(const Amplitude& amplitude, float time
   return std::abs(time) > part.out_of_time_sigmas[limit] * sigma;
 }
 
-FEDRECO_DEVICE inline Hit make_hit(std::uint32_t index, const Amplitude& amplitude, const PeakTime& peak,
-                                   std::uint64_t event_time, const Calibration& calibration) {
+/// The rows of the calibration that apply to one crystal.
+struct HitConstants {
+  const Crystal& crystal;
+  const Part& part;
+  const LaserConstants& laser;
+  const LaserTimes& laser_times;
+};
+
+FEDRECO_DEVICE inline Hit make_hit(const Amplitude& amplitude, const PeakTime& peak, std::uint64_t event_time,
+                                   const HitConstants& constants) {
   constexpr float sample_ns = 25;
-  const Crystal& crystal = calibration.crystals[index];
-  const Part& part = calibration.part_of(index);
+  const Crystal& crystal = constants.crystal;
+  const Part& part = constants.part;
   Hit hit{0, crystal.time_shift, amplitude.flags, 0};
   float jitter_error = 0;
   if ((amplitude.flags & flag::saturated) == 0) {
@@ -105,15 +113,14 @@ FEDRECO_DEVICE inline Hit make_hit(std::uint32_t index, const Amplitude& amplitu
     hit.flags |= is_out_of_time(amplitude, time, crystal, part) ? flag::out_of_time : 0;
     jitter_error = std::sqrt(peak.error * peak.error + constant * constant);
   }
-  const LaserConstants& lasers = calibration.lasers[index];
-  const float laser = laser_factor(lasers, calibration.laser_times[crystal.laser_region], event_time);
+  const float laser = laser_factor(constants.laser, constants.laser_times, event_time);
   hit.energy = amplitude.value * part.adc_to_gev * (crystal.intercalib * laser);
   if (!lanes::is_finite(hit.energy)) {
     hit.energy = 0;
     hit.flags |= flag::poor_reco;
   }
   if ((hit.flags & (flag::poor_reco | flag::saturated | flag::out_of_time)) == 0) hit.flags |= flag::good;
-  const bool lacks_time = event_time == 0 && lasers.response[0] != lasers.response[2];
+  const bool lacks_time = event_time == 0 && constants.laser.response[0] != constants.laser.response[2];
   if (lacks_time || laser < part.laser_limits[0] || laser > part.laser_limits[1]) hit.flags |= flag::poor_calibration;
   hit.flags |= crystal.status_flags;
   hit.extra =

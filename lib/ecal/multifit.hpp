@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/simd/rows.hpp"
-#include "ecal/calibration.hpp"
+#include "ecal/device_calibration.hpp"
 #include "ecal/digi.hpp"
 #include "ecal/flags.hpp"
 #include "fit/pulse_fit.hpp"
@@ -40,10 +40,11 @@ constexpr bool is_stuck(int lowest, int highest, const Crystal& crystal, int gai
 }
 
 /// Says how a digi is to be fitted, and sets its flags. One that needs no fit gets its amplitude.
-constexpr Precision start_amplitude(const Digi& digi, const Calibration& calibration, Amplitude& amplitude) {
+KOKKOS_INLINE_FUNCTION Precision start_amplitude(const Digi& digi, const Calibration& calibration,
+                                                 Amplitude& amplitude) {
   constexpr float full_scale = 49140;
   const Samples& samples = digi.samples;
-  const Crystal& crystal = calibration.crystals[digi.crystal];
+  const Crystal& crystal = calibration.crystals(digi.crystal);
   amplitude = {};
   int lowest = 0xFFF;
   int highest = 0;
@@ -73,7 +74,7 @@ constexpr Precision start_amplitude(const Digi& digi, const Calibration& calibra
   } else if (first_saturated >= 0) {
     amplitude.value = first_saturated == Samples::peak ? full_scale : at_peak;
   } else if (calibration.part_of(digi.crystal).max_sample_on_gain_switch) {
-    const float template_peak = calibration.shapes[crystal.shape].values[2];
+    const float template_peak = calibration.shapes(crystal.shape).values[2];
     amplitude.value = template_peak > 1e-3F ? at_peak / template_peak : 0;
     amplitude.flags |= template_peak > 1e-3F ? 0 : flag::poor_reco;
   } else {
@@ -214,10 +215,10 @@ struct Multifit {
 template <class Real>
 FEDRECO_INLINE Multifit<Real> start_multifit(const Digi& digi, const Calibration& calibration) {
   using T = Real;
-  const Crystal& crystal = calibration.crystals[digi.crystal];
+  const Crystal& crystal = calibration.crystals(digi.crystal);
   const auto& correlation = calibration.part_of(digi.crystal).correlation[digi.samples.gain(Samples::peak)];
   Multifit<T> state;
-  state.shape = calibration.shapes[crystal.shape].values.data();
+  state.shape = calibration.shapes(crystal.shape).values.data();
   FEDRECO_UNROLL
   for (int i = 0; i < sample_count; ++i) {
     state.measured[i] = signal<T>(digi.samples, crystal, i);
@@ -238,7 +239,7 @@ FEDRECO_INLINE Multifit<Real> fit_amplitude(const Digi& digi, const Calibration&
 
 /// The error, from how chi2 rises when the in-time amplitude is held above and below its best value. That difference
 /// needs double. 0 where chi2 does not rise.
-FEDRECO_DEVICE inline float amplitude_error(Multifit<double>& state, const Calibration& calibration) {
+KOKKOS_INLINE_FUNCTION float amplitude_error(Multifit<double>& state, const Calibration& calibration) {
   const double best = state.amplitudes[Multifit<double>::in_time];
   const double best_chi2 = state.chi2;
   const double step = 1 / std::sqrt(state.in_time_weight);
@@ -255,7 +256,7 @@ FEDRECO_DEVICE inline float amplitude_error(Multifit<double>& state, const Calib
   return error < 1e30 ? static_cast<float>(error) : 0;
 }
 
-FEDRECO_DEVICE inline void fit_in_double(const Digi& digi, const Calibration& calibration, Amplitude& amplitude) {
+KOKKOS_INLINE_FUNCTION void fit_in_double(const Digi& digi, const Calibration& calibration, Amplitude& amplitude) {
   Multifit<double> state = fit_amplitude<double>(digi, calibration);
   state.store(0, amplitude);
   if (calibration.fit.amplitude_error && state.failures == 0) amplitude.error = amplitude_error(state, calibration);

@@ -83,18 +83,18 @@ KOKKOS_FORCEINLINE_FUNCTION WeightedMean<float> mean_of_best(std::span<const Scr
 }
 
 struct TimeKernel {
-  std::span<const Digi> digis;
+  DeviceView<const Digi> digis;
   Calibration calibration;
-  std::span<PeakTime> times;
+  DeviceView<PeakTime> times;
 
   KOKKOS_FUNCTION void operator()(const Warp& warp) const {
     auto& scratch = warp.scratch<Scratch>();
     Scratch::Owner& own = scratch.owners[Warp::lane()];
     const std::size_t row = static_cast<std::size_t>(warp.index()) * Warp::width + Warp::lane();
     // The lanes past the end repeat the last digi.
-    const Digi digi = load_wide<8>(digis[Kokkos::min(row, digis.size() - 1)]);
+    const Digi digi = load_wide<8>(digis(Kokkos::min(row, digis.size() - 1)));
     const Part& part = calibration.part_of(digi.crystal);
-    const TimingSamples<float> samples = timing_samples(digi.samples, calibration.crystals[digi.crystal], part);
+    const TimingSamples<float> samples = timing_samples(digi.samples, calibration.crystals(digi.crystal), part);
     own = {samples, WeightedSamples<float>::of(samples).weight, digi.crystal};
     PairMeans<float> means;
     const std::uint64_t usable = survey_pairs(samples, part, means.of_neighbours);
@@ -117,14 +117,14 @@ struct TimeKernel {
     }
 
     const std::array<float, 2> found = ratio_time(own.samples, own.weighted(), means, part);
-    if (row < digis.size()) store_wide<8>(times[row], {found[0], found[1]});
+    if (row < digis.size()) store_wide<8>(times(row), {found[0], found[1]});
   }
 };
 
 }  // namespace
 
-void find_times_in_warps(const ExecSpace& exec, std::span<const Digi> digis, const Calibration& calibration,
-                         std::span<PeakTime> times, const Workspace& workspace) {
+void find_times_in_warps(const ExecSpace& exec, DeviceView<const Digi> digis, const Calibration& calibration,
+                         DeviceView<PeakTime> times, const Workspace& workspace) {
   launch_warps<Scratch>("fedreco::ecal::ratio_time::warps", exec, warps_for(digis.size()), workspace,
                         TimeKernel{digis, calibration, times});
 }

@@ -4,21 +4,21 @@
 
 namespace fedreco::ecal {
 
-void refit_in_double(const ExecSpace& exec, std::span<const Digi> digis, const Calibration& calibration,
-                     std::span<Amplitude> amplitudes, std::span<const Precision> precisions, Workspace& workspace) {
+void refit_in_double(const ExecSpace& exec, DeviceView<const Digi> digis, const Calibration& calibration,
+                     DeviceView<Amplitude> amplitudes, DeviceView<const Precision> precisions, Workspace& workspace) {
   // Listed first, or nearly every warp that had one would run it alone. The list's length follows its last place.
   const int size = static_cast<int>(digis.size());
   const auto chosen = workspace.take<int>(size + 1);
   launch_scan(
       "fedreco::ecal::multifit::list_refits", range(exec, size + 1), KOKKOS_LAMBDA(int i, int& count, bool is_final) {
-        const bool is_chosen = i < size && precisions[i] == Precision::in_double;
-        if (is_final && is_chosen) chosen[count] = i;
-        if (is_final && i == size) chosen[size] = count;
+        const bool is_chosen = i < size && precisions(i) == Precision::in_double;
+        if (is_final && is_chosen) chosen(count) = i;
+        if (is_final && i == size) chosen(size) = count;
         count += is_chosen ? 1 : 0;
       });
   launch(
       "fedreco::ecal::multifit::double", range(exec, size), KOKKOS_LAMBDA(int k) {
-        if (k < chosen[size]) fit_in_double(digis[chosen[k]], calibration, amplitudes[chosen[k]]);
+        if (k < chosen(size)) fit_in_double(digis(chosen(k)), calibration, amplitudes(chosen(k)));
       });
 }
 

@@ -6,7 +6,7 @@
 namespace fedreco::ecal {
 
 /// A thread for each digi, which fits it if it needs double.
-void refit_in_double(const ExecSpace& exec, std::span<const Digi> digis, const Calibration& calibration,
-                     std::span<Amplitude> amplitudes, std::span<const Precision> precisions, Workspace& workspace);
+void refit_in_double(const ExecSpace& exec, DeviceView<const Digi> digis, const Calibration& calibration,
+                     DeviceView<Amplitude> amplitudes, DeviceView<const Precision> precisions, Workspace& workspace);
 
 }  // namespace fedreco::ecal

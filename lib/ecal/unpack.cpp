@@ -30,26 +30,28 @@ struct Survey {
 
 struct Source {
   daq::CheckedBlock block;
-  std::span<const Route> routes;
-  std::span<Survey> surveys;
+  DeviceView<const Route> routes;
+  DeviceView<Survey> surveys;
 
-  [[nodiscard]] KOKKOS_FUNCTION int fed(int fragment) const { return static_cast<int>(block.fragments[fragment].fed); }
+  [[nodiscard]] KOKKOS_FUNCTION int fed(int fragment) const { return static_cast<int>(block.fragments(fragment).fed); }
 
   template <class OnTower, class OnError>
   KOKKOS_FUNCTION void walk(int fragment, OnTower on_tower, OnError on_error) const {
-    const auto words = block.words(block.fragments[fragment]);
-    const daq::Faults faults = block.faults[fragment];
+    const auto words = block.words(block.fragments(fragment));
+    const daq::Faults faults = block.faults(fragment);
     if (words.empty() || faults.forbid_decoding() || faults.has(ErrorType::header_fed_id)) return;
     for_each_tower(words, fed(fragment), on_tower, on_error);
   }
 
   template <class OnDigi, class OnError>
   KOKKOS_FUNCTION void read(int fragment, Tower tower, OnDigi on_digi, OnError on_error) const {
-    for_each_crystal(block.words(block.fragments[fragment]).data(), fed(fragment), tower, routes, on_digi, on_error);
+    const ElectronicsId first{fed(fragment) - first_fed + 1, tower.channel, 1, 1};
+    for_each_crystal(block.words(block.fragments(fragment)), tower, span_of(routes, first.index(), tower_crystals),
+                     on_digi, on_error);
   }
 
   // For daq::collect_errors. Errors are rare, so a fragment that has any is read again.
-  [[nodiscard]] KOKKOS_FUNCTION std::uint32_t count(int fragment) const { return surveys[fragment].errors; }
+  [[nodiscard]] KOKKOS_FUNCTION std::uint32_t count(int fragment) const { return surveys(fragment).errors; }
 
   template <class Write>
   KOKKOS_FUNCTION void for_each(int fragment, Write write) const {
@@ -69,7 +71,7 @@ struct Source {
 void survey_fragments(const ExecSpace& exec, const Source& source, const Workspace& workspace) {
   launch(
       "fedreco::ecal::find_towers", range(exec, source.surveys.size()), KOKKOS_LAMBDA(int fragment) {
-        Survey& survey = source.surveys[fragment];
+        Survey& survey = source.surveys(fragment);
         int towers = 0;
         std::uint32_t errors = 0;
         source.walk(
@@ -81,7 +83,7 @@ void survey_fragments(const ExecSpace& exec, const Source& source, const Workspa
       });
   launch_warps(
       "fedreco::ecal::survey", exec, source.surveys.size(), workspace, KOKKOS_LAMBDA(const Warp& warp) {
-        Survey& survey = source.surveys[warp.index()];
+        Survey& survey = source.surveys(warp.index());
         Counts before;
         for (int first = 0; first < survey.tower_count; first += Warp::width) {
           const int tower = first + Warp::lane();
@@ -103,35 +105,35 @@ void survey_fragments(const ExecSpace& exec, const Source& source, const Workspa
 
 struct Outputs {
   Digis kept;  ///< Without rows unless they are kept.
-  std::span<Digi> digis;
-  std::span<std::uint32_t> events;
-  std::span<std::uint32_t> hit_detids;
+  DeviceView<Digi> digis;
+  DeviceView<std::uint32_t> events;
+  DeviceView<std::uint32_t> hit_detids;
 
   KOKKOS_FUNCTION void write(Counts& row, std::uint32_t event, Route route, const Samples& samples) const {
     if (!kept.detid.empty()) {
-      kept.detid[row.digis] = route.detid;
+      kept.detid(row.digis) = route.detid;
       for (int i = 0; i < sample_count; ++i) {
-        kept.adc[std::size_t{row.digis} * sample_count + i] = static_cast<std::uint16_t>(samples.adc(i));
-        kept.gain_id[std::size_t{row.digis} * sample_count + i] = static_cast<std::uint8_t>(samples.gain_id(i));
+        kept.adc(row.digis, i) = static_cast<std::uint16_t>(samples.adc(i));
+        kept.gain_id(row.digis, i) = static_cast<std::uint8_t>(samples.gain_id(i));
       }
       ++row.digis;
     }
     if (route.has(Route::excluded)) return;
-    store_wide<8>(digis[row.hits], {route.crystal(), samples});
-    events[row.hits] = event;
-    hit_detids[row.hits++] = route.detid;
+    store_wide<8>(digis(row.hits), {route.crystal(), samples});
+    events(row.hits) = event;
+    hit_detids(row.hits++) = route.detid;
   }
 };
 
-void fill_digis(const ExecSpace& exec, const Source& source, std::span<const Counts> starts, const Outputs& outputs,
+void fill_digis(const ExecSpace& exec, const Source& source, DeviceView<const Counts> starts, const Outputs& outputs,
                 const Workspace& workspace) {
   launch_warps(
       "fedreco::ecal::fill_digis", exec, source.surveys.size(), workspace, KOKKOS_LAMBDA(const Warp& warp) {
         const int fragment = warp.index();
-        const Survey& survey = source.surveys[fragment];
-        const std::uint32_t event = source.block.fragments[fragment].event;
+        const Survey& survey = source.surveys(fragment);
+        const std::uint32_t event = source.block.fragments(fragment).event;
         for (int tower = Warp::lane(); tower < survey.tower_count; tower += Warp::width) {
-          Counts row = starts[fragment];
+          Counts row = starts(fragment);
           row += survey.starts[tower];
           source.read(
               fragment, survey.towers[tower],
@@ -151,11 +153,11 @@ Unpacked unpack(const ExecSpace& exec, const daq::CheckedBlock& block, const Cal
   const auto surveys = source.surveys;
   const auto rows = scan_counts<Counts>(
       "fedreco::ecal::count_digis", exec, fragments,
-      KOKKOS_LAMBDA(int i) { return surveys[i].starts[surveys[i].tower_count]; }, workspace);
+      KOKKOS_LAMBDA(int i) { return surveys(i).starts[surveys(i).tower_count]; }, workspace);
   const auto starts = rows.starts;
 
   const auto kept = workspace.produce_if<Digis>(keep_digis, block.events(), rows.total.digis);
-  std::span<float> errors;
+  DeviceView<float> errors;
   const Hits hits = [&]() -> Hits {
     if (!calibration.fit.amplitude_error) return workspace.produce<Hits>(Hits::name, block.events(), rows.total.hits);
     const auto all = workspace.produce<HitsWithErrors>(Hits::name, block.events(), rows.total.hits);
@@ -166,8 +168,8 @@ Unpacked unpack(const ExecSpace& exec, const daq::CheckedBlock& block, const Cal
                         hits.detid};
   launch(
       "fedreco::ecal::offsets", range(exec, block.events() + 1), KOKKOS_LAMBDA(int event) {
-        kept.offsets[event] = starts[block.offsets[event]].digis;
-        hits.offsets[event] = starts[block.offsets[event]].hits;
+        kept.offsets(event) = starts(block.offsets(event)).digis;
+        hits.offsets(event) = starts(block.offsets(event)).hits;
       });
   fill_digis(exec, source, starts, outputs, workspace);
   daq::collect_errors(exec, errors_name, block, source, workspace);

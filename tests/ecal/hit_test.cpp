@@ -62,7 +62,10 @@ TEST(EcalHit, HasTheEnergyTimeAndFlagsOfTheRules) {
   for (const int crystal : {3, barrel_count}) conditions[Constant::laser].set(crystal, std::array{0.4F, 0.4F, 0.4F});
   const HostCalibration host(conditions, {});
   const auto hit = [&](int crystal, Amplitude amplitude, float peak) {
-    return make_hit(crystal, amplitude, {peak, 0.01F}, seconds(1), host.view());
+    const Crystal& own = host.crystals[crystal];
+    const Part& part = host.parts[crystal < barrel_count ? 0 : 1];
+    return make_hit(amplitude, {peak, 0.01F}, seconds(1),
+                    {own, part, host.lasers[crystal], host.laser_times[own.laser_region]});
   };
 
   // The bias at 105.65 counts is halfway from -0.204 to -0.191 ns.

@@ -1,7 +1,7 @@
 #include "detectors/ecal/table_files.hpp"
 #include "ecal/flags.hpp"
-#include "ecal/lanes/fits.hpp"
 #include "ecal/packer.hpp"
+#include "peak_times.hpp"
 #include "support/csv.hpp"
 #include "support/ecal_conditions.hpp"
 #include "support/job_runner.hpp"
@@ -138,13 +138,12 @@ TEST_P(ReferenceEcalFits, multifit_cases) {
     }
   }
 
-  // A hit holds only eight bits of the time's error.
-  const HostCalibration calibration(conditions, {});
+  std::vector<Digi> digis;
+  for (std::size_t row = 0; row < cases.size(); ++row) digis.push_back(digi_of(cases, row));
+  const std::vector<PeakTime> times = peak_times(digis, conditions, GetParam());
   for (std::size_t row = 0; row < cases.size(); ++row) {
     if (cases.text(row, "ratio_terr") == "nan") continue;
-    std::array<PeakTime, 1> time{};
-    find_times_in_lanes(std::array{digi_of(cases, row)}, calibration.view(), time);
-    EXPECT_NEAR(time[0].error, cases.real(row, "ratio_terr"), 1e-3 * std::abs(cases.real(row, "ratio_terr")))
+    EXPECT_NEAR(times[row].error, cases.real(row, "ratio_terr"), 1e-3 * std::abs(cases.real(row, "ratio_terr")))
         << cases.text(row, "case");
   }
 }

@@ -2,7 +2,7 @@
 
 // The fits in the lane schedule: a digi in each SIMD lane.
 
-#include "ecal/calibration.hpp"
+#include "ecal/device_calibration.hpp"
 #include "ecal/digi.hpp"
 
 namespace fedreco::ecal {

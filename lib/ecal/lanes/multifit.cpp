@@ -48,18 +48,18 @@ void fit_amplitudes_in_lanes(std::span<const Digi> digis, const Calibration& cal
   std::array<std::uint32_t, lane_chunk> refits;
   std::size_t refit_count = 0;
   for (std::size_t i = 0; i < digis.size(); ++i) {
-    if (i + ahead < digis.size()) __builtin_prefetch(&calibration.crystals[digis[i + ahead].crystal]);
+    if (i + ahead < digis.size()) __builtin_prefetch(&calibration.crystals(digis[i + ahead].crystal));
     const Digi& digi = digis[i];
     const Precision precision = start_amplitude(digi, calibration, amplitudes[i]);
     if (precision == Precision::in_double) refits[refit_count++] = static_cast<std::uint32_t>(i);
     if (precision != Precision::in_float) continue;
     // All samples are of gain 12.
-    const Crystal& crystal = calibration.crystals[digi.crystal];
+    const Crystal& crystal = calibration.crystals(digi.crystal);
     Waiting& own = room[count++];
     for (int k = 0; k < sample_count; ++k)
       own.measured[k] = static_cast<float>(digi.samples.adc(k)) - crystal.pedestal[0];
     own.measured[sample_count] = own.measured[sample_count + 1] = crystal.rms[0] * crystal.rms[0];
-    own.shape = calibration.shapes[crystal.shape].values.data();
+    own.shape = calibration.shapes(crystal.shape).values.data();
     own.correlation = calibration.part_of(digi.crystal).correlation[0].data();
     own.index = i;
   }

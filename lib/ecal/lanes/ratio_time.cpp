@@ -87,7 +87,7 @@ void find_times(std::span<const Digi> digis, const Calibration& calibration, con
   lanes::RowsOf<Floats> rows;
   for (std::size_t lane = 0; lane < lanes::width; ++lane) {
     if (lane < digis.size())
-      own[lane] = timing_samples(digis[lane].samples, calibration.crystals[digis[lane].crystal], part);
+      own[lane] = timing_samples(digis[lane].samples, calibration.crystals(digis[lane].crystal), part);
     rows[lane] = own[std::min(lane, digis.size() - 1)].values.data();
   }
   TimingSamples<Floats> samples;
@@ -102,7 +102,7 @@ void find_times(std::span<const Digi> digis, const Calibration& calibration, con
 void find_times_in_lanes(std::span<const Digi> digis, const Calibration& calibration, std::span<PeakTime> times) {
   for (std::size_t first = 0, count = 0; first < digis.size(); first += count) {
     for (std::size_t soon = first + lanes::width; soon < std::min(first + 2 * lanes::width, digis.size()); ++soon) {
-      __builtin_prefetch(&calibration.crystals[digis[soon].crystal]);
+      __builtin_prefetch(&calibration.crystals(digis[soon].crystal));
     }
     const Part& part = calibration.part_of(digis[first].crystal);
     const std::size_t most = std::min<std::size_t>(lanes::width, digis.size() - first);
