@@ -45,7 +45,7 @@ class WarmNnls {
   }
 
  private:
-  /// On matrices of just the free set's size.
+  /// Solves for the free elements, with fixed-size matrices of exactly that size.
   template <int Size>
   [[nodiscard]] Vector solve_free(const Matrix& matrix, const Vector& vector) const {
     if constexpr (Size > 1) {
@@ -62,7 +62,7 @@ class WarmNnls {
     return z;
   }
 
-  /// True if it got there; otherwise it binds the element that reached 0.
+  /// Moves x towards z, and returns true if x reaches z. If an element reaches 0 first, that element becomes bound.
   bool move_towards(const Vector& z) {
     int blocking = -1;
     Real share = 1;
@@ -80,7 +80,7 @@ class WarmNnls {
     return false;
   }
 
-  std::array<int, N> order_{};  ///< The free elements first.
+  std::array<int, N> order_{};  ///< The free elements come first.
   int free_ = 0;
 };
 

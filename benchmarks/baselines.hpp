@@ -13,10 +13,10 @@ struct FitResult {
   int passes = 0;
 };
 
-/// In double, at 25 ns spacing, with the default options but for the amplitude error.
+/// Fits in double, for a bunch spacing of 25 ns. It uses CMSSW's default options, but computes no amplitude error.
 FitResult multifit(const ecal::Digi& digi, const ecal::Conditions& conditions);
 
-/// Eight samples of a SiPM, in fC, of which the fourth is the one of interest.
+/// Eight samples of a SiPM, in fC, of which the fourth is the sample of interest.
 struct MahiChannel {
   std::array<float, 8> signal;
   std::array<float, 8> step;
@@ -26,10 +26,10 @@ struct MahiChannel {
   float noise_correlation;
 };
 
-/// In float, with the default options.
+/// Fits in float, with the default options.
 class Mahi {
  public:
-  /// The share of a pulse in each ns.
+  /// `shape` has the fraction of a pulse's charge that arrives in each ns.
   explicit Mahi(std::span<const double> shape);
 
   /// The amplitude is in GeV.

@@ -1,5 +1,5 @@
-// The step of the fits that Kokkos Kernels' batched routines could do: from the covariance's factors and the pulses
-// to the normal equations. Both sides work on a SIMD vector of channels.
+// Compares lib/fit with Kokkos Kernels' batched routines, on the one step of the fits that those routines could do:
+// building the normal equations from the covariance's factors and the pulses. Both work on a SIMD vector of channels.
 
 #include <KokkosBatched_Gemm_Decl.hpp>
 #include <KokkosBatched_Trsm_Decl.hpp>
@@ -21,7 +21,7 @@ using Matrix = Kokkos::View<Packed[size][Columns], Kokkos::HostSpace, Kokkos::Me
 
 struct Batched {
   std::array<Packed, std::size_t{size} * size> lower;
-  std::array<Packed, std::size_t{size} * (size + 1)> pulses;  ///< With the data as the last column.
+  std::array<Packed, std::size_t{size} * (size + 1)> pulses;  ///< The last column is the data.
   std::array<Packed, std::size_t{size} * (size + 1)> equations;
 
   template <class Algorithm>
@@ -85,7 +85,7 @@ bool run_batched_algebra(int rounds) {
     const double ours = nanoseconds_for([&] { own.run(); });
     figures.add("Kokkos Kernels' Trsm and Gemm, the faster algorithm, ns", theirs);
     figures.add("lib/fit, ns", ours);
-    figures.add("their time over ours", theirs / ours);
+    figures.add("Kokkos Kernels' time divided by lib/fit's", theirs / ours);
   }
   fmt::print("The multifit's normal equations for {} channels\n", lanes::width);
   figures.print();

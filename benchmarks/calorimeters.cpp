@@ -1,4 +1,5 @@
-// The calorimeters' steps on one thread or one GPU, beside scalar baselines. It fails if they disagree.
+// Times the calorimeters' steps on one thread or one GPU, and compares them with scalar baselines. The program fails if
+// the results disagree.
 // usage: fedreco_benchmark_calorimeters [ecal|hcal|algebra|host] [ROUNDS]
 
 #include <span>

@@ -37,13 +37,13 @@ bool run_ecal(int rounds) {
     };
     figures.add("baseline multifit, million channels/s", 1e-6 / theirs);
     figures.add("multifit, million channels/s", 1e-6 / ours("ecal_multifit"));
-    figures.add("multifit over baseline", theirs / ours("ecal_multifit"));
+    figures.add("multifit's speed divided by the baseline's", theirs / ours("ecal_multifit"));
     double rest = 0;
     for (const char* step : {"check", "ecal_unpack", "ecal_time", "ecal_hits"}) {
-      figures.add(fmt::format("{}, ns a channel", step), 1e9 * ours(step));
+      figures.add(fmt::format("{}, ns per channel", step), 1e9 * ours(step));
       rest += ours(step);
     }
-    figures.add("those four over the baseline's time", rest / theirs);
+    figures.add("time of those four steps divided by the baseline's", rest / theirs);
   }
 
   const auto amplitudes = runner["ecal/rechits"].values<float>("amplitude");
@@ -53,10 +53,10 @@ bool run_ecal(int rounds) {
     passes += expected[i].passes;
     worst = std::max(worst, std::abs(amplitudes[i] - expected[i].amplitude) / (0.01 + 1e-4 * expected[i].amplitude));
   }
-  fmt::print("ECAL: {} events at pile-up 60, {} digis an event, {:.2f} passes a fit, conditions by crystal\n",
+  fmt::print("ECAL: {} events at pile-up 60, {} digis per event, {:.2f} passes per fit, conditions by crystal\n",
              event_count, digis.size() / event_count, passes / static_cast<double>(expected.size()));
   figures.print();
-  fmt::print("  The largest difference from the baseline is {:.2f} of 0.01 ADC + 1e-4 relative.\n", worst);
+  fmt::print("  The largest difference from the baseline is {:.2f} times the tolerance (0.01 ADC + 0.01%).\n", worst);
   return worst <= 1;
 }
 

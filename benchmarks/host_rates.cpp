@@ -1,4 +1,4 @@
-// What one core can do at best, from which the steps' floors follow.
+// Measures the peak arithmetic rate and memory bandwidth of one core. They give a lower limit on each step's time.
 
 #include <numeric>
 
@@ -10,7 +10,8 @@ namespace {
 
 using lanes::Floats;
 
-/// Enough independent chains to fill every pipeline. They are arguments, since GCC would keep an array in memory.
+/// Runs enough independent chains of multiply-adds to fill every pipeline. The chains are separate arguments, because
+/// GCC would keep an array in memory.
 template <class... Chain>
 __attribute__((noinline)) Floats run_chains(int steps, Floats factor, Chain... chains) {
   for (int step = 0; step < steps; ++step) ((chains = lanes::fma(chains, factor, factor)), ...);

@@ -10,7 +10,8 @@
 
 namespace fedreco::benchmark {
 
-/// Figures from rounds in which both sides take turns, so that a busy machine slows them alike.
+/// Collects measurements over several rounds. fedreco and its baseline both run in each round, so that a busy machine
+/// slows them equally.
 class Rounds {
  public:
   void add(const std::string& name, double value) {
@@ -36,7 +37,7 @@ inline double seconds_in(const Timers& timers, std::string_view name) {
   return timers.values.at(std::ranges::find(timers.names, name) - timers.names.begin());
 }
 
-/// Each prints its figures, and returns whether the two sides agree.
+/// Each benchmark prints its measurements, and returns whether fedreco's results agree with the baseline's.
 bool run_ecal(int rounds);
 bool run_hcal(int rounds);
 bool run_batched_algebra(int rounds);

@@ -1,6 +1,6 @@
 #pragma once
 
-// The conditions and the configuration as kernels read them.
+// The conditions and the configuration, in the layout that kernels read. device_calibration.hpp has the device's copy.
 
 #include "ecal/conditions.hpp"
 #include "ecal/config.hpp"
@@ -8,16 +8,16 @@
 
 namespace fedreco::ecal {
 
-/// One cache line.
+/// The constants of one crystal. They fit in one cache line.
 struct alignas(64) Crystal {
   std::array<float, gain_count> pedestal;
   std::array<float, gain_count> rms;
-  std::array<float, gain_count> gain;  ///< What a count of that gain is in counts of x12.
+  std::array<float, gain_count> gain;  ///< Converts ADC counts of each gain to counts of gain 12.
   float intercalib;
-  float time_shift;  ///< The calibration and the offset, in ns.
-  std::uint32_t shape;
-  std::uint32_t status_flags;  ///< The flags that its hits start with.
-  std::uint8_t laser_region;   ///< From 0.
+  float time_shift;            ///< The time calibration plus the time offset, in ns.
+  std::uint32_t shape;         ///< An index into the shapes.
+  std::uint32_t status_flags;  ///< The flags that the channel status gives to every hit.
+  std::uint8_t laser_region;   ///< Counted from 0.
 };
 
 struct alignas(32) LaserConstants {
@@ -32,30 +32,31 @@ struct LaserTimes {
   std::array<std::uint64_t, laser_points> linear;
 };
 
-/// The template, then the lower triangle of its covariance.
+/// A shape holds the pulse template, then the lower triangle of the template's covariance, then padding.
 inline constexpr int shape_floats = 92;
 struct alignas(64) Shape {
   std::array<float, shape_floats> values;
 };
 
-/// What is at an electronics address.
+/// The crystal that is connected to one electronics address.
 struct alignas(8) Route {
   static constexpr std::uint32_t no_crystal = 1U << 20U;
   static constexpr std::uint32_t no_tower = 1U << 21U;
-  static constexpr std::uint32_t excluded = 1U << 22U;  ///< It makes no hit.
-  static constexpr std::uint32_t zero_rms = 1U << 23U;  ///< This bit and the next two, by gain.
+  static constexpr std::uint32_t excluded = 1U << 22U;  ///< The crystal gives digis, but no hits.
+  static constexpr std::uint32_t zero_rms = 1U << 23U;  ///< The pedestal's rms is 0. There is one bit per gain.
   std::uint32_t detid;
-  std::uint32_t bits;  ///< The dense index, and those flags.
+  std::uint32_t bits;  ///< The dense index in bits 19:0, and the flags above.
 
   [[nodiscard]] constexpr bool has(std::uint32_t flags) const { return (bits & flags) != 0; }
   [[nodiscard]] constexpr std::uint32_t crystal() const { return bits & (no_crystal - 1); }
 };
 
+/// The constants of the barrel, or those of the endcaps.
 struct Part : PartConfig {
-  std::array<std::array<float, 12>, gain_count> correlation;  ///< By lag, padded.
+  std::array<std::array<float, 12>, gain_count> correlation;  ///< Of the noise, by gain and lag. Padded to 12.
   std::array<float, time_bias_points> bias_amplitude;
   std::array<float, time_bias_points> bias;
-  std::array<float, sample_count> highest_ratio;  ///< Of two samples that far apart.
+  std::array<float, sample_count> highest_ratio;  ///< Upper limit on a ratio, by the samples' distance.
   float adc_to_gev;
   std::uint32_t sample_mask;
   bool is_barrel;

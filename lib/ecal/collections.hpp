@@ -5,7 +5,7 @@
 
 namespace fedreco::ecal {
 
-/// In the order of readout, as are the hits.
+/// Digis and hits are both in the order of readout.
 struct Digis : Collection {
   static constexpr const char* name = "ecal/digis";
   DeviceView<std::uint32_t> detid = column<std::uint32_t>("detid");
@@ -13,6 +13,7 @@ struct Digis : Collection {
   DeviceRows<std::uint8_t, sample_count> gain_id = wide_column<std::uint8_t, sample_count>("gain_id");
 };
 
+/// The unpacker fills `detid`, and HitKernel in reconstruct.cpp fills the other columns.
 struct Hits : Collection {
   static constexpr const char* name = "ecal/rechits";
   DeviceView<std::uint32_t> detid = column<std::uint32_t>("detid");
@@ -24,6 +25,7 @@ struct Hits : Collection {
   DeviceView<std::uint32_t> extra = column<std::uint32_t>("extra");
 };
 
+/// The hits of a job with ecal.amplitude_error.
 struct HitsWithErrors : Collection {
   Hits hits{{builder, offsets}};
   DeviceView<float> amplitude_error = column<float>("amplitude_error", "ADC");

@@ -9,19 +9,19 @@
 
 namespace fedreco::ecal {
 
-/// What differs between the barrel and the endcaps.
+/// The settings that differ between the barrel and the endcaps.
 struct PartConfig {
   bool max_sample_on_gain_switch;
   std::array<float, 2> laser_limits;
-  // The ratio method.
+  // The rest is for the ratio method, which finds the time.
   float alpha;
   float beta;
   std::array<double, 8> polynomial;
   std::array<float, 2> ratio_limits;
-  float time_constant_term;  ///< In ns, as is the next.
-  float time_noise_term;
-  std::array<float, 4> out_of_time_sigmas;  ///< Early and late; then the same after a gain switch.
-  float out_of_time_threshold;              ///< In units of the noise.
+  float time_constant_term;                 ///< In ns.
+  float time_noise_term;                    ///< In ns.
+  std::array<float, 4> out_of_time_sigmas;  ///< Early, late, early with a gain switch, late with a gain switch.
+  float out_of_time_threshold;              ///< In units of the pedestal's rms.
 };
 
 struct FitConfig {

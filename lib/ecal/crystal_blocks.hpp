@@ -5,9 +5,9 @@
 
 namespace fedreco::ecal {
 
-/// The rules that the front end's gain logic always keeps.
+/// Checks the gain ids against the rules of the front end's gain switch. A digi that breaks a rule is damaged.
 constexpr ErrorType gain_fault(const Samples& samples) {
-  constexpr int hold = 5;  // Samples for which it keeps a lower gain.
+  constexpr int hold = 5;  // The front end keeps a lower gain for at least this many samples.
   for (int first = 0; first < sample_count; ++first) {
     if (samples.gain_id(first) != 0) continue;
     bool is_plateau = first >= 3;
@@ -22,13 +22,13 @@ constexpr ErrorType gain_fault(const Samples& samples) {
   return ErrorType::none;
 }
 
-/// Three words: a half-word with the crystal's place in its tower, then the samples.
+/// The three words of one crystal. The first 16 bits give the crystal's place in its tower, and the samples follow.
 struct CrystalBlock {
   const std::uint64_t* words;
 
   [[nodiscard]] constexpr int strip() const { return static_cast<int>(bit_field(words[0], 0, 3)); }
   [[nodiscard]] constexpr int xtal() const { return static_cast<int>(bit_field(words[0], 4, 3)); }
-  /// From 0 to 24, or -1.
+  /// The place in the tower, from 0 to 24. It is -1 if the strip or xtal number is invalid.
   [[nodiscard]] constexpr int place() const {
     return strip() >= 1 && strip() <= 5 && xtal() >= 1 && xtal() <= 5 ? 5 * strip() + xtal() - 6 : -1;
   }
@@ -48,6 +48,7 @@ struct CrystalBlock {
 };
 
 /// Calls `on_digi(Route, CrystalBlock)` and `on_error(ErrorType, detid, word)` for a tower's crystals, in order.
+/// `routes` has the 25 routes of that tower.
 template <class OnDigi, class OnError>
 constexpr void for_each_crystal(std::span<const std::uint64_t> fragment, Tower tower, std::span<const Route> routes,
                                 OnDigi on_digi, OnError on_error) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// The words of a DCC's fragment.
+// The format of a fragment from a DCC (data concentrator card). It has a header, blocks from the trigger cards (TCC)
+// and the selective readout processor (SRP), and then one block per tower.
 
 #include <span>
 
@@ -18,7 +19,7 @@ inline constexpr int pseudo_strip_tcc_words = 24;
 inline constexpr int srp_words = 6;
 inline constexpr int crystal_words = 3;
 inline constexpr int full_tower_words = 1 + crystal_words * tower_crystals;
-/// The towers, and two blocks of monitoring diodes.
+/// A DCC has one channel per tower, and two more for the monitoring diodes.
 inline constexpr int dcc_channels = dcc_towers + 2;
 inline constexpr std::uint32_t last_crossing = 3564;
 
@@ -32,7 +33,7 @@ inline constexpr std::uint32_t forced_suppression = 15;
 constexpr bool is_fault(std::uint32_t code) { return (0b1'0001'0110'1100U >> code & 1U) != 0; }
 }  // namespace status
 
-/// The first nine words.
+/// The first nine words of a fragment.
 struct DccHeader {
   const std::uint64_t* words;
 
@@ -43,7 +44,7 @@ struct DccHeader {
   [[nodiscard]] constexpr std::uint32_t trigger() const { return bit_field(words[0], 32, 12); }
   [[nodiscard]] constexpr std::uint32_t crossing() const { return bit_field(words[0], 20, 12); }
   [[nodiscard]] constexpr std::uint32_t length() const { return bit_field(words[1], 0, 24); }
-  /// 0 in simulation, whose blocks are not synchronised.
+  /// The version is 0 in CMSSW's simulation, whose blocks are not synchronised.
   [[nodiscard]] constexpr std::uint32_t version() const { return bit_field(words[2], 48, 4); }
   [[nodiscard]] constexpr bool selective_readout() const { return bit_field(words[3], 32, 1) != 0; }
   /// Zero suppression is on, and not just under test.
@@ -55,11 +56,11 @@ struct DccHeader {
     return bit_field(words[4 + (channel - 1) / 14], 4 * ((channel - 1) % 14), 4);
   }
 
-  /// Bits 43:32 and 27:16 of a TCC's or SRP's header.
+  /// The trigger and crossing numbers that a TCC or SRP header must have in bits 43:32 and 27:16.
   [[nodiscard]] constexpr std::uint64_t block_stamp() const {
     return std::uint64_t{trigger()} << 32U | crossing() << 16U;
   }
-  /// The same of a tower's.
+  /// The trigger and crossing numbers that a tower header must have in those bits.
   [[nodiscard]] constexpr std::uint64_t tower_stamp() const {
     return std::uint64_t{(trigger() - 1) & 0xFFFU} << 32U | (crossing() == last_crossing ? 0 : crossing()) << 16U;
   }
@@ -87,7 +88,7 @@ constexpr std::array<int, 4> endcap_tcc_ids(int dcc) {
 
 constexpr int barrel_tcc_id(int dcc) { return dcc + 27; }
 
-/// Where a channel's three bits of selective readout stand, counted in bits from the end of the SRP's header.
+/// The position of a channel's three selective readout bits, counted in bits from the end of the SRP's header.
 constexpr int srp_flag_place(int channel, bool is_reversed) {
   const int flag = channel - 1;
   return 16 * (flag / 4) + 3 * (is_reversed ? 3 - flag % 4 : flag % 4);

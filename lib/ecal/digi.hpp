@@ -8,13 +8,13 @@ namespace fedreco::ecal {
 struct Samples {
   std::array<std::uint16_t, sample_count> words;
 
-  /// Where an in-time pulse peaks.
+  /// The sample in which an in-time pulse peaks.
   static constexpr int peak = 5;
 
   [[nodiscard]] constexpr int adc(int sample) const { return words[sample] & 0xFFF; }
-  /// 1 for x12, 2 for x6, 3 for x1, and 0 if saturated.
+  /// The gain id is 1 for x12, 2 for x6, 3 for x1, and 0 if saturated.
   [[nodiscard]] constexpr int gain_id(int sample) const { return words[sample] >> 12 & 3; }
-  /// The index into a crystal's constants.
+  /// The index into a crystal's constants: 0 for x12, 1 for x6, and 2 for x1 or a saturated sample.
   [[nodiscard]] constexpr int gain(int sample) const {
     return (gain_id(sample) + 3) % 4 - (gain_id(sample) == 0 ? 1 : 0);
   }
@@ -36,15 +36,15 @@ struct alignas(8) Digi {
   bool operator==(const Digi&) const = default;
 };
 
-/// What the multifit finds, in counts of gain 12.
+/// The result of the multifit, in ADC counts of gain 12.
 struct alignas(16) Amplitude {
   float value;
-  float error;  ///< 0 unless it was asked for and could be found.
+  float error;  ///< 0 if ecal.amplitude_error is off, or if the error could not be computed.
   float chi2;
   std::uint32_t flags;
 };
 
-/// What the ratio method finds, in samples.
+/// The result of the ratio method, in units of one sample (25 ns).
 struct alignas(8) PeakTime {
   float value;
   float error;

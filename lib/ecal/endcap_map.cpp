@@ -56,9 +56,10 @@ void EndcapMap::check() const {
     const ElectronicsId address = electronics_of(index);
     const bool fits = address.is_valid() && (id.iz > 0 ? address.dcc > 45 : address.dcc < 10);
     if (!fits || taken[address.index()]) {
-      throw InputError(fmt::format("crystal ({}, {}, {}) has DCC {}, channel {}, strip {}, xtal {}, which {}", id.ix,
-                                   id.iy, id.iz, address.dcc, address.channel, address.strip, address.xtal,
-                                   fits ? "another crystal has too" : "is not an address of that endcap"));
+      throw InputError(
+          fmt::format("crystal ({}, {}, {}) has DCC {}, channel {}, strip {}, xtal {}, {}", id.ix, id.iy, id.iz,
+                      address.dcc, address.channel, address.strip, address.xtal,
+                      fits ? "but another crystal has the same address" : "which is not an address of that endcap"));
     }
     taken[address.index()] = true;
   }

@@ -8,18 +8,19 @@
 
 namespace fedreco::ecal {
 
-/// How the endcaps are read out. The barrel follows from rules.
+/// The readout address of each endcap crystal. The barrel needs no map, because its addresses follow from rules.
 struct EndcapMap {
   static constexpr std::string_view table_name = "ecal/endcap_map";
-  std::vector<std::uint32_t> electronics;  ///< Packed, by hashed index.
+  std::vector<std::uint32_t> electronics;  ///< ElectronicsId::packed, by hashed index.
 
-  /// Nine sectors of equal angle with a tower for each 5 x 5 crystals: the real one's layout, with other numbers.
+  /// A stand-in with nine sectors of equal angle, and one tower per 5 x 5 crystals. It has the layout of the real map,
+  /// but different addresses.
   static EndcapMap from_rules();
 
   [[nodiscard]] ElectronicsId electronics_of(int dense_index) const;
   [[nodiscard]] int laser_region_of(int dense_index) const;
 
-  /// Throws InputError unless each crystal has an address of its own, in a DCC of its side.
+  /// Throws InputError unless each crystal has an address of its own, in a DCC of its own endcap.
   void check() const;
   [[nodiscard]] Table to_table() const;
   static EndcapMap from_table(const Table& table);

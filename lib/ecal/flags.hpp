@@ -13,7 +13,7 @@ inline constexpr std::uint32_t noisy = 1U << 4U;
 inline constexpr std::uint32_t poor_calibration = 1U << 5U;
 inline constexpr std::uint32_t saturated = 1U << 6U;
 inline constexpr std::uint32_t dead_crystal = 1U << 8U;    ///< CMSSW's "recovered from neighbours".
-inline constexpr std::uint32_t dead_front_end = 1U << 9U;  ///< Its "recovered from tower".
+inline constexpr std::uint32_t dead_front_end = 1U << 9U;  ///< CMSSW's "recovered from tower".
 inline constexpr std::uint32_t dead = 1U << 10U;
 inline constexpr std::uint32_t gain_6 = 1U << 16U;
 inline constexpr std::uint32_t gain_1 = 1U << 17U;
@@ -21,7 +21,7 @@ inline constexpr std::uint32_t gain_1 = 1U << 17U;
 inline constexpr std::uint32_t any_dead = dead_crystal | dead_front_end | dead;
 inline constexpr std::uint32_t gain_switch = gain_6 | gain_1;
 
-/// What a channel's status code adds to its hits.
+/// The flags that a channel's status code adds to its hits.
 constexpr std::uint32_t of_status(int code) {
   if (code == 4 || code == 8 || code == 9) return noisy;
   if (code >= 10 && code <= 12) return dead_crystal;

@@ -1,6 +1,6 @@
 #pragma once
 
-// From an amplitude and a time to a calibrated hit.
+// Makes a calibrated hit from a fitted amplitude and time.
 
 #include "core/simd/logarithm.hpp"
 #include "ecal/calibration.hpp"
@@ -16,7 +16,8 @@ struct Hit {
   std::uint32_t extra;
 };
 
-/// Between the two nearest of three points, and level outside them. An event without a time gets the middle one.
+/// Interpolates linearly between three points, and is constant outside them. An event without a time gets the value
+/// of the middle point.
 constexpr float interpolate(const std::array<float, laser_points>& values,
                             const std::array<std::uint64_t, laser_points>& times, std::uint64_t time) {
   if (time == 0) return values[1];
@@ -27,7 +28,7 @@ constexpr float interpolate(const std::array<float, laser_points>& values,
                              (values[first + 1] - values[first]);
 }
 
-/// What makes up for a crystal's loss of transparency. A sequence of no length switches it off.
+/// The factor that corrects for a crystal's loss of transparency. It is 1 if a sequence starts and ends at one time.
 FEDRECO_DEVICE inline float laser_factor(const LaserConstants& constants, const LaserTimes& times, std::uint64_t time) {
   if (constants.reference == 0 || times.response[0] == times.response[2] || times.linear[0] == times.linear[2])
     return 1;
@@ -38,7 +39,7 @@ FEDRECO_DEVICE inline float laser_factor(const LaserConstants& constants, const 
   return lanes::exp2(-constants.alpha * lanes::log2(response / linear)) / linear;
 }
 
-/// In ns.
+/// The correction of the time for a given amplitude, in ns.
 constexpr float time_bias(const Part& part, float amplitude) {
   int below = 0;
   for (int step = time_bias_points / 2; step > 0; step /= 2)
@@ -49,13 +50,13 @@ constexpr float time_bias(const Part& part, float amplitude) {
   return part.bias[below] + beyond / length * (part.bias[below + 1] - part.bias[below]);
 }
 
-/// Halves go up.
+/// Rounds to the nearest integer; 0.5 becomes 1.
 constexpr std::uint32_t rounded(float positive) {
   const auto whole = static_cast<std::uint32_t>(positive);
   return whole + (positive - static_cast<float>(whole) >= 0.5F ? 1 : 0);
 }
 
-/// Three bits of exponent and five of mantissa. The error is in samples.
+/// Packs the time's error, given in samples, into three bits of exponent and five bits of mantissa.
 constexpr std::uint32_t jitter_error_byte(float error) {
   const float picoseconds = error * 25'000;
   if (!(picoseconds > 0)) return 0;
@@ -67,7 +68,7 @@ constexpr std::uint32_t jitter_error_byte(float error) {
   return byte == 0xFF ? 0xFE : byte == 0 ? 1 : byte;
 }
 
-/// Three bits of decimal exponent and ten of mantissa.
+/// Packs the energy's error into three bits of decimal exponent and ten bits of mantissa.
 constexpr std::uint32_t energy_error_field(float error) {
   if (!(error > 0.001F)) return 0;
   constexpr std::array<float, 9> limits{1e-2F, 1e-1F, 1, 1e1F, 1e2F, 1e3F, 1e4F, 1e5F, 1e6F};

@@ -1,6 +1,6 @@
 #pragma once
 
-// The amplitude of the in-time pulse, from a fit of ten pulses 25 ns apart.
+// The multifit finds the amplitude of the in-time pulse, by fitting ten pulses that are 25 ns apart.
 
 #include <algorithm>
 
@@ -14,7 +14,7 @@ namespace fedreco::ecal {
 
 enum class Precision : std::uint8_t { no_fit, in_float, in_double };
 
-/// Up to this many counts above the pedestal, float holds the amplitude to 0.01 counts.
+/// Up to this many ADC counts above the pedestal, a fit in float gives the amplitude to 0.01 counts.
 inline constexpr float float_fit_limit = 400;
 
 template <class Real>
@@ -30,8 +30,8 @@ constexpr Real noise_variance(const Samples& samples, const Crystal& crystal) {
   return rms * rms;
 }
 
-/// Whether samples of one gain lie level where only a pulse could have brought them: far above the pedestal, or in a
-/// gain that the electronics choose for large pulses alone. A pulse swings by about its height.
+/// Detects a stuck channel, such as one that reads 866 in all ten samples. Its samples are flat, although they are far
+/// above the pedestal or in a gain that only large pulses select. The samples of a real pulse vary by about its height.
 constexpr bool is_stuck(int lowest, int highest, const Crystal& crystal, int gain) {
   constexpr float least_level = 32;
   const float level = static_cast<float>(highest) - crystal.pedestal[gain];
@@ -39,7 +39,7 @@ constexpr bool is_stuck(int lowest, int highest, const Crystal& crystal, int gai
   return gain == 0 ? level >= least_level && swing <= level / 16 : swing <= (level > 128 ? level / 8 : 16);
 }
 
-/// Says how a digi is to be fitted, and sets its flags. One that needs no fit gets its amplitude.
+/// Chooses how to fit a digi, and sets its flags. If the digi needs no fit, this also sets its amplitude.
 KOKKOS_INLINE_FUNCTION Precision start_amplitude(const Digi& digi, const Calibration& calibration,
                                                  Amplitude& amplitude) {
   constexpr float full_scale = 49140;
@@ -83,11 +83,11 @@ KOKKOS_INLINE_FUNCTION Precision start_amplitude(const Digi& digi, const Calibra
   return Precision::no_fit;
 }
 
-/// A scalar fit reads its crystal's shape in place; lanes hold copies.
+/// A scalar fit points to its crystal's shape. A SIMD fit holds a copy of the shape in each lane.
 template <class T>
 using ShapeOf = std::conditional_t<std::is_arithmetic_v<T>, const float*, std::array<T, shape_floats>>;
 
-/// The state of one fit, or of one in each lane. Pulse p is that of bunch crossing p - 5.
+/// The state of one fit, or of one fit per SIMD lane. Pulse p belongs to bunch crossing p - 5.
 template <class T>
 struct Multifit {
   static constexpr int size = sample_count;
@@ -98,7 +98,7 @@ struct Multifit {
   T chi2;
   T passes;
   T in_time_weight;
-  T doubt;
+  T doubt;  ///< See fit::doubt_in.
   T failures;
 
   static constexpr int in_time = 5;
@@ -111,7 +111,7 @@ struct Multifit {
     static constexpr bool keeps_factors = !std::is_same_v<T, float>;
     Multifit& state;
     bool every_crossing;
-    const T* held;  ///< If not null, the in-time amplitude is held at this.
+    const T* held;  ///< If not null, the in-time amplitude is fixed at this value.
 
     static constexpr int first_sample(int pulse) { return Multifit::first_sample(pulse); }
     static constexpr int end_sample(int /*pulse*/) { return size; }
@@ -139,7 +139,7 @@ struct Multifit {
     chi2 = passes = in_time_weight = doubt = failures = T{};
   }
 
-  /// The noise's, and each pulse's for the uncertainty of its shape.
+  /// The covariance of the samples: the noise, plus a term per pulse for the uncertainty of the pulse shape.
   [[nodiscard]] FEDRECO_INLINE fit::Symmetric<T, size> make_covariance(const fit::Vector<T, size>& pulses,
                                                                        bool is_first, const T* held) const {
     fit::Symmetric<T, size> covariance;
@@ -172,7 +172,7 @@ struct Multifit {
     return covariance;
   }
 
-  /// Returns where the fit has ended.
+  /// Runs one pass. Returns true, or a mask of lanes, where the fit has ended.
   FEDRECO_INLINE fit::MaskOf<T> pass(const Calibration& calibration, bool is_first, const T* held = nullptr) {
     const Model model{*this, calibration.every_crossing, held};
     model.forget();
@@ -190,8 +190,9 @@ struct Multifit {
            passes >= fit::splat<T>(static_cast<float>(calibration.fit.max_passes));
   }
 
-  /// The three earliest pulses show only their tails, which are nearly alike. Float cannot tell them apart if it has to
-  /// choose among them (as when many choices fit exactly), or to fit all three to more than noise.
+  /// The samples show only the tails of the three earliest pulses, and these tails are nearly alike. Float is not
+  /// precise enough when the fit must choose among them (for example, when several choices fit exactly), or when it
+  /// uses all three for a signal above the noise.
   [[nodiscard]] FEDRECO_INLINE fit::MaskOf<T> needs_double() const {
     constexpr float noise_counts = 16;
     T highest{};
@@ -229,7 +230,7 @@ FEDRECO_INLINE Multifit<Real> start_multifit(const Digi& digi, const Calibration
   return state;
 }
 
-/// The whole fit of one digi, without the error.
+/// Runs all passes of one digi's fit. It does not compute the amplitude's error.
 template <class Real>
 FEDRECO_INLINE Multifit<Real> fit_amplitude(const Digi& digi, const Calibration& calibration) {
   Multifit<Real> state = start_multifit<Real>(digi, calibration);
@@ -237,8 +238,8 @@ FEDRECO_INLINE Multifit<Real> fit_amplitude(const Digi& digi, const Calibration&
   return state;
 }
 
-/// The error, from how chi2 rises when the in-time amplitude is held above and below its best value. That difference
-/// needs double. 0 where chi2 does not rise.
+/// Computes the amplitude's error from the rise of chi2 when the in-time amplitude is fixed above and below its best
+/// value. The difference of the chi2 values needs double precision. Returns 0 if chi2 does not rise.
 KOKKOS_INLINE_FUNCTION float amplitude_error(Multifit<double>& state, const Calibration& calibration) {
   const double best = state.amplitudes[Multifit<double>::in_time];
   const double best_chi2 = state.chi2;

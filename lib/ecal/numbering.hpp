@@ -1,6 +1,6 @@
 #pragma once
 
-// The ways to name a crystal. Kernels can call all of it.
+// The numbering schemes of the crystals. Kernels can call every function here.
 
 #include <array>
 #include <cstdint>
@@ -25,17 +25,16 @@ constexpr Subdetector subdetector_of(int dense_index) {
 
 constexpr bool is_barrel_dcc(int dcc) { return dcc >= 10 && dcc <= 45; }
 constexpr bool is_plus_barrel_dcc(int dcc) { return dcc >= 28 && dcc <= 45; }
-/// From 1 to 9, on either side.
+/// The number of a DCC within its endcap, from 1 to 9.
 constexpr int endcap_dcc_number(int dcc) { return dcc > 45 ? dcc - 45 : dcc; }
 
-/// Each counts from 1.
+/// The readout address of a crystal. All four numbers count from 1.
 struct ElectronicsId {
   int dcc;
   int channel;  ///< The tower.
   int strip;
   int xtal;
 
-  [[nodiscard]] constexpr int fed() const { return first_fed - 1 + dcc; }
   [[nodiscard]] constexpr std::uint32_t packed() const {
     return static_cast<std::uint32_t>(dcc << 13 | channel << 6 | strip << 3 | xtal);
   }
@@ -48,7 +47,7 @@ struct ElectronicsId {
     return dcc >= 1 && dcc <= dcc_count && channel >= 1 && channel <= dcc_towers && strip >= 1 && strip <= 5 &&
            xtal >= 1 && xtal <= 5;
   }
-  /// In the order of readout, below `count`.
+  /// The rank of this address in the order of readout. It is less than `count`.
   [[nodiscard]] constexpr int index() const {
     return ((dcc - 1) * dcc_towers + channel - 1) * tower_crystals + (strip - 1) * 5 + xtal - 1;
   }
@@ -80,7 +79,7 @@ struct BarrelId {
 
   [[nodiscard]] constexpr int supermodule() const { return (iphi - 1) / 20 + (ieta > 0 ? 1 : 19); }
   [[nodiscard]] constexpr int dcc() const { return supermodule() + (ieta > 0 ? 27 : -9); }
-  /// From 0 to 19 across the supermodule.
+  /// The position in phi within the supermodule, from 0 to 19.
   [[nodiscard]] constexpr int across() const { return ieta > 0 ? (iphi - 1) % 20 : 19 - (iphi - 1) % 20; }
 
   [[nodiscard]] constexpr ElectronicsId electronics() const {
@@ -100,7 +99,7 @@ struct BarrelId {
 /// The outline of an endcap, which is the same in each quadrant. A row is counted from the rim, from 0 to 49.
 namespace outline {
 
-/// The first ix.
+/// The first ix of a row.
 constexpr int first(int row) {
   constexpr std::array<std::uint8_t, 10> ends{3, 5, 8, 13, 15, 20, 25, 35, 40, 50};
   constexpr std::array<std::uint8_t, 10> firsts{41, 36, 26, 21, 16, 14, 9, 6, 4, 1};
@@ -109,7 +108,7 @@ constexpr int first(int row) {
   return firsts[step];
 }
 
-/// The last one before the beam pipe or the middle.
+/// The last ix of a row before the beam pipe, or before the middle of the endcap.
 constexpr int last(int row) {
   if (row < 40) return row < 39 ? 50 : 45;
   return row < 44 ? 83 - row : row == 44 ? 40 : 39;
@@ -124,7 +123,7 @@ struct EndcapId {
   int iy;
   int iz;
 
-  /// Counted from the nearer edge, from 1.
+  /// Counts ix or iy from the nearer edge: 100 becomes 1.
   static constexpr int folded(int place) { return place <= 50 ? place : 101 - place; }
 
   [[nodiscard]] constexpr bool is_valid() const {
@@ -140,7 +139,7 @@ struct EndcapId {
     return {bits >> 7 & 0x7F, bits & 0x7F, bits >> 14 != 0 ? 1 : -1};
   }
 
-  /// The rank by iz, iy and ix.
+  /// The crystal's rank when all endcap crystals are sorted by iz, iy and ix.
   [[nodiscard]] constexpr int hashed() const {
     int index = iz > 0 ? endcap_count / 2 : 0;
     for (int y = 1; y < iy; ++y) index += 2 * outline::half_length(folded(y) - 1);
@@ -148,32 +147,15 @@ struct EndcapId {
     const int from_rim = folded(ix) - outline::first(row);
     return index + (ix <= 50 ? from_rim : 2 * outline::half_length(row) - 1 - from_rim);
   }
-  static constexpr EndcapId of_hashed(int index) {
-    int rest = index % (endcap_count / 2);
-    int y = 1;
-    for (; rest >= 2 * outline::half_length(folded(y) - 1); ++y) rest -= 2 * outline::half_length(folded(y) - 1);
-    const int row = folded(y) - 1;
-    const int half = outline::half_length(row);
-    return {rest < half ? outline::first(row) + rest : 101 - outline::last(row) + rest - half, y,
-            index < endcap_count / 2 ? -1 : 1};
-  }
 
-  [[nodiscard]] constexpr int quadrant() const { return iy > 50 ? (ix > 50 ? 1 : 2) : (ix > 50 ? 4 : 3); }
-
-  // The map says which DCC reads the crystal.
-  static constexpr int sector(int dcc) { return (endcap_dcc_number(dcc) + 5) % 9 + 1; }
+  /// `dcc` is the DCC that reads the crystal, which the EndcapMap gives.
   [[nodiscard]] constexpr int laser_region(int dcc) const {
     const int number = endcap_dcc_number(dcc);
     return number + (number == 9 || (number == 8 && ix > 50) ? 1 : 0) + (iz > 0 ? 72 : 82);
   }
 };
 
-constexpr std::uint32_t raw_id_of(int dense_index) {
-  return dense_index < barrel_count ? BarrelId::of_hashed(dense_index).raw()
-                                    : EndcapId::of_hashed(dense_index - barrel_count).raw();
-}
-
-/// -1 if it is no crystal's.
+/// Returns -1 if no crystal has that raw id.
 constexpr int dense_index_of(std::uint32_t raw) {
   if (const BarrelId id = BarrelId::of_raw(raw); id.is_valid() && id.raw() == raw) return id.hashed();
   if (const EndcapId id = EndcapId::of_raw(raw); id.is_valid() && id.raw() == raw) return barrel_count + id.hashed();

@@ -64,7 +64,7 @@ class FragmentWriter {
     }
   }
 
-  /// Their trigger primitives are all 0.
+  /// All trigger primitives in these blocks are 0.
   void write_trigger_blocks() {
     const auto add = [&](int id, Word towers, int length) {
       add_block(tcc_marker | Word{1} << 55U | towers << 48U | header().block_stamp() | static_cast<Word>(id),

@@ -6,7 +6,7 @@
 namespace fedreco::ecal {
 
 enum class Dialect : std::uint8_t {
-  detector,    ///< Synchronised blocks, flags that tell full readout from zero suppression, and a CRC.
+  detector,    ///< As the detector writes it: with synchronised blocks, a CRC, and true selective readout flags.
   simulation,  ///< As CMSSW's simulation writes it.
 };
 
@@ -16,7 +16,7 @@ struct PackerOptions {
   bool monitors = false;      ///< A calibration trigger, with the two blocks of monitoring diodes.
 };
 
-/// The fragments of all 54 DCCs. A crystal may have one digi at most.
+/// Packs the digis into the fragments of all 54 DCCs. A crystal may have at most one digi.
 std::vector<daq::RawFragment> pack(const daq::EventHeader& event, std::span<const Digi> digis, const EndcapMap& map,
                                    const PackerOptions& options = {});
 

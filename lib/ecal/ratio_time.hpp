@@ -1,6 +1,7 @@
 #pragma once
 
-// The time of a pulse's peak, from the ratios of its samples. T is a float, or SIMD lanes with a digi each.
+// The ratio method finds the time of a pulse's peak from the ratios of its samples.
+// T is a float, or a SIMD vector with one digi per lane.
 
 #include <numbers>
 
@@ -14,7 +15,7 @@ namespace fedreco::ecal {
 inline constexpr int pair_count = sample_count * (sample_count - 1) / 2;
 inline constexpr float no_chi2 = 1e38F;
 
-/// A digi above its own pedestal.
+/// A digi's samples and their errors. The pedestal is subtracted; it comes from the digi's first samples if possible.
 template <class T>
 struct TimingSamples {
   std::array<T, 24> values;
@@ -92,7 +93,7 @@ struct WeightedSamples {
     return weighted;
   }
 
-  /// The best multiple of a shape. Chi2 is summed from the residuals, which float can hold.
+  /// Fits the amplitude of a given shape. Chi2 is summed from the residuals, so that float is precise enough.
   [[nodiscard]] FEDRECO_INLINE Fit fit_shape(const fit::Vector<T, sample_count>& shape) const {
     T overlap{};
     T norm{};
@@ -112,12 +113,12 @@ struct WeightedSamples {
     return {amplitude, sum * 0.1F, norm};
   }
 
-  /// The model pulse that peaks at that time.
+  /// Fits the amplitude of the model pulse that peaks at the time `peak`.
   [[nodiscard]] FEDRECO_INLINE Fit fit_pulse(T peak, const Part& part) const {
     const float rate = 1 / (part.alpha * part.beta);
     const float decay = -part.alpha * std::numbers::log2e_v<float>;
     fit::Vector<T, sample_count> shape;
-    // In two loops, since a CPU can overlap more of the shorter chains.
+    // Two loops are faster than one, because a CPU overlaps short chains of dependent operations better.
     FEDRECO_UNROLL
     for (int i = 0; i < sample_count; ++i) {
       const T u = (static_cast<float>(i) - peak) * rate;
@@ -132,7 +133,7 @@ struct WeightedSamples {
   }
 };
 
-/// A mean by inverse variance.
+/// A mean that weights each value by its inverse variance.
 template <class T>
 struct WeightedMean {
   T sum{};
@@ -147,8 +148,8 @@ struct WeightedMean {
   [[nodiscard]] FEDRECO_INLINE T error() const { return 1.0F / lanes::sqrt(weight); }
 };
 
-/// The time before the peak at which two neighbouring samples have that ratio, and its slope. The polynomial's terms
-/// nearly cancel, which costs float 1e-5 samples.
+/// Returns how long before the peak two adjacent samples have the given ratio, and the derivative of that time.
+/// The polynomial's terms nearly cancel, so the rounding error in float is 1e-5 samples.
 template <class T>
 FEDRECO_INLINE std::array<T, 2> ratio_polynomial(T ratio, const Part& part) {
   T value{};
@@ -161,7 +162,7 @@ FEDRECO_INLINE std::array<T, 2> ratio_polynomial(T ratio, const Part& part) {
   return {value, slope};
 }
 
-/// The later sample of some pairs.
+/// The values that all pairs with the same later sample share.
 template <class T>
 struct LaterSample {
   int index;
@@ -176,7 +177,7 @@ struct LaterSample {
         relative_error(samples.error(sample) * inverse) {}
 };
 
-/// An earlier sample over a later one.
+/// The ratio of an earlier sample to a later one.
 template <class T>
 struct SampleRatio {
   static constexpr float least = 0.001F;
@@ -201,7 +202,7 @@ struct SampleRatio {
         lanes::min(samples.signal(sample), later.signal) > 1.0F && variance < 1.0F && ratio > least && ratio < highest;
   }
 
-  /// When the model pulse peaks, and the error of that: 0 where the pair says nothing.
+  /// Returns the peak time of the model pulse, and its error. The error is 0 if the pair gives no time.
   [[nodiscard]] FEDRECO_INLINE std::array<T, 2> peak_time(const Part& part) const {
     const T spread = lanes::sqrt(variance);
     const auto lag = static_cast<float>(apart);
@@ -216,7 +217,7 @@ struct SampleRatio {
     return {time, is_usable && time > T{} ? lanes::abs(first - second) * 0.5F : T{}};
   }
 
-  /// For neighbours: adds their time by the polynomial, which is better for large pulses.
+  /// Adds the time from the polynomial, which is more precise for large pulses. The samples must be adjacent.
   FEDRECO_INLINE void add_polynomial_time(const Part& part, WeightedMean<T>& mean) const {
     const auto [before, slope] = ratio_polynomial(ratio, part);
     const auto counts = is_usable && ratio >= part.ratio_limits[0] && ratio <= part.ratio_limits[1] && slope != T{};
@@ -224,15 +225,15 @@ struct SampleRatio {
   }
 };
 
-/// Pairs go by their later sample, then their earlier, and the means add them up in that order.
+/// Both schedules add the pairs in the same order: by later sample, then by earlier sample.
 template <class T>
 struct PairMeans {
   static constexpr float chi2_window = 1;
-  WeightedMean<T> of_best;  ///< Of the pairs at whose time a pulse fits within that window of the least positive chi2.
-  WeightedMean<T> of_neighbours;
+  WeightedMean<T> of_best;        ///< Of the pairs whose chi2 is within chi2_window of the least positive chi2.
+  WeightedMean<T> of_neighbours;  ///< Of the polynomial's times for adjacent samples.
 };
 
-/// The time and its error.
+/// Combines the two means. Returns the peak time and its error.
 template <class T>
 FEDRECO_INLINE std::array<T, 2> ratio_time(const TimingSamples<T>& samples, const WeightedSamples<T>& weighted,
                                            const PairMeans<T>& means, const Part& part) {

@@ -1,5 +1,5 @@
-// A lane owns a digi. Few of a digi's 45 pairs of samples pass the cuts, and each digi has others, so the warp lists
-// those that do and shares the costly part of them evenly.
+// Each lane of a warp owns one digi. Few of a digi's 45 pairs of samples pass the cuts, and these pairs differ from
+// digi to digi. So the warp lists the pairs that pass, and divides the costly work on them evenly among its lanes.
 
 #include "ecal/ratio_time_warps.hpp"
 
@@ -13,7 +13,7 @@ struct Scratch {
   struct Owner {
     TimingSamples<float> samples;
     fit::Vector<float, sample_count> weight;
-    std::uint32_t crystal;  // It also makes the size odd, which spreads the lanes over the banks.
+    std::uint32_t crystal;  // This also makes the number of words odd, which avoids bank conflicts.
 
     [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION WeightedSamples<float> weighted() const {
       WeightedSamples<float> all{{}, weight};
@@ -29,15 +29,15 @@ struct Scratch {
     float chi2;
   };
 
-  /// Usually enough for all lanes at once.
-  static constexpr int room = pair_count + 13 * Warp::width;
+  /// The length of the list. It is usually enough for the pairs of all lanes.
+  static constexpr int capacity = pair_count + 13 * Warp::width;
 
   std::array<Owner, Warp::width> owners;
-  std::array<std::uint16_t, room> names;  ///< lane << 8 | later sample << 4 | earlier sample
-  std::array<Pair, room> pairs;
+  std::array<std::uint16_t, capacity> pair_ids;  ///< lane << 8 | later sample << 4 | earlier sample
+  std::array<Pair, capacity> pairs;
 };
 
-/// Sets bit j (j - 1) / 2 + i for each usable pair of samples i < j, and adds up the neighbours.
+/// Sets bit j (j - 1) / 2 + i for each usable pair of samples i < j, and averages the times of adjacent samples.
 KOKKOS_FORCEINLINE_FUNCTION std::uint64_t survey_pairs(const TimingSamples<float>& samples, const Part& part,
                                                        WeightedMean<float>& of_neighbours) {
   std::uint64_t usable = 0;
@@ -54,21 +54,22 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint64_t survey_pairs(const TimingSamples<float
   return usable;
 }
 
-KOKKOS_FORCEINLINE_FUNCTION void list_pairs(std::uint64_t usable, std::uint16_t* names) {
+KOKKOS_FORCEINLINE_FUNCTION void list_pairs(std::uint64_t usable, std::uint16_t* pair_ids) {
   FEDRECO_UNROLL
   for (int j = 1; j < sample_count; ++j) {
     FEDRECO_UNROLL
     for (int i = 0; i < j; ++i) {
-      if ((usable >> fit::triangle_index(j - 1, i) & 1U) != 0) *names++ = Warp::lane() << 8 | j << 4 | i;
+      if ((usable >> fit::triangle_index(j - 1, i) & 1U) != 0) *pair_ids++ = Warp::lane() << 8 | j << 4 | i;
     }
   }
 }
 
-KOKKOS_FORCEINLINE_FUNCTION Scratch::Pair time_pair(const Scratch& scratch, int name, const Calibration& calibration) {
-  const Scratch::Owner& owner = scratch.owners[name >> 8];
+KOKKOS_FORCEINLINE_FUNCTION Scratch::Pair time_pair(const Scratch& scratch, int pair_id,
+                                                    const Calibration& calibration) {
+  const Scratch::Owner& owner = scratch.owners[pair_id >> 8];
   const Part& part = calibration.part_of(owner.crystal);
-  const LaterSample<float> later(owner.samples, name >> 4 & 0xF);
-  const std::array<float, 2> found = SampleRatio<float>(owner.samples, name & 0xF, later, part).peak_time(part);
+  const LaterSample<float> later(owner.samples, pair_id >> 4 & 0xF);
+  const std::array<float, 2> found = SampleRatio<float>(owner.samples, pair_id & 0xF, later, part).peak_time(part);
   const float chi2 = owner.weighted().fit_pulse(found[0], part).chi2;
   return {found[0], found[1], found[1] > 0 && chi2 > 0 ? chi2 : no_chi2};
 }
@@ -101,15 +102,15 @@ struct TimeKernel {
     const int count = Kokkos::Experimental::popcount_builtin(usable);
     const int end = Warp::running_sum(count);
 
-    // As many lanes at a time as the list holds.
+    // Each round takes the pairs of as many lanes as the list can hold.
     for (int done = 0, total = Warp::from_lane(Warp::width - 1, end); done < total;) {
       const int first = end - count - done;
-      const bool is_listed = first >= 0 && first + count <= Scratch::room;
+      const bool is_listed = first >= 0 && first + count <= Scratch::capacity;
       const int listed = Warp::reduce(is_listed ? first + count : 0, [](int a, int b) { return a > b ? a : b; });
-      if (is_listed) list_pairs(usable, scratch.names.data() + first);
+      if (is_listed) list_pairs(usable, scratch.pair_ids.data() + first);
       Warp::sync();
       for (int k = Warp::lane(); k < listed; k += Warp::width)
-        scratch.pairs[k] = time_pair(scratch, scratch.names[k], calibration);
+        scratch.pairs[k] = time_pair(scratch, scratch.pair_ids[k], calibration);
       Warp::sync();
       if (is_listed) means.of_best = mean_of_best({scratch.pairs.data() + first, static_cast<std::size_t>(count)});
       Warp::sync();

@@ -9,7 +9,8 @@
 namespace fedreco::ecal {
 namespace {
 
-/// A thread for each digi. The few that need double get a launch of their own, which spares the others' registers.
+/// Fits one digi per thread. The few digis that need double precision are fitted by a second kernel, so that this one
+/// needs fewer registers.
 void fit_in_threads(const ExecSpace& exec, DeviceView<const Digi> digis, const Calibration& calibration,
                     DeviceView<Amplitude> amplitudes, Workspace& workspace) {
   const auto precisions = workspace.take<Precision>(digis.size());
@@ -39,6 +40,7 @@ void prefetch_constants(const DeviceView<const Digi>& digis, std::size_t current
   lanes::prefetch(span_of(calibration.lasers, crystal, 1));
 }
 
+/// Fills one row of ecal/rechits.
 struct HitKernel {
   Unpacked unpacked;
   DeviceView<const Amplitude> amplitudes;

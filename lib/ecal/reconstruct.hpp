@@ -9,17 +9,17 @@
 
 namespace fedreco::ecal {
 
-/// The digis that are to give hits, in device memory.
+/// The digis that will become hits. Crystals with an excluded status are left out.
 struct Unpacked {
   DeviceView<const Digi> digis;
-  DeviceView<const std::uint32_t> events;  ///< Of each digi.
-  Hits hits;                               ///< With their offsets and detids.
-  DeviceView<float> amplitude_errors;      ///< Empty unless they are asked for.
+  DeviceView<const std::uint32_t> events;  ///< The event of each digi.
+  Hits hits;                               ///< Only the offsets and detids are filled so far.
+  DeviceView<float> amplitude_errors;      ///< Empty unless ecal.amplitude_error is on.
 };
 
 Calibration upload(const ExecSpace& exec, const HostCalibration& calibration, Arena& device);
 
-/// Makes ecal/errors and, if `keep_digis`, ecal/digis, and starts ecal/rechits.
+/// Makes ecal/errors and, if `keep_digis`, ecal/digis, and allocates ecal/rechits.
 Unpacked unpack(const ExecSpace& exec, const daq::CheckedBlock& block, const Calibration& calibration, bool keep_digis,
                 Workspace& workspace);
 
@@ -29,7 +29,7 @@ DeviceView<const Amplitude> fit_amplitudes(const ExecSpace& exec, DeviceView<con
 DeviceView<const PeakTime> find_times(const ExecSpace& exec, DeviceView<const Digi> digis,
                                       const Calibration& calibration, Workspace& workspace);
 
-/// `event_times` is in pinned memory, and may be empty.
+/// Fills the remaining columns of the hits. `event_times` is in pinned memory, and may be empty.
 void build_hits(const ExecSpace& exec, const Unpacked& unpacked, DeviceView<const Amplitude> amplitudes,
                 DeviceView<const PeakTime> times, std::span<const std::uint64_t> event_times,
                 const Calibration& calibration, Workspace& workspace);

@@ -6,7 +6,8 @@ namespace fedreco::ecal {
 
 void refit_in_double(const ExecSpace& exec, DeviceView<const Digi> digis, const Calibration& calibration,
                      DeviceView<Amplitude> amplitudes, DeviceView<const Precision> precisions, Workspace& workspace) {
-  // Listed first, or nearly every warp that had one would run it alone. The list's length follows its last place.
+  // These digis are rare, so they are listed first. Otherwise most warps would fit one digi while 31 lanes wait.
+  // chosen(size) holds the length of the list.
   const int size = static_cast<int>(digis.size());
   const auto chosen = workspace.take<int>(size + 1);
   launch_scan(

@@ -5,7 +5,7 @@
 
 namespace fedreco::ecal {
 
-/// A thread for each digi, which fits it if it needs double.
+/// Fits the digis that are marked Precision::in_double, with one thread per digi.
 void refit_in_double(const ExecSpace& exec, DeviceView<const Digi> digis, const Calibration& calibration,
                      DeviceView<Amplitude> amplitudes, DeviceView<const Precision> precisions, Workspace& workspace);
 

@@ -6,9 +6,9 @@
 
 namespace fedreco::ecal {
 
-/// A tower whose block can be trusted to lie within its fragment.
+/// A tower whose block has passed the checks, and so lies inside its fragment.
 struct Tower {
-  std::uint32_t first_word;  ///< Of its first crystal, in the fragment.
+  std::uint32_t first_word;  ///< Where the tower's first crystal starts in the fragment.
   std::uint8_t channel;
   std::uint8_t crystals;
   bool is_suppressed;
@@ -19,7 +19,7 @@ struct Tower {
 template <class OnTower, class OnError>
 class TowerWalk {
  public:
-  /// The words are those of a whole fragment.
+  /// `words` is a whole fragment, with its header and trailer.
   constexpr TowerWalk(std::span<const std::uint64_t> words, int fed, OnTower on_tower, OnError on_error)
       : words_(words.data()),
         trailer_(static_cast<int>(words.size()) - 1),
@@ -28,7 +28,7 @@ class TowerWalk {
         on_error_(on_error) {}
 
   constexpr void run() {
-    if (!has_sound_header() || !skip_trigger_blocks() || !find_readout_flags()) return;
+    if (!has_valid_header() || !skip_trigger_blocks() || !find_readout_flags()) return;
     for (int channel = 1; channel <= dcc_channels; ++channel) {
       if (resume_channel_ != 0 && channel == resume_channel_) {
         at_ = resume_at_;
@@ -47,7 +47,7 @@ class TowerWalk {
     return false;
   }
 
-  constexpr bool has_sound_header() {
+  constexpr bool has_valid_header() {
     if (dcc_ < 1 || dcc_ > dcc_count) return fail(ErrorType::unsupported_format, words_[0]);
     if (trailer_ == 3) return fail(ErrorType::dcc_empty_event, words_[1]);
     if (trailer_ < dcc_header_words || static_cast<int>(header().length()) != trailer_ + 1)
@@ -61,7 +61,7 @@ class TowerWalk {
     return header().version() == 0 || (word & DccHeader::stamp_bits) == stamp;
   }
 
-  /// Whether a TCC or SRP block is there. One that timed out is recorded.
+  /// Returns whether a TCC or SRP block is in the fragment. A block that timed out gets an error record.
   constexpr bool is_sent(std::uint32_t code, ErrorType type) {
     if (code == status::timeout) on_error_(type, code);
     return code != status::disabled && code != status::timeout;
@@ -121,7 +121,8 @@ class TowerWalk {
     return bit_field(words_[flags_at_ + place / 64], place % 64, 2) != 3;
   }
 
-  /// Looks ahead for the header of a later channel. Those before it are still tried against the rejected header.
+  /// After a bad tower header, searches ahead for the header of a later channel, where the walk will resume.
+  /// The channels before that one are still compared with the rejected header.
   constexpr void recover(int channel) {
     constexpr std::uint64_t fixed_bits = 0xC0001FFFDFFF7F00;
     if (is_lost_) return;
@@ -136,7 +137,7 @@ class TowerWalk {
     }
   }
 
-  /// False ends the fragment.
+  /// Returns false if the rest of the fragment cannot be read.
   constexpr bool read_tower(int channel) {
     if (!has_room_for(1)) return false;
     const TowerHeader tower{words_[at_]};
@@ -171,7 +172,7 @@ class TowerWalk {
   OnError on_error_;
   int at_ = dcc_header_words;
   int flags_at_ = 0;
-  bool is_lost_ = false;  ///< The cursor is on a rejected header.
+  bool is_lost_ = false;  ///< True while `at_` points to a rejected header.
   int resume_channel_ = 0;
   int resume_at_ = 0;
 };

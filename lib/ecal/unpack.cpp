@@ -1,5 +1,5 @@
-// A thread walks a fragment from tower to tower, and then a warp shares the towers, of which a collision leaves
-// some 25.
+// The ECAL's unpacker. First, one thread per fragment finds the towers. Then one warp per fragment decodes them, with
+// one tower per lane. In a collision, a fragment has about 25 towers.
 
 #include "core/atomics.hpp"
 #include "core/warp.hpp"
@@ -21,14 +21,16 @@ struct Counts {
   }
 };
 
+/// What the counting pass has found in one fragment.
 struct Survey {
   std::array<Tower, dcc_towers> towers;
-  std::array<Counts, dcc_towers + 1> starts;  ///< Of each tower in the fragment, then the total.
+  std::array<Counts, dcc_towers + 1> starts;  ///< Each tower's first row within the fragment, then the total.
   int tower_count;
   std::uint32_t errors;
 };
 
-struct Source {
+/// Decodes the fragments of a block. The counting pass and the filling pass share it.
+struct Decoder {
   daq::CheckedBlock block;
   DeviceView<const Route> routes;
   DeviceView<Survey> surveys;
@@ -50,7 +52,7 @@ struct Source {
                      on_digi, on_error);
   }
 
-  // For daq::collect_errors. Errors are rare, so a fragment that has any is read again.
+  // daq::collect_errors calls the next two. Errors are rare, so they are not stored: the fragment is decoded again.
   [[nodiscard]] KOKKOS_FUNCTION std::uint32_t count(int fragment) const { return surveys(fragment).errors; }
 
   template <class Write>
@@ -68,13 +70,13 @@ struct Source {
   }
 };
 
-void survey_fragments(const ExecSpace& exec, const Source& source, const Workspace& workspace) {
+void survey_fragments(const ExecSpace& exec, const Decoder& decoder, const Workspace& workspace) {
   launch(
-      "fedreco::ecal::find_towers", range(exec, source.surveys.size()), KOKKOS_LAMBDA(int fragment) {
-        Survey& survey = source.surveys(fragment);
+      "fedreco::ecal::find_towers", range(exec, decoder.surveys.size()), KOKKOS_LAMBDA(int fragment) {
+        Survey& survey = decoder.surveys(fragment);
         int towers = 0;
         std::uint32_t errors = 0;
-        source.walk(
+        decoder.walk(
             fragment, [&](Tower tower) { survey.towers[towers++] = tower; },
             [&](ErrorType, std::uint64_t) { ++errors; });
         survey.tower_count = towers;
@@ -82,14 +84,14 @@ void survey_fragments(const ExecSpace& exec, const Source& source, const Workspa
         survey.starts[0] = {};
       });
   launch_warps(
-      "fedreco::ecal::survey", exec, source.surveys.size(), workspace, KOKKOS_LAMBDA(const Warp& warp) {
-        Survey& survey = source.surveys(warp.index());
+      "fedreco::ecal::survey", exec, decoder.surveys.size(), workspace, KOKKOS_LAMBDA(const Warp& warp) {
+        Survey& survey = decoder.surveys(warp.index());
         Counts before;
         for (int first = 0; first < survey.tower_count; first += Warp::width) {
           const int tower = first + Warp::lane();
           Counts own;
           if (tower < survey.tower_count) {
-            source.read(
+            decoder.read(
                 warp.index(), survey.towers[tower],
                 [&](Route route, CrystalBlock) {
                   own += {1, route.has(Route::excluded) ? 0U : 1U};
@@ -104,7 +106,7 @@ void survey_fragments(const ExecSpace& exec, const Source& source, const Workspa
 }
 
 struct Outputs {
-  Digis kept;  ///< Without rows unless they are kept.
+  Digis kept;  ///< Has no rows unless the job keeps ecal/digis.
   DeviceView<Digi> digis;
   DeviceView<std::uint32_t> events;
   DeviceView<std::uint32_t> hit_detids;
@@ -125,17 +127,17 @@ struct Outputs {
   }
 };
 
-void fill_digis(const ExecSpace& exec, const Source& source, DeviceView<const Counts> starts, const Outputs& outputs,
+void fill_digis(const ExecSpace& exec, const Decoder& decoder, DeviceView<const Counts> starts, const Outputs& outputs,
                 const Workspace& workspace) {
   launch_warps(
-      "fedreco::ecal::fill_digis", exec, source.surveys.size(), workspace, KOKKOS_LAMBDA(const Warp& warp) {
+      "fedreco::ecal::fill_digis", exec, decoder.surveys.size(), workspace, KOKKOS_LAMBDA(const Warp& warp) {
         const int fragment = warp.index();
-        const Survey& survey = source.surveys(fragment);
-        const std::uint32_t event = source.block.fragments(fragment).event;
+        const Survey& survey = decoder.surveys(fragment);
+        const std::uint32_t event = decoder.block.fragments(fragment).event;
         for (int tower = Warp::lane(); tower < survey.tower_count; tower += Warp::width) {
           Counts row = starts(fragment);
           row += survey.starts[tower];
-          source.read(
+          decoder.read(
               fragment, survey.towers[tower],
               [&](Route route, CrystalBlock block) { outputs.write(row, event, route, block.samples()); },
               [](ErrorType, std::uint32_t, std::uint64_t) {});
@@ -148,9 +150,9 @@ void fill_digis(const ExecSpace& exec, const Source& source, DeviceView<const Co
 Unpacked unpack(const ExecSpace& exec, const daq::CheckedBlock& block, const Calibration& calibration, bool keep_digis,
                 Workspace& workspace) {
   const std::size_t fragments = block.fragments.size();
-  const Source source{block, calibration.routes, workspace.take<Survey>(fragments)};
-  survey_fragments(exec, source, workspace);
-  const auto surveys = source.surveys;
+  const Decoder decoder{block, calibration.routes, workspace.take<Survey>(fragments)};
+  survey_fragments(exec, decoder, workspace);
+  const auto surveys = decoder.surveys;
   const auto rows = scan_counts<Counts>(
       "fedreco::ecal::count_digis", exec, fragments,
       KOKKOS_LAMBDA(int i) { return surveys(i).starts[surveys(i).tower_count]; }, workspace);
@@ -171,8 +173,8 @@ Unpacked unpack(const ExecSpace& exec, const daq::CheckedBlock& block, const Cal
         kept.offsets(event) = starts(block.offsets(event)).digis;
         hits.offsets(event) = starts(block.offsets(event)).hits;
       });
-  fill_digis(exec, source, starts, outputs, workspace);
-  daq::collect_errors(exec, errors_name, block, source, workspace);
+  fill_digis(exec, decoder, starts, outputs, workspace);
+  daq::collect_errors(exec, errors_name, block, decoder, workspace);
   return {outputs.digis, outputs.events, hits, errors};
 }
 

@@ -6,12 +6,12 @@
 
 namespace fedreco::fit {
 
-/// A = L D L^T: Cholesky's factors without the roots. L has ones on its diagonal.
+/// The Cholesky factorisation without square roots, A = L D L^T. L has ones on its diagonal.
 template <class T, int N>
 class Cholesky {
  public:
-  /// Factors the rows and columns for which `wanted(i)` holds. The others, and any that rounding has left without a
-  /// positive pivot, get the weight 0, which takes them out of every solution.
+  /// Factors the rows and columns for which `wanted(i)` holds. The other rows get the weight 0, which removes
+  /// them from every solution. So does a row whose pivot is not positive after rounding.
   template <class Wanted>
   FEDRECO_INLINE void factor(const Symmetric<T, N>& matrix, Wanted wanted) {
     constexpr ScalarOf<T> least_pivot = 4 * std::numeric_limits<ScalarOf<T>>::epsilon();
@@ -37,11 +37,11 @@ class Cholesky {
     factor(matrix, [](int) { return true; });
   }
 
-  /// 1 / D(i, i)
+  /// Returns 1 / D(i, i).
   [[nodiscard]] FEDRECO_INLINE T weight(int i) const { return factors_(i, i); }
   [[nodiscard]] FEDRECO_INLINE T lower(int row, int column) const { return factors_(row, column); }
 
-  /// Whether the whole matrix was positive definite.
+  /// Returns whether the whole matrix was positive definite.
   [[nodiscard]] FEDRECO_INLINE MaskOf<T> is_whole() const {
     T least = weight(0);
     FEDRECO_UNROLL
@@ -49,7 +49,7 @@ class Cholesky {
     return least > T{};
   }
 
-  /// Multiplies the elements from `first` up to `end` by the inverse of L. The earlier ones are taken as 0.
+  /// Multiplies the elements from `first` up to `end` by the inverse of L. The elements before `first` are taken as 0.
   FEDRECO_INLINE void forward(Vector<T, N>& values, int first = 0, int end = N) const {
     FEDRECO_UNROLL
     for (int k = first; k < end; ++k) {

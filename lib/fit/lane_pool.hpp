@@ -7,11 +7,12 @@
 
 namespace fedreco::fit {
 
-/// Runs iterative fits on SIMD lanes, and refills the lanes of those that finish. A State holds nothing but vectors.
+/// Runs iterative fits on SIMD lanes, and gives a lane a new fit when its fit has finished. All members of State must
+/// be SIMD vectors.
 ///
-///     load(state, first)          starts the fits from `first` on, one a lane; past the last it repeats any
+///     load(state, first)          starts the fits from `first` on, one per lane; spare lanes repeat any fit
 ///     pass(state, is_first)       runs one pass, and returns the mask of the lanes that have finished
-///     finish(state, lane, index)  takes a result
+///     finish(state, lane, index)  stores the result of fit `index`
 template <class State, class Load, class Pass, class Finish>
 void fit_in_lanes(int count, Load load, Pass pass, Finish finish) {
   struct Batch {
@@ -53,7 +54,7 @@ void fit_in_lanes(int count, Load load, Pass pass, Finish finish) {
     load(fresh.state, first);
     fresh.index = lanes::count_from(first);
     fresh.busy = lanes::bits(fresh.index < count);
-    // Nearly every fit takes two passes, so only those that take more are moved.
+    // Nearly every fit takes two passes, so only the fits that need more are moved to the pool.
     step(fresh, true);
     while (std::popcount(fresh.busy) > lanes::width * 3 / 4) step(fresh, false);
     if (first == 0) {

@@ -1,13 +1,13 @@
 #pragma once
 
-// The fits' small vectors and matrices. T is a float, a double, or SIMD lanes of floats that each hold one channel.
+// The fits' small vectors and matrices. T is a float, a double, or a SIMD vector with one channel per lane.
 
 #include <array>
 
 #include "core/simd/math.hpp"
 
-// Unrolled, the matrices stay in registers. A file of fits in double, which a GPU's would not hold, defines
-// FEDRECO_ROLLED_ON_GPU; the tests' copies define FEDRECO_ROLLED_LOOPS, to build quickly.
+// Unrolling the loops keeps the matrices in registers. A GPU has too few registers for a fit in double, so a file with
+// such a fit defines FEDRECO_ROLLED_ON_GPU. The SIMD tests define FEDRECO_ROLLED_LOOPS, which compiles faster.
 #if defined(FEDRECO_ON_DEVICE) && defined(FEDRECO_ROLLED_ON_GPU)
 #define FEDRECO_UNROLL _Pragma("unroll 1")
 #elif defined(FEDRECO_ON_DEVICE)
@@ -48,7 +48,7 @@ struct Symmetric {
   constexpr const T& operator()(int row, int column) const { return values[triangle_index(row, column)]; }
 };
 
-/// On a GPU, makes the compiler forget what it has worked out from a value, and so frees the registers that hold it.
+/// On a GPU, makes the compiler discard the results that it has computed from a value. This frees their registers.
 template <class Value>
 FEDRECO_INLINE void forget([[maybe_unused]] Value& value) {
 #if defined(__CUDA_ARCH__)
@@ -59,8 +59,8 @@ FEDRECO_INLINE void forget([[maybe_unused]] Value& value) {
 #endif
 }
 
-/// values[index], for an index below N that is not known when it is compiled. A GPU thread selects it, since an array
-/// that is indexed so cannot stay in registers.
+/// Returns values[index], where the index is below N and known only at run time. A GPU thread compares the index with
+/// each position, because an array with a run-time index cannot stay in registers.
 template <int N, class T>
 FEDRECO_INLINE T pick(const T* values, int index) {
 #ifdef FEDRECO_ON_DEVICE
@@ -73,7 +73,7 @@ FEDRECO_INLINE T pick(const T* values, int index) {
 #endif
 }
 
-/// sum + a b and sum - a b, rounded once.
+/// Fused multiply-adds: sum + a * b and sum - a * b, each rounded once.
 template <class T>
 FEDRECO_INLINE T plus_product(T sum, T a, T b) {
   return lanes::fma(a, b, sum);

@@ -1,20 +1,21 @@
 #pragma once
 
 // Non-negative least squares from the normal equations, by block principal pivoting (Judice and Pires, 1994). The
-// minimum is unique, so it is that of Lawson and Hanson's method, in half as many solves and with no step that depends
-// on an index: SIMD lanes and GPU threads stay together. A lane that has finished only repeats its last solve.
+// minimum is unique, so the result is the same as with Lawson and Hanson's method. This method needs half as many
+// solves, and none of its steps depends on an index, so SIMD lanes and GPU threads run the same instructions. A lane
+// that has finished only repeats its last solve.
 
 #include "fit/cholesky.hpp"
 
 namespace fedreco::fit {
 
-/// Minimises x^T matrix x / 2 - vector^T x.
+/// The problem is to minimise x^T matrix x / 2 - vector^T x.
 template <class T, int N>
 struct NormalEquations {
   Symmetric<T, N> matrix;
   Vector<T, N> vector;
 
-  /// Positive where raising x[i] improves the fit.
+  /// Element i is positive if raising x[i] improves the fit.
   [[nodiscard]] FEDRECO_INLINE Vector<T, N> gradient(const Vector<T, N>& x) const {
     Vector<T, N> sum = vector;
     FEDRECO_UNROLL
@@ -29,7 +30,8 @@ struct NormalEquations {
   FEDRECO_INLINE void forbid(int i) { vector[i] = splat<T>(-1e30F); }
 };
 
-/// A start for solve_non_negative: sweeps of coordinate descent from 0, outwards from the likeliest element.
+/// Finds a starting point for solve_non_negative by coordinate descent from 0. Each sweep begins at the element that is
+/// most likely to be positive, and moves outwards.
 template <class T, int N>
 FEDRECO_INLINE void guess_non_negative(const NormalEquations<T, N>& equations, int likeliest, int sweeps,
                                        Vector<T, N>& x) {
@@ -53,7 +55,7 @@ FEDRECO_INLINE void guess_non_negative(const NormalEquations<T, N>& equations, i
   }
 }
 
-/// Positive if rounding may have decided that an element stays at 0.
+/// Returns a positive value if an element may have stayed at 0 only because of rounding errors.
 template <class T, int N>
 FEDRECO_INLINE T doubt_in(const NormalEquations<T, N>& equations, const Vector<T, N>& x, const Vector<T, N>& gradient) {
   const T rounding = splat<T>(16 * std::numeric_limits<ScalarOf<T>>::epsilon());
@@ -64,11 +66,13 @@ FEDRECO_INLINE T doubt_in(const NormalEquations<T, N>& equations, const Vector<T
   return doubt;
 }
 
-/// Starts with the positive elements of x free. Returns doubt_in the result.
+/// An element is either free, or bound to 0. At the start, the positive elements of x are free.
+/// Returns the value of doubt_in for the solution.
 template <class T, int N>
 FEDRECO_INLINE T solve_non_negative(const NormalEquations<T, N>& equations, Vector<T, N>& x) {
-  // Whole blocks can cycle, so later rounds change only the last wrong element, which ends (Murty, 1974). Rounding can
-  // cycle too, so the gradient must pass a tolerance, which in the end doubles every round.
+  // Changing many elements at once can cycle. So later rounds change only the last wrong element, a rule that always
+  // terminates (Murty, 1974). Rounding errors can cause cycles too. So after `exact_rounds` the gradient must exceed a
+  // tolerance, and after `patient_rounds` the tolerance doubles in every round.
   constexpr int exact_rounds = 6;
   constexpr int block_rounds = 12;
   constexpr int patient_rounds = 40;
@@ -84,7 +88,8 @@ FEDRECO_INLINE T solve_non_negative(const NormalEquations<T, N>& equations, Vect
     if (round == exact_rounds) tolerance = 4 * std::numeric_limits<ScalarOf<T>>::epsilon();
     if (round >= patient_rounds) tolerance *= 2;
     const Vector<T, N> gradient = equations.gradient(x);
-    Vector<T, N> pull;  // Of a bound element that should be freed, else 0; -1 for a free one that should be bound.
+    // The pull is positive if a bound element should be freed, -1 if a free element should be bound, and otherwise 0.
+    Vector<T, N> pull;
     T worst{};
     FEDRECO_UNROLL
     for (int i = 0; i < N; ++i) {
@@ -100,7 +105,7 @@ FEDRECO_INLINE T solve_non_negative(const NormalEquations<T, N>& equations, Vect
       return lanes::max(worst, doubt_in(equations, x, gradient));
     }
     if (round < block_rounds) {
-      // Neighbouring pulses look alike, so only the one that gains most among its neighbours is freed.
+      // Neighbouring pulses look alike, so a pulse is freed only if it gains at least as much as its neighbours.
       Vector<T, N> gain;
       FEDRECO_UNROLL
       for (int i = 0; i < N; ++i) gain[i] = pull[i] > T{} ? pull[i] * pull[i] / equations.matrix(i, i) : T{};

@@ -7,18 +7,18 @@ namespace fedreco::fit {
 template <class T>
 struct PassResult {
   T chi2;
-  T in_time_weight;  ///< The in-time pulse's diagonal element of the normal matrix.
-  T doubt;           ///< See doubt_in.
-  MaskOf<T> is_sound;
+  T in_time_weight;    ///< The in-time pulse's diagonal element of the normal matrix.
+  T doubt;             ///< See doubt_in.
+  MaskOf<T> is_sound;  ///< The covariance was positive definite, and chi2 is finite.
 };
 
-/// The normal equations of the pulses' amplitudes. A Model has as many pulses as samples, and these members:
+/// Builds the normal equations of the amplitudes. A Model has as many pulses as samples, and these members:
 ///
-///     size, in_time          their number, and the index of the likeliest pulse
-///     first_sample(pulse)    where it starts; it rises with the pulse
-///     end_sample(pulse)      where it ends
-///     shape(pulse, sample)   between those
-///     data(sample)
+///     in_time                the index of the pulse that is most likely to be present
+///     first_sample(pulse)    the pulse's first sample; a later pulse must not start earlier
+///     end_sample(pulse)      one past the pulse's last sample
+///     shape(pulse, sample)   the height of a pulse of amplitude 1, for a sample in that range
+///     data(sample)           the measured value
 template <class T, int N, class Model>
 FEDRECO_INLINE void make_normal_equations(const Model& model, const Cholesky<T, N>& covariance,
                                           NormalEquations<T, N>& equations) {
@@ -56,7 +56,7 @@ FEDRECO_INLINE void make_normal_equations(const Model& model, const Cholesky<T, 
   }
 }
 
-/// The data less the fitted pulses.
+/// Returns the data minus the fitted pulses.
 template <class T, int N, class Model>
 FEDRECO_INLINE Vector<T, N> residuals(const Model& model, const Vector<T, N>& amplitudes) {
   Vector<T, N> rest;
@@ -73,12 +73,14 @@ FEDRECO_INLINE Vector<T, N> residuals(const Model& model, const Vector<T, N>& am
   return rest;
 }
 
-/// One pass of a pulse fit: the best non-negative amplitudes for the samples' `covariance(amplitudes)`. It starts from
-/// the amplitudes of the last pass, unless it is the first. The model also has these members:
+/// Runs one pass of a pulse fit. It finds the best non-negative amplitudes, given the samples' covariance matrix
+/// `covariance(amplitudes)`. Each pass but the first starts from the amplitudes of the pass before. The model needs
+/// these members too:
 ///
-///     constrain(equations)               may forbid pulses
-///     keeps_factors                      false if a GPU thread has no registers for them while it solves
-///     forget()                           in that case: drops what it can load or work out again
+///     constrain(equations)               may fix some amplitudes at 0
+///     guess_sweeps                       the number of sweeps for guess_non_negative
+///     keeps_factors                      false if a GPU thread has too few registers to keep the covariance's factors
+///     forget()                           if keeps_factors is false, frees the registers of values that can be reloaded
 template <class T, int N, class Model, class Covariance>
 FEDRECO_INLINE PassResult<T> fit_pulses(const Model& model, Covariance covariance, bool is_first,
                                         Vector<T, N>& amplitudes) {

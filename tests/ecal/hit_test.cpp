@@ -36,7 +36,7 @@ TEST(EcalLaser, InterpolatesBetweenTheNearestPointsAndHoldsTheOuterOnes) {
 
 TEST(EcalExtraWord, PacksChi2AndTheTwoErrors) {
   EXPECT_EQ(extra_word(0, 0, 0), 0);
-  EXPECT_EQ(extra_word(32, 0.001F, -1), 64);  // 63.5 goes up.
+  EXPECT_EQ(extra_word(32, 0.001F, -1), 64);  // 63.5 is rounded up.
   EXPECT_EQ(extra_word(1000, std::nanf(""), 999), 0xFF00007F);
   EXPECT_EQ(extra_word(0, 0.0042F, 0) >> 8U, 420);
   EXPECT_EQ(extra_word(0, 0.0735F, 0) >> 8U, 1 << 10 | 735);
@@ -47,7 +47,7 @@ TEST(EcalExtraWord, PacksChi2AndTheTwoErrors) {
   EXPECT_EQ(byte(0.1F), 1);
   EXPECT_EQ(byte(25), 20);            // 19.84
   EXPECT_EQ(byte(600), 4 << 5 | 30);  // 476.2 = 29.8 x 16
-  EXPECT_EQ(byte(640), 4 << 5 | 32);  // 31.7 x 16 spills into the exponent.
+  EXPECT_EQ(byte(640), 4 << 5 | 32);  // 31.7 x 16 overflows into the exponent.
   EXPECT_EQ(byte(4990), 0xFE);        // 30.9 x 128
   EXPECT_EQ(byte(5001), 0xFF);
 }
@@ -77,7 +77,7 @@ TEST(EcalHit, HasTheEnergyTimeAndFlagsOfTheRules) {
   EXPECT_NEAR(hit(0, {1, 0, 0, 0}, 5).time, -1.77 - 2, 1e-6);
   EXPECT_NEAR(hit(0, {30'000, 0, 0, 0}, 5).time, -0.382 - 2, 1e-6);
 
-  // Five sigma at 100 counts are 3.385 ns, counted without the bias; under 11 counts there is no test.
+  // At 100 counts, five sigma are 3.385 ns, before the bias is added. Below 11 counts, no hit is out of time.
   EXPECT_EQ(hit(0, {100, 0, 0, 0}, 5 + (2 + 3.37F) / 25).flags, flag::good);
   EXPECT_EQ(hit(0, {100, 0, 0, 0}, 5 + (2 + 3.40F) / 25).flags, flag::out_of_time);
   EXPECT_EQ(hit(0, {100, 0, 0, flag::gain_6}, 5 + (2 - 3.40F) / 25).flags, flag::out_of_time | flag::gain_6);

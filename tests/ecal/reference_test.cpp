@@ -13,19 +13,21 @@ namespace {
 
 using ReferenceEcal = WithReferenceData<>;
 
+int sector_of(int endcap_dcc) { return (endcap_dcc_number(endcap_dcc) + 5) % 9 + 1; }
+int quadrant_of(EndcapId id) { return id.iy > 50 ? (id.ix > 50 ? 1 : 2) : (id.ix > 50 ? 4 : 3); }
+
 TEST_F(ReferenceEcal, EveryCrystalHasCmsswsNumbers) {
   const EndcapMap map = io::read_ecal_map(reference_data() / "ecal/EEMap.txt");
   const Csv table(reference_data() / "ecal/expected_geometry.csv.gz");
   ASSERT_EQ(table.size(), crystal_count);
   for (int index = 0; index < crystal_count; ++index) {
-    const std::uint32_t raw = raw_id_of(index);
+    const std::uint32_t raw = raw_ids()[index];
     const ElectronicsId address = map.electronics_of(index);
     const BarrelId barrel = BarrelId::of_raw(raw);
     const EndcapId endcap = EndcapId::of_raw(raw);
     const bool is_barrel = table.text(index, "subdet") == "EB";
     const std::initializer_list<std::pair<const char*, std::int64_t>> found{
         {"raw_id", raw},
-        {"raw_id", raw_ids()[index]},
         {"dense_index", dense_index_of(raw)},
         {"dense_index", index},
         {"ix", is_barrel ? barrel.ieta : endcap.ix},
@@ -33,9 +35,9 @@ TEST_F(ReferenceEcal, EveryCrystalHasCmsswsNumbers) {
         {"iz", is_barrel ? 0 : endcap.iz},
         {"hashed_index", is_barrel ? barrel.hashed() : endcap.hashed()},
         {"laser_region", map.laser_region_of(index)},
-        {"sm_or_sector", is_barrel ? barrel.supermodule() : EndcapId::sector(address.dcc)},
-        {"module_or_quadrant", is_barrel ? barrel.laser_module() : endcap.quadrant()},
-        {"fed", address.fed()},
+        {"sm_or_sector", is_barrel ? barrel.supermodule() : sector_of(address.dcc)},
+        {"module_or_quadrant", is_barrel ? barrel.laser_module() : quadrant_of(endcap)},
+        {"fed", first_fed - 1 + address.dcc},
         {"dcc", address.dcc},
         {"channel", address.channel},
         {"strip", address.strip},
@@ -101,7 +103,7 @@ class ReferenceEcalFits : public WithReferenceData<ScheduleTest> {
           << column;
     };
     expect_near("amplitude", 0.01);
-    expect_near("chi2", 1e-3);  // The fit's own step.
+    expect_near("chi2", 1e-3);  // The fit stops when chi2 changes by less than this.
     if (with_error && cases.text(row, "amplitude_error") == "nan") {
       EXPECT_EQ(hits.values<float>("amplitude_error")[at], 0);
     } else if (with_error) {
@@ -110,7 +112,7 @@ class ReferenceEcalFits : public WithReferenceData<ScheduleTest> {
     const int flags = cases.whole(row, "flags");
     EXPECT_EQ(hits.values<std::uint32_t>("flags")[at] & ~(flag::good | flag::out_of_time),
               (flags & 2) << 5 | (flags & 0x30) << 12);
-    // 1 ps, against a resolution of 600 ps at best.
+    // The tolerance is 1 ps. The detector's resolution is 600 ps at best.
     EXPECT_NEAR(hits.values<float>("time")[at], (flags & 2) != 0 ? 0 : 25 * (cases.real(row, "ratio_tmax") - 5), 1e-3);
   }
 };

@@ -60,7 +60,7 @@ class EcalUnpacker : public ScheduleTest {
     return pack(header, digis, conditions.map, options).at(dcc - 1);
   }
 
-  /// Those of the digis that are not in that range.
+  /// The detids of all digis except those from `first` up to `end`.
   [[nodiscard]] Ids ids_without(std::size_t first = 0, std::size_t end = 0) const {
     Ids ids;
     for (std::size_t i = 0; i < digis.size(); ++i) {
@@ -159,7 +159,7 @@ TEST_P(EcalUnpacker, RecordsEachFaultAndKeepsWhatCanBeTrusted) {
       {"gain back after five", with_gains({1, 1, 1, 1, 2, 2, 2, 2, 2, 1}), {}, all},
       {"gain back after four", with_gains({1, 1, 1, 1, 2, 2, 2, 2, 1, 1}), {gain_switch}, ids_without(1, 2)},
   };
-  std::vector<Fragments> events(1);  // The first has no ECAL at all.
+  std::vector<Fragments> events(1);  // The first event has no ECAL fragments.
   for (const Case& own : cases) events.push_back({own.fragment});
   JobRunner runner = unchecked();
   runner.process(runner.block(events));

@@ -12,7 +12,7 @@ namespace {
 constexpr int size = 6;
 using Equations = NormalEquations<double, size>;
 
-/// Columns that are nearly alike, as neighbouring pulses are. With `twins`, two are the same.
+/// The columns are nearly alike, as neighbouring pulses are. With `twins`, two columns are equal.
 Equations random_equations(sim::Random& random, bool twins) {
   Equations equations{};
   for (int sample = 0; sample < 8; ++sample) {

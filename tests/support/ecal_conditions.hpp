@@ -15,7 +15,8 @@ inline io::Conditions stored(const Conditions& conditions) {
   return all;
 }
 
-/// Gives each crystal its own value of every constant in those tables: the built-in one times a factor in that range.
+/// Multiplies each crystal's values in one table by random factors between `least` and `most`. Without `each_value`,
+/// all values of a crystal get the same factor.
 inline void vary(Conditions& conditions, Constant constant, double least, double most, sim::Random& random,
                  bool each_value = true) {
   Constants& table = conditions[constant];

@@ -8,22 +8,23 @@ namespace {
 using lanes::Floats;
 using State = Multifit<Floats>;
 
-struct Waiting {
+/// The input of a fit that is waiting for a SIMD lane.
+struct FitInput {
   std::array<float, 12> measured;
   const float* shape;
   const float* correlation;
   std::size_t index;
 };
 
-void load(std::span<const Waiting> waiting, int first, State& state) {
+void load(std::span<const FitInput> waiting, int first, State& state) {
   lanes::RowsOf<Floats> measured;
   lanes::RowsOf<Floats> shapes;
   lanes::RowsOf<Floats> correlations;
-  const auto at = [&](int index) -> const Waiting& {
+  const auto at = [&](int index) -> const FitInput& {
     return waiting[std::min<std::size_t>(index, waiting.size() - 1)];
   };
   for (int lane = 0; lane < lanes::width; ++lane) {
-    const Waiting& own = at(first + lane);
+    const FitInput& own = at(first + lane);
     measured[lane] = own.measured.data();
     shapes[lane] = own.shape;
     correlations[lane] = own.correlation;
@@ -43,7 +44,7 @@ __attribute__((noinline)) lanes::Ints pass(State& state, const Calibration& cali
 void fit_amplitudes_in_lanes(std::span<const Digi> digis, const Calibration& calibration,
                              std::span<Amplitude> amplitudes) {
   constexpr std::size_t ahead = 16;
-  std::array<Waiting, lane_chunk> room;
+  std::array<FitInput, lane_chunk> inputs;
   std::size_t count = 0;
   std::array<std::uint32_t, lane_chunk> refits;
   std::size_t refit_count = 0;
@@ -55,7 +56,7 @@ void fit_amplitudes_in_lanes(std::span<const Digi> digis, const Calibration& cal
     if (precision != Precision::in_float) continue;
     // All samples are of gain 12.
     const Crystal& crystal = calibration.crystals(digi.crystal);
-    Waiting& own = room[count++];
+    FitInput& own = inputs[count++];
     for (int k = 0; k < sample_count; ++k)
       own.measured[k] = static_cast<float>(digi.samples.adc(k)) - crystal.pedestal[0];
     own.measured[sample_count] = own.measured[sample_count + 1] = crystal.rms[0] * crystal.rms[0];
@@ -63,7 +64,7 @@ void fit_amplitudes_in_lanes(std::span<const Digi> digis, const Calibration& cal
     own.correlation = calibration.part_of(digi.crystal).correlation[0].data();
     own.index = i;
   }
-  const std::span<const Waiting> waiting(room.data(), count);
+  const std::span<const FitInput> waiting(inputs.data(), count);
   lanes::Ints needs_double{};
   std::size_t loaded = 0;
   std::size_t prefetched = 0;
@@ -74,7 +75,7 @@ void fit_amplitudes_in_lanes(std::span<const Digi> digis, const Calibration& cal
         loaded = first + lanes::width;
       },
       [&](State& state, bool is_first) {
-        // A few shapes for each pass: a CPU drops the prefetches that it has no room for.
+        // Each pass prefetches only a few shapes, because a CPU drops prefetches when its queue is full.
         for (const std::size_t end =
                  std::min({prefetched + lanes::width / 2 + 1, loaded + std::size_t{3} * lanes::width, count});
              prefetched < end; ++prefetched) {

@@ -9,7 +9,7 @@ namespace {
 using lanes::Floats;
 using lanes::Ints;
 
-/// What each pair of samples says of the time. A pair that says nothing has the error 0.
+/// The peak time from each pair of samples. An error of 0 marks a pair that gives no time.
 struct PairTimes {
   fit::Vector<Floats, pair_count> time;
   fit::Vector<Floats, pair_count> error;
@@ -17,7 +17,7 @@ struct PairTimes {
   int count = 0;
 };
 
-/// Each lane can use other pairs, so the usable ones are packed into full vectors for the costly part.
+/// The usable pairs differ from lane to lane. They are packed into full vectors, because chi2 is costly to compute.
 void add_chi2(PairTimes& pairs, const WeightedSamples<Floats>& weighted, const Part& part) {
   using List = std::array<std::int32_t, (pair_count + 1) * lanes::width>;
   List times;
@@ -80,7 +80,7 @@ PairMeans<Floats> average_in_lanes(const TimingSamples<Floats>& samples, const W
   return means;
 }
 
-/// At most a vector of digis, of one part.
+/// Takes at most one digi per lane. The digis must be all in the barrel, or all in the endcaps.
 void find_times(std::span<const Digi> digis, const Calibration& calibration, const Part& part,
                 std::span<PeakTime> times) {
   std::array<TimingSamples<float>, lanes::width> own;
