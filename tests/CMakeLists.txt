@@ -61,7 +61,7 @@ gtest_discover_tests(fedreco_tests ${discovery} TEST_FILTER Reference* PROPERTIE
 function(fedreco_simd_tests name cpu_flag)
   set(program fedreco_tests_${name})
   file(GLOB copies CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/*/lanes/*.cpp)
-  add_executable(${program} ${copies})
+  add_executable(${program} ${copies} pixel/digi_source_lanes.cpp)
   target_compile_options(${program} PRIVATE -DFEDRECO_ROLLED_LOOPS -O2 ${ARGN})  # Quicker to build.
   target_link_libraries(${program} PRIVATE main_tests fedreco_kokkos)
   foreach(detector pixel tracking ecal hcal)

@@ -1,3 +1,4 @@
 fedreco_library(USES daq
   SOURCES conditions.cpp packer.cpp
-  KERNELS cluster_teams.cpp collect.cpp device_conditions.cpp reconstruct.cpp lanes/cluster.cpp)
+  KERNELS collect.cpp device_conditions.cpp reconstruct.cpp
+  LANES lanes/cluster.cpp)

@@ -1,9 +1,8 @@
 #pragma once
 
-// ADC counts to electrons. The templates take std::int32_t or SIMD lanes of it.
+// Converts ADC counts to electrons. In the templates, Int is std::int32_t or a SIMD vector of them.
 
 #include <cstdint>
-#include <span>
 
 #include "pixel/layout.hpp"
 
@@ -20,7 +19,7 @@ struct GainScale {
   float gain_step = 0;
   float min_pedestal = 0;
   float pedestal_step = 0;
-  // Electrons = VCAL * factor + offset. In the Run 3 form they are folded into the table.
+  // Electrons = VCAL * factor + offset. In the Run 3 form the table already includes the factor and the offset.
   float layer1_factor = 1;
   float layer1_offset = 0;
   float factor = 1;
@@ -30,13 +29,11 @@ struct GainScale {
 };
 
 struct Calibration {
-  /// The gain code in the low byte and the pedestal code in the high one, by gain_cell.
-  std::span<const std::uint16_t> codes;
   GainScale scale;
   float min_electrons = 0;
 };
 
-/// A cell is half a column.
+/// The index in the gain table. One cell covers half a column of a module.
 template <class Int>
 constexpr Int gain_cell(Int key) {
   return module_of(key) * module_gain_cells + 2 * col_of(key) + ((row_of(key) + 256 - roc_rows) >> 8);
@@ -53,8 +50,8 @@ struct ScalarConvert {
   static constexpr std::int32_t to_int(float value) { return static_cast<std::int32_t>(value); }
 };
 
-/// Every operation rounds to float by itself: the build forbids fused multiply-adds, which would move some results
-/// by an electron on some processors.
+/// Each operation is rounded to float separately. The build forbids fused multiply-adds, because on some processors
+/// they would change some results by one electron.
 template <class Convert = ScalarConvert, class Int>
 constexpr Int to_electrons(Int key, Int adc, Int codes, const Calibration& calibration) {
   const GainScale& scale = calibration.scale;

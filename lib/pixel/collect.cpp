@@ -6,17 +6,16 @@
 
 #include "core/device.hpp"
 #include "core/scan.hpp"
-#include "pixel/collections.hpp"
 
 namespace fedreco::pixel {
 namespace {
 
-struct Rows {
+struct RowCounts {
   std::uint32_t modules = 0;
   std::uint32_t clusters = 0;
   std::uint32_t digis = 0;
 
-  KOKKOS_FUNCTION Rows& operator+=(const Rows& other) {
+  KOKKOS_FUNCTION RowCounts& operator+=(const RowCounts& other) {
     modules += other.modules;
     clusters += other.clusters;
     digis += other.digis;
@@ -24,63 +23,63 @@ struct Rows {
   }
 };
 
-KOKKOS_INLINE_FUNCTION Rows rows_of(const ModuleTally& tally) {
-  const std::uint32_t digis = tally.end_digi - tally.first_digi;
-  return {digis + tally.duplicates != 0 ? 1U : 0U, tally.end_cluster - tally.first_cluster, digis};
+KOKKOS_INLINE_FUNCTION RowCounts rows_of(const StagedModule& slots) {
+  const std::uint32_t digis = slots.end_digi - slots.first_digi;
+  return {digis + slots.duplicates != 0 ? 1U : 0U, slots.end_cluster - slots.first_cluster, digis};
 }
 
 KOKKOS_INLINE_FUNCTION void set_row(const Clusters& clusters, std::size_t row, const StagedCluster& cluster) {
-  clusters.module[row] = static_cast<std::uint16_t>(module_of(cluster.key));
-  clusters.size[row] = cluster.size;
-  clusters.charge[row] = cluster.charge;
-  clusters.min_row[row] = cluster.min_row();
-  clusters.max_row[row] = cluster.max_row();
-  clusters.min_col[row] = cluster.min_col();
-  clusters.max_col[row] = cluster.max_col();
+  clusters.module(row) = static_cast<std::uint16_t>(module_of(cluster.key));
+  clusters.size(row) = cluster.size;
+  clusters.charge(row) = cluster.charge;
+  clusters.min_row(row) = cluster.min_row();
+  clusters.max_row(row) = cluster.max_row();
+  clusters.min_col(row) = cluster.min_col();
+  clusters.max_col(row) = cluster.max_col();
 }
 
-void fill_modules(const ExecSpace& exec, const Staging& staging, std::span<const Rows> starts, const Modules& modules,
-                  std::span<std::int64_t> cluster_offsets) {
+void fill_modules(const ExecSpace& exec, const Staging& staging, DeviceView<const RowCounts> starts,
+                  const Modules& modules, DeviceView<std::int64_t> cluster_offsets) {
   launch(
       "fedreco::pixel::fill_modules", range(exec, starts.size()), KOKKOS_LAMBDA(int i) {
         const auto module = static_cast<std::uint16_t>(i % module_count);
-        const Rows at = starts[i];
+        const RowCounts at = starts(i);
         if (module == 0) {
-          modules.offsets[i / module_count] = at.modules;
-          cluster_offsets[i / module_count] = at.clusters;
+          modules.offsets(i / module_count) = at.modules;
+          cluster_offsets(i / module_count) = at.clusters;
         }
-        if (i + 1 == static_cast<int>(starts.size()) || starts[i + 1].modules == at.modules) return;
-        const std::uint32_t count = starts[i + 1].clusters - at.clusters;
-        modules.module[at.modules] = module;
-        modules.first_cluster[at.modules] =
-            count == 0 ? no_cluster : static_cast<std::int32_t>(at.clusters - starts[i - module].clusters);
-        modules.n_clusters[at.modules] = count;
-        modules.n_duplicates[at.modules] = staging.tallies[i].duplicates;
+        if (i + 1 == static_cast<int>(starts.size()) || starts(i + 1).modules == at.modules) return;
+        const std::uint32_t count = starts(i + 1).clusters - at.clusters;
+        modules.module(at.modules) = module;
+        modules.first_cluster(at.modules) =
+            count == 0 ? no_cluster : static_cast<std::int32_t>(at.clusters - starts(i - module).clusters);
+        modules.n_clusters(at.modules) = count;
+        modules.n_duplicates(at.modules) = staging.modules(i).duplicates;
       });
 }
 
-/// A few threads for each module, so that neighbours write neighbouring rows.
+/// On a GPU a few threads share each module, so that neighbouring threads write neighbouring rows.
 constexpr int module_threads = on_gpu ? 8 : 1;
 
-void fill_clusters_in_threads(const ExecSpace& exec, const Staging& staging, std::span<const Rows> starts,
-                              const Clusters& clusters, std::span<EdgeCharges> edges) {
+void fill_clusters_in_threads(const ExecSpace& exec, const Staging& staging, DeviceView<const RowCounts> starts,
+                              const Clusters& clusters, DeviceView<EdgeCharges> edges) {
   launch(
-      "fedreco::pixel::fill_clusters::threads", range(exec, staging.tallies.size() * module_threads),
+      "fedreco::pixel::fill_clusters::threads", range(exec, staging.modules.size() * module_threads),
       KOKKOS_LAMBDA(int i) {
-        const ModuleTally& tally = staging.tallies[i / module_threads];
-        const std::uint32_t end = tally.end_cluster;
-        std::uint32_t row = starts[i / module_threads].clusters + i % module_threads;
-        for (std::uint32_t slot = tally.first_cluster + i % module_threads; slot < end;
+        const StagedModule& slots = staging.modules(i / module_threads);
+        const std::uint32_t end = slots.end_cluster;
+        std::uint32_t row = starts(i / module_threads).clusters + i % module_threads;
+        for (std::uint32_t slot = slots.first_cluster + i % module_threads; slot < end;
              slot += module_threads, row += module_threads) {
-          set_row(clusters, row, load_wide(staging.clusters[slot]));
-          if (!edges.empty()) store_wide(edges[row], load_wide(staging.edges[slot]));
+          set_row(clusters, row, load_wide(staging.clusters(slot)));
+          if (!edges.empty()) store_wide(edges(row), load_wide(staging.edges(slot)));
         }
       });
 }
 
-/// Lines the clusters of many modules up in a buffer, from which SIMD can split them into columns.
-void copy_in_lanes(std::span<const ModuleTally> tallies, const StagedCluster* staged, const Clusters clusters,
-                   std::size_t row) {
+/// Gathers the clusters of many modules in a buffer, so that SIMD instructions can split them into columns.
+void copy_in_lanes(std::span<const StagedModule> modules, const DeviceView<const StagedCluster> staged,
+                   const Clusters clusters, std::size_t row) {
   constexpr std::size_t step = Staging::spare_clusters;
   constexpr std::size_t flush_at = 256;
   constexpr std::size_t look_ahead = 16;
@@ -93,16 +92,17 @@ void copy_in_lanes(std::span<const ModuleTally> tallies, const StagedCluster* st
     for (std::size_t k = 0; k < waiting; ++k) set_row(clusters, row + k, buffer[k]);
     row += std::exchange(waiting, 0);
   };
-  for (std::size_t module = 0; module < tallies.size(); ++module) {
+  for (std::size_t module = 0; module < modules.size(); ++module) {
     // Modules were staged by FED, an order that the CPU's prefetcher cannot follow.
-    const ModuleTally& coming = tallies[std::min(module + look_ahead, tallies.size() - 1)];
-    __builtin_prefetch(staged + coming.first_cluster);
-    __builtin_prefetch(staged + coming.first_cluster + step / 2);
-    __builtin_prefetch(staged + coming.first_cluster + step);
-    std::size_t slot = tallies[module].first_cluster;
-    const std::size_t end = tallies[module].end_cluster;
+    const std::size_t coming_slot = modules[std::min(module + look_ahead, modules.size() - 1)].first_cluster;
+    const StagedCluster* coming = span_of(staged, coming_slot, step).data();
+    __builtin_prefetch(coming);
+    __builtin_prefetch(coming + step / 2);
+    __builtin_prefetch(coming + step);
+    std::size_t slot = modules[module].first_cluster;
+    const std::size_t end = modules[module].end_cluster;
     do {
-      std::memcpy(&buffer[waiting], staged + slot, step * sizeof *staged);
+      std::memcpy(&buffer[waiting], span_of(staged, slot, step).data(), step * sizeof(StagedCluster));
       waiting += std::min(step, end - slot);
       if (waiting >= flush_at) flush();
     } while ((slot += step) < end);
@@ -111,40 +111,40 @@ void copy_in_lanes(std::span<const ModuleTally> tallies, const StagedCluster* st
 }
 
 void fill_clusters_in_lanes(const ExecSpace& exec, const Staging& staging, const Clusters& clusters,
-                            std::span<EdgeCharges> edges) {
+                            DeviceView<EdgeCharges> edges) {
   for_each_host_chunk("fedreco::pixel::fill_clusters::lanes", exec, clusters.offsets.size() - 1, 1,
                       [&](std::size_t event, std::size_t /*count*/) {
-                        std::size_t row = clusters.offsets[event];
-                        copy_in_lanes(staging.tallies_of(event), staging.clusters.data(), clusters, row);
+                        std::size_t row = clusters.offsets(event);
+                        copy_in_lanes(staging.modules_of(event), staging.clusters, clusters, row);
                         if (edges.empty()) return;
-                        for (const ModuleTally tally : staging.tallies_of(event)) {
-                          for (std::uint32_t slot = tally.first_cluster; slot < tally.end_cluster; ++slot)
-                            edges[row++] = staging.edges[slot];
+                        for (const StagedModule slots : staging.modules_of(event)) {
+                          for (std::uint32_t slot = slots.first_cluster; slot < slots.end_cluster; ++slot)
+                            edges(row++) = staging.edges(slot);
                         }
                       });
 }
 
-void fill_digis(const ExecSpace& exec, const Staging& staging, std::span<const Rows> starts, const Digis& digis) {
+void fill_digis(const ExecSpace& exec, const Staging& staging, DeviceView<const RowCounts> starts, const Digis& digis) {
   launch(
-      "fedreco::pixel::fill_digis", range(exec, staging.tallies.size() * module_threads + 1),
+      "fedreco::pixel::fill_digis", range(exec, staging.modules.size() * module_threads + 1),
       KOKKOS_LAMBDA(int thread) {
         const int i = thread / module_threads;
         const int own = thread % module_threads;
         const auto module = static_cast<std::uint16_t>(i % module_count);
-        if (module == 0 && own == 0) digis.offsets[i / module_count] = starts[i].digis;
+        if (module == 0 && own == 0) digis.offsets(i / module_count) = starts(i).digis;
         if (i + 1 == static_cast<int>(starts.size())) return;
-        const ModuleTally tally = staging.tallies[i];
+        const StagedModule slots = staging.modules(i);
         const auto slot_to_row =
-            static_cast<std::int32_t>(starts[i].clusters - starts[i - module].clusters - tally.first_cluster);
-        for (std::uint32_t slot = tally.first_digi + own, row = starts[i].digis + own; slot < tally.end_digi;
+            static_cast<std::int32_t>(starts(i).clusters - starts(i - module).clusters - slots.first_cluster);
+        for (std::uint32_t slot = slots.first_digi + own, row = starts(i).digis + own; slot < slots.end_digi;
              slot += module_threads, row += module_threads) {
-          const StagedDigi staged = staging.digis[slot];
-          digis.module[row] = module;
-          digis.row[row] = static_cast<std::uint16_t>(row_of(staged.digi.key));
-          digis.col[row] = static_cast<std::uint16_t>(col_of(staged.digi.key));
-          digis.adc[row] = static_cast<std::uint16_t>(adc_of(staged.digi.signal));
-          digis.electrons[row] = static_cast<std::uint16_t>(electrons_of(staged.digi.signal));
-          digis.cluster[row] = staged.cluster == no_cluster ? no_cluster : staged.cluster + slot_to_row;
+          const StagedDigi staged = staging.digis(slot);
+          digis.module(row) = module;
+          digis.row(row) = static_cast<std::uint16_t>(row_of(staged.digi.key));
+          digis.col(row) = static_cast<std::uint16_t>(col_of(staged.digi.key));
+          digis.adc(row) = static_cast<std::uint16_t>(adc_of(staged.digi.signal));
+          digis.electrons(row) = static_cast<std::uint16_t>(electrons_of(staged.digi.signal));
+          digis.cluster(row) = staged.cluster == no_cluster ? no_cluster : staged.cluster + slot_to_row;
         }
       });
 }
@@ -152,10 +152,10 @@ void fill_digis(const ExecSpace& exec, const Staging& staging, std::span<const R
 }  // namespace
 
 FoundClusters collect(const ExecSpace& exec, const Staging& staging, Extras extras, Workspace& workspace) {
-  const std::span<const ModuleTally> tallies = staging.tallies;
-  const std::size_t events = tallies.size() / module_count;
-  const auto [starts, total] = scan_counts<Rows>(
-      "fedreco::pixel::count_rows", exec, tallies.size(), KOKKOS_LAMBDA(int i) { return rows_of(tallies[i]); },
+  const DeviceView<const StagedModule> staged = staging.modules;
+  const std::size_t events = staged.size() / module_count;
+  const auto [starts, total] = scan_counts<RowCounts>(
+      "fedreco::pixel::count_rows", exec, staged.size(), KOKKOS_LAMBDA(int i) { return rows_of(staged(i)); },
       workspace);
   const auto modules = workspace.produce<Modules>(Modules::name, events, total.modules);
   const auto clusters = workspace.produce<Clusters>(Clusters::name, events, total.clusters);

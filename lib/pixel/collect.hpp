@@ -5,7 +5,7 @@
 
 namespace fedreco::pixel {
 
-/// Makes the collections of modules, clusters and, if asked, digis: what the segments staged, in module order.
+/// Copies the staged results, in module order, into the collections of modules, clusters and, if asked, digis.
 FoundClusters collect(const ExecSpace& exec, const Staging& staging, Extras extras, Workspace& workspace);
 
 }  // namespace fedreco::pixel

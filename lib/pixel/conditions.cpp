@@ -130,7 +130,7 @@ void Gains::set_form(GainForm form) {
 }
 
 void Gains::check_plausible(GainForm in_form) const {
-  // CMS has about 150 electrons a count.
+  // CMS has about 150 electrons per ADC count.
   constexpr float least_electrons = 15;
   constexpr float most_electrons = 2000;
   constexpr float most_pedestal = 255;
@@ -150,8 +150,8 @@ void Gains::check_plausible(GainForm in_form) const {
   if (electrons < least_electrons || electrons > most_electrons) {
     const bool is_other_form = gain > 0 && run2 == (electrons > most_electrons);
     throw InputError(fmt::format(
-        "in the Run {} form the median gain of {:.4g} is {:.4g} electrons a count, not {} to {}: {}", run2 ? 2 : 3,
-        gain, electrons, least_electrons, most_electrons,
+        "in the Run {} form the median gain of {:.4g} is {:.4g} electrons per ADC count, not {} to {}: {}",
+        run2 ? 2 : 3, gain, electrons, least_electrons, most_electrons,
         is_other_form ? fmt::format("these are likely Run {} gains", run2 ? 3 : 2) : "the scale is likely damaged"));
   }
   if (std::abs(pedestal) > most_pedestal)

@@ -29,18 +29,19 @@ struct Cabling {
   static constexpr std::string_view table_name = "pixel/cabling";
   std::vector<CabledRoc> rocs;
 
-  /// Also checks the two things that unpacking relies on: a module sits on one FED, and a link in use has a ROC 1.
+  /// Checks the values, and two things that unpacking relies on: each module is read by one FED, and each link in use
+  /// has a ROC 1.
   void validate() const;
-  /// In rising order.
+  /// The ids of the cabled FEDs, sorted.
   [[nodiscard]] std::vector<std::uint16_t> feds() const;
-  /// With the rows by FED, link and ROC, so that the same map is the same table whatever its source.
+  /// The rows are sorted by FED, link and ROC, so that one map gives the same table from any source.
   [[nodiscard]] Table to_table() const;
   static Cabling from_table(const Table& table);
 };
 
 enum class GainForm : std::uint8_t { run2 = 2, run3 = 3 };
 
-/// The form that the user stated for the gains. Its built-in entry leaves that to the era.
+/// The form that the user stated for the gains. If this table is the built-in one, the era decides the form.
 struct StatedGainForm {
   static constexpr std::string_view table_name = "pixel/gain_form";
   GainForm form = GainForm::run2;
@@ -58,20 +59,21 @@ struct Gains {
 
   void set_form(GainForm form);
   [[nodiscard]] GainForm form() const { return scale.factor == 1 ? GainForm::run3 : GainForm::run2; }
-  /// Whether the typical cell, in that form, has a gain and a pedestal that a sensor can have.
+  /// Throws InputError unless the median gain and pedestal, read in that form, are possible for a real sensor.
   void check_plausible(GainForm in_form) const;
   void validate() const;
   [[nodiscard]] Table to_table() const;
   static Gains from_table(const Table& table);
 };
 
-/// The least charge of a cluster, in electrons.
+/// The minimum charge of a cluster, in electrons.
 struct Thresholds {
   static constexpr std::string_view table_name = "pixel/thresholds";
   std::uint32_t layer1 = 2000;
   std::uint32_t other = 4000;
 
-  /// For a cluster with that pixel. Int is std::int32_t or SIMD lanes of it; the result is to be read as unsigned.
+  /// The threshold for a cluster that has this pixel. Int is std::int32_t or a SIMD vector of them. Read the result as
+  /// unsigned.
   template <class Int>
   [[nodiscard]] constexpr Int of_key(Int key) const {
     return in_layer1(key) ? Int{} + static_cast<std::int32_t>(layer1) : Int{} + static_cast<std::int32_t>(other);
@@ -82,7 +84,7 @@ struct Thresholds {
   bool operator==(const Thresholds&) const = default;
 };
 
-/// What makes a cluster of digis.
+/// The settings of the clusterizer.
 struct Clustering {
   Thresholds thresholds;
   bool morphing = false;
@@ -91,13 +93,7 @@ struct Clustering {
 /// The keys of the job file's [pixel] table.
 struct Config {
   std::uint16_t min_electrons = 100;
-  std::optional<bool> morphing{};  ///< In place of the era's choice.
-
-  template <class Self, class Visit>
-  static void for_each_key(Self& config, Visit visit) {
-    visit("pixel.min_electrons", within(config.min_electrons, 0, 0xFFFF));
-    visit("pixel.morphing", or_word(config.morphing, "era"));
-  }
+  std::optional<bool> morphing{};  ///< If set, it overrides the era's choice.
 };
 
 }  // namespace fedreco::pixel

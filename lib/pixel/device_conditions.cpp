@@ -9,7 +9,7 @@ namespace fedreco::pixel {
 namespace {
 
 std::vector<ModuleBuckets> share_buckets(const Cabling& cabling) {
-  // The first layer has about that many times the digis.
+  // A module of layer 1 has about this many times as many digis as any other module.
   constexpr int layer1_weight = 4;
   static_assert(fed_slots + (layer1_weight - 1) * layer1_modules <= sort_buckets, "each module needs a bucket");
   const auto weight_of = [](int module) { return module < layer1_modules ? layer1_weight : 1; };
@@ -54,7 +54,8 @@ DeviceConditions upload(const ExecSpace& exec, const Cabling& cabling, const Gai
           make_resident(exec, device, entries),
           make_resident(exec, device, detids),
           make_resident(exec, device, share_buckets(cabling)),
-          {make_resident(exec, device, codes), gains.scale, static_cast<float>(config.min_electrons)},
+          make_resident(exec, device, codes),
+          {gains.scale, static_cast<float>(config.min_electrons)},
           clustering};
 }
 

@@ -9,16 +9,17 @@ namespace fedreco::pixel {
 
 /// The conditions as kernels read them.
 struct DeviceConditions {
-  std::span<const std::uint16_t> fed_tables;  ///< By FED id. Table 0 is empty, for the FEDs that are not cabled.
-  std::span<const std::int32_t> entries;      ///< By table, then slot.
-  std::span<const std::uint32_t> detids;
-  std::span<const ModuleBuckets> buckets;  ///< By module, among those of its FED.
+  DeviceView<const std::uint16_t> fed_tables;  ///< By FED id. Table 0 is empty, for the FEDs that are not cabled.
+  DeviceView<const std::int32_t> entries;      ///< By table, then slot.
+  DeviceView<const std::uint32_t> detids;
+  DeviceView<const ModuleBuckets> buckets;     ///< By module. The modules of a FED share the buckets.
+  DeviceView<const std::uint16_t> gain_codes;  ///< By gain_cell. The high byte is the pedestal code.
   Calibration calibration;
   Clustering clustering;
 
-  [[nodiscard]] constexpr FedCabling cabling_of(std::uint32_t fed) const {
-    const std::size_t first = fed < fed_tables.size() ? std::size_t{fed_tables[fed]} * fed_slots : 0;
-    return {entries.subspan(first, fed_slots), detids.subspan(first, fed_slots)};
+  [[nodiscard]] KOKKOS_FUNCTION FedCabling cabling_of(std::uint32_t fed) const {
+    const std::size_t first = fed < fed_tables.size() ? std::size_t{fed_tables(fed)} * fed_slots : 0;
+    return {span_of(entries, first, fed_slots), span_of(detids, first, fed_slots)};
   }
 };
 

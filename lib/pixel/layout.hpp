@@ -1,6 +1,6 @@
 #pragma once
 
-// The Phase-1 pixel detector's numbers, and how a pixel is named in one integer.
+// The dimensions of the Phase-1 pixel detector, and the key: one integer that identifies a pixel.
 
 #include <cstdint>
 
@@ -27,7 +27,7 @@ struct DetId {
     return is_layer1() || (is_barrel() && (value >> 2U & 0x3FFU) >= 5);
   }
 
-  /// All count from 1. Positions 1 to 4 are at -z; side 1 is -z.
+  /// All arguments count from 1. Positions 1 to 4 and side 1 are at -z.
   static constexpr DetId barrel(std::uint32_t layer, std::uint32_t ladder, std::uint32_t position) {
     return {0b1001U << 25U | layer << 20U | ladder << 12U | position << 2U};
   }
@@ -36,8 +36,8 @@ struct DetId {
   }
 };
 
-// A key holds module, column and row, so that keys sort as the output does and neighbours differ by constants.
-// The templates take std::int32_t or SIMD lanes of it.
+// A key holds module, column and row. Keys sort in the order of the output, and the keys of neighbouring pixels differ
+// by constants. In the templates, Int is std::int32_t or a SIMD vector of them.
 inline constexpr int key_column_step = 1 << 8;
 inline constexpr int key_module_step = 1 << 17;
 

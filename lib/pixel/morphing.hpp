@@ -1,8 +1,8 @@
 #pragma once
 
-// Radiation damage splits long clusters. Morphing mends them: a module's pixels are dilated with the 3 x 3 square and
-// eroded with the cross, and what that adds links its neighbours. The added pixels count for nothing else, so they are
-// never made: each digi is joined with those that they would link it to.
+// Radiation damage splits long clusters, and morphing joins the pieces. A module's pixels are dilated with the 3 x 3
+// square and then eroded with the 3 x 3 cross. The pixels that this adds link their neighbours, but have no other
+// effect. So the code never makes them: it joins each digi directly with the digis that they would link it to.
 
 #include <cstdint>
 
@@ -11,7 +11,7 @@
 
 namespace fedreco::pixel {
 
-/// The two modules at each end of a ladder of layer 1, and the one at each end in layer 2.
+/// True for the two modules at each end of a ladder in layer 1, and for the one at each end in layer 2.
 constexpr bool is_morphed(int module) {
   constexpr int end_of_layer2 = 320;
   const unsigned positions = module < layer1_modules ? 0b1100'0011U : module < end_of_layer2 ? 0b1000'0001U : 0;
@@ -21,8 +21,8 @@ constexpr bool is_morphed(int module) {
 /// An added pixel touches a real one, so a link spans at most this many rows and columns.
 inline constexpr int morphing_reach = 3;
 
-/// A digi's links are decided by the 9 x 9 pixels around it, and lie in the inner 7 x 7. A mask of those has a byte for
-/// each row and a bit for each column.
+/// The 9 x 9 pixels around a digi (its window) decide its links, and the linked digis lie in the inner 7 x 7. A Mask
+/// covers those 7 x 7 pixels, with a byte for each row and a bit for each column.
 namespace window {
 
 using Mask = std::uint64_t;
@@ -34,7 +34,7 @@ inline constexpr Mask all = 0x7F7F7F7F7F7F7F;
 /// The corner of the 9 x 9 pixels around `centre`. Subtract it from a key to get the row and column in that window.
 constexpr std::int32_t origin(std::int32_t centre) { return centre - radius * (key_column_step + 1); }
 
-/// These two take such a row and column. The second gives the 3 x 3 square around it.
+/// `bit` is the mask of one pixel of the window, and `square` is the mask of the 3 x 3 pixels around it.
 constexpr Mask bit(int row, int col) { return Mask{1} << (8 * (row - 1) + col - 1); }
 constexpr Mask square(int row, int col) {
   const Mask three_rows = (7U << col >> 2U & 0x7FU) * Mask{0x010101};
@@ -46,7 +46,7 @@ constexpr Mask dilate(Mask mask) {
   return mask | mask << 8U | mask >> 8U;
 }
 
-/// From the dilated pixels: the places that one or two real or added pixels link to the digi.
+/// Given the dilated pixels, returns the places that are linked to the digi through one or two real or added pixels.
 constexpr Mask linked(Mask dilated) {
   const Mask eroded = dilated & dilated << 1U & dilated >> 1U & dilated << 8U & dilated >> 8U;
   return dilate(dilate(eroded & square(radius, radius)) & eroded);
@@ -54,11 +54,11 @@ constexpr Mask linked(Mask dilated) {
 
 }  // namespace window
 
-/// Calls `join(other)` for the digis before `index` that morphing links to it, if `is_apart(other)` from its cluster.
-/// The keys rise.
+/// Calls `join(other)` for the digis before `index` that morphing links to it. `is_apart(other)` says whether a digi is
+/// in another cluster, and only those are joined. The keys must be sorted.
 template <class IsApart, class Join>
 FEDRECO_DEVICE void for_each_earlier_link(int index, const std::int32_t* keys, int size, IsApart is_apart, Join join) {
-  // Keys leave room around a module's rows and columns, so no edge needs a test.
+  // Keys have unused values around a module's rows and columns, so the edges need no test.
   const std::int32_t origin = window::origin(keys[index]);
   const auto is_candidate = [&](int other) {
     const std::int32_t place = keys[other] - origin;

@@ -6,15 +6,15 @@
 
 namespace fedreco::pixel {
 
-/// Calls `join(other)` for the digis before `index` that touch it by a side or a corner. Keys rise with the index;
-/// `key_at(i)` gives one. A key may repeat, and then `join` may see any of its copies.
+/// Calls `join(other)` for the digis before `index` that touch it by a side or a corner. `key_at(i)` gives the key of
+/// digi i, and the digis are sorted by key. If a key repeats, `join` may be called for any of its copies.
 template <class KeyAt, class Join>
 constexpr void for_each_earlier_neighbour(int index, KeyAt key_at, Join join) {
-  // Keys leave room around a module's rows and columns, so no edge needs a test.
+  // Keys have unused values around a module's rows and columns, so the edges need no test.
   const std::int32_t key = key_at(index);
   if (index > 0 && key_at(index - 1) == key - 1) join(index - 1);
 
-  // The previous column is usually a few digis back: gallop, then bisect.
+  // The previous column is usually only a few digis back, so this is an exponential search.
   const std::int32_t lowest = key - key_column_step - 1;
   int first = index;
   int step = 1;

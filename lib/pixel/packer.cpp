@@ -31,7 +31,7 @@ std::vector<daq::RawFragment> Packer::pack(const daq::EventHeader& event, std::s
   }
   std::vector<daq::RawFragment> fragments;
   for (std::size_t i = 0; i < feds_.size(); ++i) {
-    // A word's fields stand in the order of the readout.
+    // Sorted words are in readout order, because their highest bits are the link, then the ROC, then the address.
     std::ranges::sort(payloads[i]);
     fragments.push_back(daq::make_fragment(feds_[i], event, payloads[i]));
   }

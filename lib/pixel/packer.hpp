@@ -19,7 +19,7 @@ class Packer {
   /// The cabling must be valid.
   explicit Packer(const Cabling& cabling);
 
-  /// A fragment for every cabled FED, by id. Throws std::invalid_argument for a pixel whose ROC is not cabled.
+  /// Makes a fragment for every cabled FED, sorted by id. Throws std::invalid_argument if a pixel's ROC is not cabled.
   [[nodiscard]] std::vector<daq::RawFragment> pack(const daq::EventHeader& event,
                                                    std::span<const HitPixel> pixels) const;
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// A sensor's two axes, in cm. A big pixel, at the rim of a ROC, is two pitches long. The templates take std::int32_t or
-// SIMD lanes of it.
+// A sensor's two axes. Lengths are in cm. A big pixel, at the edge of a ROC, is two pitches long. In the templates, Int
+// is std::int32_t or a SIMD vector of them.
 
 #include "pixel/layout.hpp"
 
@@ -23,7 +23,7 @@ struct Rows {
     return row > roc_rows ? row + 2 : row == roc_rows ? row + 1 : row;
   }
 
-  /// The pixel that covers a pitch.
+  /// The pixel that begins at or covers a position, given in pitches from the sensor's corner.
   static constexpr int pixel_at(int pitches) {
     return pitches - (pitches >= roc_rows ? 1 : 0) - (pitches >= roc_rows + 2 ? 1 : 0);
   }
@@ -34,7 +34,7 @@ struct Columns {
   static constexpr float pitch = 0.0150F;
   static constexpr float half_pitches = 216;
 
-  /// col / roc_columns, which SIMD has no instruction for.
+  /// Equals col / roc_columns. SIMD has no integer division.
   template <class Int>
   static constexpr Int roc_of(Int col) {
     return col * 1261 >> 16;

@@ -1,7 +1,7 @@
 #pragma once
 
-// A team sorts a segment's digis into buckets first. Each of the segment's modules has some, and spreads its columns
-// evenly over them, so that buckets rise with keys.
+// A team first sorts a segment's digis into buckets. Each module of the segment has a range of buckets, and spreads its
+// columns evenly over that range. So a larger key never goes to an earlier bucket.
 
 #include <cstdint>
 

@@ -1,7 +1,8 @@
 #pragma once
 
-// What both schedules hand to `collect`. The unit of work is a segment: all the digis of some modules of one event,
-// such as a FED's. Each of its input words owns a slot in the staging arrays, so segments never meet.
+// The buffers in which both schedules leave their results for `collect`. The unit of work is a segment: all the digis
+// of some modules in one event, such as those of one FED. Each input word has its own element (slot) in these buffers,
+// so two segments never write to the same place.
 
 #include <cstdint>
 #include <span>
@@ -17,8 +18,8 @@ struct Segment {
   std::uint32_t event;
 };
 
-/// A cluster's bounds, in four bytes that each only grow as pixels join, so that one SIMD maximum merges two. The
-/// column takes two of them. Int is std::int32_t or SIMD lanes of it.
+/// Packs a cluster's bounds into four bytes. Each byte can only grow as pixels join, so one SIMD maximum merges two
+/// boxes. The column takes two bytes. Int is std::int32_t or a SIMD vector of them.
 template <class Int>
 constexpr Int make_box(Int min_row, Int max_row, Int max_col) {
   const Int capped = max_col < 255 ? max_col : 255;
@@ -29,24 +30,15 @@ struct alignas(16) StagedCluster {
   std::uint32_t charge;
   std::uint32_t size;
   std::int32_t box;
-  std::int32_t key;  ///< Of its lowest pixel.
+  std::int32_t key;  ///< The key of the cluster's lowest pixel.
 
   [[nodiscard]] constexpr std::uint16_t min_row() const { return 255 - (box >> 8 & 0xFF); }
   [[nodiscard]] constexpr std::uint16_t max_row() const { return box & 0xFF; }
   [[nodiscard]] constexpr std::uint16_t min_col() const { return col_of(key); }
   [[nodiscard]] constexpr std::uint16_t max_col() const { return (box >> 16 & 0xFF) + (box >> 24 & 0xFF); }
-
-  /// For one of the cluster's digis. The lane schedule does the four at once.
-  constexpr void add_to_edges(Digi digi, EdgeCharges& edges) const {
-    const auto electrons_if = [&](bool on_edge) { return electrons_of(digi.signal) & -static_cast<int>(on_edge); };
-    edges.min_row += electrons_if(row_of(digi.key) == min_row());
-    edges.max_row += electrons_if(row_of(digi.key) == max_row());
-    edges.min_col += electrons_if(col_of(digi.key) == min_col());
-    edges.max_col += electrons_if(col_of(digi.key) == max_col());
-  }
 };
 
-/// A full module's charge can pass 32 bits: it stops at the largest value, which passes any threshold.
+/// A full module's charge can exceed 32 bits. The sum then saturates, and so passes any threshold.
 constexpr std::uint32_t add_charge(std::uint32_t charge, std::uint32_t more) {
   return charge + more < more ? 0xFFFFFFFFU : charge + more;
 }
@@ -58,9 +50,9 @@ struct StagedDigi {
   std::int32_t cluster;  ///< The slot of its cluster, or no_cluster.
 };
 
-/// Where one module of one event has its results, in their final order. All zero for a module without digis.
-struct ModuleTally {
-  std::uint32_t first_cluster;  ///< Slots.
+/// The slots that hold one module's results for one event, in their final order. All zero if it has no digis.
+struct StagedModule {
+  std::uint32_t first_cluster;
   std::uint32_t end_cluster;
   std::uint32_t first_digi;
   std::uint32_t end_digi;
@@ -68,15 +60,16 @@ struct ModuleTally {
 };
 
 struct Staging {
-  static constexpr std::size_t spare_clusters = 8;  ///< After the last slot, so that copies can go in whole steps.
+  /// Unused slots at the end, so that clusters can be copied 8 at a time.
+  static constexpr std::size_t spare_clusters = 8;
 
-  std::span<ModuleTally> tallies;  ///< By event, then module.
-  std::span<StagedCluster> clusters;
-  std::span<StagedDigi> digis;   ///< Empty unless digis are kept.
-  std::span<EdgeCharges> edges;  ///< Beside the clusters. Empty unless hits follow.
+  DeviceView<StagedModule> modules;  ///< By event, then module.
+  DeviceView<StagedCluster> clusters;
+  DeviceView<StagedDigi> digis;   ///< Empty unless digis are kept.
+  DeviceView<EdgeCharges> edges;  ///< Indexed like `clusters`. Empty unless the hits step runs.
 
-  [[nodiscard]] constexpr std::span<ModuleTally> tallies_of(std::size_t event) const {
-    return tallies.subspan(event * module_count, module_count);
+  [[nodiscard]] KOKKOS_FUNCTION std::span<StagedModule> modules_of(std::size_t event) const {
+    return span_of(modules, event * module_count, module_count);
   }
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// A payload word: link in bits 31:26, ROC in 25:21, address in 20:8, ADC count in 7:0.
-// The templates take std::int32_t or SIMD lanes of it.
+// A payload word has the link in bits 31:26, the ROC in 25:21, the address in 20:8 and the ADC count in 7:0. In the
+// templates, Int is std::int32_t or a SIMD vector of them.
 
 #include <cstdint>
 #include <span>
@@ -27,9 +27,11 @@ constexpr Int adc_field(Int word) {
 /// All that decoding needs to know of a ROC, in 32 bits: the key of its pixel (0, 0), and these flags.
 namespace roc_entry {
 inline constexpr std::int32_t origin = (1 << 28) - 1;
-inline constexpr std::int32_t upper = 1 << 28;   ///< Rows count down and columns up; else the reverse.
-inline constexpr std::int32_t layer1 = 1 << 29;  ///< The address is column and row; else double column and pixel.
-inline constexpr std::int32_t good = 1 << 30;    ///< Cabled and not flagged bad.
+/// If set, rows count down and columns up. If not, rows up and columns down.
+inline constexpr std::int32_t upper = 1 << 28;
+/// If set, the address is column and row. If not, double column and pixel.
+inline constexpr std::int32_t layer1 = 1 << 29;
+inline constexpr std::int32_t good = 1 << 30;  ///< Cabled and not flagged bad.
 
 constexpr std::int32_t make(DetId detid, std::int32_t module, std::int32_t roc_in_module, bool bad) {
   const bool is_upper = (roc_in_module < module_rocs / 2) == detid.first_rocs_are_upper();
@@ -43,7 +45,7 @@ constexpr std::int32_t make(DetId detid, std::int32_t module, std::int32_t roc_i
 /// A FED's table has a slot for each value of the link field and each ROC of a link. An uncabled ROC's entry is 0.
 inline constexpr int fed_slots = 64 * link_rocs;
 
-/// Within the table for any word; it is the word's own only if has_roc_number.
+/// The result is inside the table for any word. It is the slot of the word's ROC only if has_roc_number(word).
 template <class Int>
 constexpr Int slot_of(Int word) {
   return link_field(word) * link_rocs + ((roc_field(word) - 1) & (link_rocs - 1));
@@ -70,7 +72,7 @@ constexpr DecodedWord<Int> decode(Int word, Int entry) {
                    (col < roc_columns)};
 }
 
-/// The inverse, for a pixel of the ROC that `entry` describes.
+/// The inverse of `decode`, for a pixel of the ROC that `entry` describes.
 constexpr std::uint32_t encode(std::uint32_t link, std::uint32_t roc, std::int32_t entry, std::int32_t key,
                                std::uint32_t adc) {
   const std::int32_t origin = entry & roc_entry::origin;
@@ -95,7 +97,7 @@ constexpr ErrorType status_word_type(std::int32_t word, bool link_is_cabled) {
       return link_is_cabled ? ErrorType::masked_channel : ErrorType::none;
     case 28:
       return ErrorType::fifo_almost_full;
-    case 29:  // Comes as a pair of words.
+    case 29:  // A timeout comes as two words, and only one of them gets a record.
       return (word >> 20 & 1) != 0 ? ErrorType::channel_timeout : ErrorType::none;
     case 30:
       if (trailer_bits == 8) return ErrorType::wrong_roc_count;
@@ -108,7 +110,7 @@ constexpr ErrorType status_word_type(std::int32_t word, bool link_is_cabled) {
 }
 
 /// The record for a word that gave no pixel. Its type is `none` for padding, harmless status words and bad ROCs.
-constexpr ErrorRecord explain(std::int32_t word, std::uint16_t fed, const FedCabling& cabling) {
+constexpr ErrorRecord error_record_for(std::int32_t word, std::uint16_t fed, const FedCabling& cabling) {
   constexpr int first_status_roc = 25;
   const int first_slot = link_field(word) * link_rocs;
   const std::uint32_t link_module = cabling.detids[first_slot];

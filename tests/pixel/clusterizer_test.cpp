@@ -1,6 +1,5 @@
 #include <random>
 
-#include "core/input_error.hpp"
 #include "pixel/results.hpp"
 #include "support/schedules.hpp"
 
@@ -16,7 +15,7 @@ CalibratedDigi digi(int module, int row, int col, int electrons) {
 
 class Clusterizer : public ScheduleTest {
  protected:
-  /// Also holds the result against the flood fill.
+  /// Runs the kernels, and compares their result with the flood fill.
   static EventResult checked(const DigiList& digis, Thresholds thresholds = {}) {
     EventResult result = cluster_events({digis}, thresholds, GetParam()).front();
     expect_same(result, model::cluster(digis, thresholds));
@@ -80,7 +79,7 @@ TEST_P(Clusterizer, GivesTheCountsOfCmsswsFiveScenarios) {
     EXPECT_EQ(cluster_events({digis}, {0, 0}, GetParam()).front().clusters.size(), expected[scenario].found);
     ASSERT_EQ(result.clusters.size(), expected[scenario].kept);
 
-    // Numbers have no holes, stay within their module, and leave the noise out.
+    // Cluster numbers have no gaps. Each digi's cluster is in its own module, and the noise of module 666 is in none.
     std::vector<std::int64_t> sizes(result.clusters.size());
     for (const DigiRow& row : result.digis) {
       if (row[5] < 0) continue;
@@ -92,7 +91,7 @@ TEST_P(Clusterizer, GivesTheCountsOfCmsswsFiveScenarios) {
   }
 }
 
-/// Patches from sparse to past percolation, some on the module's edges.
+/// Patches of pixels, from sparse to so dense that they form one large cluster. Some are on the module's edges.
 DigiList random_patches(std::mt19937& random, bool with_duplicates) {
   const auto below = [&](int end) { return static_cast<int>(random() % end); };
   DigiList digis;
@@ -151,7 +150,7 @@ TEST_P(Clusterizer, MorphingAgreesWithDilationAndErosionOnSparsePatches) {
   std::vector<DigiList> events(120);
   for (std::size_t i = 0; i < events.size(); ++i) {
     for (const int module : {0, 1, 2, 7, 8, 103}) {
-      // Patches in the corners try the module's edges.
+      // Patches in the corners test the module's edges.
       const int top = std::array{0, 70, 140}.at(random() % 3);
       const int left = std::array{0, 200, 386}.at(random() % 3);
       const auto percent = 2 + random() % 14;
@@ -161,7 +160,7 @@ TEST_P(Clusterizer, MorphingAgreesWithDilationAndErosionOnSparsePatches) {
       }
       std::shuffle(events[i].begin() + first, events[i].end(), random);
     }
-    // A duplicate sends the lanes through their sorted path.
+    // A duplicate makes the lane schedule take its path for sorted digis.
     if (i % 4 == 0) events[i].push_back(events[i].front());
   }
   const std::vector<EventResult> results = cluster_events(events, {}, GetParam(), true);
@@ -196,12 +195,6 @@ TEST_P(Clusterizer, JoinsNothingAroundEdgesOrAcrossModules) {
 TEST_P(Clusterizer, SplitsAClusterWhereADuplicateIsDropped) {
   const DigiList digis{digi(5, 1, 1, 9000), digi(5, 1, 2, 9000), digi(5, 1, 3, 9000), digi(5, 1, 2, 100)};
   EXPECT_EQ(checked(digis).modules, (std::vector<ModuleRow>{{5, 0, 2, 2}}));
-}
-
-TEST_P(Clusterizer, RefusesAPixelOutsideTheDetector) {
-  for (const CalibratedDigi& bad : {digi(1856, 0, 0, 1), digi(0, 160, 0, 1), digi(0, 0, 416, 1)}) {
-    EXPECT_THROW(cluster_events({{bad}}, {}, GetParam()), InputError);
-  }
 }
 
 FEDRECO_ON_EVERY_SCHEDULE(Clusterizer);

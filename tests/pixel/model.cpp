@@ -37,7 +37,7 @@ std::vector<Place> flood(const Place& seed, std::set<Place>& unvisited) {
   return members;
 }
 
-/// With the pixels that dilation by the square and erosion by the cross add, in the modules that are morphed.
+/// Adds the pixels that dilation by the square and erosion by the cross give, in the modules that are morphed.
 std::set<Place> morphed(std::set<Place> pixels) {
   std::set<Place> dilated;
   for (const auto& [module, col, row] : pixels) {

@@ -47,7 +47,7 @@ class RawToClusters : public ScheduleTest {
     return reconstruct_events({event}, detector, GetParam(), crc).front();
   }
 
-  /// Also holds the result against the model.
+  /// Runs the kernels, and compares their result with the model.
   static EventResult checked(const Fragments& event, const Detector& detector = Detector::builtin()) {
     EventResult result = run(event, detector);
     expect_same(result, model::reconstruct(event, detector));
@@ -60,7 +60,7 @@ class RawToClusters : public ScheduleTest {
 };
 
 TEST_P(RawToClusters, DecodesFourWordsOfCmssEvent) {
-  // Their modules, and gains by the rule that made the reference table.
+  // Only the modules of the four words are cabled. The gains follow the rule that made the reference table.
   Detector detector = Detector::builtin();
   detector.cabling.rocs = {{1200, 27, 1, DetId::barrel(1, 3, 7).value, 0, 22, false},
                            {1200, 15, 1, DetId::barrel(2, 7, 5).value, 0, 148, false},
@@ -224,7 +224,7 @@ TEST_P(RawToClusters, GivesTheSameElectronsAsPlainFloatsWithInexactGains) {
     detector.gains.set_form(form);
     detector.thresholds = {form == GainForm::run2 ? 2000U : 4000U, 4000};
     const std::vector<DigiRow> digis = checked(event, detector).digis;
-    // Dead and noisy cells, the floor and saturation have all been met.
+    // The event must include dead and noisy cells, digis at the minimum charge, and saturated digis.
     EXPECT_LT(digis.size(), model::reconstruct(event, Detector::builtin()).digis.size());
     for (const std::int64_t limit : {100, 65535}) {
       EXPECT_TRUE(std::ranges::any_of(digis, [&](const DigiRow& row) { return row[4] == limit; })) << limit;

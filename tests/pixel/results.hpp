@@ -44,7 +44,7 @@ std::vector<EventResult> cluster_events(const std::vector<std::vector<Calibrated
 namespace model {
 /// A flood fill.
 EventResult cluster(const std::vector<CalibratedDigi>& digis, Thresholds thresholds, bool morphing = false);
-/// For fragments with sound framing.
+/// The fragments' headers and trailers must be valid.
 EventResult reconstruct(const Fragments& event, const Detector& detector);
 }  // namespace model
 

@@ -1,4 +1,5 @@
-#include "pixel/collections.hpp"
+#include "pixel/cluster.hpp"
+#include "pixel/digi_source.hpp"
 #include "pixel/reconstruct.hpp"
 #include "pixel/results.hpp"
 
@@ -40,6 +41,36 @@ std::vector<EventResult> results_of(const ExecSpace& exec, Workspace& workspace,
 
 }  // namespace
 
+FoundClusters cluster_digis(const ExecSpace& exec, std::span<const std::vector<CalibratedDigi>> events,
+                            Clustering clustering, Workspace& workspace) {
+  std::vector<Digi> digis;
+  std::vector<Segment> segments;
+  std::vector<std::uint32_t> offsets{0};
+  std::size_t largest = 0;
+  for (std::uint32_t event = 0; event < events.size(); ++event) {
+    std::array<std::vector<Digi>, module_count / DigiSource::segment_modules> groups;
+    for (const CalibratedDigi& digi : events[event]) {
+      if (digi.module == CalibratedDigi::invalid_module) continue;
+      groups.at(digi.module / DigiSource::segment_modules)
+          .push_back({make_key<std::int32_t>(digi.module, digi.row, digi.col),
+                      make_signal<std::int32_t>(digi.adc, digi.electrons)});
+    }
+    for (const std::vector<Digi>& group : groups) {
+      if (group.empty()) continue;
+      segments.push_back({static_cast<std::uint32_t>(digis.size()), static_cast<std::uint32_t>(group.size()), event});
+      digis.insert(digis.end(), group.begin(), group.end());
+      largest = std::max(largest, group.size());
+    }
+    offsets.push_back(static_cast<std::uint32_t>(segments.size()));
+  }
+  Arena input(Memory::device, /*poison=*/true);
+  const DigiSource source{make_resident(exec, input, digis), make_resident(exec, input, segments),
+                          make_resident(exec, input, offsets), largest};
+  const FoundClusters found = find_clusters(exec, source, clustering, {.digis = true, .edges = true}, workspace);
+  exec.fence();
+  return found;
+}
+
 std::vector<EventResult> reconstruct_events(const std::vector<Fragments>& events, const Detector& detector,
                                             const Tuning& tuning, bool check_crc) {
   const ExecSpace exec;
@@ -49,7 +80,7 @@ std::vector<EventResult> reconstruct_events(const std::vector<Fragments>& events
   const DeviceConditions conditions =
       upload(exec, detector.cabling, detector.gains, {detector.thresholds, detector.morphing}, {}, resident);
   const auto block = daq::upload_and_check(exec, make_block(events, pinned), {.crc = check_crc}, workspace);
-  reconstruct(exec, block, conditions, true, workspace);
+  collect_errors(exec, unpack_and_cluster(exec, block, conditions, {.digis = true}, workspace), {}, workspace);
   return results_of(exec, workspace, events.size());
 }
 
@@ -57,7 +88,7 @@ std::vector<EventResult> cluster_events(const std::vector<std::vector<Calibrated
                                         const Tuning& tuning, bool morphing) {
   const ExecSpace exec;
   Workspace workspace(tuning);
-  find_clusters(exec, events, {thresholds, morphing}, workspace);
+  cluster_digis(exec, events, {thresholds, morphing}, workspace);
   return results_of(exec, workspace, events.size());
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// The lane schedule's passes over one segment. Each runs over the whole segment where it can, since a module's few
-// digis make short loops whose ends the CPU mispredicts.
+// The lane schedule's passes over one segment. Where possible a pass loops over the whole segment and not over each
+// module. A module has few digis, and the CPU mispredicts the ends of such short loops.
 
 #include <array>
 #include <utility>
@@ -16,7 +16,7 @@ namespace fedreco::pixel {
 /// One thread's memory.
 struct LaneMemory {
   static constexpr std::size_t int_lists = 12;
-  std::span<std::int32_t> ints;  ///< That many lists, each as long as `pairs`.
+  std::span<std::int32_t> ints;  ///< `int_lists` lists, each as long as `pairs`.
   std::span<std::uint64_t> pairs;
   std::span<std::uint16_t> image;
 
@@ -50,13 +50,13 @@ class LaneClusterer {
   template <class Source>
   void process(const Source& source, int index) {
     const Segment segment = source.segment(index);
-    tallies_ = staging_.tallies_of(segment.event).data();
+    modules_ = staging_.modules_of(segment.event).data();
     first_slot_ = segment.first_slot;
-    size_ = load_digis(source, index, segment, {keys_, signals_, work_});
+    size_ = load_digis(source, index, segment, DigiLists{keys_, signals_, work_});
     if (size_ == 0) return;
     link();
     // A cluster has about four digis.
-    lanes::prefetch(staging_.clusters.subspan(first_slot_, size_ / 3));
+    lanes::prefetch(span_of(staging_.clusters, first_slot_, size_ / 3));
     sum_clusters({keys_, signals_, work_}, size_, labeller_, parents_, sums_);
     const int clusters = stage_clusters();
     if (staging_.digis.empty() && staging_.edges.empty()) return;
@@ -71,7 +71,7 @@ class LaneClusterer {
       if (clustering_.morphing) labeller_.morph_unsorted(runs());
       return;
     }
-    // Rare: a huge segment, a module whose words are scattered, or duplicates.
+    // This path is rare. It handles a huge segment, a module whose words are not consecutive, and duplicates.
     sort_and_drop_duplicates();
     find_modules();
     labeller_.link_sorted(size_);
@@ -80,7 +80,7 @@ class LaneClusterer {
 
   [[nodiscard]] std::span<const std::int32_t> runs() const { return {runs_, static_cast<std::size_t>(run_count_) + 1}; }
 
-  /// Finds the runs of digis of one module. False if a module has more than one.
+  /// Finds the runs: a run is a series of consecutive digis of one module. Returns false if a module has several.
   bool find_modules() {
     using namespace lanes;
     const int size = size_;
@@ -98,7 +98,7 @@ class LaneClusterer {
     for (int run = 0; run < count; ++run) {
       const int module = module_of(keys_[runs_[run]]);
       repeated |= std::exchange(seen_[module], true);
-      __builtin_prefetch(tallies_ + module);
+      __builtin_prefetch(modules_ + module);
     }
     for (int run = 0; run < count; ++run) seen_[module_of(keys_[runs_[run]])] = false;
     return !repeated;
@@ -111,7 +111,7 @@ class LaneClusterer {
     int kept = 0;
     for (int i = 0; i < size_; ++i) {
       if (key_at(i) == key_at(i - 1) || key_at(i) == key_at(i + 1)) {
-        ++tallies_[module_of(key_at(i))].duplicates;
+        ++modules_[module_of(key_at(i))].duplicates;
       } else {
         keys_[kept] = key_at(i);
         signals_[kept++] = digi_of(pairs_[i]).signal;
@@ -120,12 +120,12 @@ class LaneClusterer {
     size_ = kept;
   }
 
-  /// Returns the number that pass the cut, and leaves their roots and ranks.
+  /// Stages the clusters that pass the charge cut, and returns their number. Fills `roots_` and `ranks_` for them.
   int stage_clusters() {
     using namespace lanes;
     const int size = size_;
     const Thresholds thresholds = clustering_.thresholds;
-    // For each vector: the clusters kept before it, and the lanes that hold its own.
+    // For each vector of digis: the number of clusters kept before it, and a mask of its lanes that hold a kept root.
     std::uint64_t* kept_by_vector = pairs_;
     int kept = 0;
     for (int i = 0; i <= size; i += width) {
@@ -144,13 +144,13 @@ class LaneClusterer {
     }
     const std::uint32_t first = first_slot_;
     for (int run = 0, count = run_count_; run < count; ++run) {
-      ModuleTally& tally = tallies_[module_of(keys_[runs_[run]])];
-      tally = {first + starts[run], first + starts[run + 1], first + runs_[run], first + runs_[run + 1],
-               tally.duplicates};
+      StagedModule& slots = modules_[module_of(keys_[runs_[run]])];
+      slots = {first + starts[run], first + starts[run + 1], first + runs_[run], first + runs_[run + 1],
+               slots.duplicates};
     }
 
     rank_within_runs(sort_keys_, kept, starts, ranks_);
-    const auto staged = staging_.clusters.subspan(first, kept);
+    const auto staged = span_of(staging_.clusters, first, kept);
     for (int k = 0; k < kept; ++k) {
       const int root = roots_[k];
       staged[ranks_[k]] = {sums_.charges[root], sums_.sizes[root], sums_.boxes[root], keys_[root]};
@@ -166,24 +166,24 @@ class LaneClusterer {
 
   void stage_edges(int clusters) const {
     using Four = std::int32_t __attribute__((vector_size(sizeof(EdgeCharges))));
-    const StagedCluster* staged = staging_.clusters.data();
-    EdgeCharges* edges = staging_.edges.data();
-    std::fill_n(edges + first_slot_, clusters, EdgeCharges{});
+    const DeviceView<const StagedCluster> staged = staging_.clusters;
+    const DeviceView<EdgeCharges> edges = staging_.edges;
+    std::ranges::fill(span_of(edges, first_slot_, clusters), EdgeCharges{});
     for (int i = 0, size = size_; i < size; ++i) {
       const int slot = work_[labeller_.root_of(i)];
       if (slot == no_cluster) continue;
-      const StagedCluster cluster = staged[slot];
+      const StagedCluster cluster = staged(slot);
       const Four place = (Four{} + keys_[i]) >> Four{0, 0, 8, 8} & Four{0xFF, 0xFF, 0x1FF, 0x1FF};
       const Four bounds{cluster.min_row(), cluster.max_row(), cluster.min_col(), cluster.max_col()};
-      const Four sum = lanes::read<Four>(edges + slot) + ((place == bounds) & electrons_of(signals_[i]));
-      std::memcpy(static_cast<void*>(edges + slot), &sum, sizeof sum);
+      const Four sum = lanes::read<Four>(&edges(slot)) + ((place == bounds) & electrons_of(signals_[i]));
+      std::memcpy(static_cast<void*>(&edges(slot)), &sum, sizeof sum);
     }
   }
 
   void stage_digis() {
     const std::int32_t* cluster_of_root = work_;
     rank_within_runs(run_keys_, size_, runs_, ranks_);
-    const auto staged = staging_.digis.subspan(first_slot_, size_);
+    const auto staged = span_of(staging_.digis, first_slot_, size_);
     for (int i = 0; i < size_; ++i)
       staged[ranks_[i]] = {{keys_[i], signals_[i]}, cluster_of_root[labeller_.root_of(i)]};
   }
@@ -205,7 +205,7 @@ class LaneClusterer {
   Staging staging_;
 
   // The current segment.
-  ModuleTally* tallies_ = nullptr;
+  StagedModule* modules_ = nullptr;
   std::uint32_t first_slot_ = 0;
   int size_ = 0;
   int run_count_ = 0;

@@ -1,6 +1,8 @@
 #pragma once
 
-// Connected components for the lane schedule: a forest over a segment's digis, each tree rooted at its lowest pixel.
+// Connected components for the lane schedule. Each cluster becomes a tree of digis, whose root is its lowest pixel. To
+// find neighbours, a module's digis are drawn into an image that has a cell for each pixel. A cell holds a digi's index
+// plus an offset, the stamp. The stamp grows with each use, so the image rarely needs clearing.
 
 #include <algorithm>
 #include <bit>
@@ -15,15 +17,16 @@ namespace fedreco::pixel {
 
 class LaneLabeller {
  public:
-  /// A cell for each column and row of a key, with a margin on both sides.
+  /// The image has a cell for each column and row of a key, and a margin on both sides.
   static constexpr int image_margin = (window::radius + 1) * key_column_step;
   static constexpr int image_cells = 2 * image_margin + module_columns * key_column_step;
-  /// What the image's 16-bit cells can number.
+  /// The most digis that the image's 16-bit cells can tell apart.
   static constexpr int most_image_digis = 0xFF00;
-  /// Loops over a module's digis go in steps of this many, for a branch that predicts well.
+  /// Loops over a module's digis go in steps of this size, so that the CPU predicts their branches well.
   static constexpr int step = 8;
 
-  /// Each list has room for a segment, a vector and a step. Only the first three keep anything between calls.
+  /// Each list has room for a segment, a vector and a step. Only `image`, `keys` and `parents` keep their contents
+  /// between calls.
   struct Buffers {
     std::uint16_t* image;
     const std::int32_t* keys;
@@ -54,7 +57,7 @@ class LaneLabeller {
     return true;
   }
 
-  /// For any number of digis with rising keys.
+  /// For any number of digis, sorted by key.
   void link_sorted(int size) {
     for (int i = 0; i < size; ++i) {
       lists_.parents[i] = i;
@@ -63,7 +66,8 @@ class LaneLabeller {
     }
   }
 
-  /// These join the clusters that morphing links. Call them after link_unsorted and link_sorted respectively.
+  /// These join the clusters that morphing links. Call morph_unsorted after link_unsorted, and morph_sorted after
+  /// link_sorted.
   __attribute__((noinline)) void morph_unsorted(std::span<const std::int32_t> runs) {
     for (std::size_t run = 0; run + 1 < runs.size(); ++run) {
       if (is_morphed(module_of(lists_.keys[runs[run]]))) morph_module(runs[run], runs[run + 1]);
@@ -95,7 +99,7 @@ class LaneLabeller {
   using Halves = std::uint64_t __attribute__((vector_size(16)));
   static constexpr std::int32_t no_bridge = -1;
 
-  /// The first of some numbers that are above every cell of the image.
+  /// Reserves `count` numbers that are larger than every cell of the image, and returns the first.
   int take_stamps(int count) {
     if (next_stamp_ + count > 0xFFFF) {
       std::memset(lists_.image, 0, image_cells * sizeof *lists_.image);
@@ -105,12 +109,12 @@ class LaneLabeller {
     return next_stamp_ - count;
   }
 
-  // The image now holds each pixel's cluster, so four loads show whether another one is near.
+  // This draws each pixel's cluster into the image. Four loads then show whether another cluster is near a digi.
   void morph_module(int begin, int end) {
     const auto stamp = static_cast<std::uint16_t>(take_stamps(end - begin));
     std::uint16_t* image = lists_.image + image_margin;
     const std::int32_t* cells = lists_.cells;
-    // Any ancestor will do: one that is not the root costs a needless union at worst.
+    // Any ancestor can stand for the cluster. If it is not the root, at worst that causes an unnecessary union.
     const std::int32_t* parents = lists_.parents;
     for (int i = begin; i < end; ++i)
       image[cells[i]] = static_cast<std::uint16_t>(stamp + parents[parents[parents[parents[i]]]] - begin);
@@ -134,7 +138,8 @@ class LaneLabeller {
 
   void join_linked(int index, const std::uint16_t* origin, std::uint16_t stamp, int begin) const {
     const std::uint16_t own = origin[window::radius * (key_column_step + 1)];
-    // A bit for each column: of the window's rows 0 to 7, of rows 1 to 8, and of other clusters in those.
+    // Each element is a row of the window, with a bit for each column. `from_first` has the pixels of rows 0 to 7,
+    // `from_second` those of rows 1 to 8, and `others` those of rows 1 to 8 that belong to other clusters.
     Cells from_first{};
     Cells from_second{};
     Cells others{};
@@ -157,18 +162,20 @@ class LaneLabeller {
     }
   }
 
-  // An image is not cleared between modules: a cell counts only if its stamp is one of the current module's.
+  // The image is not cleared between modules. A cell counts only if its value belongs to a digi of the current module.
   static void draw(const Buffers& lists, int begin, int end, int stamp) {
     std::uint16_t* image = lists.image + image_margin;
-    // Going backwards, the module's own digis overwrite the last step's surplus.
+    // The last step also draws digis of the next module. The loop runs backwards, so this module's digis overwrite
+    // them.
     for (int i = begin + ((end - 1 - begin) & -step); i >= begin; i -= step) {
       const std::int32_t* cells = lists.cells + i;
       for (int k = step - 1; k >= 0; --k) image[cells[k]] = static_cast<std::uint16_t>(stamp + i + k);
     }
   }
 
-  // Each digi takes a lower neighbour as its parent. Those neighbours touch each other, except that the one at
-  // (row + 1, col - 1) may be apart from the rest: a bridge, to be joined later. Returns non-zero for a duplicate.
+  // Each digi takes a lower neighbour as its parent. Its lower neighbours touch each other, except that the one at (row
+  // + 1, col - 1) may be apart from the rest. That one is noted as a bridge, and joined later. The result is non-zero
+  // if a pixel occurs twice.
   static lanes::Ints choose_parents(const Buffers& lists, int begin, int end, int stamp) {
     using namespace lanes;
     const std::uint16_t* image = lists.image + image_margin;

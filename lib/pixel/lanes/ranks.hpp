@@ -8,14 +8,15 @@
 
 namespace fedreco::pixel {
 
-/// A key with the place of its module in a segment instead of the module's index.
+/// Replaces a key's module by the index of that module's run of digis in the segment.
 inline lanes::Ints key_in_run(lanes::Ints key, lanes::Ints run) { return make_key(run, row_of(key), col_of(key)); }
 
-/// The rank of each of some distinct keys from key_in_run, which are grouped by run already. `starts` has the first
-/// key of each run, then the end. It may be overwritten. Each list has room for `size` values and a vector.
+/// Finds each key's position in sorted order. The keys come from key_in_run, are distinct, and are already grouped by
+/// run. `starts` has the index of each run's first key, then `size`, and may be overwritten. Each list has room for
+/// `size` values and one more vector.
 inline void rank_within_runs(const std::int32_t* keys, int size, std::int32_t* starts, std::int32_t* ranks) {
   using namespace lanes;
-  constexpr int longest_counted = 1024;  // Counting is quadratic, and beats sorting up to about here.
+  constexpr int longest_counted = 1024;  // Counting takes quadratic time, but up to here it beats sorting.
   for (int i = 0; i < size; i += width) {
     const int begin = starts[module_of(keys[i])];
     const int end = starts[module_of(keys[std::min(i + width, size) - 1]) + 1];

@@ -11,7 +11,7 @@
 
 namespace fedreco::pixel {
 
-/// By digi; a cluster's values end up at its root. Each list has room for a vector past its end.
+/// Indexed by digi. A cluster's values end up at its root. Each list has room for a vector past its end.
 struct ClusterSums {
   std::uint32_t* charges;
   std::uint32_t* sizes;
@@ -24,7 +24,8 @@ using lanes::Ints;
 
 constexpr int group = std::min(lanes::width, 8);
 
-// One addition sums the electrons of a group of lanes, counts them, and notes which they are and if one is a root.
+// Four fields share one integer, so that one addition over a group of lanes gives them all: the electrons, the number
+// of digis, a bit for each lane, and a flag for the root.
 constexpr int count_shift = 19;
 constexpr int lanes_shift = 23;
 constexpr std::int32_t root_flag = std::numeric_limits<std::int32_t>::min();
@@ -49,7 +50,8 @@ struct Share {
 /// Gives each lane the total of the lanes in its group that have its parent.
 template <int... Flip>
 Share total_of_siblings(const Share& own, std::integer_sequence<int, Flip...> /*flips*/) {
-  // Two swaps in a row, because one across the middle of a vector is slow and can be shared.
+  // Each swap is done in two steps. The step across the middle of the vector is slow, and this way it is done only
+  // once.
   Share total = own;
   (total.add_siblings(own.swapped<(Flip + 1) & 4>().template swapped<(Flip + 1) & 3>()), ...);
   return total;
@@ -57,7 +59,8 @@ Share total_of_siblings(const Share& own, std::integer_sequence<int, Flip...> /*
 
 }  // namespace lane_sums
 
-/// Most clusters lie within one vector and are summed there. Only what lies apart from its root is added in memory.
+/// Most clusters lie within one vector, and are summed in registers. Only the parts that lie apart from their root are
+/// added to it in memory.
 inline void sum_clusters(DigiLists digis, int size, const LaneLabeller& labeller, const std::int32_t* parents,
                          ClusterSums sums) {
   using namespace lanes;

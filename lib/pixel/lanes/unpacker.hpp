@@ -1,12 +1,12 @@
 #pragma once
 
-// The lane schedule's first half: one segment to a list of calibrated digis, in the order of the input.
+// The first half of the lane schedule. It turns one segment into a list of calibrated digis, in the order of the input.
 
 #include <algorithm>
 #include <bit>
 
 #include "core/simd/lanes.hpp"
-#include "pixel/sources.hpp"
+#include "pixel/raw_source.hpp"
 
 namespace fedreco::pixel {
 
@@ -17,7 +17,7 @@ struct DigiLists {
   std::int32_t* work;
 };
 
-/// Leaves the word in place of the signal. Returns the number of pixels.
+/// Fills `keys`, and puts each pixel's raw word in `signals`. Returns the number of pixels.
 inline int unpack_words(const RawSource& source, int index, const Segment& segment, DigiLists digis) {
   using namespace lanes;
   const std::int32_t* words = source.words(segment).data();
@@ -41,24 +41,26 @@ inline int unpack_words(const RawSource& source, int index, const Segment& segme
     pixels = append(digis.signals, pixels, word, good);
     for (unsigned rare = bits(word != 0) & ~good; rare != 0; rare &= rare - 1) {
       const std::int32_t other = words[i + std::countr_zero(rare)];
-      if (source.explain_word(index, other).type == ErrorType::none) continue;
-      source.error_words[segment.first_slot + errors++] = other;
+      if (source.error_record(index, other).type == ErrorType::none) continue;
+      source.error_words(segment.first_slot + errors++) = other;
     }
   }
-  source.error_counts[index] = errors;
+  source.error_counts(index) = errors;
   return pixels;
 }
 
-/// In place. Returns the number of digis left.
-inline int calibrate(const Calibration calibration, int pixels, DigiLists digis) {
+/// Replaces the raw words by signals, and drops the digis of dead and noisy cells. Returns the number of digis left.
+inline int calibrate(const DeviceConditions& conditions, int pixels, DigiLists digis) {
   using namespace lanes;
-  // The look-ups have a loop of their own, so short that many of them wait for memory at once.
+  // The compiler keeps these copies in registers, because no store can change them.
+  const Calibration calibration = conditions.calibration;
+  const DeviceView<const std::uint16_t> gain_codes = conditions.gain_codes;
+  // The gains are looked up in a separate, short loop, so that the CPU overlaps many cache misses.
   constexpr int step = 8;
   for (int i = 0; i < pixels; i += width) store(digis.work + i, gain_cell(load(digis.keys + i)));
   std::fill_n(digis.work + pixels, step, 0);
-  const std::uint16_t* table = calibration.codes.data();
   for (std::int32_t* cell = digis.work; cell < digis.work + pixels; cell += step) {
-    for (int k = 0; k < step; ++k) cell[k] = table[cell[k]];
+    for (int k = 0; k < step; ++k) cell[k] = gain_codes(cell[k]);
   }
   store(digis.work + pixels, Ints{});
   Ints dead{};
@@ -78,33 +80,22 @@ inline int calibrate(const Calibration calibration, int pixels, DigiLists digis)
   return kept;
 }
 
-/// Segments are small and far apart, and gains scattered, so the CPU's own prefetcher sees no pattern in either.
+/// Segments are small and far apart, and gains are scattered, so the CPU's own prefetcher cannot predict either.
 inline void prefetch_input(const RawSource& source, const Segment& segment) { lanes::prefetch(source.words(segment)); }
-inline void prefetch_input(const DigiSource& /*source*/, const Segment& /*segment*/) {}
 
-/// One of `parts` shares of the gains of a FED's modules.
+/// Divides the gains of a FED's modules into `parts` parts, and prefetches one of them.
 inline void prefetch_conditions(const RawSource& source, int index, std::size_t part, std::size_t parts) {
   const std::span<const std::int32_t> entries = source.cabling(index).entries;
   const auto module_on = [&](std::size_t link) { return module_of(entries[link * link_rocs] & roc_entry::origin); };
   for (std::size_t link = 1 + fed_links * part / parts; link <= fed_links * (part + 1) / parts; ++link) {
     if (module_on(link) == module_on(link - 1)) continue;
     const std::size_t first_cell = static_cast<std::size_t>(module_on(link)) * module_gain_cells;
-    lanes::prefetch(source.conditions.calibration.codes.subspan(first_cell, module_gain_cells));
+    lanes::prefetch(span_of(source.conditions.gain_codes, first_cell, module_gain_cells));
   }
 }
-inline void prefetch_conditions(const DigiSource& /*source*/, int /*index*/, std::size_t /*part*/,
-                                std::size_t /*parts*/) {}
 
 inline int load_digis(const RawSource& source, int index, const Segment& segment, DigiLists digis) {
-  return calibrate(source.conditions.calibration, unpack_words(source, index, segment, digis), digis);
-}
-
-inline int load_digis(const DigiSource& source, int /*index*/, const Segment& segment, DigiLists digis) {
-  for (std::uint32_t i = 0; i < segment.size; ++i) {
-    digis.keys[i] = source.digis[segment.first_slot + i].key;
-    digis.signals[i] = source.digis[segment.first_slot + i].signal;
-  }
-  return static_cast<int>(segment.size);
+  return calibrate(source.conditions, unpack_words(source, index, segment, digis), digis);
 }
 
 }  // namespace fedreco::pixel

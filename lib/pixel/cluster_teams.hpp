@@ -1,6 +1,8 @@
-// The team schedule. A module's 21 digis would leave even a warp idle, so a team takes a whole segment of some twenty
-// modules, a thread for each digi. It sorts them first: duplicates are then adjacent, neighbours close by, and the
-// clusters in their final order. Nothing here knows a warp's size.
+#pragma once
+
+// The team schedule. A module has about 21 digis, too few to fill even a warp. So a team takes a whole segment of about
+// twenty modules, with a thread for each digi. The team first sorts the digis. Duplicates are then adjacent, neighbours
+// are close together, and the clusters are in their final order. Nothing here depends on the size of a warp.
 
 #include <Kokkos_NestedSort.hpp>
 
@@ -8,39 +10,39 @@
 #include "core/union_find.hpp"
 #include "pixel/morphing.hpp"
 #include "pixel/neighbours.hpp"
-#include "pixel/sources.hpp"
+#include "pixel/raw_source.hpp"
 
 namespace fedreco::pixel {
-namespace {
 
-constexpr int gpu_team = 128;
-// Holds a FED of 2,000 words, three times the mean at pile-up 60. More would leave fewer teams on a multiprocessor.
-// On a CPU, Kokkos allows 32 KiB with the buckets.
-constexpr std::size_t most_scratch_bytes = on_gpu ? 32'000 : 28'000;
-// Within a bucket the work is quadratic, and damaged data may put all digis into one.
-constexpr int most_for_buckets = 16'384;
+inline constexpr int gpu_team_size = 128;
+// This holds a FED of 2,000 words, three times the mean at pile-up 60. With more scratch memory, fewer teams would fit
+// on a multiprocessor. On a CPU, Kokkos allows 32 KiB, which must also hold the buckets.
+inline constexpr std::size_t max_scratch_bytes = on_gpu ? 32'000 : 28'000;
+// Larger segments use a general sort: sorting a bucket takes quadratic time, and damaged data may put all digis in one.
+inline constexpr int max_digis_for_buckets = 16'384;
 
-// In place of a key: a word that gives no digi, and one that gets an error record.
-constexpr std::int32_t no_digi = -1;
-constexpr std::int32_t error_word = -2;
+// These values replace the key of a word that gives no digi. The second means that the word gets an error record.
+inline constexpr std::int32_t no_digi = -1;
+inline constexpr std::int32_t error_word = -2;
 
-/// A team's working memory, an element for each word of its segment: scratch if it fits, else global memory.
-struct Lists {
+/// A team's working memory. Each list has an element for each word of the segment. The lists are in scratch memory if
+/// they fit, and otherwise in global memory.
+struct TeamLists {
   static constexpr std::size_t count = 4;
   std::int32_t* keys;
   std::int32_t* signals;
-  std::int32_t* parents;  ///< These two also hold the digis while they are moved.
+  std::int32_t* parents;  ///< `parents` and `work` also hold the digis while they are being moved.
   std::int32_t* work;
 
-  KOKKOS_FUNCTION explicit Lists(std::span<std::int32_t> all)
+  KOKKOS_FUNCTION explicit TeamLists(std::span<std::int32_t> all)
       : keys(all.data()),
         signals(keys + all.size() / count),
         parents(signals + all.size() / count),
         work(parents + all.size() / count) {}
 };
 
-/// What is in scratch memory for a segment of any size.
-struct Counters {
+/// These are always in scratch memory, whatever the size of the segment.
+struct TeamCounters {
   std::array<std::int32_t, sort_buckets> buckets;
   std::int32_t has_errors;
   std::int32_t has_duplicates;
@@ -49,17 +51,16 @@ struct Counters {
 KOKKOS_INLINE_FUNCTION Digi unpack_word(const RawSource& source, int index, const FedCabling& cabling,
                                         std::int32_t word) {
   const auto [key, is_pixel] = decode(word, cabling.entries[slot_of(word)]);
-  if (is_pixel == 0) return {source.explain_word(index, word).type == ErrorType::none ? no_digi : error_word, 0};
-  const Calibration& calibration = source.conditions.calibration;
-  const std::int32_t codes = calibration.codes[gain_cell(key)];
+  if (is_pixel == 0) return {source.error_record(index, word).type == ErrorType::none ? no_digi : error_word, 0};
+  const std::int32_t codes = source.conditions.gain_codes(gain_cell(key));
   if (!is_alive(codes)) return {no_digi, 0};
-  return {key, make_signal(adc_field(word), to_electrons(key, adc_field(word), codes, calibration))};
+  return {key, make_signal(adc_field(word), to_electrons(key, adc_field(word), codes, source.conditions.calibration))};
 }
 
 /// Calls `take(i, digi)` for each word, and records the errors.
 template <class Take>
-KOKKOS_FORCEINLINE_FUNCTION void load(const Team& team, const RawSource& source, const Segment& segment,
-                                      const Lists& lists, Counters& counters, Take take) {
+KOKKOS_FORCEINLINE_FUNCTION void load_digis(const Team& team, const RawSource& source, const Segment& segment,
+                                            const TeamLists& lists, TeamCounters& counters, Take take) {
   const int index = team.league_rank();
   const auto words = source.words(segment);
   const FedCabling cabling = source.cabling(index);
@@ -74,27 +75,21 @@ KOKKOS_FORCEINLINE_FUNCTION void load(const Team& team, const RawSource& source,
     errors = team_enumerate(
         team, size, [&](int i) { return lists.keys[i] == error_word ? 1 : 0; },
         [&](int i, int before) {
-          if (lists.keys[i] == error_word) source.error_words[segment.first_slot + before] = words[i];
+          if (lists.keys[i] == error_word) source.error_words(segment.first_slot + before) = words[i];
         });
   }
-  Kokkos::single(Kokkos::PerTeam(team), [&] { source.error_counts[index] = errors; });
+  Kokkos::single(Kokkos::PerTeam(team), [&] { source.error_counts(index) = errors; });
 }
 
-template <class Take>
-KOKKOS_FORCEINLINE_FUNCTION void load(const Team& team, const DigiSource& source, const Segment& segment,
-                                      const Lists& /*lists*/, Counters& /*counters*/, Take take) {
-  team_for(team, 0, static_cast<int>(segment.size), [&](int i) { take(i, source.digis[segment.first_slot + i]); });
-}
-
-/// Leaves the segment's digis in `keys` and `signals`, by rising key, and returns their number.
+/// Leaves the segment's digis in `keys` and `signals`, sorted by key, and returns their number.
 template <class Source>
 KOKKOS_FORCEINLINE_FUNCTION int load_sorted(const Team& team, const Source& source, const Segment& segment,
-                                            const Lists& lists, Counters& counters) {
+                                            const TeamLists& lists, TeamCounters& counters) {
   std::int32_t* const ends = counters.buckets.data();
   const auto bucket_of = [&](std::int32_t key) { return source.buckets_of(module_of(key)).of_key(key); };
   Kokkos::single(Kokkos::PerTeam(team), [&] { counters.has_errors = counters.has_duplicates = 0; });
   team_for(team, 0, sort_buckets, [&](int bucket) { ends[bucket] = 0; });
-  load(team, source, segment, lists, counters, [&](int i, Digi digi) {
+  load_digis(team, source, segment, lists, counters, [&](int i, Digi digi) {
     lists.keys[i] = digi.key;
     lists.signals[i] = digi.signal;
     if (digi.key >= 0) atomic::increment(ends[bucket_of(digi.key)]);
@@ -109,8 +104,8 @@ KOKKOS_FORCEINLINE_FUNCTION int load_sorted(const Team& team, const Source& sour
     lists.parents[place] = key;
     lists.work[place] = lists.signals[i];
   });
-  // The order among equal keys is left to chance, since all of them are dropped.
-  const bool is_large = size > most_for_buckets;
+  // The order of equal keys depends on the threads. That is harmless, because all duplicates are dropped.
+  const bool is_large = size > max_digis_for_buckets;
   team_for(team, 0, size, [&](int i) {
     const std::int32_t key = lists.parents[i];
     int place = i;
@@ -134,7 +129,7 @@ KOKKOS_FORCEINLINE_FUNCTION int load_sorted(const Team& team, const Source& sour
   return size;
 }
 
-struct Measured {
+struct MeasuredCluster {
   StagedCluster cluster;
   EdgeCharges edges;
 };
@@ -143,12 +138,12 @@ struct Measured {
 template <bool Morphing>
 struct SortedSegment {
   const Team& team;
-  Lists lists;
+  TeamLists lists;
   int size;
   std::uint32_t first_slot;
-  std::span<ModuleTally> tallies;
+  std::span<StagedModule> modules;
 
-  KOKKOS_FORCEINLINE_FUNCTION void drop_duplicates(Counters& counters) {
+  KOKKOS_FORCEINLINE_FUNCTION void drop_duplicates(TeamCounters& counters) {
     const std::int32_t* const keys = lists.keys;
     team_for(team, 1, Kokkos::max(size, 1), [&](int i) {
       if (keys[i - 1] == keys[i]) store_relaxed(counters.has_duplicates, 1);
@@ -159,7 +154,7 @@ struct SortedSegment {
     };
     size = team_enumerate(team, size, is_single, [&](int i, int before) {
       if (is_single(i) == 0) {
-        atomic::increment(tallies[module_of(keys[i])].duplicates);
+        atomic::increment(modules[module_of(keys[i])].duplicates);
       } else {
         lists.parents[before] = keys[i];
         lists.work[before] = lists.signals[i];
@@ -169,10 +164,10 @@ struct SortedSegment {
     Kokkos::kokkos_swap(lists.signals, lists.work);
   }
 
-  /// Gives each digi the index of its cluster's lowest pixel as its parent.
+  /// Sets each digi's parent to the index of its cluster's lowest pixel, which is called the root.
   KOKKOS_FORCEINLINE_FUNCTION void label() const {
-    // A digi's earlier neighbours touch each other, but for the highest one of the column before if the one beside the
-    // digi is missing. So a digi joins at most two sets, and the first needs no atomic.
+    // A digi's earlier neighbours touch each other, with one exception: (row + 1, col - 1) may be apart from the rest
+    // if (row, col - 1) is empty. So a digi joins at most two sets, and joining the first needs no atomic.
     team_for(team, 0, size, [&](int i) {
       const std::int32_t highest = lists.keys[i] - key_column_step + 1;
       int first = i;
@@ -202,7 +197,7 @@ struct SortedSegment {
   KOKKOS_FORCEINLINE_FUNCTION void morph(const UnionFind& sets) const {
     team_for(team, 0, size, [&](int i) {
       if (!is_morphed(module_of(lists.keys[i]))) return;
-      // A parent that has just changed costs a needless union at worst.
+      // Another thread may change a parent after it is read here. At worst that causes an unnecessary union.
       const std::int32_t own = load_relaxed(lists.parents[i]);
       for_each_earlier_link(
           i, lists.keys, size, [&](int other) { return load_relaxed(lists.parents[other]) != own; },
@@ -213,8 +208,8 @@ struct SortedSegment {
     });
   }
 
-  /// A cluster's digis follow its root, in columns close together: no atomics, and no memory for sums.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Measured measure(int root) const {
+  /// A cluster's digis come after its root, in nearby columns. So one thread can sum them, without atomics or buffers.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION MeasuredCluster measure(int root) const {
     const std::int32_t root_key = lists.keys[root];
     const std::int32_t root_electrons = electrons_of(lists.signals[root]);
     auto charge = static_cast<std::uint32_t>(root_electrons);
@@ -243,10 +238,11 @@ struct SortedSegment {
     return {{charge, pixels, make_box(min_row, max_row, col_of(column_end)), root_key}, edges};
   }
 
-  /// Between a slot or no_cluster, and the negative number that stands for it in place of a root's parent.
+  /// A root's parent is overwritten with its cluster's slot (or no_cluster), encoded as a negative number. This
+  /// function both encodes and decodes.
   static constexpr std::int32_t flipped(std::int32_t cluster) { return -2 - cluster; }
 
-  /// A thread for each root.
+  /// Measures each cluster in one thread, and stages those that pass the charge cut.
   KOKKOS_FORCEINLINE_FUNCTION void stage_clusters(Thresholds thresholds, const Staging& staging) const {
     std::int32_t* const roots = lists.work;
     const int count = team_enumerate(
@@ -257,61 +253,61 @@ struct SortedSegment {
     std::uint32_t next_slot = first_slot;
     for (int first = 0; first < count; first += team.team_size()) {
       const int k = first + team.team_rank();
-      const Measured found = k < count ? measure(roots[k]) : Measured{};
+      const MeasuredCluster found = k < count ? measure(roots[k]) : MeasuredCluster{};
       const std::int32_t key = found.cluster.key;
       const bool kept = k < count && found.cluster.charge >= static_cast<std::uint32_t>(thresholds.of_key(key));
       const Kokkos::pair<int, int> sums = team_sums(team, kept ? 1 : 0);
       const std::uint32_t slot = next_slot + sums.first;
       next_slot += sums.second;
       if (k >= count) continue;
-      // Later roots never look back at this one.
+      // This is safe to overwrite, because `measure` reads only the digis after its own root.
       lists.parents[roots[k]] = flipped(kept ? static_cast<std::int32_t>(slot) : no_cluster);
-      if (kept) store_wide(staging.clusters[slot], found.cluster);
-      if (kept && !staging.edges.empty()) store_wide(staging.edges[slot], found.edges);
+      if (kept) store_wide(staging.clusters(slot), found.cluster);
+      if (kept && !staging.edges.empty()) store_wide(staging.edges(slot), found.edges);
       // A module's first digi is a root.
-      ModuleTally& tally = tallies[module_of(key)];
+      StagedModule& slots = modules[module_of(key)];
       if (k == 0 || module_of(lists.keys[roots[k - 1]]) != module_of(key)) {
-        tally.first_cluster = slot;
-        tally.first_digi = first_slot + roots[k];
+        slots.first_cluster = slot;
+        slots.first_digi = first_slot + roots[k];
       }
       if (k + 1 == count || module_of(lists.keys[roots[k + 1]]) != module_of(key)) {
-        tally.end_cluster = slot + (kept ? 1 : 0);
-        tally.end_digi = first_slot + (k + 1 == count ? size : roots[k + 1]);
+        slots.end_cluster = slot + (kept ? 1 : 0);
+        slots.end_digi = first_slot + (k + 1 == count ? size : roots[k + 1]);
       }
     }
     team.team_barrier();
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void stage_digis(std::span<StagedDigi> staged) const {
+  KOKKOS_FORCEINLINE_FUNCTION void stage_digis(const DeviceView<StagedDigi>& staged) const {
     team_for(team, 0, size, [&](int i) {
       const std::int32_t parent = lists.parents[i];
-      staged[first_slot + i] = {{lists.keys[i], lists.signals[i]},
+      staged(first_slot + i) = {{lists.keys[i], lists.signals[i]},
                                 flipped(parent < 0 ? parent : lists.parents[parent])};
     });
   }
 };
 
-/// Two launches share the segments: one takes those that fit in scratch, the other the rest.
+/// The kernel is launched twice: for the segments that fit in scratch memory, and for the rest.
 template <class Source, bool InScratch, bool Morphing>
-struct Kernel {
+struct ClusterKernel {
   Source source;
   Thresholds thresholds;
   Staging staging;
   std::uint32_t scratch_words;
-  std::span<std::int32_t> global;  ///< Lists::count for each slot.
+  DeviceView<std::int32_t> global;  ///< TeamLists::count values for each slot.
 
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const Segment segment = source.segment(team.league_rank());
     if ((segment.size <= scratch_words) != InScratch) return;
-    Counters& counters = take_scratch<Counters>(team, 1)[0];
-    const std::size_t length = Lists::count * segment.size;
-    const Lists lists(InScratch ? take_scratch<std::int32_t>(team, length)
-                                : global.subspan(Lists::count * segment.first_slot, length));
+    TeamCounters& counters = take_scratch<TeamCounters>(team, 1)[0];
+    const std::size_t length = TeamLists::count * segment.size;
+    const TeamLists lists(InScratch ? take_scratch<std::int32_t>(team, length)
+                                    : span_of(global, TeamLists::count * segment.first_slot, length));
     SortedSegment<Morphing> sorted{team, lists, load_sorted(team, source, segment, lists, counters), segment.first_slot,
-                                   staging.tallies_of(segment.event)};
+                                   staging.modules_of(segment.event)};
     sorted.drop_duplicates(counters);
     sorted.label();
-    // Each ends with a barrier, after which a CPU's team may reuse its scratch for the next segment.
+    // Both calls end with a barrier. On a CPU the team then reuses its scratch memory for the next segment.
     sorted.stage_clusters(thresholds, staging);
     if (!staging.digis.empty()) sorted.stage_digis(staging.digis);
   }
@@ -320,34 +316,30 @@ struct Kernel {
 template <bool Morphing, class Source>
 void launch_teams(const ExecSpace& exec, const Source& source, Thresholds thresholds, const Staging& staging,
                   Workspace& workspace) {
-  const std::size_t room = workspace.scratch_limit(most_scratch_bytes) / (Lists::count * sizeof(std::int32_t));
+  const std::size_t room = workspace.scratch_limit(max_scratch_bytes) / (TeamLists::count * sizeof(std::int32_t));
   const auto scratch_words = static_cast<std::uint32_t>(std::min(room, source.largest_segment()));
   const auto teams = [&](std::size_t words) {
-    const std::size_t bytes = scratch_bytes_for<Counters>(1) + scratch_bytes_for<std::int32_t>(Lists::count * words);
-    TeamPolicy policy = workspace.teams(exec, source.segments(), gpu_team);
+    const std::size_t bytes =
+        scratch_bytes_for<TeamCounters>(1) + scratch_bytes_for<std::int32_t>(TeamLists::count * words);
+    TeamPolicy policy = workspace.teams(exec, source.segments(), gpu_team_size);
     policy.set_scratch_size(0, Kokkos::PerTeam(bytes));
     return policy;
   };
   if (source.largest_segment() > scratch_words) {
     launch("fedreco::pixel::cluster::teams_in_global_memory", teams(0),
-           Kernel<Source, false, Morphing>{source, thresholds, staging, scratch_words,
-                                           workspace.take<std::int32_t>(Lists::count * source.slots())});
+           ClusterKernel<Source, false, Morphing>{source, thresholds, staging, scratch_words,
+                                                  workspace.take<std::int32_t>(TeamLists::count * source.slots())});
   }
   launch("fedreco::pixel::cluster::teams", teams(scratch_words),
-         Kernel<Source, true, Morphing>{source, thresholds, staging, scratch_words, {}});
+         ClusterKernel<Source, true, Morphing>{source, thresholds, staging, scratch_words, {}});
 }
-
-}  // namespace
 
 template <class Source>
 void cluster_in_teams(const ExecSpace& exec, const Source& source, Clustering clustering, const Staging& staging,
                       Workspace& workspace) {
-  // Kernels of their own, so that morphing takes no registers where it is off.
+  // Morphing has separate kernels, so that it takes no registers when it is off.
   const auto launch_all = clustering.morphing ? launch_teams<true, Source> : launch_teams<false, Source>;
   launch_all(exec, source, clustering.thresholds, staging, workspace);
 }
-
-template void cluster_in_teams(const ExecSpace&, const RawSource&, Clustering, const Staging&, Workspace&);
-template void cluster_in_teams(const ExecSpace&, const DigiSource&, Clustering, const Staging&, Workspace&);
 
 }  // namespace fedreco::pixel

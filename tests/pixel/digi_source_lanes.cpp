@@ -1,0 +1,8 @@
+#include "pixel/digi_source.hpp"
+#include "pixel/lanes/cluster.hpp"
+
+namespace fedreco::pixel {
+
+template void cluster_in_lanes(const ExecSpace&, const DigiSource&, Clustering, const Staging&, Workspace&);
+
+}  // namespace fedreco::pixel
