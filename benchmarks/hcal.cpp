@@ -7,7 +7,7 @@
 namespace fedreco::benchmark {
 namespace {
 
-/// The baseline is given its charges, and is spared Method 0 and HF.
+/// Prepares the baseline's input. The baseline's time does not include the charges, Method 0 or HF.
 void add_channels(const hcal::BoardData& board, const hcal::HostCalibration& calibration,
                   std::vector<baseline::MahiChannel>& channels) {
   constexpr std::uint32_t samples = 8;
@@ -22,7 +22,7 @@ void add_channels(const hcal::BoardData& board, const hcal::HostCalibration& cal
   }
 }
 
-/// The share of the hits of HB and HE that differ from the baseline's by over 1 MeV + 0.1%.
+/// The share of the hits of HB and HE whose energy differs from the baseline's by more than 1 MeV + 0.1%.
 double share_differing(const CollectionBytes& hits, std::span<const baseline::FitResult> expected) {
   const auto energies = hits.values<float>("energy");
   const auto detids = hits.values<std::uint32_t>("detid");
@@ -79,16 +79,16 @@ bool run_hcal(int rounds) {
     const double ours = seconds_in(runner.timers, "hcal_hits") / static_cast<double>(channels.size());
     figures.add("baseline MAHI, million channels/s", 1e-6 / theirs);
     figures.add("MAHI with charges, Method 0 and HF, million channels/s", 1e-6 / ours);
-    figures.add("that over the baseline", theirs / ours);
+    figures.add("speed-up over the baseline", theirs / ours);
   }
 
   double passes = 0;
   for (const baseline::FitResult& result : expected) passes += result.passes;
-  fmt::print("HCAL: {} events at pile-up 60, {} digis of HB and HE an event, {:.2f} passes a fit, at most {}\n",
+  fmt::print("HCAL: {} events at pile-up 60, {} digis of HB and HE per event, {:.2f} passes per fit, at most {}\n",
              event_count, channels.size() / event_count, passes / static_cast<double>(expected.size()),
              std::ranges::max(expected, {}, &baseline::FitResult::passes).passes);
   figures.print();
-  // A fit that swings ends where rounding decides.
+  // A few fits alternate between two states, and rounding decides in which state they end.
   const double differing = share_differing(runner["hcal/rechits"], expected);
   fmt::print("  {:.4f}% of the energies differ from the baseline's by over 1 MeV + 0.1%.\n", 100 * differing);
   return differing < 1e-3;

@@ -11,7 +11,7 @@ namespace {
 
 std::uint16_t cell_number(std::size_t index) {
   if (index > std::numeric_limits<std::uint16_t>::max())
-    throw InputError("the HCAL map is over the limit of 65,536 channels of a subdetector");
+    throw InputError("the HCAL map is over the limit of 65,536 channels per subdetector");
   return static_cast<std::uint16_t>(index);
 }
 
@@ -25,7 +25,7 @@ HostCalibration::HostCalibration(const Conditions& conditions, const Config& con
       hb_minus(hb_minus_curves(conditions.hb_minus)),
       settings(config) {
   settings.time_by_derivative = config.time_method == "derivative";
-  // In the order of readout, so that an event walks through the cells once.
+  // The cells are numbered in the order of readout, so that the channels of an event read the tables from start to end.
   std::map<std::uint32_t, std::uint32_t> by_address;
   for (std::size_t row = 0; row < conditions.map.detids.size(); ++row) {
     const std::uint32_t id = conditions.map.electronics_ids[row];

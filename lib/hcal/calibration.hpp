@@ -20,15 +20,15 @@ struct alignas(64) Cell {
     float slope;
   };
 
-  ByCapid plain_pedestal;
-  ByCapid pedestal;  ///< With a SiPM's dark current, as is the width.
+  ByCapid plain_pedestal;  ///< Without the dark current.
+  ByCapid pedestal;        ///< For a SiPM, the pedestal and the width include the dark current.
   ByCapid width;
-  ByCapid gain;  ///< With the response correction.
+  ByCapid gain;  ///< In GeV/fC, with the response correction applied.
   std::array<float, 3> nonlinearity;
   float fc_per_photoelectron;
   float noise_correlation;
   Chip chip;
-  bool is_other_chip;  ///< The table of QIE types says so.
+  bool is_other_chip;  ///< The table of QIE types gives another chip for this cell.
   std::array<std::array<Range, capid_count>, qie_ranges> ranges;
 
   [[nodiscard]] FEDRECO_DEVICE Range range_of(int adc, int capid) const {

@@ -36,7 +36,7 @@ struct SipmDefaults {
 constexpr SipmDefaults small_sipm{{1.00985, 7.84089e-6, 2.86282e-10}, 0.26, 0.01, 0.17};
 constexpr SipmDefaults large_sipm{{1.00546, 6.40239e-6, 1.27011e-10}, 0.254, 0.015, 0.196};
 
-/// The large SiPM reads cells of more than four layers, which are the deep ones.
+/// A cell with more than four scintillator layers has the large SiPM. These are the deep cells.
 bool has_large_sipm(CellId id) {
   if (id.subdetector == Subdetector::barrel) return id.depth >= 3;
   return id.ring() <= 17 || (id.ring() <= 25 && id.depth == (id.ring() == 18 ? 5 : 6));

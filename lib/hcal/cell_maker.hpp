@@ -6,14 +6,14 @@
 
 namespace fedreco::hcal {
 
-/// Puts a cell's constants together from the tables and CMSSW's defaults.
+/// Collects the constants of a cell from the tables. Where a table has no row, it uses CMSSW's defaults.
 class CellMaker {
  public:
-  /// The conditions must outlive it.
+  /// The conditions must outlive this object.
   explicit CellMaker(const Conditions& conditions);
 
   [[nodiscard]] Cell cell(std::uint32_t detid, Chip chip) const;
-  /// Empty if the table has none for that cell.
+  /// The values of a cell in one table. The span is empty if the table has no row for the cell.
   [[nodiscard]] std::span<const double> row(Constant constant, std::uint32_t detid) const;
 
  private:

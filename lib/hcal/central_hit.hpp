@@ -1,12 +1,12 @@
 #pragma once
 
-// A hit of HB or HE: what comes before MAHI, and after it.
+// The steps for a hit of HB or HE that come before and after the MAHI fit.
 
 #include "hcal/mahi_time.hpp"
 
 namespace fedreco::hcal {
 
-/// Channels with error bits have a record instead.
+/// A channel with error bits gives an error record, and no hit.
 constexpr bool gives_central_hit(const Channel& channel, const Settings& settings) {
   if (channel.route.kind != Route::Kind::central || channel.route.is_bad) return false;
   const ChannelWords words = channel.words();
@@ -18,7 +18,8 @@ KOKKOS_INLINE_FUNCTION const Cell& central_cell(const Channel& channel, const Ca
   return (channel.words().is_qie8() ? calibration.hpd_cells : calibration.sipm_cells)(channel.route.cell);
 }
 
-/// Says whether the samples pass the fit's gate.
+/// Fills `input`. Returns whether a fit is needed: the sample of interest and the sum of all samples must both have a
+/// positive energy.
 KOKKOS_INLINE_FUNCTION bool make_mahi_input(const Charges& charges, const Cell& cell, const Settings& settings,
                                             MahiInput<float>& input) {
   using Input = MahiInput<float>;
@@ -49,7 +50,7 @@ KOKKOS_INLINE_FUNCTION bool make_mahi_input(const Charges& charges, const Cell& 
   return Charges::at(charges.signal, charges.soi) * charges.gain[0] > 0 && sum * charges.gain[0] > 0;
 }
 
-/// Whatever the conditions were, no infinity or NaN leaves.
+/// Marks a hit as failed if bad conditions gave it an infinity or a NaN, so that the output has only finite values.
 KOKKOS_INLINE_FUNCTION Hit made_finite(const Hit& hit) {
   if ((hit.flags & flag::failed) == 0 && lanes::is_finite(hit.energy + hit.energy_m0 + hit.chi2 + hit.time)) return hit;
   return {hit.detid, 0,        lanes::is_finite(hit.energy_m0) ? hit.energy_m0 : 0,
@@ -65,7 +66,8 @@ KOKKOS_INLINE_FUNCTION Charges charges_of(const Channel& channel, const Calibrat
   return {channel.words(), channel.soi, cell, calibration.bins_of(cell)};
 }
 
-/// Says whether the hit needs the fit. If not, it is complete. `own_charges()` is called if the channel has_charges.
+/// Returns whether the hit needs the fit. If it does not, `hit` is complete. `own_charges()` returns the Charges of the
+/// channel, and is called only if has_charges(channel) is true.
 template <class OwnCharges>
 KOKKOS_FUNCTION bool start_central_hit(const Channel& channel, OwnCharges own_charges, const Calibration& calibration,
                                        Hit& hit, MahiInput<float>& input) {
@@ -96,8 +98,8 @@ FEDRECO_INLINE float in_time_amplitude(const MahiInput<float>& input, const Mahi
   return fit::pick<mahi_samples>(fitted.amplitudes.data(), static_cast<int>(input[MahiInput<float>::soi]));
 }
 
-/// Says whether the hit still needs its correlation time. Without the derivative time, a GPU thread needs no arrays in
-/// memory.
+/// Copies the fit's result to `hit`, and returns whether the hit still needs its correlation time. MayUseDerivative =
+/// false leaves out the derivative time, for which a GPU thread needs arrays in memory.
 template <bool MayUseDerivative = true>
 KOKKOS_FUNCTION bool finish_central_hit(const MahiInput<float>& input, const MahiResult<float>& fitted,
                                         const Calibration& calibration, Hit& hit) {

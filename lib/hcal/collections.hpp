@@ -4,7 +4,7 @@
 
 namespace fedreco::hcal {
 
-/// Every channel but padding, in the order of readout.
+/// One row per channel, in the order of readout. Padding gives no row.
 struct Digis : Collection {
   static constexpr const char* name = "hcal/digis";
   DeviceView<std::uint16_t> fed = column<std::uint16_t>("fed");
@@ -30,7 +30,8 @@ struct Samples : Collection {
   DeviceView<std::uint32_t> word = column<std::uint32_t>("word");
 };
 
-/// What the uMNio says of a calibration event: a row for each of its entries, or one with no_entry as its id.
+/// The uMNio board's description of a calibration event, with one row per entry. A board without entries gives one row,
+/// whose id is no_entry.
 struct Umnio : Collection {
   static constexpr const char* name = "hcal/umnio";
   static constexpr std::int32_t no_entry = -1;
@@ -44,7 +45,7 @@ struct Umnio : Collection {
   DeviceView<std::uint32_t> value = column<std::uint32_t>("value");
 };
 
-/// In the order of their digis.
+/// The hits are in the order of their digis.
 struct Hits : Collection {
   static constexpr const char* name = "hcal/rechits";
   DeviceView<std::uint32_t> detid = column<std::uint32_t>("detid");

@@ -12,10 +12,10 @@ namespace fedreco::hcal {
 /// The part of the configuration that kernels read.
 struct Settings {
   bool reconstruct_marked = false;
-  /// The delay of a small pulse, in ns: the first plus the second times ln(fC), up to the third.
+  /// The time slew of a pulse, in ns, is slew[0] + slew[1] * ln(charge in fC), and at most slew[2].
   std::array<float, 3> slew{11.977461F, -1.5610227F, 10};
 
-  int window_start = 0;  ///< Of Method 0, in samples after the one of interest.
+  int window_start = 0;  ///< The first sample of Method 0's window, relative to the sample of interest.
   int window_length = 2;
   bool correct_containment = true;
   float containment_phase = 6;
@@ -36,7 +36,7 @@ struct Config : Settings {
   std::uint32_t drop_status_bits = 0x23;  ///< Off, masked and dead.
   std::optional<std::uint32_t> drop_status_from;
   std::string time_method = "correlation";
-  // In place of the era's choices, which otherwise set the members of these names.
+  // If these are not given, the era decides chi2_switch and phase_as_in_simulation.
   std::optional<float> given_chi2_switch;
   std::optional<bool> given_phase_as_in_simulation;
 

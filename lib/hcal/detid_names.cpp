@@ -15,7 +15,7 @@ namespace {
 
 using Id = std::optional<int>;
 
-/// The name's place in the list, from 1; 0 if it is not there.
+/// The position of the name in the list, counted from 1. Returns 0 if the list does not have the name.
 int number_of(std::string_view name, std::initializer_list<std::string_view> names) {
   const auto* found = std::ranges::find(names, name);
   return found == names.end() ? 0 : static_cast<int>(found - names.begin()) + 1;

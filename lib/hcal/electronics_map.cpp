@@ -10,7 +10,7 @@
 namespace fedreco::hcal {
 namespace {
 
-/// In the order of their FEDs: nine for HB and HE, then three for HF.
+/// The crates in the order of their FEDs: nine for HB and HE, then three for HF.
 constexpr std::array crates{24, 20, 21, 25, 31, 35, 37, 34, 30, 22, 29, 32};
 constexpr int central_crates = 9;
 
@@ -51,14 +51,14 @@ std::vector<std::uint32_t> cells_of(Subdetector subdetector) {
   return cells;
 }
 
-void deal(Subdetector subdetector, std::span<const int> own_crates, int fibre_channels, ElectronicsMap& map) {
+void assign_cells(Subdetector subdetector, std::span<const int> own_crates, int fibre_channels, ElectronicsMap& map) {
   const std::vector<std::uint32_t> cells = cells_of(subdetector);
   std::size_t next = 0;
   for (std::size_t crate = 0; crate < own_crates.size(); ++crate) {
     const std::size_t end = cells.size() * (crate + 1) / own_crates.size();
     for (int place = 0; next < end; ++place) {
       const int fibre = place / fibre_channels;
-      // Of each three boards the first has HB, the last HE, and the middle one half of each.
+      // In each group of three boards, the first reads HB, the last reads HE, and the middle one reads both.
       if (subdetector != forward && (fibre % 72 < 36) != (subdetector == barrel)) continue;
       map.electronics_ids.push_back(
           Address{own_crates[crate], fibre / 24 + 1, fibre % 24, place % fibre_channels}.raw());
@@ -75,9 +75,9 @@ int usual_fed(int crate, int slot) {
 
 ElectronicsMap ElectronicsMap::from_rules() {
   ElectronicsMap map;
-  deal(barrel, std::span(crates).first(central_crates), 8, map);
-  deal(endcap, std::span(crates).first(central_crates), 6, map);
-  deal(forward, std::span(crates).subspan(central_crates), 4, map);
+  assign_cells(barrel, std::span(crates).first(central_crates), 8, map);
+  assign_cells(endcap, std::span(crates).first(central_crates), 6, map);
+  assign_cells(forward, std::span(crates).subspan(central_crates), 4, map);
   return map;
 }
 

@@ -8,13 +8,13 @@
 
 namespace fedreco::hcal {
 
-/// Rows of VME crates are kept, though nothing reads them.
+/// The detector id of each electronics id. Rows of VME crates are stored, but the unpacker does not use them.
 struct ElectronicsMap {
   static constexpr std::string_view table_name = "hcal/emap";
   std::vector<std::uint32_t> electronics_ids;
   std::vector<std::uint32_t> detids;  ///< 0 for a channel that is known to be unconnected.
 
-  /// Run 3's cells of HB, HE and HF, dealt in order to its crates and boards.
+  /// The built-in map. It assigns the Run 3 cells of HB, HE and HF, in order, to the Run 3 crates and boards.
   static ElectronicsMap from_rules();
 
   [[nodiscard]] Table to_table() const;

@@ -1,6 +1,6 @@
 #pragma once
 
-// A hit of HF, from the two anodes of a tube.
+// A hit of HF is made from the two anodes of a photomultiplier tube.
 
 #include "hcal/device_calibration.hpp"
 #include "hcal/hit.hpp"
@@ -12,16 +12,16 @@ constexpr bool is_anode(const Channel& channel, const Settings& settings) {
          (settings.reconstruct_marked || !channel.words().is_marked());
 }
 
-/// A bad link has a record instead.
-constexpr bool is_sound_anode(const Channel& channel) {
+/// An anode with a bad link gives an error record, and its signal is not used.
+constexpr bool is_good_anode(const Channel& channel) {
   return !channel.route.is_bad && !channel.words().has_bad_link(channel.soi);
 }
 
-/// Finds an anode's partner.
+/// Finds the partner of an anode, which is the other anode of its tube.
 struct Anodes {
   static constexpr std::uint32_t none = 0xFFFFFFFF;
   DeviceView<const Channel> channels;
-  DeviceView<std::uint32_t> rows;  ///< The first channel that each event has for each anode.
+  DeviceView<std::uint32_t> rows;  ///< By event and anode: the first row of `channels` with that anode, or `none`.
   std::size_t per_event;
 
   [[nodiscard]] KOKKOS_FUNCTION std::uint32_t& row_of(const Channel& channel, std::uint32_t other = 0) const {
@@ -32,15 +32,15 @@ struct Anodes {
     return is_repeated(row) ? none : row_of(channels(row), 1);
   }
 
-  /// A tube's hit stands at its first sound anode.
+  /// A tube gives one hit, at the position of its first good anode.
   [[nodiscard]] KOKKOS_FUNCTION bool gives_hit(std::uint32_t row) const {
-    return is_sound_anode(channels(row)) && (partner(row) >= row || !is_sound_anode(channels(partner(row))));
+    return is_good_anode(channels(row)) && (partner(row) >= row || !is_good_anode(channels(partner(row))));
   }
 };
 
 struct AnodeSignal {
   float energy = 0;
-  float time = -1;  ///< Negative if the TDC gave none.
+  float time = -1;  ///< Negative if the TDC measured no time.
   std::uint32_t flags = 0;
 };
 
@@ -74,7 +74,7 @@ KOKKOS_INLINE_FUNCTION Hit forward_hit(std::uint32_t row, const Anodes& anodes, 
   float weight = 0;
   for (int side = 0; side < (partner == Anodes::none ? 1 : 2); ++side) {
     const Channel& channel = anodes.channels(side == 0 ? row : partner);
-    if (!is_sound_anode(channel)) continue;
+    if (!is_good_anode(channel)) continue;
     if (channel.soi < 0 && !calibration.settings.sum_forward_samples) {
       hit.flags |= flag::no_soi;
       continue;

@@ -27,7 +27,7 @@ struct HbMinusCurve {
   }
 };
 
-/// By ring, at iphi 6 and then at iphi 32. Empty for none.
+/// One curve per ring at iphi 6, then one per ring at iphi 32. The list is empty for HbMinus::none.
 std::vector<HbMinusCurve> hb_minus_curves(HbMinus which);
 
 /// The index of a cell's curve in hb_minus_curves, or -1 if the cell is not corrected.

@@ -7,7 +7,7 @@
 
 namespace fedreco::hcal {
 
-/// The channels that give hits, and where those go.
+/// The channels that give hits, and the collection that receives the hits.
 struct HitSource {
   Anodes anodes;
   DeviceView<const std::uint32_t> channel_of_hit;
@@ -18,7 +18,7 @@ struct HitSource {
     return anodes.channels(channel_of_hit(row));
   }
 
-  /// Says whether the hit needs the fit. If not, it is complete. `own` is its channel, or a copy.
+  /// Returns whether the hit needs the fit. If it does not, `hit` is complete. `own` is channel(row), or a copy of it.
   template <class OwnCharges>
   KOKKOS_FUNCTION bool start(std::size_t row, const Channel& own, OwnCharges own_charges,
                              const Calibration& calibration, Hit& hit, MahiInput<float>& input) const {

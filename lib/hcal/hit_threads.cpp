@@ -1,4 +1,4 @@
-// A thread for each hit. The fit has a launch of its own, to have all the registers.
+// The team schedule, with one thread per hit. The fit is a separate kernel, because it needs all the registers.
 
 #include "core/warp.hpp"
 #include "hcal/hit_source.hpp"
@@ -6,7 +6,7 @@
 namespace fedreco::hcal {
 namespace {
 
-/// Records of 32-bit members, stored by member, so that neighbouring threads touch neighbouring words.
+/// Stores structs of 32-bit members as a structure of arrays, so that neighbouring threads access neighbouring words.
 template <class Record>
 class ByMember {
  public:
@@ -43,7 +43,8 @@ struct Fits {
   ByMember<MahiResult<float>> results;
 };
 
-/// Few hits are large enough for a correlation time, so the warp shares the delays of each.
+/// Few hits have enough energy to need a correlation time. For each of those, the lanes of the warp share the search
+/// over the delays.
 template <bool ByDerivative>
 struct FinishHits {
   Fits fits;
@@ -65,9 +66,9 @@ struct FinishHits {
       const int lane = Warp::first_in(waiting);
       const BestShift<float> own = best_shift<float>(fits.inputs.load(first + lane), Warp::from_lane(lane, amplitude),
                                                      fits.calibration, Warp::lane(), Warp::width);
-      const float best = Warp::reduce(own.likeness, [](float a, float b) { return lanes::max(a, b); });
-      const float time =
-          Warp::reduce(own.likeness == best ? own.shift : -no_value, [](float a, float b) { return lanes::min(a, b); });
+      const float best = Warp::reduce(own.correlation, [](float a, float b) { return lanes::max(a, b); });
+      const float time = Warp::reduce(own.correlation == best ? own.shift : -no_value,
+                                      [](float a, float b) { return lanes::min(a, b); });
       if (lane == Warp::lane()) hit.time = time;
     }
     if (row < fits.needs_fit.size()) fits.source.store(row, hit);

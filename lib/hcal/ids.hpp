@@ -31,7 +31,7 @@ struct CellId {
   int depth;
 
   [[nodiscard]] constexpr int ring() const { return ieta < 0 ? -ieta : ieta; }
-  /// Of an anode in HF: depths 3 and 4 are the second anodes of 1 and 2.
+  /// The tube of an anode in HF. Depths 3 and 4 are the second anodes of the tubes at depths 1 and 2.
   [[nodiscard]] constexpr CellId tube() const { return {subdetector, ieta, iphi, (depth - 1) % 2 + 1}; }
   [[nodiscard]] constexpr std::uint32_t raw() const {
     return static_cast<std::uint32_t>(0x41000000 | static_cast<int>(subdetector) << 25 | depth << 20 |
@@ -64,9 +64,9 @@ struct Address {
     return {bits >> 13, bits >> 9 & 15, bits >> 4 & 31, bits & 15, (raw & trigger_bit) != 0};
   }
 
-  /// Whether a channel's header can hold it.
+  /// Whether the address fits in the fields of a channel header.
   [[nodiscard]] constexpr bool is_valid() const { return is_trigger ? fibre < 16 : channel < 8; }
-  /// Within its board, below board_places.
+  /// The index of the channel within its board. It is less than board_places.
   [[nodiscard]] constexpr int place() const { return is_trigger ? 256 + 16 * fibre + channel : 8 * fibre + channel; }
   static constexpr int board_places = 512;
 

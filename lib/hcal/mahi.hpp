@@ -1,6 +1,7 @@
 #pragma once
 
-// MAHI: eight samples as a non-negative sum of eight pulses, each delayed by the slew of its own sample's charge.
+// MAHI fits eight samples with a sum of eight pulses, one per bunch crossing, whose amplitudes are not negative. Each
+// pulse is delayed by the time slew for the charge in its own sample.
 
 #include "core/simd/rows.hpp"
 #include "fit/pulse_fit.hpp"
@@ -9,17 +10,17 @@
 
 namespace fedreco::hcal {
 
-/// What the fit needs of a channel.
+/// The input of the fit for one channel.
 template <class T>
 struct MahiInput {
   enum Place : std::uint8_t {  // NOLINT(readability-enum-initial-value): the first ones are arrays
     signals = 0,
     variances = signals + mahi_samples,
     neighbours = variances + mahi_samples,   ///< The covariance of each sample with the next.
-    common = neighbours + mahi_samples - 1,  ///< That of any other two.
+    common = neighbours + mahi_samples - 1,  ///< The covariance of two samples that are not neighbours.
     soi,
     time_spread,
-    first_row,  ///< Of its shape's rows, in floats from those of the first shape.
+    first_row,  ///< Where the channel's PulseTables start, in floats from the first PulseTables.
     gain,
     count
   };
@@ -28,7 +29,8 @@ struct MahiInput {
   constexpr T operator[](int place) const { return values[place]; }
 };
 
-/// A pulse over the samples from the one before its own, and its change if it comes late or early.
+/// The shape of a pulse, and how the shape changes if the pulse comes late or early. Each starts one sample before the
+/// pulse's own.
 template <class T>
 struct Pulse {
   using Band = fit::Vector<T, PulseTables::band>;
@@ -53,7 +55,7 @@ struct Pulse {
     early = delayed(input, delay - spread, pulse, calibration);
     FEDRECO_UNROLL
     for (int i = 0; i < PulseTables::band; ++i) {
-      // CMSSW cuts a pulse off where the in-time one leaves the eight samples.
+      // CMSSW cuts every pulse off at the length that the in-time pulse has within the eight samples.
       const auto is_there =
           i < PulseTables::band - 1 ? signal > T{} : signal > T{} && input[MahiInput<T>::soi] < float{usual_soi};
       late[i] = is_there ? late[i] - shape[i] : T{};
@@ -110,10 +112,10 @@ template <class T>
 struct MahiResult {
   fit::Vector<T, mahi_samples> amplitudes;
   T chi2;
-  T flags;  ///< A sum of the hit's flags.
+  T flags;  ///< The sum of the flag bits that the fit sets.
 };
 
-/// The state of one fit, or of one in each lane.
+/// The state of one fit if T is a float, or of one fit per SIMD lane.
 template <class T>
 struct Mahi {
   static constexpr int size = mahi_samples;
@@ -133,7 +135,7 @@ struct Mahi {
     constexpr std::array<int, size + 1> starts{0, 21, 49, 77, 98, 113, 123, 129, 132};
     return starts[pulse];
   }
-  /// A GPU thread has no registers for the covariances, and works them out in each pass.
+  /// A GPU thread has too few registers to keep the covariances, so it computes them again in each pass.
   static constexpr bool keeps_covariances = !std::is_arithmetic_v<T>;
 
   Input input;
@@ -158,7 +160,7 @@ struct Mahi {
     }
   }
 
-  /// After the input is set.
+  /// Starts the fit. The caller sets `input` first.
   FEDRECO_INLINE void start(const Calibration& calibration) {
     if constexpr (keeps_covariances) {
       for_each_element(calibration,
@@ -171,30 +173,31 @@ struct Mahi {
     passes = T{};
   }
 
-  /// Returns where the fit has ended.
+  /// Does one iteration. Returns true for each lane whose fit has ended.
   FEDRECO_INLINE fit::MaskOf<T> pass(const Calibration& calibration, bool is_first) {
     const Settings& settings = calibration.settings;
     const auto make_covariance = [&](const fit::Vector<T, size>& pulses) __attribute__((always_inline)) {
       return covariance_for(pulses, calibration, is_first);
     };
     const auto fitted = fit::fit_pulses<T, size>(*this, make_covariance, is_first, result.amplitudes);
-    // Some fits swing between two states for ever. They end in the better one, with the other's chi2.
-    const auto swings = fitted.chi2 == earlier_chi2 && fitted.chi2 < result.chi2;
-    const auto is_settled = swings || lanes::abs(fitted.chi2 - result.chi2) < settings.chi2_step;
+    // Some fits alternate between two states for ever. Such a fit ends in the better state, with the chi2 of the other.
+    const auto alternates = fitted.chi2 == earlier_chi2 && fitted.chi2 < result.chi2;
+    const auto is_settled = alternates || lanes::abs(fitted.chi2 - result.chi2) < settings.chi2_step;
     earlier_chi2 = result.chi2;
-    result.chi2 = swings ? result.chi2 : fitted.chi2;
+    result.chi2 = alternates ? result.chi2 : fitted.chi2;
     passes += 1.0F;
-    // In floats, since GCC 12 fails on these as AVX-512 masks.
+    // This logic uses floats, because GCC 12 fails on it as AVX-512 masks. An outcome is the flag with which the fit
+    // ends, or -1 if the fit continues.
     const T one = fit::splat<T>(1.0F);
     const T unsettled =
         passes >= static_cast<float>(settings.max_passes) ? fit::splat<T>(float{flag::not_converged}) : -one;
-    const T trouble = fitted.is_sound ? (is_settled ? T{} : unsettled) : fit::splat<T>(float{flag::failed});
+    const T outcome = fitted.is_sound ? (is_settled ? T{} : unsettled) : fit::splat<T>(float{flag::failed});
     const T single_chi2 = result.flags == float{flag::one_pulse} ? result.chi2 : -one;
-    const T ended_chi2 = trouble < T{} ? -one : (trouble == float{flag::failed} ? -one : single_chi2);
+    const T ended_chi2 = outcome < T{} ? -one : (outcome == float{flag::failed} ? -one : single_chi2);
     const T excess = ended_chi2 - lanes::max(settings.chi2_switch, 0.0F);
-    result.flags += lanes::max(trouble, T{});
+    result.flags += lanes::max(outcome, T{});
     if (lanes::any(excess > T{})) restart_where(excess > T{});
-    return (excess > T{} ? -one : trouble) >= T{};
+    return (excess > T{} ? -one : outcome) >= T{};
   }
 
  private:

@@ -1,6 +1,6 @@
 #pragma once
 
-// The two ways to time a fitted pulse.
+// The two methods for the arrival time of a fitted pulse: correlation and derivative.
 
 #include "hcal/mahi.hpp"
 
@@ -8,12 +8,13 @@ namespace fedreco::hcal {
 
 template <class T>
 struct BestShift {
-  T likeness;
+  T correlation;
   T shift;
 };
 
-/// The delay, in whole ns, at which one pulse is most like samples 1 to 6; of equals, the least. T is a float, or lanes
-/// that share the delays. So may `parts` threads.
+/// Finds the delay, in whole ns, at which a single pulse correlates best with samples 1 to 6. In a tie, the smallest
+/// delay wins. The search can be divided among the SIMD lanes of T, or among `parts` threads, of which this one is
+/// number `part`. Each lane or thread then returns the best of its own delays.
 template <class T>
 KOKKOS_FUNCTION BestShift<T> best_shift(const MahiInput<float>& input, float amplitude, const Calibration& calibration,
                                         int part = 0, int parts = 1) {
@@ -37,27 +38,27 @@ KOKKOS_FUNCTION BestShift<T> best_shift(const MahiInput<float>& input, float amp
       norm = fit::plus_product(norm, share, share);
     }
     const T shift = lanes::lane_numbers<T>() + static_cast<float>(first);
-    const T likeness = overlap / lanes::sqrt(norm);
-    const auto is_better = norm > T{} && likeness > best.likeness && shift < float{end_shift};
-    best = {is_better ? likeness : best.likeness, is_better ? shift : best.shift};
+    const T correlation = overlap / lanes::sqrt(norm);
+    const auto is_better = norm > T{} && correlation > best.correlation && shift < float{end_shift};
+    best = {is_better ? correlation : best.correlation, is_better ? shift : best.shift};
   }
   return best;
 }
 
-/// The best of the lanes' shifts.
+/// Runs best_shift in the SIMD lanes of T, and returns the best delay of all lanes.
 template <class T>
 float correlation_time(const MahiInput<float>& input, float amplitude, const Calibration& calibration) {
-  const auto [likeness, shift] = best_shift<T>(input, amplitude, calibration);
+  const auto [correlation, shift] = best_shift<T>(input, amplitude, calibration);
   int winner = 0;
   for (int lane = 1; lane < lanes::width_of<T>; ++lane) {
-    const float lead = lanes::in_lane(likeness, lane) - lanes::in_lane(likeness, winner);
+    const float lead = lanes::in_lane(correlation, lane) - lanes::in_lane(correlation, winner);
     if (lead > 0 || (lead == 0 && lanes::in_lane(shift, lane) < lanes::in_lane(shift, winner))) winner = lane;
   }
   return lanes::in_lane(shift, winner);
 }
 
-/// The shift of the in-time pulse when those of all pulses are fitted to the residuals. The normal equations need
-/// double.
+/// Fits a time shift for every pulse to the residuals, and returns the shift of the in-time pulse. The normal equations
+/// need double precision.
 template <class T = double>
 KOKKOS_FUNCTION float derivative_time(const MahiInput<float>& input, const MahiResult<float>& fitted,
                                       const Calibration& calibration) {

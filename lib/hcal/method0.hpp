@@ -1,6 +1,6 @@
 #pragma once
 
-// The charges of an HB or HE channel, and their sum over a window.
+// The charges of an HB or HE channel, and Method 0, which sums them over a window of samples.
 
 #include <algorithm>
 
@@ -13,15 +13,16 @@ namespace fedreco::hcal {
 inline constexpr int mahi_samples = 8;
 inline constexpr int usual_soi = 3;
 
-/// Eight samples of a channel in fC: from its first, or from the third before a late sample of interest.
+/// Eight samples of a channel, in fC. They start three samples before the sample of interest, or at the channel's first
+/// sample if there are fewer than three before it.
 struct Charges {
   using Floats = std::array<float, mahi_samples>;
-  Floats corrected;  ///< For a SiPM's non-linearity.
-  Floats signal;     ///< That less the pedestal.
+  Floats corrected;  ///< The charge, corrected for the non-linearity of a SiPM.
+  Floats signal;     ///< The corrected charge minus the pedestal.
   Floats step;
   Floats width;
   Floats gain;
-  int count;  ///< Of those that are the channel's. Its last sample fills the rest.
+  int count;  ///< How many of the eight samples the channel has. The others repeat its last sample.
   int soi;
   std::uint32_t flags;
 
@@ -35,13 +36,13 @@ struct Charges {
 
   Charges() = default;
 
-  /// The channel has_soi.
+  /// has_soi(words, own_soi) must be true.
   FEDRECO_DEVICE Charges(ChannelWords words, int own_soi, const Cell& cell, const QieBins& bins) {
     read(words, own_soi, cell, bins);
     correct(cell);
   }
 
-  /// The constructor's two halves.
+  /// read() and correct() are the two steps of the constructor. The lane schedule calls them separately.
   FEDRECO_DEVICE void read(ChannelWords words, int own_soi, const Cell& cell, const QieBins& bins) {
     const int first = std::max(0, own_soi - usual_soi);
     count = std::min(static_cast<int>(words.sample_count()) - first, int{mahi_samples});
@@ -93,7 +94,7 @@ struct Charges {
                                                             const Cell& cell, Ints& adcs, Ints& capids) {
     const std::uint32_t error_bit = flavour == Flavour::barrel ? 0x2000 : flavour >= Flavour::long_qie8 ? 0x800 : 0;
     const int first_capid = words.sample(first, flavour).capid;
-    std::uint32_t oddities = 0;
+    std::uint32_t bad_bits = 0;
     int lowest = 0xFF;
     int highest = 0;
     for (int i = 0; i < mahi_samples; ++i) {
@@ -101,12 +102,12 @@ struct Charges {
       const Sample sample = words.sample(first + index, flavour);
       adcs[i] = sample.adc;
       capids[i] = sample.capid;
-      oddities |= (sample.word & error_bit) | ((sample.capid - first_capid - index) & 3);
+      bad_bits |= (sample.word & error_bit) | ((sample.capid - first_capid - index) & 3);
       lowest = std::min(lowest, adcs[i]);
       highest = std::max(highest, adcs[i]);
     }
-    flags |= (oddities != 0 ? flag::bad_samples : 0) | (highest == code_count(cell.chip) - 1 ? flag::saturated : 0);
-    // A pedestal lies in the lower half of the first range.
+    flags |= (bad_bits != 0 ? flag::bad_samples : 0) | (highest == code_count(cell.chip) - 1 ? flag::saturated : 0);
+    // Equal samples in the lower half of the first range can be a pedestal, so those do not count as stuck.
     if (lowest == highest && left == mahi_samples && lowest >= code_count(cell.chip) / 8) flags |= flag::stuck;
   }
 
@@ -144,7 +145,7 @@ struct Method0 {
     if (settings.correct_containment) energy *= pulse.containment_factor(charge);
   }
 
-  /// From how the highest sample and the next share the energy.
+  /// The time in ns, from the way in which the highest sample and the next one share the energy.
   [[nodiscard]] FEDRECO_DEVICE float time(const Charges& charges, const Settings& settings) const {
     int peak = -1;
     float highest = 0;

@@ -11,7 +11,7 @@ namespace {
 
 using Shape = std::array<double, shape_bins>;
 
-// In millionths. The first was measured on CMS's SiPMs.
+// The share of the pulse in each ns, in millionths. Shape 207 was measured on CMS's SiPMs.
 constexpr Shape shape_207{
     0,       0.000751382, 0.0372662, 0.82939, 9.72042, 68.1893, 317.232, 1062.46, 2735.58, 5707.4,  10064,   15512.7,
     21474.9, 27283.1,     32367.6,   36359.4, 39106.6, 40634.7, 41083.3, 40650,   39544.4, 37962.2, 36070.3, 34003.5,
@@ -87,7 +87,7 @@ class RunningSum {
 };
 
 float containment_at(float in_window, const RunningSum& before, const Settings& settings) {
-  // Method 0 has its bins half a ns later.
+  // Method 0 shifts the bins of the shape by 0.5 ns.
   const auto share = [&](double start, int samples) {
     return before(start + 0.5 + sample_ns * samples) - before(start + 0.5);
   };
@@ -95,7 +95,7 @@ float containment_at(float in_window, const RunningSum& before, const Settings& 
   while (balance < sample_ns - 1 && share(sample_ns - balance, 1) <= share(-balance, 1)) ++balance;
   const float phase = settings.phase_as_in_simulation ? settings.containment_phase
                                                       : static_cast<float>(balance) - settings.containment_phase;
-  // The delay depends on the true charge, but weakly.
+  // The delay depends only weakly on the true charge, so a few iterations are enough.
   float factor = 1;
   for (int round = 0; round < 8; ++round) {
     factor = static_cast<float>(1 / share(phase - time_slew(in_window * factor, settings), settings.window_length));
@@ -113,7 +113,7 @@ Shape pulse_shape(int number) {
 }
 
 PulseTables PulseTables::of(int number, const Settings& settings) {
-  // An undelayed pulse is this far along when its own sample starts.
+  // A pulse without delay starts this many ns before its own sample.
   constexpr int lead_ns = 7;
   const RunningSum before(pulse_shape(number));
   const auto window = [&](int start) { return before(start + sample_ns) - before(start); };

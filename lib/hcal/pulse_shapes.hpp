@@ -15,7 +15,7 @@ inline constexpr int sample_ns = 25;
 /// The share of a pulse in each ns, for CMSSW's shapes 105, 207 and 208.
 std::array<double, shape_bins> pulse_shape(int number);
 
-/// The delay of a pulse of that many fC, in ns.
+/// The delay in ns of a pulse whose charge is given in fC.
 template <class T>
 FEDRECO_DEVICE T time_slew(T charge, const Settings& settings) {
   const T logarithm = lanes::log2(lanes::max(charge, lanes::splat<T>(1.0F)));
@@ -24,21 +24,22 @@ FEDRECO_DEVICE T time_slew(T charge, const Settings& settings) {
   return lanes::min(lanes::max(delay, T{}), lanes::splat<T>(settings.slew[2]));
 }
 
-/// A shape summed over 25 ns, for any delay. Between whole ns it is linear.
+/// The share of a pulse in each 25 ns sample, for each delay in whole ns. Other delays are interpolated linearly.
 struct alignas(64) PulseTables {
-  /// The samples around a pulse that the fit uses: from the one before its own to the fifth after.
+  /// The fit uses a band of seven samples per pulse: one before the pulse's own sample, that sample, and five after it.
   static constexpr int band = 7;
   static constexpr int row_floats = 8;
   static constexpr int least_delay = -16;
   static constexpr int delays = 48;
-  /// A row for each delay, with the band's samples.
+  /// One row per delay, with the samples of the band.
   std::array<float, static_cast<std::size_t>(delays) * row_floats> rows;
 
   /// The share in the k-th sample after the pulse's own is at origin + delay - 25 k.
   static constexpr int origin = 224;
   std::array<float, 480> by_delay;
 
-  /// For Method 0: the true charge over that in the window, at eight of those for each power of two from 1 fC on.
+  /// The containment correction of Method 0: the true charge divided by the charge in the window. The table starts at a
+  /// window charge of 1 fC, and has eight points per factor of two.
   static constexpr int containment_points = 8 * 20 + 1;
   std::array<float, containment_points + 1> containment;
 

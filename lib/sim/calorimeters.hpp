@@ -10,9 +10,9 @@ struct CalorimeterTruth {
   TrueEnergies ecal;
   TrueEnergies hcal;
 
-  void add_views(std::vector<CollectionBytes>& views) const {
-    views.push_back(ecal.view("truth/ecal_energies"));
-    views.push_back(hcal.view("truth/hcal_energies"));
+  void append_to(std::vector<CollectionBytes>& collections) const {
+    collections.push_back(ecal.as_collection("truth/ecal_energies"));
+    collections.push_back(hcal.as_collection("truth/hcal_energies"));
   }
 };
 

@@ -10,14 +10,14 @@ constexpr double luminous_length = 3.5;
 constexpr double particles_per_eta = 6;
 constexpr double most_eta = 3.3;
 
-/// Of mean 1.
+/// Draws from a gamma distribution with mean 1.
 double gamma(int shape, Random& random) {
   double product = 1;
   for (int i = 0; i < shape; ++i) product *= random.uniform();
   return -std::log(product) / shape;
 }
 
-/// A Tsallis spectrum, which is a thermal one whose temperature fluctuates. Its mean is 0.55 GeV.
+/// Draws from a Tsallis spectrum, which is a thermal spectrum whose temperature fluctuates. Its mean is 0.55 GeV.
 double draw_pt(Random& random) {
   const double thermal = 0.44 * gamma(2, random);
   return thermal / gamma(5, random);
@@ -32,7 +32,7 @@ Collisions make_collisions(int count, Random& random) {
     vertices.x.push_back(static_cast<float>(luminous_width * random.normal()));
     vertices.y.push_back(static_cast<float>(luminous_width * random.normal()));
     vertices.z.push_back(static_cast<float>(luminous_length * random.normal()));
-    // A geometric multiplicity: many collisions are too faint to be found.
+    // The multiplicity has a geometric distribution, so many collisions have too few particles to be found.
     for (int left = random.poisson(2 * most_eta * particles_per_eta * random.exponential()); left > 0; --left) {
       particles.charge.push_back(static_cast<std::int8_t>(random.uniform() < 0.5 ? -1 : 1));
       particles.pt.push_back(static_cast<float>(draw_pt(random)));

@@ -8,11 +8,11 @@
 namespace fedreco::sim {
 
 struct Pileup {
-  int in_time;  ///< The collisions of the triggered crossing.
-  double mean;  ///< Of the others.
+  int in_time;  ///< The number of collisions in the triggered bunch crossing.
+  double mean;  ///< The mean number of collisions in each other bunch crossing.
 };
 
-/// What the triggered crossing left in each channel that is read out, in the order of readout.
+/// The energy from the triggered bunch crossing in each channel that is read out, in the order of readout.
 struct TrueEnergies {
   std::vector<std::uint32_t> detid;
   std::vector<float> energy;
@@ -24,7 +24,7 @@ struct TrueEnergies {
     ++offsets[1];
   }
 
-  [[nodiscard]] CollectionBytes view(std::string name) const {
+  [[nodiscard]] CollectionBytes as_collection(std::string name) const {
     return {std::move(name), offsets, {column_bytes("detid", detid), column_bytes("energy", energy, "GeV")}};
   }
 };

@@ -21,13 +21,13 @@ constexpr double full_readout_gev = 10;
 
 struct Deposit {
   double gev = 0;
-  bool is_forced = false;  ///< Selective readout sends it whatever its signal.
+  bool is_forced = false;  ///< Selective readout sends the crystal even if its signal is small.
 };
 
-/// By ElectronicsId::index.
+/// The key is ElectronicsId::index.
 using Deposits = std::map<int, Deposit>;
 
-/// The dense index of the crystal that many steps from where the particle arrives, or -1.
+/// The dense index of the crystal that is (step_a, step_b) crystals away from the impact point, or -1 if there is none.
 int crystal_near(double eta, double phi, int step_a, int step_b) {
   if (std::abs(eta) < barrel_eta) {
     const int row = static_cast<int>(85 + eta / barrel_eta * 85) + step_a;
@@ -40,16 +40,17 @@ int crystal_near(double eta, double phi, int step_a, int step_b) {
   return id.is_valid() ? ecal::barrel_count + id.hashed() : -1;
 }
 
-/// Of a shower's energy, in each of its 3 x 3 crystals.
+/// The share of a shower's energy in each of its 3 x 3 crystals.
 constexpr double share_at(int place) { return place == 4 ? 0.75 : place % 2 == 1 ? 0.05 : 0.0125; }
 
-/// What the soft showers of each other crossing leave in one crystal, in GeV. Near the beam there are several.
+/// The energy in GeV that soft showers leave in one crystal, for each bunch crossing. A crystal near the beam is hit by
+/// several showers.
 std::array<double, 10> out_of_time_gev(int crystal, double collisions, Random& random) {
   const std::uint32_t raw = ecal::raw_ids()[crystal];
   const ecal::EndcapId endcap = ecal::EndcapId::of_raw(raw);
   const bool is_barrel = crystal < ecal::barrel_count;
-  const double side =
-      is_barrel ? barrel_eta / 85 : 1 / std::hypot(endcap.ix - 50.5, endcap.iy - 50.5);  // In eta and phi.
+  // The width of the crystal in eta and in phi.
+  const double side = is_barrel ? barrel_eta / 85 : 1 / std::hypot(endcap.ix - 50.5, endcap.iy - 50.5);
   const double cosh_eta = is_barrel ? std::cosh(side * ecal::BarrelId::of_raw(raw).ring())
                                     : std::hypot(1, endcap_crystals_from_vertex * side);
   const double showers = showers_per_collision * collisions * 9 * side * side / (4 * std::numbers::pi * endcap_eta);
@@ -76,7 +77,8 @@ void add_shower(double transverse_gev, const ecal::EndcapMap& map, Deposits& dep
   }
 }
 
-/// The peak over the first three samples, against the thresholds of the 2011 simulation.
+/// Zero suppression compares the peak's height above the first three samples with the thresholds of the 2011
+/// simulation.
 bool passes_suppression(const ecal::Samples& samples, int crystal) {
   const double rise =
       (samples.adc(4) + samples.adc(5) + samples.adc(6) - samples.adc(0) - samples.adc(1) - samples.adc(2)) / 2.65;
@@ -112,7 +114,7 @@ double EcalResponse::counts_per_gev(int crystal, std::uint64_t time) const {
             .subspan((conditions_.map.laser_region_of(crystal) - 1) * ecal::laser_points, ecal::laser_points);
     return value_at(conditions_[constant].of(crystal), times, time) / scalar(Constant::laser_reference);
   };
-  const double response = relative(Constant::laser);  // Not a number without laser times.
+  const double response = relative(Constant::laser);  // It is NaN if the conditions have no laser times.
   const double linear = relative(Constant::linear);
   const double transparency =
       std::isfinite(response) ? std::pow(response / linear, scalar(Constant::laser_alpha)) * linear : 1;
@@ -129,7 +131,8 @@ ecal::Samples EcalResponse::digitise(int crystal, const std::array<double, 10>& 
   const fit::CorrelationRoot& root = noise_roots_.at(static_cast<std::size_t>(ecal::subdetector_of(crystal)));
   std::array<double, ecal::sample_count> white{};
   ecal::Samples samples{};
-  // Level 3 is saturation. The front end keeps a level for five samples before it goes back.
+  // Levels 0 to 2 are the gains, and level 3 is saturation. The front end stays at a level for five samples before it
+  // returns to a lower level.
   for (int i = 0, level = 0, kept = 0; i < ecal::sample_count; ++i) {
     white[i] = random.normal();
     double signal = 0;
@@ -160,7 +163,7 @@ EcalEvent EcalResponse::event(Pileup pileup, std::uint64_t time, Random& random)
   for (int i = random.poisson(std::min<double>(pileup.in_time, hard_showers)); i > 0; --i) {
     add_shower(std::min(full_readout_gev / random.uniform(), 1000.0), conditions_.map, deposits, random);
   }
-  // Noise alone is drawn for a sample of the crystals only.
+  // Of the crystals without a shower, only a random subset is simulated, with noise.
   for (int i = random.poisson(noise_crystals * std::min(1.0, 0.1 + pileup.mean / 60)); i > 0; --i)
     deposits[random.below(ecal::ElectronicsId::count)];
 

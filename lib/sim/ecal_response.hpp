@@ -13,7 +13,7 @@ struct EcalEvent {
   TrueEnergies truth;
 };
 
-/// Showers in the crystals, and what the electronics make of them under the given conditions.
+/// Simulates showers in the crystals, and the response of the electronics under the given conditions.
 class EcalResponse {
  public:
   explicit EcalResponse(ecal::Conditions conditions = {});
@@ -21,7 +21,7 @@ class EcalResponse {
   [[nodiscard]] const ecal::Conditions& conditions() const { return conditions_; }
   [[nodiscard]] EcalEvent event(Pileup pileup, std::uint64_t time, Random& random) const;
 
-  /// The amplitudes are in counts of gain 12, for the crossings from -5 to 4.
+  /// The amplitudes are in ADC counts at gain 12, for the bunch crossings from -5 to 4.
   [[nodiscard]] ecal::Samples digitise(int crystal, const std::array<double, 10>& amplitudes, Random& random) const;
 
  private:
@@ -29,7 +29,7 @@ class EcalResponse {
 
   ecal::Conditions conditions_;
   std::array<fit::CorrelationRoot, 2> noise_roots_{};
-  std::vector<int> crystal_at_;  ///< By ElectronicsId::index, or -1.
+  std::vector<int> crystal_at_;  ///< The dense index for each ElectronicsId::index, or -1 if there is no crystal.
 };
 
 }  // namespace fedreco::sim

@@ -28,8 +28,8 @@ double deposit(Random& random) {
   return random.uniform() < hard_share ? std::min(hard_gev / random.uniform(), 250.0) : soft_gev * random.exponential();
 }
 
-/// The charge of the photoelectrons that come where that much is expected. The pulse keeps its shape.
-double counted(double charge, const Cell& cell, Random& random) {
+/// Draws the number of photoelectrons for an expected charge, and returns their charge. The pulse keeps its shape.
+double with_photostatistics(double charge, const Cell& cell, Random& random) {
   const double mean = charge / cell.fc_per_photoelectron;
   return cell.fc_per_photoelectron *
          (mean < 30 ? random.poisson(mean) : std::max(mean + std::sqrt(mean) * random.normal(), 0.0));
@@ -48,7 +48,7 @@ std::uint8_t encode(double charge, const Cell& cell, int capid) {
   return static_cast<std::uint8_t>(hcal::code_count(cell.chip) - 1);
 }
 
-/// The charge that the pulses of each crossing leave in the samples.
+/// The charge in each sample, summed over the pulses of all bunch crossings.
 std::array<double, sample_count> pulse_train(const std::array<double, sample_count>& charges,
                                              const hcal::HostCalibration& calibration, Random& random) {
   const hcal::PulseTables& pulse = calibration.pulses.back();
@@ -68,11 +68,11 @@ std::array<double, sample_count> pulse_train(const std::array<double, sample_cou
   return train;
 }
 
-/// False if zero suppression leaves it out.
+/// Returns false if zero suppression drops the channel.
 bool digitise_sipm(const std::array<double, sample_count>& train, const Cell& cell, hcal::ChannelData& data,
                    Random& random) {
   std::array<double, sample_count> above_plain{};
-  // Each sample shares that much of its noise with the one before.
+  // The weight with which the noise of the previous sample enters each sample.
   const double shared = std::sqrt((1 - std::sqrt(1 - 4 * cell.noise_correlation * cell.noise_correlation)) / 2);
   double earlier = random.normal();
   double in_window = 0;
@@ -99,7 +99,7 @@ bool digitise_sipm(const std::array<double, sample_count>& train, const Cell& ce
   return true;
 }
 
-/// Cherenkov light is over within one sample.
+/// The Cherenkov light of HF arrives within one sample.
 void digitise_anode(double gev, const Cell& cell, hcal::ChannelData& data, Random& random) {
   constexpr double tdc_threshold_fc = 20;
   data.soi = 1;
@@ -120,16 +120,16 @@ void HcalResponse::fill_board(hcal::BoardData& board, Pileup pileup, TrueEnergie
   const auto routes = calibration_.routes_of(board.crate, board.slot);
   const double hit_chance = 1 - std::exp(-chance_per_collision * pileup.in_time);
   const int first_capid = random.below(hcal::capid_count);
-  std::map<int, double> tubes;  // The energy that is due in the second anode, or -1.
+  std::map<int, double> tubes;  // For each tube, the energy of its second anode, or -1 if it is not hit.
   for (int place = 0; place < hcal::Address::board_places / 2; ++place) {
     const hcal::Route route = routes[place];
     if (route.kind < Kind::central) continue;
     hcal::ChannelData data{.fibre = place / 8, .channel = place % 8, .soi = soi, .first_capid = first_capid};
-    const double luck = random.uniform();
+    const double draw = random.uniform();
     if (route.kind == Kind::forward) {
       const auto [tube, is_first] = tubes.try_emplace(route.cell / 2, -1);
       double gev = tube->second;
-      if (is_first && luck < 1.5 * hit_chance) {
+      if (is_first && draw < 1.5 * hit_chance) {
         const double whole = forward_factor * deposit(random);
         gev = whole * random.uniform(0.3, 0.7);
         tube->second = whole - gev;
@@ -139,16 +139,16 @@ void HcalResponse::fill_board(hcal::BoardData& board, Pileup pileup, TrueEnergie
       data.flavour = hcal::Flavour::forward;
       digitise_anode(gev, calibration_.anodes[route.cell], data, random);
     } else {
-      if (luck > hit_chance + noise_chance) continue;
+      if (draw > hit_chance + noise_chance) continue;
       const Cell& cell = calibration_.sipm_cells[route.cell];
       std::array<double, sample_count> charges{};
       double in_time_gev = 0;
       for (int crossing = 0; crossing < sample_count; ++crossing) {
         const bool is_hit =
-            crossing == soi ? luck < hit_chance : random.uniform() < out_of_time_chance_per_collision * pileup.mean;
+            crossing == soi ? draw < hit_chance : random.uniform() < out_of_time_chance_per_collision * pileup.mean;
         if (!is_hit) continue;
         const double gev = deposit(random);
-        charges[crossing] = counted(gev / cell.gain[first_capid], cell, random);
+        charges[crossing] = with_photostatistics(gev / cell.gain[first_capid], cell, random);
         if (crossing == soi) in_time_gev = gev;
       }
       data.flavour = hcal::subdetector_of(route.detid) == hcal::Subdetector::barrel ? hcal::Flavour::barrel
@@ -172,13 +172,13 @@ HcalEvent HcalResponse::event(Pileup pileup, Random& random) const {
   return event;
 }
 
-std::vector<daq::RawFragment> HcalEvent::fragments(const daq::EventHeader& header, hcal::Dialect dialect) const {
+std::vector<daq::RawFragment> HcalEvent::fragments(const daq::EventHeader& header) const {
   std::vector<daq::RawFragment> packed;
   const auto fed_of = [](const hcal::BoardData& board) { return hcal::usual_fed(board.crate, board.slot); };
   for (auto first = boards.begin(); first != boards.end();) {
     const auto end = std::find_if(first, boards.end(),
                                   [&](const hcal::BoardData& board) { return fed_of(board) != fed_of(*first); });
-    packed.push_back(hcal::pack(fed_of(*first), header, {first, end}, dialect));
+    packed.push_back(hcal::pack(fed_of(*first), header, {first, end}));
     first = end;
   }
   return packed;

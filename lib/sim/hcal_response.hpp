@@ -9,13 +9,13 @@ namespace fedreco::sim {
 
 struct HcalEvent {
   std::vector<hcal::BoardData> boards;  ///< By FED and slot.
-  TrueEnergies truth;                   ///< By hit: a tube of HF has one row.
+  TrueEnergies truth;                   ///< One row per hit. The two anodes of an HF tube share a row.
 
-  [[nodiscard]] std::vector<daq::RawFragment> fragments(const daq::EventHeader& header,
-                                                        hcal::Dialect dialect = hcal::Dialect::detector) const;
+  [[nodiscard]] std::vector<daq::RawFragment> fragments(const daq::EventHeader& header) const;
 };
 
-/// Energy in the cells of HB, HE and HF, and what the electronics make of it. The map is the built-in one.
+/// Simulates the energy in the cells of HB, HE and HF, and the response of the electronics. The map is the built-in
+/// one.
 class HcalResponse {
  public:
   explicit HcalResponse(const hcal::Conditions& conditions = {});

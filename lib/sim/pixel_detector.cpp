@@ -18,7 +18,8 @@ int links_of(int module) {
   return layer == 0 ? 8 : layer == 1 ? 4 : 2;
 }
 
-/// As in CMS: crates of 12 ids from 1200, of which the 8 barrel crates use 10 and the 4 endcap crates 7.
+/// As in CMS, the FED ids start at 1200, with 12 ids per crate. Each of the 8 barrel crates uses 10 of its ids, and
+/// each of the 4 endcap crates uses 7.
 std::vector<std::uint16_t> fed_ids(int first_crate, int crates, int per_crate) {
   std::vector<std::uint16_t> ids;
   for (int crate = first_crate; crate < first_crate + crates; ++crate) {
@@ -27,7 +28,7 @@ std::vector<std::uint16_t> fed_ids(int first_crate, int crates, int per_crate) {
   return ids;
 }
 
-/// Each module goes whole to the FED with the fewest links in use.
+/// All links of a module go to one FED: the one with the fewest links in use.
 void cable(int first_module, int end_module, const std::vector<std::uint16_t>& feds, Cabling& cabling) {
   std::vector<int> links_used(feds.size());
   for (int module = first_module; module < end_module; ++module) {
@@ -66,8 +67,8 @@ Cabling pixel_cabling() {
 }
 
 Gains pixel_gains() {
-  // Gains near 3.2 VCAL a count and pedestals near 16 counts, as in CMS's simulation. Neighbouring cells differ, so
-  // that a wrong index shows.
+  // The gains are near 3.2 VCAL per ADC count and the pedestals near 16 counts, as in CMS's simulation. Neighbouring
+  // cells differ, so that a wrong index changes the result.
   Gains gains{std::vector<std::uint8_t>(gain_cells),
               std::vector<std::uint8_t>(gain_cells),
               {.min_gain = 2.0F, .gain_step = 0.01F, .min_pedestal = 0.0F, .pedestal_step = 0.15F}};

@@ -8,7 +8,7 @@ namespace fedreco::sim {
 
 pixel::DetId pixel_detid(int module);
 pixel::Cabling pixel_cabling();
-/// In the Run 2 form, with no dead or noisy cell.
+/// The gains are in the Run 2 form, and have no dead or noisy cell.
 pixel::Gains pixel_gains();
 
 }  // namespace fedreco::sim

@@ -19,11 +19,12 @@ constexpr std::array<double, 3> disk_places{32, 39.5, 49};
 constexpr int inner_ring_modules = 44;
 
 struct Response {
-  double shift;  ///< Of the barrel's sensors. A disk's are at a slant to the field, and see that share of it.
+  double shift;  ///< The Lorentz shift if the field lies in the sensor's plane. A disk's tilted sensors get less.
   std::array<double, 6> errors;
 };
 
-// In microns, for the barrel's layers and then the disks. The errors are the widths that simulated hits have.
+// The values are in microns, for each barrel layer and then for the disks. The errors are the resolutions of simulated
+// hits.
 constexpr std::array<Response, barrel_layers + 1> responses{{
     {-35, {5, 22, 45, 15, 34, 75}},
     {-42, {6, 13, 43, 15, 34, 70}},
@@ -32,7 +33,7 @@ constexpr std::array<Response, barrel_layers + 1> responses{{
     {-40, {7, 7, 37, 8, 21, 65}},
 }};
 
-/// Given at azimuth 0, with the sensor's local x and y axes.
+/// The centre and the sensor's local x and y axes are given for azimuth 0. The module is then rotated to `azimuth`.
 Module make_module(int index, double azimuth, Vector3 centre, Vector3 x_axis, Vector3 y_axis) {
   const int layer = layer_of(index);
   const Response& response = responses.at(std::min(layer, barrel_layers));

@@ -1,7 +1,7 @@
 #pragma once
 
-// The built-in Phase-1 geometry: regular rings of modules with the detector's overall dimensions, in cm. It is not
-// CMS's.
+// The built-in Phase-1 geometry: regular rings of modules with the detector's overall dimensions, in cm. It is not the
+// real geometry of CMS.
 
 #include <vector>
 
@@ -19,9 +19,9 @@ struct Ring {
   [[nodiscard]] bool is_barrel() const { return z == 0; }
 };
 
-inline constexpr double module_spacing = 6.7;  ///< Along a ladder.
+inline constexpr double module_spacing = 6.7;  ///< The distance between module centres along a ladder.
 
-/// One for a layer of the barrel, and two for a disk.
+/// A barrel layer has one ring, and a disk has two.
 const std::vector<Ring>& rings_of(int layer);
 
 tracking::Geometry pixel_geometry();

@@ -17,8 +17,8 @@ using tracking::Module;
 constexpr double likeliest_electrons_per_cm = 21000 / 0.0285;
 constexpr double readout_threshold = 1500;  // electrons
 
-/// For each collision, in the barrel's layers and then in each disk. With the particles' own crossings, they make the
-/// occupancy of CMS's simulation.
+/// The mean number of background crossings per collision, in each barrel layer and then in each disk. Together with the
+/// crossings of the particles, they give the occupancy of CMS's simulation.
 constexpr std::array<double, tracking::barrel_layers + 1> background_crossings{25, 20, 20, 19, 9.5};
 
 struct Deposit {
@@ -26,7 +26,7 @@ struct Deposit {
   float electrons;
 };
 
-/// Roughly from the luminous region.
+/// Draws a crossing at a random position, with a direction roughly from the luminous region.
 Crossing draw_background(int layer, const tracking::Geometry& geometry, Random& random) {
   const int first = tracking::first_module(layer);
   const int index = first + random.below(tracking::first_module(layer + 1) - first);
@@ -37,7 +37,7 @@ Crossing draw_background(int layer, const tracking::Geometry& geometry, Random& 
   return {index, x, y, dx_dz, (origin[1] - y) / origin[2] * random.uniform() + 0.6 * random.normal()};
 }
 
-/// The charge along one axis once it has drifted, in pitches from the sensor's corner.
+/// The extent of the charge along one axis after the drift, in pixel pitches from the sensor's corner.
 struct Trail {
   double start;
   double extent;
@@ -48,7 +48,7 @@ struct Trail {
     return {(middle - shift - length / 2) / Axis::pitch + Axis::half_pitches, length / Axis::pitch};
   }
 
-  // Places on a trail go from 0 to 1.
+  // `place` goes from 0 at the start of the trail to 1 at its end.
   [[nodiscard]] int cell_at(double place) const { return static_cast<int>(std::floor(start + extent * place)); }
   [[nodiscard]] double next_border(double place) const {
     return extent == 0 ? 1 : (cell_at(place) + (extent > 0 ? 1 : 0) - start) / extent;
@@ -65,7 +65,7 @@ double deposit(const Crossing& crossing, const Module& module, Random& random, s
   for (double from = 0; from < 1 - nudge;) {
     const double inside = from + nudge;
     const double to = std::max(inside, std::min({rows.next_border(inside), columns.next_border(inside), 1.0}));
-    // A floor and a long tail stand in for Landau's distribution.
+    // A minimum plus a long tail approximates the Landau distribution.
     const double tail = random.exponential();
     const double electrons = likeliest_electrons_per_cm * length * (to - from) * (0.85 + 0.15 * tail * (1 + tail / 2));
     const int x = rows.cell_at(inside);

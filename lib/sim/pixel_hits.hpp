@@ -21,11 +21,12 @@ struct PixelTruth {
 };
 
 struct PixelResponse {
-  std::vector<pixel::HitPixel> pixels;  ///< Distinct, by key.
+  std::vector<pixel::HitPixel> pixels;  ///< Sorted by key, with each pixel once.
   PixelTruth truth;
 };
 
-/// The particles' crossings, and a background of single ones in place of secondaries and loopers.
+/// Simulates the crossings of the particles. Unrelated single crossings are added as a background, in place of
+/// secondaries and loopers.
 PixelResponse simulate_pixels(const Collisions& collisions, const tracking::Geometry& geometry,
                               const pixel::Gains& gains, Random& random);
 

@@ -14,7 +14,8 @@ namespace {
 
 using tracking::Module;
 
-// In radiation lengths: a module with its share of supports and services, in the barrel's layers and then the disks.
+// The material of a module with its share of supports and services, in radiation lengths, for each barrel layer and
+// then for the disks.
 constexpr std::array<double, tracking::barrel_layers + 1> materials{0.013, 0.018, 0.018, 0.018, 0.018};
 
 constexpr double half_width = pixel::Rows::half_pitches * double{pixel::Rows::pitch};
@@ -23,7 +24,7 @@ constexpr double half_length = pixel::Columns::half_pitches * double{pixel::Colu
 struct State {
   Vector3 position;
   Vector3 direction;
-  double turn_per_cm;  ///< Of the azimuth, along the path.
+  double turn_per_cm;  ///< The change of the direction's azimuth per cm of path.
 
   [[nodiscard]] State after(double path) const {
     const double half_turn = turn_per_cm * path / 2;
@@ -45,7 +46,7 @@ Vector3 local_position(const Module& module, const State& state) {
   return in_frame(module, state.position - Vector3{module.centre[0], module.centre[1], module.centre[2]});
 }
 
-/// The path to a ring's mean surface, if the particle gets there within half a turn.
+/// The path length to a ring's mean surface, if the particle gets there within half a turn.
 std::optional<double> path_to(const Ring& ring, const State& state) {
   if (!ring.is_barrel()) {
     const double path = (ring.z - state.position.z) / state.direction.z;
@@ -60,10 +61,11 @@ std::optional<double> path_to(const Ring& ring, const State& state) {
   return diameter * (std::asin(ring.radius / diameter) - std::asin(radius / diameter)) / sin_theta;
 }
 
-/// Newton's method, from a state near the module. Nothing if the particle misses the sensor, or grazes it.
+/// Finds the path length to a module by Newton's method, from a state near the module. Returns nothing if the particle
+/// misses the sensor or grazes it.
 std::optional<double> path_to(const Module& module, const State& near) {
   constexpr double least_cosine = 0.05;
-  constexpr double margin = 0.5;  // For the first, straight step.
+  constexpr double margin = 0.5;  // In cm. It allows for the error of the first step, which is straight.
   double path = 0;
   for (int step = 0; step < 8; ++step) {
     const State state = step == 0 ? near : near.after(path);
@@ -80,19 +82,19 @@ std::optional<double> path_to(const Module& module, const State& near) {
   return std::nullopt;
 }
 
-struct Meeting {
+struct Intersection {
   double path;
   int module;
 };
 
-/// The modules of a layer that an unscattered particle would meet, in that order.
-std::vector<Meeting> meetings_in(int layer, const State& state, const tracking::Geometry& geometry) {
-  std::vector<Meeting> meetings;
+/// The modules of a layer that an unscattered particle would cross, in the order in which it crosses them.
+std::vector<Intersection> intersections_in(int layer, const State& state, const tracking::Geometry& geometry) {
+  std::vector<Intersection> intersections;
   for (const Ring& ring : rings_of(layer)) {
     const auto to_ring = path_to(ring, state);
     if (!to_ring) continue;
     const State near = state.after(*to_ring);
-    // How far along a module the particle can be from its centre here, and still cross it nearby.
+    // A module can only be crossed if its centre is within `length` of this point, along the module's long side.
     const double sideways = std::sqrt(1 - near.direction.z * near.direction.z);
     const double slope = std::abs(near.direction.z) / sideways;
     const double length = half_length + (ring.is_barrel() ? 0.5 * slope : 0.3 + 1.5 / slope);
@@ -109,12 +111,12 @@ std::vector<Meeting> meetings_in(int layer, const State& state, const tracking::
       for (int module = first; module < first + modules; ++module) {
         if (ring.is_barrel() && std::abs(geometry.modules[module].centre[2] - near.position.z) > length) continue;
         const auto rest = path_to(geometry.modules[module], near);
-        if (rest && *to_ring + *rest > 0) meetings.push_back({*to_ring + *rest, module});
+        if (rest && *to_ring + *rest > 0) intersections.push_back({*to_ring + *rest, module});
       }
     }
   }
-  std::ranges::sort(meetings, {}, &Meeting::path);
-  return meetings;
+  std::ranges::sort(intersections, {}, &Intersection::path);
+  return intersections;
 }
 
 /// Highland's formula, for a particle at the speed of light.
@@ -141,17 +143,17 @@ std::vector<Crossing> transport(const Collisions& collisions, std::size_t partic
   std::vector<Crossing> crossings;
   for (const int layer : {0, 1, 2, 3, first_disk, first_disk + 1, first_disk + 2}) {
     double travelled = 0;
-    for (const Meeting& meeting : meetings_in(layer, state, geometry)) {
-      // Scattering in the module before has moved the particle a little.
-      const Module& module = geometry.modules[meeting.module];
-      const auto rest = path_to(module, state.after(meeting.path - travelled));
+    for (const Intersection& intersection : intersections_in(layer, state, geometry)) {
+      // Scattering in the previous module has moved the particle a little.
+      const Module& module = geometry.modules[intersection.module];
+      const auto rest = path_to(module, state.after(intersection.path - travelled));
       if (!rest) continue;
-      state = state.after(meeting.path - travelled + *rest);
-      travelled = meeting.path + *rest;
+      state = state.after(intersection.path - travelled + *rest);
+      travelled = intersection.path + *rest;
       const Vector3 position = local_position(module, state);
       const Vector3 direction = in_frame(module, state.direction);
       crossings.push_back(
-          {meeting.module, position.x, position.y, direction.x / direction.z, direction.y / direction.z});
+          {intersection.module, position.x, position.y, direction.x / direction.z, direction.y / direction.z});
       const double material = materials.at(std::min(layer, tracking::barrel_layers)) / std::abs(direction.z);
       state.direction = scattered(state.direction, momentum, material, random);
     }

@@ -10,7 +10,7 @@ namespace fedreco::sim {
 /// A path through a sensor, in its local frame.
 struct Crossing {
   int module;
-  double x;  ///< At half the depth.
+  double x;  ///< x and y are taken at half the sensor's thickness.
   double y;
   double dx_dz;
   double dy_dz;

@@ -7,19 +7,19 @@
 
 namespace fedreco::sim {
 
-/// The standard fixes an engine's numbers but not a distribution's, so these are spelt out: a seed gives the same
-/// events with any C++ library.
+/// The C++ standard fixes the output of a random engine, but not that of a distribution. The distributions are written
+/// out here, so that a seed gives the same events with any C++ library.
 class Random {
  public:
   Random(std::uint64_t seed, std::uint64_t stream) : engine_(seeded(seed, stream)) {}
 
-  /// Above 0 and below 1.
+  /// The value is above 0 and below 1.
   double uniform() { return (static_cast<double>(engine_() >> 12U) + 0.5) * 0x1p-52; }
   double uniform(double low, double high) { return low + (high - low) * uniform(); }
   int below(int end) { return static_cast<int>(uniform() * end); }
   double exponential() { return -std::log(uniform()); }
 
-  /// Of mean 0 and width 1.
+  /// A Gaussian with mean 0 and standard deviation 1.
   double normal() {
     const double radius = std::sqrt(2 * exponential());
     return radius * std::cos(2 * std::numbers::pi * uniform());

@@ -30,7 +30,7 @@ std::vector<CollectionBytes> SimulatedEvent::truth() const {
   const PixelTruth& truth = pixels.truth;
   const Particles& particles = collisions.particles;
   const Vertices& vertices = collisions.vertices;
-  std::vector<CollectionBytes> views{
+  std::vector<CollectionBytes> collections{
       {"truth/pixel_crossings",
        crossing_offsets,
        {column_bytes("module", truth.module), column_bytes("row", truth.row), column_bytes("col", truth.col),
@@ -45,8 +45,8 @@ std::vector<CollectionBytes> SimulatedEvent::truth() const {
        vertex_offsets,
        {column_bytes("x", vertices.x, "cm"), column_bytes("y", vertices.y, "cm"),
         column_bytes("z", vertices.z, "cm")}}};
-  calorimeters.add_views(views);
-  return views;
+  calorimeters.append_to(collections);
+  return collections;
 }
 
 Simulator::Simulator(const Settings& settings)

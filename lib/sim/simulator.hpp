@@ -10,7 +10,7 @@
 namespace fedreco::sim {
 
 struct Settings {
-  double pileup = 60;  ///< The mean number of collisions in an event.
+  double pileup = 60;  ///< The mean number of collisions per event.
   std::uint64_t seed = 1;
   std::uint32_t run = 1;
   bool with_calorimeters = true;
@@ -29,12 +29,12 @@ struct SimulatedEvent {
   [[nodiscard]] std::vector<CollectionBytes> truth() const;
 };
 
-/// Collisions in the built-in detector, packed as its FEDs would send them.
+/// Simulates collisions in the built-in detector, and packs the data as its FEDs would send them.
 class Simulator {
  public:
   explicit Simulator(const Settings& settings);
 
-  /// Depends on the settings and the index alone.
+  /// The event depends only on the settings and the index.
   [[nodiscard]] SimulatedEvent event(std::uint64_t index) const;
 
  private:

@@ -18,7 +18,7 @@ struct Vector3 {
   }
   [[nodiscard]] Vector3 unit() const { return *this * (1 / std::sqrt(dot(*this))); }
 
-  /// Anticlockwise about the z axis.
+  /// The vector rotated anticlockwise about the z axis.
   [[nodiscard]] Vector3 turned(double angle) const {
     const double cosine = std::cos(angle);
     const double sine = std::sin(angle);

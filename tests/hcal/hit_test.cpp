@@ -39,7 +39,7 @@ TEST(HcalCell, ConvertsCountsAndAddsTheDarkCurrent) {
 
 class HcalHits : public ScheduleTest {
  protected:
-  /// The hits of each event, which is one board with those channels.
+  /// Packs the channels of each event into one board, and returns the hits of each event.
   [[nodiscard]] std::vector<std::vector<Hit>> hits_of(const std::vector<std::vector<ChannelData>>& events) const {
     std::vector<Fragments> packed;
     for (const auto& channels : events) {
@@ -101,7 +101,7 @@ TEST_P(HcalHits, AreFlaggedWhereverTheSampleOfInterestIs) {
   }
 }
 
-TEST_P(HcalHits, ComeFromAnyLengthAndFlavourButMarkedOrBadChannels) {
+TEST_P(HcalHits, ComeFromAnyLengthAndFlavourButNotFromMarkedOrBadChannels) {
   ChannelData marked = pulse(8, 3, 3, Flavour::qie8);
   marked.is_marked = true;
   ChannelData broken = pulse(8, 3, 3);
@@ -147,7 +147,7 @@ TEST_P(HcalHits, AreDroppedByTheBitsOfTheirQualityWord) {
   EXPECT_EQ((std::array{gives_hit(0x2), gives_hit(0x40), gives_hit(0x80000)}), (std::array{true, false, false}));
 }
 
-TEST_P(HcalHits, AreMahisInAnyFrameThatHoldsItsWindow) {
+TEST_P(HcalHits, ComeFromMahiInAnyFrameWithItsEightSamples) {
   for (const Flavour flavour : {Flavour::barrel, Flavour::endcap}) {
     const Hit usual = hits_of({{pulse(8, 3, 3, flavour)}})[0].at(0);
     for (int count = 9; count <= 12; ++count) {
@@ -182,7 +182,7 @@ TEST_P(HcalHits, OfPhotodiodesAndSipmsKeepTheirOwnShapesSideBySide) {
   }
 }
 
-TEST_P(HcalHits, OfMethod0AreTheWindowsSumOverItsShareOfThePulse) {
+TEST_P(HcalHits, OfMethod0AreTheWindowSumCorrectedForContainment) {
   // Codes 105 and 75 have their centres at 795.5 and 263.5, and code 40 at 73.5. At this charge there is no slew.
   const double plain = 17.3;
   const double photoelectrons = ((795.5 + 263.5 + 73.5) / 0.05376 - 3 * plain) / 40;

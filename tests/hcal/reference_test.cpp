@@ -41,7 +41,7 @@ TEST_F(ReferenceHcal, TheBuiltInMapHasTheCellsOf2025) {
   EXPECT_EQ(built_in, real);
 }
 
-/// Each case has a cell of its own, with the case's constants.
+/// Each reference case gets its own cell, which has the constants of that case.
 class ReferenceHcalFits : public WithReferenceData<ScheduleTest> {
  protected:
   static Address address_of(std::size_t row) {

@@ -61,11 +61,11 @@ class HcalUnpacker : public ScheduleTest {
     const char* name;
     daq::RawFragment fragment;
     Types errors;
-    Bytes8 slots;  ///< Of the digis.
+    Bytes8 slots;  ///< The slot of each expected digi.
   };
 
   static void expect(const std::vector<Case>& cases, bool check_crc) {
-    std::vector<Fragments> events(1);  // The first has no HCAL at all.
+    std::vector<Fragments> events(1);  // The first event has no HCAL data.
     for (const Case& own : cases) events.push_back({own.fragment});
     JobRunner runner = runner_for(check_crc);
     runner.process(runner.block(events));
@@ -145,7 +145,7 @@ TEST_P(HcalUnpacker, RecordsEachFaultAndKeepsWhatCanBeTrusted) {
   const auto flip = [&](const std::vector<BoardData>& own, int word) {
     return flipped(pack(1100, header, own), word, 1);
   };
-  expect({{"sound", pack(1100, header, boards()), {}, all},
+  expect({{"undamaged", pack(1100, header, boards()), {}, all},
           {"simulated", pack(1100, header, boards(), Dialect::simulation), {crc_mismatch}, all},
           {"bit in a board", flip(boards(), second + 3), {uhtr_crc, amc13_crc, crc_mismatch}, all},
           {"bit in the block trailer", flip(boards(), 5 + 3 * 8), {amc13_crc, crc_mismatch}, all},
@@ -175,7 +175,7 @@ TEST_P(HcalUnpacker, KeepsEveryFlavourAndLength) {
       data.adcs.push_back(static_cast<std::uint8_t>(random.below(flavour >= Flavour::qie8 ? 128 : 256)));
     channels.push_back(data);
   }
-  // So many that the board needs several blocks.
+  // With this many channels, the board needs several blocks.
   std::vector<ChannelData> many;
   for (int i = 0; i < 8; ++i) many.insert(many.end(), channels.begin(), channels.end());
   const BoardData umnio{38, 2, {0x0012, 0x5678, 0x0003, 0x8007, 2, 5, 0xCDEF, 0x89AB, 6, 1, 0}, 0, 3, 14};

@@ -59,8 +59,8 @@ TEST(Simulator, GivesRealisticClustersAtPileup50) {
     true_charge += std::accumulate(event.pixels.truth.charge.begin(), event.pixels.truth.charge.end(), 0.0);
   }
   EXPECT_NEAR(digis / events, 60000, 5000);
-  EXPECT_NEAR(digis / clusters, 3.8, 0.4);        // CMS's event has 3.78.
-  EXPECT_NEAR(charge / true_charge, 0.98, 0.02);  // Thresholds and the ADC's range lose a little.
+  EXPECT_NEAR(digis / clusters, 3.8, 0.4);        // The reference event from CMS has 3.78.
+  EXPECT_NEAR(charge / true_charge, 0.98, 0.02);  // Thresholds and the ADC's range lose a little charge.
 }
 
 }  // namespace

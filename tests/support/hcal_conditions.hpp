@@ -12,7 +12,7 @@ inline io::Conditions stored(const Conditions& conditions) {
   return all;
 }
 
-/// With a map of just those channels.
+/// The built-in conditions, with a map that has only the given channels.
 inline Conditions conditions_with(const std::vector<std::pair<Address, CellId>>& channels) {
   Conditions conditions;
   conditions.map = {};

@@ -8,7 +8,7 @@ namespace {
 using lanes::Floats;
 using State = Mahi<Floats>;
 
-struct Waiting {
+struct PendingFit {
   MahiInput<float> input;
   Hit hit;
   std::uint32_t row;
@@ -27,7 +27,8 @@ void prefetch(const Channel& channel, const Calibration& calibration) {
       std::span(is_central ? &central_cell(channel, calibration) : &calibration.anodes(channel.route.cell), 1));
 }
 
-/// For the next group of rows. A channel's steps wait for each other, so each is taken for all channels in turn.
+/// Computes the charges of the group of rows that starts at `begin`. Each step for a channel depends on the step
+/// before, so the CPU overlaps more work if it does one step for all channels, and then the next.
 void find_charges(const HitSource& source, std::size_t begin, std::size_t end, const Calibration& calibration,
                   std::array<Charges, group>& charges) {
   std::array<const Cell*, group> cells{};
@@ -43,11 +44,11 @@ void find_charges(const HitSource& source, std::size_t begin, std::size_t end, c
   }
 }
 
-__attribute__((noinline)) void load(std::span<const Waiting> waiting, int first, const Calibration& calibration,
+__attribute__((noinline)) void load(std::span<const PendingFit> pending, int first, const Calibration& calibration,
                                     State& state) {
   lanes::RowsOf<Floats> rows;
   for (int lane = 0; lane < lanes::width; ++lane)
-    rows[lane] = waiting[std::min<std::size_t>(first + lane, waiting.size() - 1)].input.values.data();
+    rows[lane] = pending[std::min<std::size_t>(first + lane, pending.size() - 1)].input.values.data();
   lanes::gather_rows(rows, state.input.values);
   state.start(calibration);
 }
@@ -63,14 +64,14 @@ MahiResult<float> result_in(const State& state, int lane) {
 }
 
 void build_chunk(const HitSource& source, std::size_t first, std::size_t count, const Calibration& calibration) {
-  std::array<Waiting, lane_chunk> room;
+  std::array<PendingFit, lane_chunk> buffer;
   std::array<Charges, group> charges;
   std::size_t fits = 0;
   const std::size_t end = first + count;
   for (std::size_t begin = first; begin < end; begin += group) {
     find_charges(source, begin, end, calibration, charges);
     for (std::size_t row = begin; row < std::min(begin + group, end); ++row) {
-      Waiting& own = room[fits];
+      PendingFit& own = buffer[fits];
       own.row = static_cast<std::uint32_t>(row);
       const auto own_charges = [&]() -> const Charges& { return charges[row - begin]; };
       if (source.start(row, source.channel(row), own_charges, calibration, own.hit, own.input)) {
@@ -80,12 +81,12 @@ void build_chunk(const HitSource& source, std::size_t first, std::size_t count, 
       }
     }
   }
-  const std::span<Waiting> waiting(room.data(), fits);
+  const std::span<PendingFit> pending(buffer.data(), fits);
   fit::fit_in_lanes<State>(
-      static_cast<int>(fits), [&](State& state, int start) { load(waiting, start, calibration, state); },
+      static_cast<int>(fits), [&](State& state, int start) { load(pending, start, calibration, state); },
       [&](State& state, bool is_first) { return pass(state, calibration, is_first); },
       [&](const State& state, int lane, int index) {
-        Waiting& own = waiting[index];
+        PendingFit& own = pending[index];
         const MahiResult<float> result = result_in(state, lane);
         if (finish_central_hit(own.input, result, calibration, own.hit))
           own.hit.time = correlation_time<Floats>(own.input, in_time_amplitude(own.input, result), calibration);

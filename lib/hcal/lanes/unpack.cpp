@@ -5,7 +5,7 @@
 namespace fedreco::hcal {
 namespace {
 
-/// ChannelWords::sample for the eight of a QIE11 at once.
+/// Decodes and stores the eight samples of a QIE11 at once. The values are those of ChannelWords::sample.
 void write_eight_samples(ChannelWords words, bool is_barrel, const Samples& out, std::uint32_t first) {
   using Narrow = std::uint8_t __attribute__((vector_size(8)));
   using Halves = std::uint16_t __attribute__((vector_size(16)));
@@ -27,7 +27,7 @@ void find_channels(Board& board) {
   const std::uint16_t* halves = board.half_words();
   const auto size = static_cast<int>(board.half_word_count());
   auto* heads = reinterpret_cast<std::int32_t*>(board.heads);
-  // A board is too short for the CPU to see what is coming.
+  // A board is too short for the CPU's own prefetcher.
   lanes::prefetch(std::span(board.heads, board.half_word_count() / 6));
   lanes::prefetch(std::span(board.words, board.size));
   int count = 0;
@@ -47,7 +47,7 @@ void find_channels(Board& board) {
 }
 
 __attribute__((flatten)) void write_digis(Board& board, Counts first, const DigiWriter& writer) {
-  // Local copies, which the compiler knows that no store of a byte can change.
+  // The compiler knows that storing a byte cannot change a local copy, so it does not load these again.
   const Board own = board;
   const DigiOutputs out = writer.out;
   const DigiWriter local{out, writer.routes, writer.presamples, writer.event, writer.event_first_sample};
@@ -59,15 +59,15 @@ __attribute__((flatten)) void write_digis(Board& board, Counts first, const Digi
   Counts row = first;
   const auto write = [&](ChannelWords words, auto write_own_samples) {
     const Counts counts = counts_of(words);
-    const DigiWriter::Remarks remarks = local.write(words, row);
-    errors += remarks.faults;
-    unmapped += remarks.unmapped;
+    const DigiWriter::ErrorCounts found = local.write(words, row);
+    errors += found.faults;
+    unmapped += found.unmapped;
     if (!out.samples.adc.empty()) write_own_samples();
     row += counts;
   };
   for (std::uint32_t i = 0; i < own.head_count; ++i) {
     const ChannelWords words = channel_at(own, i);
-    // Run 3's three kinds of channel get code of their own.
+    // The compiler makes specialised code for each of the three usual kinds of channel in Run 3.
     if (words.length == 8 && words.flavour() == Flavour::barrel) {
       write(words, [&] { write_eight_samples(words, true, out.samples, row.samples); });
     } else if (words.length == 8 && words.flavour() == Flavour::endcap) {

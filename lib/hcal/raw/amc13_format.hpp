@@ -1,6 +1,7 @@
 #pragma once
 
-// The framing of a uTCA crate's fragment: blocks, each with a header, a word for each board, and their payloads.
+// The AMC13 format of a uTCA crate's fragment. A fragment consists of blocks. Each block has a header, one AMC word per
+// board, and then the payloads of the boards. A large payload is cut into pieces, one per block.
 
 #include <span>
 
@@ -12,7 +13,7 @@ namespace fedreco::hcal {
 using daq::bit_field;
 
 inline constexpr int crate_slots = 12;
-inline constexpr int most_boards = 15;  ///< That a header can name.
+inline constexpr int most_boards = 15;  ///< The largest number that a block header can hold.
 inline constexpr std::uint32_t piece_words = 4096;
 inline constexpr std::uint32_t uhtr_header_words = 2;
 inline constexpr std::uint32_t uhtr_frame_words = 3;
@@ -28,8 +29,10 @@ struct AmcWord {
   [[nodiscard]] constexpr bool is_enabled() const { return bit_field(word, 59, 1) != 0; }
   [[nodiscard]] constexpr bool is_present() const { return bit_field(word, 58, 1) != 0; }
   /// The AMC13 found a wrong length or CRC.
-  [[nodiscard]] constexpr bool is_doubted() const { return bit_field(word, 62, 1) != 0 || bit_field(word, 56, 1) == 0; }
-  /// Of what this block holds of the payload.
+  [[nodiscard]] constexpr bool has_amc13_error() const {
+    return bit_field(word, 62, 1) != 0 || bit_field(word, 56, 1) == 0;
+  }
+  /// The number of words of the payload that are in this block.
   [[nodiscard]] constexpr std::uint32_t size() const { return has_more() ? piece_words : bit_field(word, 32, 24); }
   [[nodiscard]] constexpr std::uint32_t slot() const { return bit_field(word, 16, 4); }
   [[nodiscard]] constexpr std::uint32_t crate() const { return bit_field(word, 0, 8); }
@@ -49,13 +52,13 @@ struct UhtrHeader {
   [[nodiscard]] constexpr bool is_umnio() const { return bit_field(words[1], 45, 3) == 1; }
 };
 
-/// What stopped or troubled a walk through the blocks.
+/// An error in the structure of a fragment's blocks.
 struct FramingFault {
   ErrorType type = ErrorType::none;
   std::uint32_t word = 0;
 };
 
-/// By the word after the FED header, in which an AMC13 has its format version.
+/// The word after the FED header tells the formats apart: an AMC13 has its format version in the top four bits.
 constexpr bool is_vme(std::uint64_t second_word) { return second_word >> 60U == 0; }
 
 /// A whole fragment, with its FED header and trailer.
@@ -75,8 +78,8 @@ struct Amc13Fragment {
     return end != words.size() - 2;
   }
 
-  /// Calls `on_piece(AmcWord, first word, is in the first block)` for each payload that lies within the fragment, and
-  /// `on_block(its trailer's place)` after each block that has one.
+  /// Calls `on_piece(amc_word, first_word, is_first_block)` for each piece of a payload that lies within the fragment.
+  /// After each block that has a trailer, it calls `on_block(index_of_trailer)`.
   template <class OnPiece, class OnBlock>
   constexpr FramingFault walk(OnPiece on_piece, OnBlock on_block) const {  // NOLINT(modernize-use-nodiscard)
     if (words.size() == 2) return {};

@@ -1,6 +1,6 @@
 #pragma once
 
-// Finds a fragment's boards, and judges which can be read.
+// Finds the boards of a fragment, and checks which of them can be read.
 
 #include <array>
 
@@ -25,15 +25,15 @@ struct Counts {
 struct Board {
   enum class Content : std::uint8_t { nothing, channels, umnio };
 
-  const std::uint64_t* words;  ///< Its whole payload, in one piece.
+  const std::uint64_t* words;  ///< The whole payload, in one piece.
   std::uint32_t size;
-  AmcWord amc;   ///< Of its first piece.
-  bool is_open;  ///< More pieces are due.
+  AmcWord amc;   ///< The AMC word of the first piece.
+  bool is_open;  ///< A later block must bring another piece.
   Content content;
-  ErrorType fault;  ///< The worst.
+  ErrorType fault;  ///< The worst of the board's faults.
   bool has_bad_crc;
 
-  std::uint32_t* heads;  ///< Where each channel's header is, among the half-words.
+  std::uint32_t* heads;  ///< The index of each channel header among the half-words.
   std::uint32_t head_count;
   Counts counts;
   std::uint32_t channel_errors;
@@ -66,13 +66,14 @@ struct Boards {
   }
 };
 
-/// A uMNio's half-words after the header: orbit, run in two, spill, the number of entries, then three for each.
+/// After the board header, a uMNio has one half-word for the orbit, two for the run, one for the spill and one for the
+/// number of entries. Three half-words per entry follow.
 inline constexpr std::uint32_t umnio_header_halves = 5;
 
 FEDRECO_DEVICE inline std::uint32_t umnio_entry_count(const Board& board) { return board.half_words()[4] & 0xFFU; }
 
-/// A board is read unless its place in the fragment is in doubt.
-FEDRECO_DEVICE inline void judge(Board& board, daq::FedHeader fed, bool is_simulated, bool follows_bad_size) {
+/// Sets the board's content and fault. A faulty board is still read, unless its position in the fragment is uncertain.
+FEDRECO_DEVICE inline void check_board(Board& board, daq::FedHeader fed, bool is_simulated, bool follows_bad_size) {
   const AmcWord amc = board.amc;
   if (!amc.is_enabled() || !amc.is_present() || amc.is_continuation()) {
     board.fault = amc.is_enabled() || board.size > 0 ? ErrorType::amc_status : ErrorType::none;
@@ -97,15 +98,17 @@ FEDRECO_DEVICE inline void judge(Board& board, daq::FedHeader fed, bool is_simul
   board.content = header.is_umnio() ? Board::Content::umnio : Board::Content::channels;
   const bool is_consistent =
       is_simulated || (is_same_board && sizes_agreeing == 2 && header.event() == fed.trigger_counter());
-  board.fault = !is_consistent ? ErrorType::uhtr_header : amc.is_doubted() ? ErrorType::amc_status : ErrorType::none;
+  board.fault = !is_consistent          ? ErrorType::uhtr_header
+                : amc.has_amc13_error() ? ErrorType::amc_status
+                                        : ErrorType::none;
 }
 
-/// Copies the pieces of each board end to end. `room` is as long as the fragment.
-FEDRECO_DEVICE inline void join_pieces(const Amc13Fragment& fragment, std::span<std::uint64_t> room, Boards& boards) {
+/// Copies the pieces of each board end to end into `joined`, which is as long as the fragment.
+FEDRECO_DEVICE inline void join_pieces(const Amc13Fragment& fragment, std::span<std::uint64_t> joined, Boards& boards) {
   std::size_t used = 0;
   for (int i = 0; i < boards.count; ++i) {
     Board& board = boards.list[i];
-    board.words = room.data() + used;
+    board.words = joined.data() + used;
     used += board.size;
     board.size = 0;
     board.is_open = false;
@@ -115,7 +118,7 @@ FEDRECO_DEVICE inline void join_pieces(const Amc13Fragment& fragment, std::span<
       [&](AmcWord amc, std::size_t first, bool is_first_block) {
         Board* board = is_first_block ? &boards.list[next++] : boards.open_at(amc.slot());
         if (board == nullptr) return;
-        std::uint64_t* to = room.data() + (board->words - room.data()) + board->size;
+        std::uint64_t* to = joined.data() + (board->words - joined.data()) + board->size;
         for (std::uint32_t i = 0; i < amc.size(); ++i) to[i] = fragment.words[first + i];
         board->size += amc.size();
         board->is_open = amc.has_more();
@@ -123,8 +126,8 @@ FEDRECO_DEVICE inline void join_pieces(const Amc13Fragment& fragment, std::span<
       [](std::size_t) {});
 }
 
-/// `room` has a word, and `heads` four numbers, for each word of the fragment.
-FEDRECO_DEVICE inline void find_boards(const Amc13Fragment& fragment, std::span<std::uint64_t> room,
+/// `joined` needs one element per word of the fragment, and `heads` needs four.
+FEDRECO_DEVICE inline void find_boards(const Amc13Fragment& fragment, std::span<std::uint64_t> joined,
                                        std::span<std::uint32_t> heads, Boards& boards) {
   bool is_in_pieces = false;
   boards.fault = fragment.walk(
@@ -142,19 +145,19 @@ FEDRECO_DEVICE inline void find_boards(const Amc13Fragment& fragment, std::span<
         is_in_pieces = is_in_pieces || !is_first_block;
       },
       [&](std::size_t) { boards.has_crcs = true; });
-  if (is_in_pieces) join_pieces(fragment, room, boards);
+  if (is_in_pieces) join_pieces(fragment, joined, boards);
   const bool is_simulated = fragment.is_simulated();
   bool has_bad_size = false;
   for (int i = 0; i < boards.count; ++i) {
-    judge(boards.list[i], {fragment.words[0]}, is_simulated, has_bad_size);
+    check_board(boards.list[i], {fragment.words[0]}, is_simulated, has_bad_size);
     has_bad_size = has_bad_size || boards.list[i].fault == ErrorType::amc_size;
     boards.list[i].heads = heads.data();
     heads = heads.subspan(std::size_t{4} * boards.list[i].size);
   }
 }
 
-// `crc(earlier, words, first unit, units)` is one of daq::crc32's. Each CRC ends in the middle of the word that holds
-// it.
+// `crc(earlier, words, first_unit, units)` is a function of daq::crc32, and a unit has 32 bits. A CRC is stored in the
+// high half of a word, and covers the low half of that word too.
 
 template <class Crc>
 FEDRECO_DEVICE bool has_bad_block_crc(const Amc13Fragment& fragment, const Boards& boards, Crc crc) {

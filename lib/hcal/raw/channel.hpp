@@ -4,16 +4,16 @@
 
 namespace fedreco::hcal {
 
-/// What is at an address.
+/// The cell that the electronics map gives for an address.
 struct alignas(8) Route {
   enum class Kind : std::uint8_t { unmapped, digis_only, central, forward };
   std::uint32_t detid = 0;
-  std::uint16_t cell = 0;  ///< Among those of its kind. In HF, twice the tube's number plus the anode's.
+  std::uint16_t cell = 0;  ///< The index among the cells of its kind. In HF, it is 2 * tube + anode.
   Kind kind = Kind::unmapped;
-  bool is_bad = false;  ///< By its channel quality.
+  bool is_bad = false;  ///< The table of channel quality excludes the cell.
 };
 
-/// A digi as reconstruction takes it. Its samples stay in the raw data.
+/// A digi as the reconstruction reads it. The samples stay in the raw data.
 struct alignas(16) Channel {
   const std::uint16_t* start;
   std::uint32_t length;

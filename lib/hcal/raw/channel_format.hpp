@@ -1,6 +1,7 @@
 #pragma once
 
-// A uHTR's channel: a 16-bit header with bit 15 set, and the words up to the next.
+// The format of a channel in a uHTR's payload. A channel is a 16-bit header, which has bit 15 set, and all 16-bit words
+// up to the next header.
 
 #include "daq/framing.hpp"
 #include "hcal/ids.hpp"
@@ -14,14 +15,14 @@ enum class Flavour : std::uint8_t { endcap, marked_endcap, forward, barrel, trig
 struct Sample {
   std::uint32_t word;  ///< Flavour 2 has its second word in the high half.
   std::uint8_t adc;
-  std::uint8_t tdc;  ///< These two are 0 where the flavour has none.
+  std::uint8_t tdc;  ///< The TDC and the capid are 0 if the flavour does not have them.
   std::uint8_t capid;
 };
 
 struct ChannelWords {
   const std::uint16_t* start;         ///< The header.
-  std::uint32_t length;               ///< Of the words after it.
-  std::uint16_t first_word = *start;  ///< A copy, which no store can change.
+  std::uint32_t length;               ///< The number of words after the header.
+  std::uint16_t first_word = *start;  ///< A copy of the header, so that the compiler need not load it again.
 
   static constexpr std::uint16_t padding = 0xF000;
   static constexpr std::uint16_t simulated_padding = 0xD07F;
@@ -33,7 +34,7 @@ struct ChannelWords {
   [[nodiscard]] constexpr bool is_padding() const {
     return length == 0 && (header() >> 8U == padding >> 8U || header() == simulated_padding);
   }
-  /// A technical channel of any type but 15, which is a QIE8's.
+  /// A technical channel is not decoded, except for type 15, which holds QIE8 samples.
   [[nodiscard]] constexpr bool is_opaque() const {
     return flavour() == Flavour::technical && bit_field(header(), 8, 4) != 15;
   }
@@ -47,13 +48,13 @@ struct ChannelWords {
   }
 
   [[nodiscard]] constexpr bool is_marked() const {
-    // By flavour, the header's bit that says so; bit 15 is always set, and bit 16 never. CMSSW ignores flavour 3's
-    // bit 8.
+    // One byte per flavour gives the position of the mark-and-pass bit in the header. Position 15 means always marked,
+    // and 16 means never. CMSSW ignores bit 8 of flavour 3.
     constexpr std::uint64_t bits = 0x1007071010080F10;
     return bit_field(header(), bit_field(bits, 8 * static_cast<unsigned>(flavour()), 8), 1) != 0;
   }
 
-  /// Without crate and slot. An opaque channel has its type and id as fibre and channel.
+  /// The address within the board: crate and slot are 0. An opaque channel has its type and id as fibre and channel.
   [[nodiscard]] constexpr Address address() const {
     const auto field = [&](unsigned lowest, unsigned count) {
       return static_cast<int>(bit_field(header(), lowest, count));
@@ -67,7 +68,7 @@ struct ChannelWords {
     return flavour() == Flavour::forward ? length / 2 : flavour() == Flavour::qie8 ? 2 * length : length;
   }
 
-  /// For a flavour that is known when it is compiled, or not.
+  /// `known` is the channel's flavour. If the caller passes a constant, the compiler removes the other branches.
   [[nodiscard]] constexpr Sample sample(std::uint32_t index, Flavour known) const {
     const auto byte = [](std::uint32_t word, unsigned lowest, unsigned count) {
       return static_cast<std::uint8_t>(bit_field(word, lowest, count));
@@ -87,7 +88,7 @@ struct ChannelWords {
   }
   [[nodiscard]] constexpr Sample sample(std::uint32_t index) const { return sample(index, flavour()); }
 
-  /// The sample of interest, or -1. A QIE8's follows the board's presamples.
+  /// The index of the sample of interest, or -1. For a QIE8, it is the board's number of presamples.
   [[nodiscard]] constexpr int soi(std::uint32_t presamples) const {
     if (flavour() >= Flavour::qie8) return is_qie8() && presamples < sample_count() ? static_cast<int>(presamples) : -1;
     const bool is_pairs = flavour() == Flavour::forward;
@@ -98,7 +99,7 @@ struct ChannelWords {
     return -1;
   }
 
-  /// Flavour 2 says of each sample whether its link was sound.
+  /// Flavour 2 also has a link status bit in each sample. Only that of the sample of interest counts.
   [[nodiscard]] constexpr bool has_bad_link(int soi) const {
     return (error_bits() & link_error) != 0 ||
            (flavour() == Flavour::forward && soi >= 0 && bit_field(start[1 + 2 * soi], 12, 1) == 0);

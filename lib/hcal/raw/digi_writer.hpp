@@ -1,6 +1,6 @@
 #pragma once
 
-// What both schedules do with a channel once they have found it.
+// Writes the digis and samples of the channels that were found. Both schedules use this code.
 
 #include "hcal/raw/unpack.hpp"
 
@@ -15,14 +15,14 @@ constexpr Counts counts_of(ChannelWords words) {
   return words.is_padding() ? Counts{} : Counts{1, words.sample_count(), 0};
 }
 
-/// The worst thing about a channel.
+/// The worst fault of a channel, or ErrorType::none.
 constexpr ErrorType fault_of(ChannelWords words, int soi) {
   if (words.has_bad_link(soi)) return ErrorType::channel_link;
   if (words.flavour() == Flavour::forward) return words.length % 2 == 0 ? ErrorType::none : ErrorType::channel_length;
   return words.error_bits() != 0 ? ErrorType::channel_capid : ErrorType::none;
 }
 
-/// Where a block's digis and samples go. The collections have no rows unless they are kept.
+/// The outputs for the digis and samples of a block. The collections have no rows unless they are kept.
 struct DigiOutputs {
   Digis digis;
   Samples samples;
@@ -37,23 +37,24 @@ struct DigiWriter {
   std::uint32_t event;
   std::uint32_t event_first_sample;
 
-  /// Each 0 or 1. With AVX-512, GCC would pass bools through memory and mask registers, which stalls.
-  struct Remarks {
+  /// Each count is 0 or 1. They are not bools, because with AVX-512 GCC passes bools through memory and mask registers,
+  /// which stalls the CPU.
+  struct ErrorCounts {
     std::uint32_t faults;
     std::uint32_t unmapped;
   };
 
-  /// But for the columns that the whole board shares.
-  [[nodiscard]] KOKKOS_FUNCTION Remarks write(ChannelWords words, Counts row) const {
+  /// Writes one digi, except for the columns that are the same for the whole board.
+  [[nodiscard]] KOKKOS_FUNCTION ErrorCounts write(ChannelWords words, Counts row) const {
     const int soi = words.soi(presamples);
     const Route* route = words.is_opaque() ? nullptr : &routes[words.address().place()];
-    const Remarks remarks{fault_of(words, soi) != ErrorType::none ? 1U : 0U,
-                          route != nullptr && route->kind == Route::Kind::unmapped ? 1U : 0U};
+    const ErrorCounts errors{fault_of(words, soi) != ErrorType::none ? 1U : 0U,
+                             route != nullptr && route->kind == Route::Kind::unmapped ? 1U : 0U};
 #ifdef FEDRECO_ON_DEVICE
     store_wide(out.channels(row.digis), {words.start, words.length, soi,
                                          route != nullptr ? load_wide<8>(*route) : Route{}, event, words.header()});
 #else
-    // Member by member: a copy of a struct that was just put together stalls a CPU.
+    // The members are stored one by one, because a CPU stalls when it copies a struct that it has just filled.
     Channel& channel = out.channels(row.digis);
     channel.start = words.start;
     channel.length = words.length;
@@ -67,7 +68,7 @@ struct DigiWriter {
     channel.header = words.header();
 #endif
     const Digis& digis = out.digis;
-    if (digis.detid.empty()) return remarks;
+    if (digis.detid.empty()) return errors;
     digis.fiber(row.digis) = static_cast<std::uint8_t>(words.address().fibre);
     digis.channel(row.digis) = static_cast<std::uint8_t>(words.address().channel);
     digis.flavour(row.digis) = static_cast<std::uint8_t>(words.flavour());
@@ -78,7 +79,7 @@ struct DigiWriter {
     digis.n_samples(row.digis) = words.sample_count();
     digis.first_sample(row.digis) = static_cast<std::int32_t>(row.samples - event_first_sample);
     digis.header(row.digis) = words.header();
-    return remarks;
+    return errors;
   }
 
   KOKKOS_FUNCTION void write_samples(ChannelWords words, std::uint32_t first) const {
@@ -100,8 +101,8 @@ struct DigiFiller {
   Routes routes;
   DigiOutputs out;
 
-  /// For a board with channels, whose rows start at `first`: calls `write(board, first, writer)`, and
-  /// `share(rows, value)` to fill the columns that its digis share.
+  /// Fills the rows of one board, which start at `first`. `write(board, first, writer)` must write its channels.
+  /// `share(rows, value)` must set the board's rows of a column to one value.
   template <class Write, class Share>
   KOKKOS_FUNCTION void fill(std::size_t fragment, Board& board, Counts first, Write write, Share share) const {
     const daq::Fragment& own = block.fragments(fragment);

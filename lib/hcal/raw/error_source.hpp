@@ -5,7 +5,7 @@
 
 namespace fedreco::hcal {
 
-/// The payloads' records, for daq::collect_errors.
+/// Gives the error records of the payloads to daq::collect_errors.
 struct ErrorSource {
   DeviceView<const daq::Fragment> fragments;
   DeviceView<const Boards> all;

@@ -6,7 +6,7 @@
 namespace fedreco::hcal {
 namespace {
 
-/// A warp for each board that a fragment may have, and one for its blocks.
+/// Each fragment gets one warp per possible board, and one more for the CRCs of its blocks.
 void check_crcs_in_warps(const ExecSpace& exec, const daq::CheckedBlock& block, DeviceView<Boards> all,
                          const Workspace& workspace) {
   constexpr int warps = most_boards + 1;
@@ -34,7 +34,8 @@ DeviceView<Boards> frame_boards(const ExecSpace& exec, const daq::CheckedBlock& 
                                 Workspace& workspace) {
   const auto all = workspace.take<Boards>(block.fragments.size());
   if (all.empty()) return all;
-  // Only a payload in pieces touches the first, and a ninth of the second is used.
+  // Both buffers are sized for the worst case. Only a payload in several pieces uses `joined`, and usual data use a
+  // ninth of `heads`.
   const auto joined = workspace.take<std::uint64_t>(block.all_words.size());
   const auto heads = workspace.take<std::uint32_t>(4 * joined.size());
   launch(

@@ -24,8 +24,10 @@ int header_of(const ChannelData& data) {
   return common | data.first_capid << 8 | marked << 7 | data.fibre << 2 | data.channel;
 }
 
-/// Puts the CRC of all that comes before into the last word's high half.
-void seal(Words& words) { words.back() |= Word{daq::crc32::whole(0, words.data(), 0, 2 * words.size() - 1)} << 32U; }
+/// Stores in the high half of the last word the CRC-32 of everything before it.
+void add_crc32(Words& words) {
+  words.back() |= Word{daq::crc32::whole(0, words.data(), 0, 2 * words.size() - 1)} << 32U;
+}
 
 struct Stamp {
   Word event;
@@ -46,7 +48,7 @@ Words payload_of(const BoardData& board, Stamp stamp, Dialect dialect) {
              to_word(board.presamples << 12 | board.slot << 8 | board.crate);
   std::ranges::copy(bytes_of(halves), reinterpret_cast<std::byte*>(&words[uhtr_header_words]));
   words.back() = size | (is_real ? (stamp.event & 0xFFU) << 24U : 0);
-  if (is_real) seal(words);
+  if (is_real) add_crc32(words);
   return words;
 }
 
@@ -54,7 +56,7 @@ std::size_t piece_count(const Words& payload) {
   return payload.size() < 5119 ? 1 : (payload.size() - 1023) / piece_words + 1;
 }
 
-/// The block's header, its AMC words, and that piece of each payload that has one.
+/// Appends one block: its header, its AMC words, and piece `number` of each payload that has such a piece.
 void add_block(const std::vector<Words>& payloads, std::size_t number, Word orbit, Words& words) {
   const std::size_t header = words.size();
   words.push_back(Word{1} << 60U | (orbit & 0xFFFFFFFFU) << 4U);
@@ -116,7 +118,7 @@ daq::RawFragment pack(int fed, const daq::EventHeader& event, std::span<const Bo
       add_block(payloads, number, stamp.orbit, words);
       words[header] |= Word{length & 0xFFFFU} << 36U;
       words.push_back(number << 20U | (stamp.event & 0xFFU) << 12U | stamp.crossing);
-      seal(words);
+      add_crc32(words);
     }
     words.push_back(daq::FedTrailer::without_crc(length).word);
     words.back() |= Word{daq::crc16::of_fragment(words)} << 16U;

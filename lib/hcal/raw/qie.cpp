@@ -12,7 +12,8 @@ struct Run {
   float width;
 };
 
-/// Where the bins' width changes, the step is that of the side which goes on evenly.
+/// The distance from a bin's centre to the next. Where the bin width changes, it is taken from the side on which the
+/// spacing stays regular.
 float step_at(std::span<const QieBin> range, std::size_t code) {
   const auto rise = [&](std::size_t from) { return range[from + 1].centre - range[from].centre; };
   const std::size_t last = range.size() - 1;

@@ -1,13 +1,13 @@
 #pragma once
 
-// The QIE chips' codes: two bits of range above a mantissa.
+// The ADC codes of the QIE chips. A code has a mantissa in its low bits, and two bits for the range above them.
 
 #include <array>
 #include <cstdint>
 
 namespace fedreco::hcal {
 
-/// As in the table of QIE types.
+/// The values are those of the table of QIE types.
 enum class Chip : std::uint8_t { qie8, qie10, qie11 };
 
 inline constexpr int qie_ranges = 4;
@@ -15,10 +15,10 @@ inline constexpr int qie_ranges = 4;
 constexpr int mantissa_bits(Chip chip) { return chip == Chip::qie8 ? 5 : 6; }
 constexpr int code_count(Chip chip) { return qie_ranges << mantissa_bits(chip); }
 
-/// In nominal units, before a channel's offset and slope.
+/// The charge of an ADC code in nominal units, before the channel's offset and slope are applied.
 struct alignas(8) QieBin {
   float centre;
-  float step;  ///< What one count is worth here.
+  float step;  ///< The charge per ADC count at this code.
 };
 
 using QieBins = std::array<QieBin, 256>;

@@ -1,4 +1,5 @@
-// Count, scan, fill. On the team schedule a warp takes a board, which has up to 192 channels.
+// Unpacks in three steps: count, scan and fill. The team schedule has one warp per board, and a board has up to 192
+// channels.
 
 #include "hcal/raw/unpack.hpp"
 
@@ -10,7 +11,7 @@
 namespace fedreco::hcal {
 namespace {
 
-/// A warp's board, or null if it has no channels.
+/// Returns the board of a warp, or null if that board is absent or has no channels.
 KOKKOS_INLINE_FUNCTION Board* board_of(const Warp& warp, const DeviceView<Boards>& all) {
   Boards& boards = all(warp.index() / most_boards);
   const int index = warp.index() % most_boards;
@@ -44,7 +45,7 @@ void find_channels_in_warps(const ExecSpace& exec, DeviceView<Boards> all, const
 
 struct WriteInWarp {
   KOKKOS_FUNCTION void operator()(Board& shared, Counts next, const DigiWriter& writer) const {
-    // Only the members that stay fixed: other lanes add to the counts of errors meanwhile.
+    // Only the members that stay fixed are copied, because other lanes add to the error counts at the same time.
     Board board{};
     board.words = shared.words;
     board.size = shared.size;
@@ -58,9 +59,9 @@ struct WriteInWarp {
       const std::uint32_t samples = Warp::running_sum(own.samples);
       if (own.digis != 0) {
         const Counts row{next.digis + Warp::rank_in(digis), next.samples + samples - own.samples, 0};
-        const DigiWriter::Remarks remarks = writer.write(words, row);
-        if (remarks.faults != 0) atomic::increment(shared.channel_errors);
-        if (remarks.unmapped != 0) atomic::increment(shared.unmapped);
+        const DigiWriter::ErrorCounts errors = writer.write(words, row);
+        if (errors.faults != 0) atomic::increment(shared.channel_errors);
+        if (errors.unmapped != 0) atomic::increment(shared.unmapped);
         if (!writer.out.samples.adc.empty()) writer.write_samples(words, row.samples);
       }
       next += {static_cast<std::uint32_t>(Warp::count(digis)), Warp::from_lane(Warp::width - 1, samples), 0};
