@@ -43,8 +43,8 @@ std::shared_ptr<std::byte> allocate_view(const char* label, std::size_t size) {
   return {slab, reinterpret_cast<std::byte*>(slab->data())};
 }
 
-/// For a CPU, where kernels jump about in tables and buffers and would miss the TLB all the time. Not a View, since
-/// making and freeing one waits for the kernels of every other thread.
+/// On a CPU, kernels jump about in tables and buffers, and with small pages they would miss the TLB all the time. This
+/// memory is not a managed View, because making or freeing one waits for the kernels of every other thread.
 std::shared_ptr<std::byte> map_huge_pages(const char* label, std::size_t size) {
   void* const mapped = mmap(nullptr, size + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) throw std::bad_alloc();
@@ -73,7 +73,7 @@ std::shared_ptr<std::byte> allocate(Memory memory, std::size_t size, bool is_gua
 void fill_with(std::uint8_t rubbish, Memory memory, std::span<std::byte> bytes) {
   if (on_gpu && memory == Memory::device) {
     const ExecSpace exec;
-    // Wide stores, but for the end.
+    // Stores of 8 bytes are faster. Only the last few bytes are stored one by one.
     const std::span words(reinterpret_cast<std::uint64_t*>(bytes.data()), bytes.size() / sizeof(std::uint64_t));
     fill("fedreco::arena::poison", exec, as_view<DeviceSpace>(words), 0x0101010101010101U * rubbish);
     fill("fedreco::arena::poison", exec, as_view<DeviceSpace>(bytes.subspan(words.size_bytes())), std::byte{rubbish});
@@ -136,7 +136,7 @@ void Arena::reset() {
     slabs_.clear();
     rubbish_ = static_cast<std::uint8_t>(rubbish_ * 5 + 0x5B);
   } else if (slabs_.size() > 1) {
-    // One slab for all, with room for a somewhat larger block.
+    // Replace the slabs by a single one, with room for a somewhat larger block.
     slabs_.clear();
     newest_ = unused_ = {};
     const std::size_t needed = std::exchange(taken_, 0);

@@ -15,21 +15,23 @@ enum class Memory : std::uint8_t {
   pinned,  ///< Host memory that the device copies from and to. On a CPU back end the two are the same.
 };
 
-/// Hands out the buffers of a block from memory that is kept between blocks, so that a steady state allocates nothing.
+/// Hands out the buffers of a block. It keeps its memory between blocks, so after the first few blocks it allocates
+/// nothing.
 class Arena {
  public:
-  /// A poisoning arena is for finding bugs: each buffer is an allocation of its own, which memory checkers can guard,
-  /// and comes filled with rubbish that changes from block to block.
+  /// `poison` is for finding bugs. Each buffer is then a separate allocation, so that memory checkers see its ends, and
+  /// it is filled with a byte that changes from block to block.
   explicit Arena(Memory memory, bool poison = false) : memory_(memory), poison_(poison) {}
 
-  /// Uninitialised, aligned to a cache line, and valid until the next reset.
+  /// The buffer is uninitialised, aligned to a cache line, and valid until the next reset. Kernels get their buffers
+  /// from Workspace::take, as Views.
   template <class T>
   [[nodiscard]] std::span<T> take(std::size_t count) {
     static_assert(std::is_trivially_copyable_v<T>);
     return {reinterpret_cast<T*>(take_bytes(count * sizeof(T))), count};
   }
 
-  /// For pinned memory, which the host can write.
+  /// A copy of the values. Only for pinned memory, because the host cannot write to device memory.
   template <class T>
   [[nodiscard]] std::span<const T> copy_of(const std::vector<T>& values) {
     const std::span<T> copy = take<T>(values.size());
@@ -37,10 +39,11 @@ class Arena {
     return copy;
   }
 
-  /// Both buffers and the padding between them if the second was taken right after the first, else the first.
+  /// If the second buffer was taken right after the first, returns both with the padding between them. Otherwise
+  /// returns the first.
   static std::span<const std::byte> joined(std::span<const std::byte> first, std::span<const std::byte> second);
 
-  /// No kernel or copy may still be using a buffer.
+  /// Takes all buffers back. No kernel or copy may still be using one.
   void reset();
 
  private:

@@ -8,7 +8,8 @@ namespace fedreco {
 template <class T>
 concept AtomicWord = std::is_integral_v<T> &&(sizeof(T) == 4 || sizeof(T) == 8);
 
-/// For a word that other threads write meanwhile. Kokkos 4 would make a compare-and-swap loop of each.
+/// Loads a word that other threads may be writing. Kokkos 4 would make a compare-and-swap loop of each such load or
+/// store.
 template <AtomicWord T>
 KOKKOS_FORCEINLINE_FUNCTION T load_relaxed(const T& source) {
 #ifdef __CUDA_ARCH__
@@ -27,7 +28,7 @@ KOKKOS_FORCEINLINE_FUNCTION void store_relaxed(T& target, std::type_identity_t<T
 #endif
 }
 
-/// Kokkos's atomics, for those sizes only.
+/// Kokkos's atomics, restricted to 32 and 64 bits.
 namespace atomic {
 
 template <AtomicWord T>
@@ -58,8 +59,8 @@ KOKKOS_FORCEINLINE_FUNCTION bool replace(T& target, std::type_identity_t<T> expe
 
 }  // namespace atomic
 
-/// Atomics, or plain operations where a kernel has one thread. On a CPU an atomic waits for every earlier
-/// load, and so keeps cache misses from overlapping.
+/// Atomic operations that become plain ones when the kernel has only one thread. On a CPU an atomic waits for every
+/// earlier load, so cache misses cannot overlap.
 class Atomics {
  public:
   explicit Atomics(const ExecSpace& exec) : is_alone_(is_one_thread(exec)) {}

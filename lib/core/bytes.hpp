@@ -13,7 +13,8 @@ static_assert(std::endian::native == std::endian::little, "raw data are read in 
 
 using Bytes = std::span<const std::byte>;
 
-/// The value at any offset, aligned or not. Callers check lengths first: the exception only backs that up.
+/// The value at any offset, aligned or not. Callers check lengths first; the exception is only a second line of
+/// defence.
 template <class T>
 T load(Bytes bytes, std::size_t offset) {
   if (offset > bytes.size() || bytes.size() - offset < sizeof(T)) throw std::out_of_range("read past a buffer's end");

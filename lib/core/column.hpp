@@ -36,7 +36,7 @@ struct ColumnInfo {
   bool operator==(const ColumnInfo&) const = default;
 };
 
-/// A column of any type, whose bytes belong to someone else.
+/// A column as plain bytes, for code that copies, writes or compares columns of any type. It does not own the bytes.
 struct ColumnBytes {
   ColumnInfo info;
   Bytes bytes;
@@ -49,12 +49,13 @@ ColumnBytes column_bytes(std::string name, const Container& values, std::string 
   return {{std::move(name), std::move(unit), ValueType::of<typename Container::value_type>()}, bytes_of(values)};
 }
 
-/// Equally long columns for a range of events. Event i has the rows from offsets[i] to offsets[i + 1]; without
-/// offsets there is one row an event.
+/// Equally long columns for a range of events. Event i has the rows from offsets[i] up to offsets[i + 1]. A collection
+/// without offsets has one row per event.
 struct CollectionBytes {
   std::string name;
   std::span<const std::int64_t> offsets;
   std::vector<ColumnBytes> columns;
+  bool on_device = false;  ///< If so, the host may not read the offsets or the values.
 
   [[nodiscard]] std::size_t rows() const { return columns.front().rows(); }
 

@@ -3,20 +3,21 @@
 #include <cstddef>
 #include <cstdint>
 
-// Headers that do not include Kokkos can still hold functions that kernels call: a constexpr function is callable on
-// every back end as it is, and one that cannot be constexpr is marked with this.
+// A header that does not include Kokkos can still hold functions that kernels call. A constexpr function can be called
+// on every back end. A function that cannot be constexpr is marked with FEDRECO_DEVICE.
 #if defined(__CUDACC__) || defined(__HIP__)
 #define FEDRECO_DEVICE __attribute__((host)) __attribute__((device))
 #else
 #define FEDRECO_DEVICE
 #endif
 
-// While a GPU's code is compiled. Never test it inside a lambda, whose captures would then differ from the host's.
+// Defined while the code for a GPU is compiled. Never test it inside a lambda, because the lambda would then capture
+// different things on the host and on the GPU.
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define FEDRECO_ON_DEVICE
 #endif
 
-// For a loop of a few turns, which a GPU's compiler would unroll to no gain.
+// Marks a short loop that a GPU's compiler would unroll for no gain.
 #ifdef FEDRECO_ON_DEVICE
 #define FEDRECO_ROLLED _Pragma("unroll 1")
 #else
@@ -25,8 +26,8 @@
 
 namespace fedreco {
 
-/// A copy of a value whose address and size are multiples of `Bytes`. A GPU thread loads that many at once, where its
-/// compiler would load member by member.
+/// Loads a value whose address and size are multiples of `Bytes`. A GPU thread loads that many bytes at once; without
+/// this, its compiler would load member by member.
 template <std::size_t Bytes = 16, class T>
 FEDRECO_DEVICE inline __attribute__((always_inline)) T load_wide(const T& value) {
   static_assert(sizeof(T) % Bytes == 0 && (Bytes == 8 || Bytes == 16));
@@ -48,7 +49,7 @@ FEDRECO_DEVICE inline __attribute__((always_inline)) T load_wide(const T& value)
 #endif
 }
 
-/// The reverse.
+/// Stores a value in the same way as load_wide loads one.
 template <std::size_t Bytes = 16, class T>
 FEDRECO_DEVICE inline __attribute__((always_inline)) void store_wide(T& target, const T& value) {
   static_assert(sizeof(T) % Bytes == 0 && (Bytes == 8 || Bytes == 16));

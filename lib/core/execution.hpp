@@ -14,14 +14,14 @@ inline auto range(const ExecSpace& exec, std::size_t count) {
   return Kokkos::RangePolicy<ExecSpace, Kokkos::IndexType<int>>(exec, 0, static_cast<int>(count));
 }
 
-/// The team shares the indices, and then waits for all its threads.
+/// The team's threads share the indices among them. It ends with a barrier.
 template <class Function>
 KOKKOS_FORCEINLINE_FUNCTION void team_for(const Team& team, int begin, int end, Function function) {
   Kokkos::parallel_for(Kokkos::TeamThreadRange(team, begin, end), function);
   team.team_barrier();
 }
 
-/// The sum of `own` over the team's earlier threads, and over all. It is a barrier too.
+/// Returns the sum of `own` over the team's earlier threads, and its sum over all threads. It also acts as a barrier.
 KOKKOS_INLINE_FUNCTION Kokkos::pair<int, int> team_sums(const Team& team, int own) {
   const int before = team.team_scan(own);
   int total = before + own;
@@ -29,8 +29,9 @@ KOKKOS_INLINE_FUNCTION Kokkos::pair<int, int> team_sums(const Team& team, int ow
   return {before, total};
 }
 
-/// Calls `visit(i, before)` with the sum of `count_of` over the indices before each i below `size`, and returns the sum
-/// over all. Each thread takes one stretch, so the team meets once, where Kokkos's scan would for every few indices.
+/// An exclusive scan by one team. For each i below `size` it calls `visit(i, before)`, where `before` is the sum of
+/// `count_of` over the earlier indices. It returns the total. Each thread takes one run of indices, so the team
+/// synchronises once; Kokkos's own scan would do so after every few indices.
 template <class CountOf, class Visit>
 KOKKOS_FORCEINLINE_FUNCTION int team_enumerate(const Team& team, int size, CountOf count_of, Visit visit) {
   // An odd length spreads the threads over the banks of a GPU's scratch memory.
@@ -49,13 +50,13 @@ KOKKOS_FORCEINLINE_FUNCTION int team_enumerate(const Team& team, int size, Count
   return sums.second;
 }
 
-/// What to ask for in a team policy, for each take_scratch of that many values.
+/// The scratch memory that a team policy must ask for, for one call of take_scratch with that many values.
 template <class T>
 constexpr std::size_t scratch_bytes_for(std::size_t count) {
   return count * sizeof(T) + alignof(T);
 }
 
-/// The same uninitialised memory for every thread of the team.
+/// Uninitialised scratch memory, which all threads of the team share.
 template <class T>
 KOKKOS_INLINE_FUNCTION std::span<T> take_scratch(const Team& team, std::size_t count) {
   return {static_cast<T*>(team.team_scratch(0).get_shmem_aligned(count * sizeof(T), alignof(T))), count};

@@ -7,8 +7,8 @@
 
 namespace fedreco {
 
-/// The launch of a lane schedule: calls `work(first, size)` for pieces of at most `chunk` of the indices below `count`,
-/// on whichever host thread is free.
+/// How the lane schedule launches its work. This cuts the indices below `count` into pieces of at most `chunk`, and
+/// calls `work(first, size)` for each piece on whichever host thread is free.
 template <class Work>
 void for_each_host_chunk(const char* label, const ExecSpace& exec, std::size_t count, std::size_t chunk,
                          const Work& work) {

@@ -6,7 +6,7 @@
 
 namespace fedreco {
 
-/// Bad usage or bad input, which the user can mend: exit code 2. Any other exception is a failure: exit code 1.
+/// Bad usage or bad input, which the user can correct. It gives exit code 2; any other exception gives exit code 1.
 class InputError : public std::runtime_error {
  public:
   explicit InputError(const std::string& message) : std::runtime_error(message) {}
@@ -14,7 +14,7 @@ class InputError : public std::runtime_error {
       : std::runtime_error(file.string() + ": " + cause) {}
 };
 
-/// Runs code that knows no file, and puts the file's name in front of its InputError.
+/// Runs code that does not know which file it reads. If that throws an InputError, this puts the file's name in front.
 template <class Function>
 auto naming(const std::filesystem::path& file, Function function) {
   try {

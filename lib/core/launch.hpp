@@ -1,6 +1,6 @@
 #pragma once
 
-// Every kernel is launched through this file; scripts/ci/check-kernels.py sees to that.
+// Every kernel is launched through this file. scripts/ci/check-kernels.py enforces that.
 
 #include <mutex>
 
@@ -9,8 +9,8 @@
 namespace fedreco {
 namespace detail {
 
-/// On a GPU, Kokkos notes each kernel's attributes in a table without a lock, and does not look whether it started.
-/// `Start` is a type of its own for each kernel.
+/// On a GPU, Kokkos stores each kernel's attributes in a table without a lock, and does not check whether the kernel
+/// started. This adds both. `Start` is a different type for each kernel, so each kernel has its own mutex.
 template <class Start>
 void checked(const char* label, Start start) {
   if constexpr (on_gpu) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Short lists that keep their order and hold nothing twice.
+// Helpers for short lists that keep their order and hold no item twice.
 
 #include <algorithm>
 

@@ -9,13 +9,13 @@
 
 namespace fedreco {
 
-/// An arena could not grow, for its budget or for the machine. A smaller block may still fit.
+/// An arena could not grow, because its budget or the machine's memory is used up. A smaller block may still fit.
 class OutOfMemory : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// The GPU itself has no more, whatever the budget allows.
+/// The GPU itself has no memory left, even if the budget allows more.
 class DeviceFull : public OutOfMemory {
  public:
   explicit DeviceFull(const std::string& wanted)
@@ -23,7 +23,7 @@ class DeviceFull : public OutOfMemory {
                     ". Use fewer --streams or ranks on this GPU, and see that no other program fills it") {}
 };
 
-/// A limit on what arenas hold together. Memory counts until it is freed.
+/// A limit on the memory that some arenas hold together. Memory counts against it until it is freed.
 class MemoryBudget {
  public:
   static constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
@@ -34,7 +34,7 @@ class MemoryBudget {
 
   explicit MemoryBudget(std::size_t bytes = unlimited, Counts counts = Counts::all);
 
-  /// While it lives, the arenas that grow on this thread draw on the budget.
+  /// While a Scope exists, the arenas that grow on its thread are counted against the budget.
   class Scope {
    public:
     explicit Scope(const MemoryBudget& budget);

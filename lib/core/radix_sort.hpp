@@ -1,7 +1,8 @@
 #pragma once
 
-// A stable sort of indices by one team. Keys are compared by their top bytes as unsigned numbers in the same order, so
-// the result is the same for every team size and back end. -0 comes before +0, and a NaN goes to the end of its sign.
+// A stable sort of indices by one team. It compares the top bytes of the keys, mapped to unsigned numbers that have the
+// same order. The result is the same for every team size and back end. -0 comes before +0. A negative NaN comes first
+// and a positive NaN last.
 
 #include <cstdint>
 #include <type_traits>
@@ -26,12 +27,12 @@ KOKKOS_INLINE_FUNCTION auto ordinal(Key key) {
   return static_cast<Bits>(bits >> 8 * (sizeof(Key) - TopBytes));
 }
 
-/// Every thread has a counter for each digit. Only a lone thread can afford 256 of them.
+/// Every thread has a counter for each value of a digit. Only a team of one thread has room for 256 counters.
 constexpr int digit_bits(int team_size) { return team_size == 1 ? 8 : 4; }
 constexpr int counters(int team_size) { return team_size << digit_bits(team_size); }
 
-/// Each thread takes a stretch of the input. The counters are ordered by digit, then thread, so one scan of them gives
-/// every thread its places without atomics, and ties stay in order.
+/// One pass of the sort. Each thread takes one run of the input. The counters are ordered by digit and then by thread,
+/// so one scan of them tells every thread where to write. That needs no atomics, and equal keys stay in order.
 template <class IndexAt, class DigitOf, class Index>
 KOKKOS_FORCEINLINE_FUNCTION void pass(const Team& team, IndexAt index_at, DigitOf digit_of, std::span<Index> sorted,
                                       std::span<std::uint32_t> counts) {

@@ -11,7 +11,7 @@ struct Offsets {
   T total;
 };
 
-/// The same before the wait: `total` is in pinned memory.
+/// Offsets whose scan may still be running. `total` points into pinned memory, and may be read after the next wait.
 template <class T>
 struct PendingOffsets {
   DeviceView<const T> starts;
@@ -35,14 +35,14 @@ struct AddCounts {
   }
 };
 
-/// Starts to sum `count_of(i)` for i below `size`. T is an integer, or a struct of them with += that is zero when
-/// value-initialised.
+/// Starts an exclusive scan of `count_of(i)`, for i below `size`. T is an integer, or a struct of integers that has +=
+/// and is zero when value-initialised.
 template <class T, class CountOf>
 PendingOffsets<T> start_scan(const char* label, const ExecSpace& exec, std::size_t size, CountOf count_of,
                              Workspace& workspace) {
   const AddCounts<T, CountOf> add{count_of, workspace.take<T>(size + 1), workspace.take_pinned<T>()};
   if (is_one_thread(exec)) {
-    // Kokkos would count everything twice.
+    // Kokkos's scan would call count_of twice for each index.
     for_each_host_chunk(label, exec, 1, 1, [&](std::size_t /*first*/, std::size_t /*count*/) {
       T sum{};
       for (int i = 0; i <= static_cast<int>(size); ++i) add(i, sum, true);
@@ -53,7 +53,7 @@ PendingOffsets<T> start_scan(const char* label, const ExecSpace& exec, std::size
   return {add.starts, add.total};
 }
 
-/// The middle of "count, scan, fill": the same, and it waits for the total.
+/// The middle step of "count, scan, fill". It is start_scan, followed by a wait for the total.
 template <class T, class CountOf>
 Offsets<T> scan_counts(const char* label, const ExecSpace& exec, std::size_t size, CountOf count_of,
                        Workspace& workspace) {

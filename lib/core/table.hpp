@@ -8,14 +8,7 @@
 
 namespace fedreco {
 
-/// The range of the values of a table, both ends included.
-struct Limits {
-  double least;
-  double most;
-  bool is_whole = false;
-};
-
-/// Named columns on the host: the form in which conditions are stored, whatever their detector.
+/// Named columns on the host. The conditions of every detector are stored in this form.
 class Table {
  public:
   struct Column {
@@ -43,7 +36,7 @@ class Table {
     return values_in<T>(find(name, ValueType::of<T>()).bytes);
   }
 
-  /// The same, and also if it has another number of values.
+  /// Also throws InputError if the column does not have `count` values.
   template <class T>
   [[nodiscard]] std::span<const T> get(std::string_view name, std::size_t count) const {
     const auto values = get<T>(name);
@@ -75,7 +68,7 @@ std::vector<Stored> members_of(const Rows& rows, Member Row::*member) {
   return values;
 }
 
-/// The reverse.
+/// Sets one member of each row from a column.
 template <class Row, class Member, class Values>
 void set_members(std::span<Row> rows, Member Row::*member, const Values& values) {
   for (std::size_t i = 0; i < rows.size(); ++i) rows[i].*member = static_cast<Member>(values[i]);

@@ -4,17 +4,17 @@
 
 namespace fedreco {
 
-/// Disjoint sets that many threads may join at once. A set's root is its least index, whatever their order.
-/// Every index starts with itself or a lower one as its parent.
+/// Disjoint sets that many threads may join at once. The root of a set is its smallest index, whatever the order of the
+/// threads. At the start, the parent of every index must be itself or a smaller index.
 struct UnionFind {
   std::span<std::int32_t> parents;
 
-  /// Final only after a barrier that follows the last `unite`.
+  /// The root of the index's set. It is final only after a barrier that follows the last `unite`.
   [[nodiscard]] KOKKOS_FUNCTION std::int32_t find(std::int32_t index) const {
     std::int32_t parent = load_relaxed(parents[index]);
     while (parent != index) {
       const std::int32_t grandparent = load_relaxed(parents[parent]);
-      // Parents only ever fall, so a late shortcut cannot undo a better one.
+      // A parent can only become smaller, so a late shortcut cannot undo a better one.
       if (grandparent != parent) atomic::lower_to(parents[index], grandparent);
       index = parent;
       parent = grandparent;

@@ -1,6 +1,7 @@
 #pragma once
 
-// For work that 32 GPU threads share in step, without barriers. On a CPU a warp is one thread.
+// A warp is 32 GPU threads that work in step, and so need no barriers. Each of them is a lane. On a CPU a warp is one
+// thread.
 
 #include <cstdint>
 #include <variant>
@@ -18,12 +19,12 @@ class Warp {
 
   KOKKOS_FUNCTION explicit Warp(const Team& team) : team_(team) {}
 
-  /// Among those of its launch.
+  /// This warp's number within its launch.
   [[nodiscard]] KOKKOS_FUNCTION int index() const {
     return team_.league_rank() * team_.team_size() + team_.team_rank();
   }
 
-  /// Its own uninitialised memory; the launch must have asked for it.
+  /// This warp's own uninitialised scratch memory. The launch must have asked for it.
   template <class T>
   [[nodiscard]] KOKKOS_FUNCTION T& scratch() const {
     return take_scratch<T>(team_, team_.team_size())[team_.team_rank()];
@@ -37,7 +38,7 @@ class Warp {
 #endif
   }
 
-  /// The lanes in which it is true.
+  /// The lanes whose `vote` is true.
   KOKKOS_FORCEINLINE_FUNCTION static Mask ballot(bool vote) {
 #if defined(__CUDA_ARCH__)
     return __ballot_sync(~Mask{0}, vote);
@@ -53,7 +54,7 @@ class Warp {
   KOKKOS_FORCEINLINE_FUNCTION static int count(Mask mask) { return Kokkos::Experimental::popcount_builtin(mask); }
   KOKKOS_FORCEINLINE_FUNCTION static int first_in(Mask mask) { return Kokkos::Experimental::countr_zero_builtin(mask); }
 
-  /// Another lane's value, of 32 bits.
+  /// The value that the lane `source` passes. T has 32 bits.
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION static T from_lane([[maybe_unused]] int source, T value) {
 #if defined(__CUDA_ARCH__)
@@ -82,7 +83,7 @@ class Warp {
     return value;
   }
 
-  /// Between one lane's use of memory and another's.
+  /// Call this between one lane's write to memory and another lane's read of it.
   KOKKOS_FORCEINLINE_FUNCTION static void sync() {
 #if defined(__CUDA_ARCH__)
     __syncwarp();
@@ -112,7 +113,7 @@ template <class Scratch = std::monostate, class Kernel>
 void launch_warps(const char* label, const ExecSpace& exec, std::size_t count, const Workspace& workspace,
                   const Kernel& kernel) {
   if (count == 0) return;
-  // More would gain nothing, and a team's scratch memory is limited.
+  // More warps per team would gain nothing, and a team's scratch memory is limited.
   constexpr int most_warps = 4;
   const int warps = std::clamp(workspace.team_size(most_warps * Warp::width) / Warp::width, 1, most_warps);
   TeamPolicy policy(exec, static_cast<int>((count + warps - 1) / warps), warps, Warp::width);
@@ -120,7 +121,7 @@ void launch_warps(const char* label, const ExecSpace& exec, std::size_t count, c
   launch(label, policy, InWarps<Kernel>{kernel, static_cast<int>(count)});
 }
 
-/// For a lane for each row.
+/// The number of warps that gives each row a lane.
 constexpr std::size_t warps_for(std::size_t rows) { return (rows + Warp::width - 1) / Warp::width; }
 
 }  // namespace fedreco

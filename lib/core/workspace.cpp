@@ -59,6 +59,7 @@ CollectionBytes Workspace::to_host(const ExecSpace& exec, CollectionBytes collec
   };
   collection.offsets = values_in<std::int64_t>(moved(std::as_bytes(collection.offsets)));
   for (ColumnBytes& column : collection.columns) column.bytes = moved(column.bytes);
+  collection.on_device = false;
   return collection;
 }
 

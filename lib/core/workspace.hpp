@@ -24,7 +24,7 @@ DeviceView<const T> make_resident(const ExecSpace& exec, Arena& device, const st
   return as_view<DeviceSpace, const T>(copy);
 }
 
-/// What the steps of one block work in: its buffers, and the list of the collections made so far.
+/// The memory in which the steps of one block work, and the list of the collections that they have made so far.
 class Workspace {
  public:
   explicit Workspace(const Tuning& tuning)
@@ -32,7 +32,7 @@ class Workspace {
         device_(Memory::device, tuning.poison_buffers),
         pinned_(Memory::pinned, tuning.poison_buffers) {}
 
-  /// Ends the life of the last block's buffers and collections.
+  /// Gives back the buffers and collections of the last block.
   void start_block();
 
   /// An uninitialised buffer, which lives until the next block starts.
@@ -41,19 +41,19 @@ class Workspace {
     return as_view<DeviceSpace>(device_.take<T>(count));
   }
 
-  /// A value that a kernel writes and the host reads, after a wait, with no copy between.
+  /// A value in pinned memory. A kernel writes it, and the host reads it after a wait, without a copy.
   template <class T>
   [[nodiscard]] T* take_pinned() {
     return pinned_.take<T>(1).data();
   }
 
-  /// Keeps a collection's place among the products, which are stored in this order.
+  /// Reserves a collection's place among the products. They are stored in the order of these calls.
   [[nodiscard]] std::size_t announce(std::string name) {
-    products_.push_back({std::move(name), {}, {}});
+    products_.push_back({.name = std::move(name), .offsets = {}, .columns = {}, .on_device = true});
     return products_.size() - 1;
   }
 
-  /// An announced collection, with unfilled offsets and columns.
+  /// Makes a collection that was announced. Its offsets and columns are not yet filled.
   template <class Columns>
   [[nodiscard]] Columns produce(std::size_t announced, std::size_t events, std::size_t rows) {
     const auto offsets = take<std::int64_t>(events + 1);
@@ -69,7 +69,8 @@ class Workspace {
     return produce<Columns>(announce(std::move(name)), events, rows);
   }
 
-  /// The same if it is `wanted`. Otherwise it has offsets but no rows, and is not among the products.
+  /// If the collection is `wanted`, this is `produce`. Otherwise the collection has offsets but no rows, and is not
+  /// among the products.
   template <class Columns>
   [[nodiscard]] Columns produce_if(bool wanted, std::size_t events, std::size_t rows) {
     const auto columns = produce<Columns>(Columns::name, events, wanted ? rows : 0);
@@ -80,7 +81,8 @@ class Workspace {
   /// Waits until the instance has done all its work so far, and then starts the work that was deferred.
   void wait(const char* label, const ExecSpace& exec);
 
-  /// For work that needs a result on the host, and that no step needs: it shares the next wait.
+  /// Puts work off until the next wait, so that it needs no wait of its own. Use it for work that needs a result on the
+  /// host, and whose own result no step needs.
   void defer(std::function<void()> work) { deferred_.push_back(std::move(work)); }
 
   /// The collections made so far, in device memory. If any of them is still deferred, this waits for it.
@@ -103,7 +105,7 @@ class Workspace {
 
   [[nodiscard]] Schedule schedule() const { return tuning_.schedule.value_or(Backend::default_schedule()); }
 
-  /// `gpu_size` threads on a GPU and one on a CPU, unless tuned.
+  /// A team has `gpu_size` threads on a GPU and one thread on a CPU, unless the user chose a size.
   [[nodiscard]] int team_size(int gpu_size) const { return tuning_.team_size.value_or(on_gpu ? gpu_size : 1); }
 
   /// A team for each of `count` pieces of work.
@@ -111,7 +113,7 @@ class Workspace {
     return {exec, static_cast<int>(count), team_size(gpu_size)};
   }
 
-  /// What a team may use of the scratch memory it asks for.
+  /// How much of the scratch memory that a team asks for it may use.
   [[nodiscard]] std::size_t scratch_limit(std::size_t wanted) const {
     return std::min(wanted, tuning_.scratch_bytes.value_or(wanted));
   }

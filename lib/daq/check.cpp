@@ -66,7 +66,7 @@ void check_crcs_in_lanes(const ExecSpace& exec, const DeviceBlock& block, Device
       });
 }
 
-/// A warp for each fragment, which has a few hundred words. Neighbouring lanes read neighbouring ones.
+/// One warp checks each fragment, which has a few hundred words. Neighbouring lanes read neighbouring words.
 void check_crcs_in_warps(const ExecSpace& exec, const DeviceBlock& block, DeviceView<Faults> faults,
                          const Workspace& workspace) {
   launch_warps(

@@ -32,7 +32,7 @@ struct CountErrors {
   KOKKOS_FUNCTION std::uint32_t operator()(int i) const { return Kokkos::popcount(faults(i).bits) + payload.count(i); }
 };
 
-/// Index i is both a fragment and an event, as far as those go.
+/// Thread i writes the offset of event i and the records of fragment i, where those exist.
 template <class PayloadErrors>
 struct FillErrors {
   CheckedBlock block;
@@ -52,8 +52,9 @@ struct FillErrors {
   }
 };
 
-/// Makes a detector's error collection, once the workspace next waits: by FED, and for each the header's records, the
-/// payload's, then the trailer's. `payload` has the members of NoPayloadErrors.
+/// Makes a detector's error collection, after the workspace's next wait. The records are ordered by FED. Each FED has
+/// first the records of its header, then of its payload, then of its trailer. `payload` has the members of
+/// NoPayloadErrors.
 template <class PayloadErrors>
 void collect_errors(const ExecSpace& exec, std::string name, const CheckedBlock& block, const PayloadErrors& payload,
                     Workspace& workspace) {

@@ -30,7 +30,7 @@ constexpr std::uint32_t reduce(std::uint64_t value) {
   return static_cast<std::uint32_t>(value);
 }
 
-/// Of two remainders.
+/// The product of two remainders, not yet reduced.
 constexpr std::uint32_t carryless_product(std::uint32_t a, std::uint32_t b) {
   std::uint32_t product = 0;
   for (unsigned bit = 0; bit < 15; ++bit) product ^= (a << bit) * (b >> bit & 1U);
@@ -57,10 +57,12 @@ constexpr std::uint64_t message_word(std::span<const std::uint64_t> fragment, st
   return (fragment[index] & ~ignored) ^ start;
 }
 
-/// The message's remainder by Q in bits 14:0 and its parity in bit 15. Those of parts of a message add by XOR.
+/// The message's remainder by Q in bits 14:0, and its parity in bit 15. The XOR of these values for the parts of a
+/// message is the value for the whole.
 using Remainders = std::uint32_t;
 
-/// The share of every `Stride`-th word, counting back from the word `skip` before the trailer. `skip` is below Stride.
+/// One thread's part of the remainder. It covers every `Stride`-th word, counting back from the word that is `skip`
+/// words before the trailer. `skip` is below Stride.
 template <std::uint32_t Stride>
 FEDRECO_DEVICE Remainders strided_share(std::span<const std::uint64_t> fragment, std::uint32_t skip) {
   static constexpr std::array<std::uint32_t, Stride + 1> factors = word_shift_factors<Stride>();
@@ -85,8 +87,8 @@ constexpr std::uint32_t finish(Remainders remainders) {
 
 /// The whole CRC on one thread. The fragment has two words or more.
 constexpr std::uint32_t of_fragment(std::span<const std::uint64_t> fragment) {
-  // With y = x^64, Q^64 is y^15 + y + 1. A remainder by it is 15 words, and moving it 15 words on multiplies it by
-  // y + 1: two XORs a word, none of which waits for another.
+  // With y = x^64, Q^64 is y^15 + y + 1. A remainder by that has 15 words, and moving it on by 15 words multiplies it
+  // by y + 1. This costs two XORs per word, and none of them waits for another.
   constexpr std::size_t lag = 15;
   std::array<std::uint64_t, lag> wide{};
   std::uint64_t sum = wide[lag - 1] = message_word(fragment, 0);

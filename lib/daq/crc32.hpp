@@ -20,7 +20,7 @@ constexpr std::uint32_t multiply(std::uint32_t a, std::uint32_t b) {
   return product;
 }
 
-/// What moves a remainder on by one 32-bit unit, by two, and so on.
+/// The factors that move a remainder on by one 32-bit unit, by two units, and so on.
 template <int Most>
 constexpr std::array<std::uint32_t, Most> unit_shift_factors() {
   constexpr std::uint32_t x_to_the_32 = 0xEDB88320;
@@ -29,7 +29,8 @@ constexpr std::array<std::uint32_t, Most> unit_shift_factors() {
   return factors;
 }
 
-/// The product of a factor with each value of each nibble. A nibble's 16 fill two of a GPU's memory sectors.
+/// The product of a factor with each value of each nibble. The 16 products of one nibble fill two of a GPU's memory
+/// sectors.
 struct alignas(64) NibbleProducts {
   std::array<std::array<std::uint32_t, 16>, 8> by_place{};
 
@@ -44,8 +45,8 @@ struct alignas(64) NibbleProducts {
   }
 };
 
-/// Continues `earlier`, the CRC of what came before or 0, over that many 32-bit units from unit `first` of the words;
-/// there is at least one. The XOR of the results for each `skip` below Stride is the CRC.
+/// One thread's part of the CRC of some 32-bit units, from unit `first` of the words on. There is at least one unit.
+/// `earlier` is the CRC of what came before them, or 0. The XOR of the results for all `skip` below Stride is the CRC.
 template <int Stride>
 FEDRECO_DEVICE std::uint32_t strided_share(std::uint32_t earlier, const std::uint64_t* words, std::size_t first,
                                            std::size_t units, std::uint32_t skip) {
@@ -61,7 +62,7 @@ FEDRECO_DEVICE std::uint32_t strided_share(std::uint32_t earlier, const std::uin
   return multiply(remainder, factors[skip]) ^ (skip == 0 ? 0xFFFFFFFF : 0);
 }
 
-/// The whole of it, by zlib. For the host.
+/// The whole CRC, computed by zlib. Only for the host.
 std::uint32_t whole(std::uint32_t earlier, const std::uint64_t* words, std::size_t first, std::size_t units);
 
 }  // namespace fedreco::daq::crc32

@@ -14,7 +14,8 @@ inline constexpr std::array<std::string_view, 6> era_names{"none", "run1", "2015
 
 constexpr std::string_view name(Era era) { return era_names.at(static_cast<std::size_t>(era)); }
 
-/// The limits are round numbers inside the shutdowns. Test stands and CMS's simulation have runs below the first.
+/// The boundaries are round run numbers inside the shutdowns. Test stands and CMS's simulation have run numbers below
+/// the first boundary, and so no era.
 constexpr Era era_of_run(std::uint32_t run) {
   int era = 0;
   for (const std::uint32_t first_run : {100'000U, 230'000U, 290'000U, 330'000U, 390'000U})
@@ -22,7 +23,7 @@ constexpr Era era_of_run(std::uint32_t run) {
   return static_cast<Era>(era);
 }
 
-/// In ns, by the list of CMSSW's BunchSpacingProducer.
+/// The bunch spacing in ns, from the list of runs in CMSSW's BunchSpacingProducer.
 constexpr int bunch_spacing_of_run(std::uint32_t run) {
   for (const std::uint32_t trial : {178003U, 178004U, 209089U, 209106U, 209109U, 209146U, 209148U, 209151U}) {
     if (run == trial) return 25;

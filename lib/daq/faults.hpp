@@ -21,7 +21,7 @@ struct Faults {
   }
   [[nodiscard]] constexpr bool has(ErrorType type) const { return (bits >> static_cast<unsigned>(type) & 1U) != 0; }
 
-  /// After the other faults the payload is still decoded.
+  /// Whether the payload must be skipped. With any other fault it is still decoded.
   [[nodiscard]] constexpr bool forbid_decoding() const {
     return has(ErrorType::malformed_fragment) || has(ErrorType::repeated_fed) || has(ErrorType::upstream_crc);
   }
@@ -30,7 +30,7 @@ struct Faults {
 /// Whether that many bytes can be a header, whole words and a trailer.
 constexpr bool is_whole(std::uint32_t size) { return size >= smallest_fragment_bytes && size % word_bytes == 0; }
 
-/// The two ends of a fragment. Header and trailer are zero unless it is whole.
+/// A fragment's header and trailer. Both are zero unless the fragment is whole.
 struct Frame {
   std::uint16_t fed;
   std::uint32_t size;
@@ -65,7 +65,7 @@ constexpr void for_each_header_record(const Frame& frame, Faults faults, Record 
   report(ErrorType::trigger_counter_mismatch, frame.header.word >> 32U);
 }
 
-/// The records that come after them.
+/// The records that come after those of the payload.
 template <class Record>
 constexpr void for_each_trailer_record(const Frame& frame, Faults faults, Record record) {
   const auto report = [&](ErrorType type) {

@@ -27,7 +27,7 @@ struct FedHeader {
   }
 };
 
-/// The last one.
+/// The last 64-bit word of a FED fragment.
 struct FedTrailer {
   static constexpr std::uint64_t marker = 0xA;
   /// The CRC field and the flags that are set downstream of the FED count as zero in the CRC.

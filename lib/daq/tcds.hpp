@@ -4,9 +4,9 @@
 
 namespace fedreco::daq {
 
-/// Takes the event's ids, crossing and orbit from its TCDS record, if it has one, and its time if that is unknown. An
-/// EDM file's run and lumi section stay. A record that is damaged, short, of an unknown version or not the only one
-/// changes nothing and gets an error record.
+/// If the event has a TCDS record, takes the ids, bunch crossing and orbit from it, and also the time if that is
+/// unknown. An event from an EDM file keeps its run and lumi section. A record that is damaged, too short, of an
+/// unknown version or not the only one changes nothing, and gets an error record.
 void apply_tcds_record(RawEvent& event, bool is_from_edm);
 
 }  // namespace fedreco::daq

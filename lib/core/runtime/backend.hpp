@@ -7,7 +7,7 @@
 
 namespace fedreco {
 
-/// How a step's work is laid on the hardware. Both give the same bits.
+/// How a step's work is divided among the hardware's threads. Both schedules give the same bits.
 enum class Schedule : std::uint8_t {
   lanes,  ///< A thread takes a FED at a time, on SIMD lanes. CPUs only.
   teams,  ///< A team of threads takes a FED, in scratch memory. Made for GPUs.
@@ -21,7 +21,7 @@ struct Tuning {
   bool poison_buffers = false;
 };
 
-/// Kokkos, from construction to destruction. A process has one.
+/// Initialises Kokkos when it is made, and finalises Kokkos when it is destroyed. A process has one.
 class Backend {
  public:
   explicit Backend(int threads);

@@ -1,5 +1,5 @@
-// Kokkos calls three functions of the driver's library. Linked to it, the program would not even load on a node
-// without a GPU, so they are defined here and look the library up when they are called.
+// Kokkos calls three functions of the driver's library. If the program were linked to that library, it would not even
+// load on a node without a GPU. So the three are defined here, and they look the library up when they are called.
 
 #include "core/runtime/cuda_driver.hpp"
 

@@ -9,7 +9,7 @@
 #include "core/memory_budget.hpp"
 #include "core/runtime/cuda_driver.hpp"
 
-// The two runtimes differ in little but their prefix.
+// The CUDA and HIP runtimes differ in little but the prefix of their names.
 #if defined(KOKKOS_ENABLE_CUDA)
 #define FEDRECO_GPU(name) cuda##name
 #define FEDRECO_GPU_STREAM cuda_stream
@@ -27,13 +27,13 @@ using Status = FEDRECO_GPU(Error_t);
 constexpr Status success = FEDRECO_GPU(Success);
 constexpr Status out_of_memory = FEDRECO_GPU(ErrorMemoryAllocation);
 
-/// This thread's launches since it last waited. Labels are literals.
+/// The kernels that this thread has launched since it last waited. The labels are string literals.
 thread_local const char* first_pending = nullptr;
 thread_local const char* last_pending = nullptr;
 
 std::string text_of(Status status) { return FEDRECO_GPU(GetErrorString)(status); }
 
-/// It is compiled for the same architecture as every other kernel.
+/// A kernel to ask the runtime about. It is compiled for the same architecture as every other kernel.
 __global__ void probe() {}
 
 int chosen_gpu(int count) {
@@ -90,7 +90,7 @@ void check_launch(const char* label) {
 }
 
 void wait_for(const char* label, const ExecSpace& exec) {
-  // As Kokkos's own fence tells a profiler of it. That one would abort, and name no kernel.
+  // Tell a profiler of the wait, as Kokkos's own fence does. That fence would abort after a fault, and name no kernel.
   std::uint64_t handle = 0;
   Kokkos::Tools::beginFence(label, Kokkos::Tools::Experimental::device_id(exec), &handle);
   const Status status = FEDRECO_GPU(StreamSynchronize)(exec.FEDRECO_GPU_STREAM());

@@ -1,7 +1,7 @@
 #pragma once
 
-// What Kokkos leaves to its user: whether there is a GPU that can run this build, and whether a kernel ran. A CPU
-// back end has nothing to check.
+// Checks that Kokkos leaves to its user: is there a GPU that can run this build, and did a kernel run? On a CPU back
+// end these functions check nothing.
 
 #include <stdexcept>
 
@@ -9,17 +9,18 @@
 
 namespace fedreco {
 
-/// Before Kokkos starts, which would abort instead. Throws if the driver is missing or sees no GPU.
+/// Throws if the driver is missing or sees no GPU. Call it before Kokkos starts, because Kokkos would abort instead.
 int count_gpus();
 
-/// Also before Kokkos starts. Throws if the GPU that it will take is not there, is full, or cannot run these kernels.
+/// Throws if the GPU that Kokkos will take is missing, is full, or cannot run these kernels. Call it before Kokkos
+/// starts.
 void require_gpu();
 
-/// Throws if this thread's last launch failed: DeviceFull if for want of memory.
+/// Throws if this thread's last launch failed. The exception is DeviceFull if the launch lacked memory.
 void check_launch(const char* label);
 
-/// Until the instance's work is done. A kernel that has faulted ends the process with exit code 1, since the GPU then
-/// refuses even to free memory.
+/// Waits until the instance's work is done. If a kernel has faulted, this ends the process with exit code 1, because
+/// the GPU then refuses even to free memory.
 void wait_for(const char* label, const ExecSpace& exec);
 
 }  // namespace fedreco

@@ -32,8 +32,8 @@ std::size_t host_memory_limit(const std::filesystem::path& root) {
 }
 
 std::size_t buffer_share(std::size_t limit, int ranks) {
-  // The program, MPI and the conditions take a fixed amount. Files on their way to the disk count against the limit
-  // too.
+  // The program, MPI and the conditions take a fixed amount. Written data that have not yet reached the disk count
+  // against the limit too.
   constexpr std::size_t fixed = std::size_t{96} << 20U;
   const std::size_t share = limit / static_cast<std::size_t>(ranks);
   return std::max(share / 4 + fixed, share / 8 * 7) - fixed;

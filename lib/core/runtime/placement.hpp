@@ -2,10 +2,12 @@
 
 namespace fedreco {
 
-/// Before the Backend is made: the ranks of a node take its visible GPUs in turn, unless KOKKOS_DEVICE_ID names one.
+/// The ranks of a node take its visible GPUs in turn, unless KOKKOS_DEVICE_ID names one. Call this before making the
+/// Backend.
 void choose_gpu(int place_on_node);
 
-/// For a new thread that will launch kernels. Under OMP_PROC_BIND it would share one core with all the others.
+/// A new thread that will launch kernels calls this. Otherwise, under OMP_PROC_BIND, all such threads would share one
+/// core.
 void free_thread_from_first_core();
 
 }  // namespace fedreco

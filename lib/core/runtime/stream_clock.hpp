@@ -4,8 +4,8 @@
 
 namespace fedreco {
 
-/// When an instance got this far in its work, in ns from any origin. A GPU notes that itself, so that the host need not
-/// wait for it: the value may be read after the next wait.
+/// The time at which the instance reaches this point of its work, in ns from an arbitrary origin. A GPU writes the time
+/// itself, so that the host need not wait. The value may be read after the next wait.
 const std::uint64_t* note_time(const ExecSpace& exec, Workspace& workspace);
 
 }  // namespace fedreco

@@ -13,7 +13,7 @@ class Stopwatch {
  public:
   [[nodiscard]] double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
 
-  /// The seconds so far; it then starts again.
+  /// Returns the seconds so far, and starts again from zero.
   double lap() {
     const Clock::time_point before = start_;
     start_ = Clock::now();

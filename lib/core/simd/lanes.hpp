@@ -1,8 +1,8 @@
 #pragma once
 
-// CPU SIMD. The types are the compiler's vector extensions, because Kokkos SIMD 4.7 has no bitwise operators on
-// 32-bit AVX2 lanes. Arithmetic, comparisons and `mask ? a : b` are spelt as for scalars, so that one template serves
-// a lane schedule and a GPU thread alike. Every width gives the same integers.
+// SIMD on a CPU. The types are the compiler's vector extensions, because Kokkos SIMD 4.7 has no bitwise operators on
+// 32-bit AVX2 lanes. Arithmetic, comparisons and `mask ? a : b` are written as for scalars, so one template serves both
+// the lane schedule and a GPU thread. Results do not depend on the number of lanes.
 
 #include <array>
 #include <bit>
@@ -154,7 +154,7 @@ Ints fetch(const T* table, const std::int32_t* indices) {
 #endif
 }
 
-/// The same for 64 bits: their low halves, and their high ones.
+/// The 64 bits that start at each table[index], as a vector of their low halves and one of their high halves.
 template <class T>
 std::array<Ints, 2> fetch_pairs(const T* table, const std::int32_t* indices) {
 #if defined(FEDRECO_AVX512) || defined(FEDRECO_AVX2)
@@ -180,7 +180,7 @@ Ints swap_lanes(Ints values) {
   return shuffle<[](int lane) { return lane ^ Flip; }>(values, values);
 }
 
-/// The sum of each lane and those before it.
+/// Each lane gets the sum of itself and the lanes before it.
 template <int Step = 1>
 Ints running_sum(Ints values) {
   if constexpr (Step < width) {
@@ -241,7 +241,7 @@ inline int append(std::int32_t* list, int size, Ints values, unsigned chosen) {
   return size + std::popcount(chosen);
 }
 
-/// Asks for memory that will be wanted soon.
+/// Asks the CPU to load memory that will be needed soon into its cache.
 template <class T>
 void prefetch(std::span<T> values) {
   constexpr std::size_t cache_line = 64;

@@ -18,7 +18,7 @@ FEDRECO_DEVICE To with_bits(From value) {
 template <class T>
 using BitsOf = std::conditional_t<std::is_arithmetic_v<T>, std::int32_t, Ints>;
 
-/// first + x (second + x (...))
+/// A polynomial by Horner's rule: first + x (second + x (...)).
 template <class T, class... Rest>
 FEDRECO_DEVICE T polynomial([[maybe_unused]] T x, float first, Rest... rest) {
   if constexpr (sizeof...(rest) == 0) {
@@ -32,7 +32,7 @@ FEDRECO_DEVICE T polynomial([[maybe_unused]] T x, float first, Rest... rest) {
 inline constexpr float rounder = 0x1.8p23F;
 inline constexpr std::int32_t rounder_bits = 0x4B400000;
 
-/// For a positive, normal number. Anything else gives some finite value.
+/// The argument must be a positive, normal number. Any other gives an arbitrary finite value.
 template <class T>
 FEDRECO_DEVICE T log2(T value) {
   constexpr std::int32_t root_of_half = 0x3F3504F3;

@@ -1,6 +1,7 @@
 #pragma once
 
-// Floating-point functions that take a scalar or SIMD lanes, and round alike for both on every back end.
+// Floating-point functions that take either a scalar or SIMD lanes. They round in the same way for both, on every back
+// end.
 
 #include <cmath>
 #include <limits>
@@ -18,7 +19,7 @@ using Doubles = double __attribute__((vector_size(width > 4 ? 4 * width : 16)));
 template <class T>
 inline constexpr bool is_doubles = std::is_same_v<T, Doubles>;
 
-/// What a comparison of two T gives.
+/// The type that a comparison of two T gives.
 template <class T>
 using MaskOf = decltype(T{} < T{});
 
@@ -34,7 +35,7 @@ FEDRECO_DEVICE T from_lanes(Get get) {
   return from_lanes<T>(get, std::make_integer_sequence<int, width_of<T>>());
 }
 
-/// The value in every lane, or just the value.
+/// The value in every lane. For a scalar T, the value itself.
 template <class T, class Scalar>
 FEDRECO_DEVICE T splat(Scalar value) {
   if constexpr (std::is_arithmetic_v<T>) {
@@ -102,7 +103,7 @@ FEDRECO_DEVICE T abs(T value) {
   }
 }
 
-/// These two give `b` if either is NaN.
+/// The minimum and the maximum both give `b` if either argument is NaN.
 template <class T>
 FEDRECO_DEVICE T min(T a, T b) {
   return a < b ? a : b;

@@ -1,6 +1,6 @@
 #pragma once
 
-// From one record for each channel to one vector for each member.
+// Transposes records into vectors: from one record per channel to one vector per member.
 
 #include "core/simd/math.hpp"
 
@@ -23,7 +23,8 @@ inline Ints load_quarters(const float* const* rows, int column) {
 #endif
 }
 
-/// Within each four lanes, takes runs of that length from both vectors in turn: of their low halves, or their high.
+/// Interleaves two vectors within each group of four lanes, in runs of that length. It takes either the low or the high
+/// half of each group.
 template <int Run, int Half>
 Ints interleave(Ints first, Ints second) {
   return shuffle<[](int lane) {
@@ -57,7 +58,7 @@ FEDRECO_DEVICE inline __attribute__((always_inline)) std::array<T, 4> gather_fou
   }
 }
 
-/// The same for whole rows.
+/// Transposes whole rows, four floats at a time.
 template <class T, std::size_t Count>
 void gather_rows(const RowsOf<T> rows, std::array<T, Count>& columns) {
   static_assert(Count % 4 == 0);
@@ -116,7 +117,7 @@ FEDRECO_DEVICE T lane_numbers() {
   }
 }
 
-/// These two round towards zero. The value must fit in 32 bits.
+/// Both conversions round towards zero. The value must fit in 32 bits.
 template <class T>
 FEDRECO_DEVICE auto to_int(T value) {
   if constexpr (std::is_arithmetic_v<T>) {
