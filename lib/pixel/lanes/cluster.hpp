@@ -36,7 +36,7 @@ template <class Source>
 class SegmentGroups {
  public:
   explicit SegmentGroups(const Source& source) : source_(source) {
-    for (std::size_t event = 0; event < source.events(); ++event) {
+    for (int event = 0; event < static_cast<int>(source.events()); ++event) {
       most_per_event_ = std::max(most_per_event_, source.first_segment(event + 1) - source.first_segment(event));
     }
   }
