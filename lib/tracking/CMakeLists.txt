@@ -1,3 +1,4 @@
 fedreco_library(USES pixel
-  SOURCES conditions.cpp setup.cpp lanes/links.cpp
-  KERNELS hits.cpp links.cpp tracks.cpp vertices.cpp)
+  SOURCES conditions.cpp setup.cpp
+  KERNELS hits.cpp links.cpp tracks.cpp vertices.cpp
+  LANES lanes/links.cpp)

@@ -1,6 +1,6 @@
 #pragma once
 
-// A track's angles, within 1e-6. Unlike a maths library's, they have the same bits on every machine.
+// A track's angles, accurate to 1e-6. Unlike the functions of a maths library, these give the same bits everywhere.
 
 #include <numbers>
 
@@ -8,7 +8,7 @@
 
 namespace fedreco::tracking {
 
-/// From -pi to pi, for a direction of any length.
+/// The result is from -pi to pi. The direction may have any length.
 FEDRECO_DEVICE inline float azimuth(Vec2<float> direction) {
   constexpr float eighth_turn = std::numbers::pi_v<float> / 4;
   const float x = lanes::abs(direction.x);

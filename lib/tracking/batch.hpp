@@ -1,6 +1,7 @@
 #pragma once
 
-// The physics is written for a type Float: a float on a GPU thread, or SIMD lanes of floats. Both round alike.
+// The physics is written for a type Float: one float on a GPU thread, or a SIMD vector of floats on a CPU.
+// Both give the same bits.
 
 #include <type_traits>
 
@@ -20,23 +21,11 @@ inline constexpr bool is_scalar = std::is_arithmetic_v<T>;
 template <class Float>
 using IntOf = std::conditional_t<is_scalar<Float>, std::int32_t, lanes::Ints>;
 
-template <class T, class Stored>
-FEDRECO_DEVICE T load_rows(std::span<Stored> column, int first) {
-  const Stored* from = &column[first];
-  return from_lanes<T>([&](int lane) { return from[lane]; });
-}
-
-template <class T, class Stored>
-FEDRECO_DEVICE void store_rows(std::span<Stored> column, int first, T values) {
-  Stored* to = &column[first];
-  for (int lane = 0; lane < width_of<T>; ++lane) to[lane] = static_cast<Stored>(in_lane(values, lane));
-}
-
-/// A struct of nothing but Floats, as an array.
+/// The array with the same layout as a struct that holds only Floats.
 template <template <class> class Record, class Float>
 using ValuesOf = std::array<Float, sizeof(Record<float>) / sizeof(float)>;
 
-/// The record that starts at `start(lane)` in each lane. Its size is a multiple of four floats.
+/// Loads into each lane the record that starts at `start(lane)`. A record's size is a multiple of four floats.
 template <template <class> class Record, class Float, class Start>
 FEDRECO_DEVICE Record<Float> gather_records(Start start) {
   const auto rows = from_lanes<lanes::RowsOf<Float>>(start, std::make_integer_sequence<int, width_of<Float>>());
@@ -62,7 +51,7 @@ FEDRECO_DEVICE T plus_one_if(Mask mask, T value) {
   return mask ? value + 1 : value;
 }
 
-/// && that looks at both sides: a branch would cost a warp more than it spares.
+/// A logical AND that always evaluates both sides. On a GPU, the branch in && costs more than it saves.
 template <class Mask>
 FEDRECO_DEVICE Mask both(Mask a, Mask b) {
   return static_cast<Mask>(a & b);

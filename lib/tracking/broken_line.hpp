@@ -1,9 +1,8 @@
 #pragma once
 
 // The broken-line fit (Blobel, NIM A 566 (2006) 14), with Karimaki's circle parameters (NIM A 305 (1991) 187). A track
-// is a helix through three of its hits, plus a sideways offset at each hit; the kinks between them are held to what
-// multiple scattering allows. Four hits have two kinks, so solving for those takes only the closed inverse of a 2x2
-// matrix.
+// is a helix through three of its hits, plus a sideways offset at each hit; multiple scattering constrains the kinks
+// between the hits. Four hits have two kinks, so the solution needs only the closed-form inverse of a 2x2 matrix.
 
 #include <array>
 #include <numbers>
@@ -33,10 +32,10 @@ struct FitHit {
   }
 };
 
-/// At the closest approach to the beam.
+/// A track's parameters at its closest approach to the beam.
 template <class Float>
 struct Helix {
-  Vec2<Float> direction;  ///< Of any length.
+  Vec2<Float> direction;  ///< It is not normalised.
   Float tip;
   Float charge_over_pt;
   Float cot_theta;
@@ -45,7 +44,7 @@ struct Helix {
   std::array<Float, 6> cov_circle;
   std::array<Float, 3> cov_line;
 
-  /// Finite for a straight track too.
+  /// The result is finite even for a straight track.
   [[nodiscard]] FEDRECO_DEVICE Float pt() const {
     return 1.0F / lanes::max(lanes::abs(charge_over_pt), splat<Float>(1e-5F));
   }
@@ -57,7 +56,7 @@ class BrokenLine {
  public:
   using Pair = Vec2<Float>;  ///< A value for each kink.
 
-  /// Where `has_four` is false, the last step and hit count for nothing.
+  /// Where `has_four` is false, the last step and hit are ignored.
   template <class Mask>
   FEDRECO_DEVICE BrokenLine(const std::array<Float, 3>& steps, const ByHit<Float>& offsets,
                             const ByHit<Float>& variances, Pair scattering, Mask has_four)
@@ -79,10 +78,11 @@ class BrokenLine {
   /// The track where it leaves its first hit.
   struct Start {
     std::array<Float, 2> offsets;  ///< At the first two hits.
-    Float slope;                   ///< Of the chord between them.
-    Float curvature;               ///< To be added to the reference's.
+    Float slope;                   ///< The slope of the chord between those hits.
+    Float curvature;               ///< The correction to the curvature of the reference helix.
     Float chi2;
-    // The covariance of the first offset and the slope if the curvature were known; how both follow it; its variance.
+    // The covariance of the first offset and the slope at a fixed curvature, their derivatives by the curvature, and
+    // the variance of the curvature.
     std::array<Float, 3> covariance;
     Float offset_by_curvature;
     Float slope_by_curvature;
@@ -91,7 +91,7 @@ class BrokenLine {
 
   [[nodiscard]] FEDRECO_DEVICE Start solve_straight() const { return solve(kinks_); }
 
-  /// `bends` are the kinks that a unit of curvature makes up for.
+  /// `bends` are the kinks that one unit of curvature accounts for.
   [[nodiscard]] FEDRECO_DEVICE Start solve_curved(Pair bends) const {
     const Pair weighted = weigh(bends);
     const Float variance = 1.0F / bends.dot(weighted);
@@ -134,7 +134,7 @@ class BrokenLine {
 template <class Float, class Mask>
 class HelixFit {
  public:
-  /// A track of three hits repeats its last.
+  /// A track of three hits repeats its last hit.
   FEDRECO_DEVICE HelixFit(const ByHit<FitHit<Float>>& hits, Mask has_four, float gev_per_cm, const FitConfig& config)
       : hits_(hits),
         has_four_(has_four),
@@ -145,14 +145,14 @@ class HelixFit {
         feet_{Foot<Float>{Float{}, Float{}, circle_.direction}, circle_.foot_of(hits[1].xy),
               circle_.foot_of(hits[2].xy), circle_.foot_of(hits[3].xy)},
         slope_((hits[3].z - hits[0].z) / feet_[3].arc),
-        stretch_(lanes::sqrt(1.0F + slope_ * slope_)) {
+        path_per_arc_(lanes::sqrt(1.0F + slope_ * slope_)) {
     const Float per_pt =
         lanes::max(lanes::abs(circle_.curvature) / gev_per_cm, splat<Float>(1 / config.max_scattering_pt));
-    const Float strength = config.scattering_factor * square(0.0136F * per_pt / stretch_);
+    const Float strength = config.scattering_factor * square(0.0136F * per_pt / path_per_arc_);
     for (int i = 0; i < 3; ++i) {
       arcs_[i] = feet_[i + 1].arc - feet_[i].arc;
       if (i == 2) arcs_[i] = has_four ? arcs_[i] : splat<Float>(1.0F);
-      paths_[i] = (arcs_[i] + slope_ * (hits[i + 1].z - hits[i].z)) / stretch_;
+      paths_[i] = (arcs_[i] + slope_ * (hits[i + 1].z - hits[i].z)) / path_per_arc_;
       const Float material = config.radiation_lengths_per_cm * lanes::abs(paths_[i]);
       scattering_[i] = strength * material * square(1.0F + 0.038F * std::numbers::ln2_v<float> * lanes::log2(material));
     }
@@ -170,9 +170,9 @@ class HelixFit {
     return {scattering_[0] + scattering_[1], scattering_[1] + scattering_[2]};
   }
 
-  /// In the plane of arc length and z, turned so that the reference runs along its first axis. Returns chi2.
+  /// Fits in the plane of arc length and z, rotated so that the reference runs along the first axis. Returns chi2.
   FEDRECO_DEVICE Float fit_line(Helix<Float>& helix) const {
-    const Float cosine = 1.0F / stretch_;
+    const Float cosine = 1.0F / path_per_arc_;
     ByHit<Float> offsets{};
     ByHit<Float> variances{};
     for (int i = 0; i < fitted_hits; ++i) {
@@ -181,9 +181,9 @@ class HelixFit {
     }
     const auto start = BrokenLine<Float>(paths_, offsets, variances, kink_variances(), has_four_).solve_straight();
 
-    const Float to_beam = stretch_ * beam_.arc;
+    const Float to_beam = path_per_arc_ * beam_.arc;
     const Float tilt = 1.0F / (1.0F - start.slope * slope_);
-    const Float zip_by_offset = stretch_ * tilt;
+    const Float zip_by_offset = path_per_arc_ * tilt;
     const Float zip_change = zip_by_offset * (start.offsets[0] + start.slope * to_beam);
     helix.cot_theta = (slope_ + start.slope) * tilt;
     helix.zip = hits_[0].z + slope_ * beam_.arc + zip_change;
@@ -205,7 +205,7 @@ class HelixFit {
       offsets[i] = feet_[i].offset;
       variances[i] = hits_[i].variance_along(feet_[i].direction.left(), Float{});
     }
-    const auto start = BrokenLine<Float>(arcs_, offsets, variances, kink_variances() * square(stretch_), has_four_)
+    const auto start = BrokenLine<Float>(arcs_, offsets, variances, kink_variances() * square(path_per_arc_), has_four_)
                            .solve_curved({0.5F * (arcs_[0] + arcs_[1]), 0.5F * (arcs_[1] + arcs_[2])});
     const Float curvature = circle_.curvature + start.curvature;
     helix.charge_over_pt = curvature / gev_per_cm_;
@@ -226,7 +226,7 @@ class HelixFit {
 
   [[nodiscard]] FEDRECO_DEVICE std::array<Float, 6> circle_covariance(
       const typename BrokenLine<Float>::Start& start) const {
-    // How phi and tip follow the offset, the direction and the curvature at the first hit, going back along the circle.
+    // The derivatives of phi and tip at the beam by the offset, the direction and the curvature at the first hit.
     const Float cosine = circle_.direction.dot(beam_.direction);
     const Float back = circle_.direction.dot(circle_.start);
     const Vec2<Float> by_offset{square(circle_.curvature) * back, -cosine};
@@ -235,7 +235,7 @@ class HelixFit {
                                      by_offset * start.offset_by_curvature +
                                      by_slope * (start.slope_by_curvature + 0.5F * arcs_[0]);
 
-    const Float slope_variance = start.covariance[2] + square(stretch_) * scattering_[0];
+    const Float slope_variance = start.covariance[2] + square(path_per_arc_) * scattering_[0];
     const Vec2<Float> with_offset = by_offset * start.covariance[0] + by_slope * start.covariance[1];
     const Vec2<Float> with_slope = by_offset * start.covariance[1] + by_slope * slope_variance;
     const Vec2<Float> with_curvature = by_curvature * start.curvature_variance;
@@ -257,12 +257,12 @@ class HelixFit {
   Circle<Float> circle_;
   Foot<Float> beam_;
   ByHit<Foot<Float>> feet_;
-  Float slope_;    ///< z over arc length.
-  Float stretch_;  ///< Path length over arc length.
-  // From each hit to the next.
+  Float slope_;         ///< The change of z per arc length.
+  Float path_per_arc_;  ///< The path length per arc length.
+  // These are for the steps from each hit to the next.
   std::array<Float, 3> arcs_{};
   std::array<Float, 3> paths_{};
-  std::array<Float, 3> scattering_{};  ///< The variance of the angle.
+  std::array<Float, 3> scattering_{};  ///< The variance of the scattering angle.
 };
 
 template <class Float, class Mask>
@@ -271,15 +271,15 @@ FEDRECO_DEVICE Helix<Float> fit_helix(const ByHit<FitHit<Float>>& hits, Mask has
   return HelixFit<Float, Mask>(hits, has_four, gev_per_cm, config).result();
 }
 
-/// False if the last segment turns left from the first one and right from the chord before it, or the reverse. The hits
-/// then hardly tell the charge, and CMSSW fits them backwards.
+/// Returns false if the last segment turns one way relative to the first segment, and the other way relative to the
+/// chord of the first three hits. Such hits say little about the charge, and CMSSW fits them backwards.
 template <class Float>
 FEDRECO_DEVICE auto turns_one_way(const ByHit<FitHit<Float>>& hits) {
   const Vec2<Float> last = hits[3].xy - hits[2].xy;
   return (hits[1].xy - hits[0].xy).cross(last) * (hits[2].xy - hits[0].xy).cross(last) >= 0.0F;
 }
 
-/// False if any number is not finite.
+/// Applies the quality cuts. A helix with a number that is not finite fails them.
 template <class Float, class Mask>
 FEDRECO_DEVICE auto is_good(const Helix<Float>& helix, Mask has_four, const QualityConfig& cuts) {
   Float sum = helix.direction.x + helix.direction.y + helix.charge_over_pt + helix.cot_theta;

@@ -1,7 +1,7 @@
 #pragma once
 
-// Circles in the x-y plane, without a centre or a radius: those are huge for a stiff track, where floats would cancel,
-// and infinite for a straight one.
+// Circles in the x-y plane, given by a point, a direction and a curvature. A centre and a radius would be huge for a
+// track of high pT, so floats would lose their precision, and they would be infinite for a straight track.
 
 #include "tracking/batch.hpp"
 
@@ -32,8 +32,8 @@ FEDRECO_DEVICE Float atan_ratio(Float w) {
 /// The point of a circle that is closest to another point.
 template <class Float>
 struct Foot {
-  Float arc;     ///< From the circle's start.
-  Float offset;  ///< Of the other point, to the left.
+  Float arc;     ///< The arc length from the circle's start.
+  Float offset;  ///< How far the other point is to the left of the circle.
   Vec2<Float> direction;
 };
 
@@ -43,7 +43,7 @@ struct Circle {
   Vec2<Float> direction;  ///< At the start.
   Float curvature;        ///< Positive if clockwise, as a positive particle turns.
 
-  /// All NaN if two of the points coincide.
+  /// The result is NaN if two of the points coincide.
   FEDRECO_DEVICE static Circle through(Vec2<Float> first, Vec2<Float> second, Vec2<Float> third) {
     const Vec2<Float> a = second - first;
     const Vec2<Float> b = third - first;
@@ -51,13 +51,13 @@ struct Circle {
     return {first, (a * b.norm2() - b * a.norm2()) * scale, -2.0F * a.cross(b) * scale};
   }
 
-  /// offset * (2 + curvature * offset), which needs no root.
+  /// Returns offset * (2 + curvature * offset) for the point's Foot, without taking a square root.
   [[nodiscard]] FEDRECO_DEVICE Float power(Vec2<Float> point) const {
     const Vec2<Float> from_start = point - start;
     return 2.0F * direction.cross(from_start) + curvature * from_start.norm2();
   }
 
-  /// For a point within a quarter turn of the start.
+  /// The point must be within a quarter turn of the start.
   [[nodiscard]] FEDRECO_DEVICE Foot<Float> foot_of(Vec2<Float> point) const {
     const Float ahead = direction.dot(point - start);
     // The sine and cosine of the turn, and the point's distance from the centre, all in radii.

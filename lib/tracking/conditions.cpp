@@ -55,7 +55,7 @@ void Module::validate() const {
     for (int b = a; b < 3; ++b) {
       float product = a == b ? -1 : 0;
       for (int k = 0; k < 3; ++k) product += rotation[3 * a + k] * rotation[3 * b + k];
-      if (std::abs(product) > 1e-3F) throw InputError("r00 to r22 are no rotation: its rows are not orthonormal");
+      if (std::abs(product) > 1e-3F) throw InputError("r00 to r22 are not a rotation: the rows are not orthonormal");
     }
   }
 }
@@ -94,7 +94,7 @@ Geometry Geometry::from_table(const Table& table) {
 }
 
 void BeamSpot::validate() const {
-  // The beam pipe, and the barrel's length.
+  // The beam spot must be inside the beam pipe, and within the length of the barrel.
   constexpr std::array<float, 3> most{2, 2, 30};
   for (int axis = 0; axis < 3; ++axis) require_within(axis_names[axis], position[axis], -most[axis], most[axis]);
 }

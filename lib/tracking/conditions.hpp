@@ -11,14 +11,15 @@
 
 namespace fedreco::tracking {
 
-/// A sensor's place and response. Local x runs along rising rows and y along rising columns, from its centre.
+/// A sensor's position and response. From the sensor's centre, local x grows with the row and local y with the column.
 struct Module {
   std::uint32_t detid = 0;
   std::array<float, 3> centre{};
   std::array<float, 9> rotation{};  ///< Local to global, row by row.
   float thickness = 0;
-  std::array<float, 2> shift{};   ///< Added to a local position, to undo the Lorentz drift.
-  std::array<float, 6> errors{};  ///< In x, then y: of a cluster of several pixels, of one, and of one big pixel.
+  std::array<float, 2> shift{};  ///< Added to a local position, to undo the Lorentz drift.
+  /// Three errors in x, then three in y: for a cluster of several pixels, of one pixel, and of one big pixel.
+  std::array<float, 6> errors{};
 
   /// The global origin in the local frame.
   [[nodiscard]] std::array<float, 3> origin() const;
@@ -53,12 +54,12 @@ struct BeamSpot {
   static BeamSpot from_table(const Table& table);
 };
 
-/// Uniform, along +z.
+/// The magnetic field, which is uniform and points along +z.
 struct Field {
   static constexpr std::string_view table_name = "pixel/field";
-  double tesla = 3.8112024;  ///< What CMS's 3.8 T solenoid has at its centre, as CMSSW's pixel tracking takes it.
+  double tesla = 3.8112024;  ///< The value that CMSSW's pixel tracking uses for the centre of the 3.8 T solenoid.
 
-  /// A track's pT over its radius.
+  /// A track's pT divided by its radius.
   [[nodiscard]] constexpr double gev_per_cm() const { return 0.00299792458 * tesla; }
   void validate() const;
   [[nodiscard]] Table to_table() const;

@@ -28,7 +28,7 @@ struct DoubletConfig {
   float min_pt = 0.5F;
   bool cluster_cut = true;
   bool ideal_conditions = true;
-  // In eighths of a pixel, by the inner hit's layer.
+  // Cluster sizes are in eighths of a pixel. The arrays are indexed by the inner hit's layer.
   std::array<int, 3> max_size_change{28, 20, 20};
   std::array<int, 3> min_size_to_disk{36, 28, 0};
   int max_size_error = 20;
@@ -78,7 +78,7 @@ struct VertexConfig {
 };
 
 struct Config {
-  /// The work limits, for each event. The first bounds its time and the second its memory.
+  /// The work limits per event (see work_limit.hpp). max_tests bounds the time, and max_links_per_hit the memory.
   std::uint64_t max_tests = 20'000'000'000;
   std::uint32_t max_links_per_hit = 64;
   HitConfig hits;

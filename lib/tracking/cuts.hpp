@@ -1,6 +1,6 @@
 #pragma once
 
-// What makes two hits a doublet, and two doublets a link.
+// The cuts that two hits must pass to be a doublet, and that two doublets must pass to be a link.
 
 #include <numbers>
 
@@ -9,26 +9,27 @@
 
 namespace fedreco::tracking {
 
+/// A hit in cylindrical coordinates, with the size of its cluster.
 template <class Float>
-struct Spot {
+struct PolarHit {
   Float r;
   Float z;
-  Float phi;   ///< In counts, continued across the wrap.
-  Float size;  ///< Along the columns. NaN if it is unknown, which no cut rejects.
+  Float phi;   ///< In the units of `iphi`. It may be moved by a whole turn, to compare hits across +-pi.
+  Float size;  ///< Along the columns. It is NaN if unknown, and no cut rejects NaN.
 };
 
-/// A doublet needs this of its inner hit, and that the two hits `fit_together`.
+/// Two hits are a doublet if the inner hit passes this test and both pass `fit_together`.
 template <class Float>
-FEDRECO_DEVICE auto may_be_inner(const PairCuts& cuts, const Spot<Float>& inner) {
+FEDRECO_DEVICE auto may_be_inner(const PairCuts& cuts, const PolarHit<Float>& inner) {
   return both(both(inner.z >= cuts.min_z, inner.z <= cuts.max_z), !(inner.size < cuts.min_size));
 }
 
 template <class Float>
-FEDRECO_DEVICE auto fit_together(const PairCuts& cuts, const Spot<Float>& inner, const Spot<Float>& outer) {
+FEDRECO_DEVICE auto fit_together(const PairCuts& cuts, const PolarHit<Float>& inner, const PolarHit<Float>& outer) {
   using lanes::abs;
   using lanes::fnma;
   constexpr float counts_per_radian = 32768 / std::numbers::pi_v<float>;
-  constexpr float size_per_slope = 8 * 0.0285F / 0.015F;  // Eighths of a barrel sensor's thickness over its pitch.
+  constexpr float size_per_slope = 8 * 0.0285F / 0.015F;  // A barrel sensor's thickness, in eighths of its pitch.
   const Float dr = outer.r - inner.r;
   const Float dphi2 = square(outer.phi - inner.phi);
   const auto is_near = both(dphi2 <= square(static_cast<float>(cuts.max_dphi)), dr <= cuts.max_dr);
@@ -45,7 +46,7 @@ FEDRECO_DEVICE auto fit_together(const PairCuts& cuts, const Spot<Float>& inner,
   return fits;
 }
 
-/// In the r-z plane. The inner and the outer hit are given relative to the middle one.
+/// Whether three hits line up in the r-z plane. The inner and outer hits are given relative to the middle hit.
 template <class Float>
 FEDRECO_DEVICE auto is_straight(Float inner_r, Float inner_z, Float outer_r, Float outer_z, float max_kink2) {
   const Float dr2 = square(outer_r - inner_r);
@@ -53,7 +54,7 @@ FEDRECO_DEVICE auto is_straight(Float inner_r, Float inner_z, Float outer_r, Flo
   return square(lanes::fnma(inner_z, outer_r, outer_z * inner_r)) <= max_kink2 * dr2 * lanes::fma(dz, dz, dr2);
 }
 
-/// In the x-y plane: not too curved, and close to the beam.
+/// Whether a circle in the x-y plane is not too curved, and passes close to the beam.
 template <class Float, class Int>
 FEDRECO_DEVICE auto comes_from_beam(const Circle<Float>& circle, Int inner_layer, const LinkConfig& config) {
   const Float reach = inner_layer == 0 ? splat<Float>(config.max_dca_layer0) : splat<Float>(config.max_dca);

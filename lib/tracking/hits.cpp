@@ -7,8 +7,8 @@ namespace {
 
 struct HitKernel {
   pixel::Clusters clusters;
-  std::span<const pixel::EdgeCharges> edges;
-  const Setup* setup;
+  DeviceView<const pixel::EdgeCharges> edges;
+  DeviceSetup setup;
   Hits hits;
 
   template <class Float>
@@ -16,12 +16,12 @@ struct HitKernel {
     using Int = IntOf<Float>;
     using pixel::EdgeCharges;
     const auto frame = gather_records<ModuleFrame, Float>(
-        [&](int lane) { return setup->frames[clusters.module[first + lane]].data(); });
+        [&](int lane) { return setup.frames(clusters.module(first + lane)).data(); });
     const auto charge = [&](std::int32_t EdgeCharges::*edge) {
-      return to_float(from_lanes<Int>([&](int lane) { return edges[first + lane].*edge; }));
+      return to_float(from_lanes<Int>([&](int lane) { return edges(first + lane).*edge; }));
     };
-    const auto along = [&](int axis, std::span<std::uint16_t> low, std::span<std::uint16_t> high, Float low_charge,
-                           Float high_charge) {
+    const auto along = [&](int axis, const DeviceView<std::uint16_t>& low, const DeviceView<std::uint16_t>& high,
+                           Float low_charge, Float high_charge) {
       return Projection<Float>{load_rows<Int>(low, first),
                                load_rows<Int>(high, first),
                                low_charge,
@@ -62,13 +62,14 @@ struct HitKernel {
 
 }  // namespace
 
-Hits make_hits(const ExecSpace& exec, const pixel::FoundClusters& clusters, const Setup* setup, Workspace& workspace) {
-  const std::span<const std::int64_t> offsets = clusters.clusters.offsets;
+Hits make_hits(const ExecSpace& exec, const pixel::FoundClusters& clusters, const DeviceSetup& setup,
+               Workspace& workspace) {
+  const DeviceView<const std::int64_t> offsets = clusters.clusters.offsets;
   const std::size_t rows = clusters.clusters.module.size();
   const auto hits = workspace.produce<Hits>(Hits::name, offsets.size() - 1, rows);
   launch(
       "fedreco::tracking::hits::offsets", range(exec, offsets.size()),
-      KOKKOS_LAMBDA(int event) { hits.offsets[event] = offsets[event]; });
+      KOKKOS_LAMBDA(int event) { hits.offsets(event) = offsets(event); });
   for_each_batch("fedreco::tracking::hits::estimate", exec, rows,
                  HitKernel{clusters.clusters, clusters.edges, setup, hits}, workspace);
   return hits;

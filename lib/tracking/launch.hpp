@@ -1,6 +1,6 @@
 #pragma once
 
-// The ways in which the tracking kernels are laid over their work.
+// How the tracking kernels share their rows among threads and SIMD lanes.
 
 #include "core/host_chunks.hpp"
 #include "core/workspace.hpp"
@@ -10,7 +10,7 @@ namespace fedreco::tracking {
 
 inline constexpr int gpu_team = 128;
 
-/// The first index from `low` on for which `is_before` is false, or `high`.
+/// A binary search: the first index in [low, high) for which `is_before` is false, or `high` if there is none.
 template <class IsBefore>
 KOKKOS_INLINE_FUNCTION int first_not_before(int low, int high, IsBefore is_before) {
   int size = high - low;
@@ -18,7 +18,20 @@ KOKKOS_INLINE_FUNCTION int first_not_before(int low, int high, IsBefore is_befor
   return size == 1 && is_before(low) ? low + 1 : low;
 }
 
-/// In one piece of code, or vectors would pass through memory between its functions.
+/// Reads a column's value in row `first` if T is a number, or one row per lane from there on if T is a vector.
+template <class T, class Stored>
+KOKKOS_FORCEINLINE_FUNCTION T load_rows(const DeviceView<Stored>& column, std::size_t first) {
+  const std::span<Stored> from = span_of(column, first, width_of<T>);
+  return from_lanes<T>([&](int lane) { return from[lane]; });
+}
+
+template <class T, class Stored>
+KOKKOS_FORCEINLINE_FUNCTION void store_rows(const DeviceView<Stored>& column, std::size_t first, T values) {
+  const std::span<Stored> to = span_of(column, first, width_of<T>);
+  for (int lane = 0; lane < width_of<T>; ++lane) to[lane] = static_cast<Stored>(in_lane(values, lane));
+}
+
+/// Everything is inlined here, because SIMD vectors would otherwise pass through memory from function to function.
 template <class Kernel>
 [[gnu::flatten]] void run_in_lanes(const Kernel& kernel, int first) {
   kernel.template run<std::conditional_t<on_gpu, float, lanes::Floats>>(first);
@@ -31,7 +44,8 @@ struct RunInThreads {
   KOKKOS_FUNCTION void operator()(int row) const { kernel.template run<float>(row); }
 };
 
-/// Calls `kernel.run<Float>(first)` so that each row is done once: a thread for each, or a vector of them at a time.
+/// Calls `kernel.run<Float>(first)` so that each row is done once. The team schedule has a thread per row, and the
+/// lane schedule takes a SIMD vector of rows per call.
 template <class Kernel>
 void for_each_batch(const char* label, const ExecSpace& exec, std::size_t rows, const Kernel& kernel,
                     const Workspace& workspace) {
@@ -54,8 +68,8 @@ struct EveryRow {
   constexpr bool operator()(int /*row*/) const { return true; }
 };
 
-/// A pass over a block's rows: `work(row)` for those that are wanted, which it may change for that row alone.
-/// `rows` has `count`, and `of_event(event)` for the host.
+/// A pass over a block's rows. It calls `work(row)` if `is_wanted(row)`, and `work` must not change whether any other
+/// row is wanted. `rows` has a `count`, and `of_event(event)` for the lane schedule.
 template <class Rows, class Work, class IsWanted = EveryRow>
 struct Pass {
   const char* label;
@@ -67,9 +81,9 @@ struct Pass {
     if (is_wanted(row)) work(row);
   }
 
-  /// It finds the wanted rows for many at once, since a CPU cannot predict them.
+  /// Tests 64 rows at a time before it works on any, because a CPU would mispredict a branch per row.
   void run_on(int event) const {
-    const Stretch own = rows.of_event(event);
+    const IndexRange own = rows.of_event(event);
     if constexpr (std::is_same_v<IsWanted, EveryRow>) {
       for (int row = own.begin; row < own.end; ++row) work(row);
     } else {
@@ -87,8 +101,8 @@ Pass<Rows, Work, IsWanted> pass(const char* label, Rows rows, Work work, IsWante
   return {label, rows, work, is_wanted};
 }
 
-/// The passes in turn. On the team schedule each is a launch with a thread for each row. On the lane schedule a thread
-/// takes an event through all of them, so that its data stay in the cache.
+/// Runs the passes in order. On the team schedule each pass is a launch with a thread per row. On the lane schedule one
+/// thread takes an event through all passes, so that the event's data stay in the cache.
 template <class... Passes>
 void run_passes(const char* label, const ExecSpace& exec, std::size_t events, const Workspace& workspace,
                 const Passes&... passes) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The ten layers, and the pairs of them in which doublets are sought.
+// The ten layers, and the pairs of them in which doublets are searched for.
 
 #include <array>
 
@@ -14,7 +14,7 @@ inline constexpr int barrel_layers = 4;
 inline constexpr int ladder_modules = 8;
 inline constexpr int disk_modules = 112;
 
-/// Also of the layer after the last.
+/// The first module of a layer. For `layer_count`, it is the number of modules.
 constexpr int first_module(int layer) {
   if (layer >= barrel_layers) return 1184 + disk_modules * (layer - barrel_layers);
   return layer == 0 ? 0 : layer == 1 ? pixel::layer1_modules : layer == 2 ? 320 : 672;

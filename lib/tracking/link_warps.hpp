@@ -1,8 +1,10 @@
 #pragma once
 
-// The team schedule's search for links. A warp takes a run of middle nodes, one after the other. Its lanes share the
-// windows of each to list its partners, then share the pairs of those, and queue the straight triples until there are
-// enough to share the circles. So it keeps no doublet, and finds the links in their final order.
+// The team schedule's search for links. A warp takes a run of middle nodes, one node after the other. For each node:
+//   1. the lanes test the nodes in its windows, and list its partners (the other hits of its doublets);
+//   2. the lanes test each pair of an inner and an outer partner, and queue the triples that are straight in r and z;
+//   3. when the queue has a triple for every lane, the lanes test the circles.
+// So no doublet is stored, and the links are found in their final order.
 
 #include "core/atomics.hpp"
 #include "core/warp.hpp"
@@ -16,67 +18,68 @@ struct WarpSearch {
   static constexpr int run_length = 32;
 
   Nodes nodes;
-  std::span<const Spot<float>> spots;  ///< By node, and aligned: one load each.
-  const Setup* setup;
+  DeviceView<const PolarHit<float>> hits;  ///< By node. They are aligned, so each takes one load.
+  DeviceSetup setup;
   Budget budget;
-  int most_listed;  ///< A tuning may lower it below what scratch memory holds.
+  int most_listed;  ///< The most partners in a list. A Tuning may set it below what scratch memory holds.
 
-  [[nodiscard]] constexpr Stretch run(int index) const {
-    return {index * run_length, std::min((index + 1) * run_length, static_cast<int>(spots.size()))};
+  [[nodiscard]] KOKKOS_FUNCTION IndexRange run(int index) const {
+    return {index * run_length, std::min((index + 1) * run_length, static_cast<int>(hits.size()))};
   }
 };
 
 struct SearchScratch {
-  /// The middle nodes whose windows are worked out at once, a lane for each pair of layers.
+  /// The number of middle nodes whose windows are found together, with a lane per node and pair of layers.
   static constexpr int tile = 8;
   static constexpr int most_inners = 192;
   static constexpr int most_outers = 96;
   static constexpr int pairs = std::tuple_size_v<decltype(PairList::pairs)>;
 
-  /// The second stretch is empty unless the window crosses the wrap.
+  /// The second range is empty unless the window crosses +-pi.
   struct alignas(16) Window {
-    Stretch first;
-    Stretch second;
+    IndexRange first;
+    IndexRange second;
   };
 
-  /// Places are relative to the middle node.
+  /// Positions are relative to the middle node.
   template <int Room>
   struct Partners {
-    struct alignas(8) Place {
+    struct alignas(8) Position {
       float r;
       float z;
     };
     static constexpr int room = Room;
-    std::array<Place, Room> places;
+    std::array<Position, Room> positions;
     std::array<std::int32_t, Room> nodes;
   };
 
-  std::array<std::array<PairCuts, pairs>, 2> cuts;  ///< Inward, then outward, as is the next.
+  // The first index of `cuts` and `windows` is 0 for inward and 1 for outward.
+  std::array<std::array<PairCuts, pairs>, 2> cuts;
   std::array<std::array<Window, std::size_t{tile} * pairs>, 2> windows;
   Partners<most_inners> inners;
   Partners<most_outers> outers;
   std::array<Link, std::size_t{2} * Warp::width> queue;
 };
 
-/// One warp's search. The first one pays and counts; one that `Repeats` it only stores.
+/// One warp's search. The first search adds to the budget and to the counts. A search that `Repeats` only stores links.
 template <bool Repeats>
 class RunSearch {
  public:
   /// It stores as many links as fit. `counts` is by middle node.
   KOKKOS_FORCEINLINE_FUNCTION RunSearch(const WarpSearch& search, SearchScratch& scratch, std::span<Link> links,
-                                        std::span<std::int32_t> counts)
+                                        const DeviceView<std::int32_t>& counts)
       : search_(search), scratch_(scratch), links_(links), counts_(counts) {}
 
-  /// Returns the number of links, with those of events that it takes over their budget.
-  KOKKOS_FORCEINLINE_FUNCTION std::int64_t run(Stretch all) {
+  /// Returns the number of links found, including those of events that went over a work limit.
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t run(IndexRange all) {
     const Nodes& nodes = search_.nodes;
     event_ = first_not_before(0, static_cast<int>(search_.budget.spent.size()),
                               [&](int event) { return nodes.of_event(event).end <= all.begin; });
     while (all.size() > 0) {
       while (nodes.of_event(event_).end <= all.begin) ++event_;
-      const int layer = nodes.layer[all.begin];
+      const int layer = nodes.layer(all.begin);
       const int end = Kokkos::min(all.end, nodes.of_layer(event_, layer).end);
-      // Other warps spend meanwhile, so the lanes must agree on what they saw.
+      // Other warps add to the budget at the same time, so the lanes vote to reach the same decision.
       if (search_.setup->layers[layer].has_links() && Warp::ballot(search_.budget.is_exceeded(event_)) == 0)
         search_layer(search_.setup->layers[layer], {all.begin, end});
       all.begin = end;
@@ -90,13 +93,8 @@ class RunSearch {
   static constexpr int most_inners = SearchScratch::most_inners;
   static constexpr int most_outers = SearchScratch::most_outers;
 
-  struct Tally {
-    int tests;
-    int partners;
-  };
-
-  KOKKOS_FORCEINLINE_FUNCTION void search_layer(const MiddleLayer& layer, Stretch middles) {
-    // An atomic for each middle node would be dear, and a warp may overspend by so little.
+  KOKKOS_FORCEINLINE_FUNCTION void search_layer(const MiddleLayer& layer, IndexRange middles) {
+    // An atomic per middle node would be slow, so a warp collects up to this many tests before it pays.
     constexpr std::uint64_t most_owed = 1U << 16U;
     pair_counts_ = {layer.inward.size, layer.outward.size};
     max_kink2_ = layer.max_kink2;
@@ -109,19 +107,18 @@ class RunSearch {
     for (middle_ = middles.begin, in_tile_ = 0; middle_ < middles.end;
          ++middle_, in_tile_ = (in_tile_ + 1) % SearchScratch::tile) {
       if (in_tile_ == 0) find_windows(middles.end);
-      spot_ = load_wide(search_.spots[middle_]);
-      const Tally outers = list<true>(scratch_.outers);
-      owed += outers.tests;
-      if (outers.partners == 0) continue;
-      const Tally inners = list<false>(scratch_.inners);
-      owed += Cost::tests_inward(inners.tests, inners.partners, outers.partners);
+      middle_hit_ = load_wide(search_.hits(middle_));
+      const int outers = list<true>(scratch_.outers);
+      if (outers == 0) continue;
+      const int inners = list<false>(scratch_.inners);
+      if (inners == 0) continue;
+      owed += count_triples(inners, outers);
       if (owed > most_owed && !pay(owed)) break;
-      if (inners.partners == 0) continue;
-      if (outers.partners <= Kokkos::min(+most_outers, search_.most_listed) &&
-          inners.partners <= Kokkos::min(+most_inners, search_.most_listed)) {
-        match_lists(inners.partners, outers.partners);
+      const bool inners_fit = inners <= Kokkos::min(+most_inners, search_.most_listed);
+      if (inners_fit && outers <= Kokkos::min(+most_outers, search_.most_listed)) {
+        match_lists(inners, outers);
       } else {
-        match_crowded();
+        match_crowded(inners_fit ? inners : 0);
       }
     }
     if (queued_ > 0) test_circles(queued_);
@@ -129,27 +126,27 @@ class RunSearch {
     if (!Repeats && Warp::lane() == 0) search_.budget.add_records(event_, found_ - found_before);
   }
 
-  /// False if the event is now over its budget.
+  /// Returns false if the payment leaves the event over `max_tests`.
   KOKKOS_FORCEINLINE_FUNCTION bool pay(std::uint64_t& owed) const {
     const bool is_refused = !Repeats && Warp::lane() == 0 && !search_.budget.pay_tests(event_, owed);
     owed = 0;
     return Warp::ballot(is_refused) == 0;
   }
 
-  /// For the tile that starts at the present middle node.
+  /// Finds the windows of the tile that starts at the current middle node.
   KOKKOS_FORCEINLINE_FUNCTION void find_windows(int end) const {
     Warp::sync();
     for (int k = Warp::lane(); k < SearchScratch::tile * pairs; k += Warp::width) {
-      const Spot<float> spot = load_wide(search_.spots[Kokkos::min(middle_ + k / pairs, end - 1)]);
+      const PolarHit<float> hit = load_wide(search_.hits(Kokkos::min(middle_ + k / pairs, end - 1)));
       for (int side = 0; side < 2; ++side) {
         const PairCuts& cuts = scratch_.cuts[side][k % pairs];
         Window window{};
-        if (k % pairs < pair_counts_[side] && (side == 0 || may_be_inner(cuts, spot))) {
+        if (k % pairs < pair_counts_[side] && (side == 0 || may_be_inner(cuts, hit))) {
           const int layer = side == 0 ? cuts.layers.inner : cuts.layers.outer;
-          const int turns = Nodes::least_turns(spot.phi, cuts.max_dphi);
-          window.first = search_.nodes.within(event_, layer, spot.phi, cuts.max_dphi, turns);
-          if (turns < Nodes::most_turns(spot.phi, cuts.max_dphi))
-            window.second = search_.nodes.within(event_, layer, spot.phi, cuts.max_dphi, turns + 1);
+          const int turns = Nodes::least_turns(hit.phi, cuts.max_dphi);
+          window.first = search_.nodes.within(event_, layer, hit.phi, cuts.max_dphi, turns);
+          if (turns < Nodes::most_turns(hit.phi, cuts.max_dphi))
+            window.second = search_.nodes.within(event_, layer, hit.phi, cuts.max_dphi, turns + 1);
         }
         store_wide(scratch_.windows[side][k], window);
       }
@@ -157,56 +154,51 @@ class RunSearch {
     Warp::sync();
   }
 
-  /// Calls `visit(is_partner, node, spot)` in all lanes, for the nodes of the middle node's windows in rising order.
-  /// Returns their number.
+  /// Calls `visit(is_partner, node, hit)` in all lanes, for the nodes of the middle node's windows in rising order.
   template <bool Outward, class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION int for_windows(Visit visit) const {
+  KOKKOS_FORCEINLINE_FUNCTION void for_windows(Visit visit) const {
     constexpr int side = Outward ? 1 : 0;
-    int tests = 0;
     FEDRECO_ROLLED
     for (int pair = 0; pair < pair_counts_[side]; ++pair) {
       Window window = load_wide(scratch_.windows[side][in_tile_ * pairs + pair]);
-      const int size = window.first.size() + window.second.size();
-      if (size == 0) continue;
-      tests += size;
+      if (window.first.size() + window.second.size() == 0) continue;
       const PairCuts cuts = load_wide(scratch_.cuts[side][pair]);
-      Spot<float> centre = spot_;
-      centre.phi += static_cast<float>(Nodes::least_turns(spot_.phi, cuts.max_dphi) * Nodes::turn);
+      PolarHit<float> centre = middle_hit_;
+      centre.phi += static_cast<float>(Nodes::least_turns(middle_hit_.phi, cuts.max_dphi) * Nodes::turn);
       do {
         FEDRECO_ROLLED
         for (int first = window.first.begin; first < window.first.end; first += Warp::width) {
           const int node = first + Warp::lane();
-          const Spot<float> spot = load_wide(search_.spots[Kokkos::min(node, window.first.end - 1)]);
-          const bool fits = Outward ? fit_together(cuts, centre, spot)
-                                    : both(may_be_inner(cuts, spot), fit_together(cuts, spot, centre));
-          visit(both(fits, node < window.first.end), node, spot);
+          const PolarHit<float> hit = load_wide(search_.hits(Kokkos::min(node, window.first.end - 1)));
+          const bool fits = Outward ? fit_together(cuts, centre, hit)
+                                    : both(may_be_inner(cuts, hit), fit_together(cuts, hit, centre));
+          visit(both(fits, node < window.first.end), node, hit);
         }
         window = {window.second, {}};
         centre.phi += float{Nodes::turn};
       } while (window.first.size() > 0);
     }
-    return tests;
   }
 
-  /// Counts all partners, and lists as many as fit.
+  /// Lists as many partners as fit, and returns the number of all partners.
   template <bool Outward, class Partners>
-  KOKKOS_FORCEINLINE_FUNCTION Tally list(Partners& partners) const {
+  KOKKOS_FORCEINLINE_FUNCTION int list(Partners& partners) const {
     int count = 0;
-    const int tests = for_windows<Outward>([&](bool is_partner, int node, const Spot<float>& other) {
+    for_windows<Outward>([&](bool is_partner, int node, const PolarHit<float>& other) {
       const Warp::Mask chosen = Warp::ballot(is_partner);
       const int place = count + Warp::rank_in(chosen);
       if (both(is_partner, place < Partners::room)) {
-        store_wide<8>(partners.places[place], {other.r - spot_.r, other.z - spot_.z});
+        store_wide<8>(partners.positions[place], {other.r - middle_hit_.r, other.z - middle_hit_.z});
         partners.nodes[place] = node;
       }
       count += Warp::count(chosen);
     });
     Warp::sync();
-    return {tests, count};
+    return count;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void match_lists(unsigned inners, unsigned outers) {
-    // Dividing by way of this is exact for every pair that the lists hold.
+    // Multiplying by `inverse` and shifting divides by `inners`. This is exact for every pair that the lists can hold.
     static_assert(most_inners * most_inners * most_outers < 1 << 23);
     const unsigned inverse = ((1U << 23U) + inners - 1) / inners;
     const unsigned count = inners * outers;
@@ -215,8 +207,8 @@ class RunSearch {
       const unsigned k = first + Warp::lane();
       const unsigned outer = Kokkos::min(k, count - 1) * inverse >> 23U;
       const unsigned inner = Kokkos::min(k, count - 1) - outer * inners;
-      const auto from = load_wide<8>(scratch_.inners.places[inner]);
-      const auto to = load_wide<8>(scratch_.outers.places[outer]);
+      const auto from = load_wide<8>(scratch_.inners.positions[inner]);
+      const auto to = load_wide<8>(scratch_.outers.positions[outer]);
       enqueue(both(is_straight(from.r, from.z, to.r, to.z, max_kink2_), k < count), [&] {
         return Link{scratch_.inners.nodes[inner], middle_, scratch_.outers.nodes[outer], event_};
       });
@@ -224,21 +216,33 @@ class RunSearch {
     Warp::sync();
   }
 
-  /// Where the lists are too short, as in a jet: through the inner windows again for each outer partner.
-  KOKKOS_FORCEINLINE_FUNCTION void match_crowded() {
-    for_windows<true>([&](bool is_outer, int node, const Spot<float>& to) {
+  /// For a middle node with more partners than the lists hold, as in a jet. It finds the outer partners again. Each of
+  /// them meets the listed inner partners or, if `listed_inners` is 0, the nodes of the inner windows.
+  KOKKOS_FORCEINLINE_FUNCTION void match_crowded(int listed_inners) {
+    for_windows<true>([&](bool is_outer, int node, const PolarHit<float>& to) {
       for (Warp::Mask left = Warp::ballot(is_outer); left != 0; left &= left - 1) {
         const int lane = Warp::first_in(left);
         const int outer = Warp::from_lane(lane, node);
-        const float r = Warp::from_lane(lane, to.r) - spot_.r;
-        const float z = Warp::from_lane(lane, to.z) - spot_.z;
-        for_windows<false>([&](bool is_inner, int inner, const Spot<float>& from) {
-          enqueue(is_inner && is_straight(from.r - spot_.r, from.z - spot_.z, r, z, max_kink2_), [&] {
+        const float r = Warp::from_lane(lane, to.r) - middle_hit_.r;
+        const float z = Warp::from_lane(lane, to.z) - middle_hit_.z;
+        const auto match = [&](bool is_inner, int inner, float inner_r, float inner_z) {
+          enqueue(is_inner && is_straight(inner_r, inner_z, r, z, max_kink2_), [&] {
             return Link{inner, middle_, outer, event_};
           });
+        };
+        FEDRECO_ROLLED
+        for (int first = 0; first < listed_inners; first += Warp::width) {
+          const int k = Kokkos::min(first + Warp::lane(), listed_inners - 1);
+          const auto from = load_wide<8>(scratch_.inners.positions[k]);
+          match(first + Warp::lane() < listed_inners, scratch_.inners.nodes[k], from.r, from.z);
+        }
+        if (listed_inners > 0) continue;
+        for_windows<false>([&](bool is_inner, int inner, const PolarHit<float>& from) {
+          match(is_inner, inner, from.r - middle_hit_.r, from.z - middle_hit_.z);
         });
       }
     });
+    Warp::sync();
   }
 
   template <class MakeLink>
@@ -250,7 +254,7 @@ class RunSearch {
     if (queued_ >= Warp::width) test_circles(Warp::width);
   }
 
-  /// Takes that many triples from the front of the queue.
+  /// Takes `count` triples from the front of the queue, and stores those that are links.
   KOKKOS_FORCEINLINE_FUNCTION void test_circles(int count) {
     Warp::sync();
     const Link link = load_wide(scratch_.queue[Kokkos::min(Warp::lane(), count - 1)]);
@@ -260,7 +264,7 @@ class RunSearch {
     const Warp::Mask chosen = Warp::ballot(passes);
     const auto place = static_cast<std::size_t>(found_) + Warp::rank_in(chosen);
     if (passes && place < links_.size()) store_wide(links_[place], link);
-    if (passes && !Repeats) atomic::increment(counts_[link.middle]);
+    if (passes && !Repeats) atomic::increment(counts_(link.middle));
     found_ += Warp::count(chosen);
     queued_ -= count;
     Warp::sync();
@@ -272,7 +276,7 @@ class RunSearch {
   const WarpSearch& search_;
   SearchScratch& scratch_;
   std::span<Link> links_;
-  std::span<std::int32_t> counts_;
+  const DeviceView<std::int32_t>& counts_;
   std::int64_t found_ = 0;
   int queued_ = 0;
   int event_ = 0;
@@ -280,7 +284,7 @@ class RunSearch {
   float max_kink2_ = 0;
   int middle_ = 0;
   int in_tile_ = 0;
-  Spot<float> spot_{};
+  PolarHit<float> middle_hit_{};
 };
 
 }  // namespace fedreco::tracking

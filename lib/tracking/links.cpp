@@ -13,8 +13,8 @@
 namespace fedreco::tracking {
 namespace {
 
-/// A team for each layer of each event.
-Nodes make_nodes(const ExecSpace& exec, const Hits& hits, const Setup* setup, Workspace& workspace) {
+/// Sorts the hits by azimuth bin, with a team for each layer of each event.
+Nodes make_nodes(const ExecSpace& exec, const Hits& hits, const DeviceSetup& setup, Workspace& workspace) {
   const std::size_t count = hits.module.size();
   const std::size_t layers = (hits.offsets.size() - 1) * layer_count;
   const auto padded = [&] { return workspace.take<float>(count + Nodes::padding); };
@@ -33,34 +33,36 @@ Nodes make_nodes(const ExecSpace& exec, const Hits& hits, const Setup* setup, Wo
         const int event = team.league_rank() / layer_count;
         const int layer = team.league_rank() % layer_count;
         const auto first_hit = [&](int module) {
-          return first_not_before(static_cast<int>(hits.offsets[event]), static_cast<int>(hits.offsets[event + 1]),
-                                  [&](int hit) { return hits.module[hit] < module; });
+          return first_not_before(static_cast<int>(hits.offsets(event)), static_cast<int>(hits.offsets(event + 1)),
+                                  [&](int hit) { return hits.module(hit) < module; });
         };
         const int begin = first_hit(first_module(layer));
         const int end = first_hit(first_module(layer + 1));
-        radix_sort<1, std::int16_t>(team, hits.iphi.subspan(begin, end - begin), nodes.hit.subspan(begin, end - begin),
-                                    spare.subspan(begin, end - begin));
+        const int size = end - begin;
+        radix_sort<1, std::int16_t>(team, span_of(hits.iphi, begin, size), span_of(nodes.hit, begin, size),
+                                    span_of(spare, begin, size));
         const bool distrusts_odd_ladders = layer == 0 && !setup->config.doublets.ideal_conditions;
         team_for(team, begin, end, [&](int node) {
-          const int hit = nodes.hit[node] += begin;
-          const Vec2<float> xy{hits.x[hit], hits.y[hit]};
+          const int hit = nodes.hit(node) += begin;
+          const Vec2<float> xy{hits.x(hit), hits.y(hit)};
           const bool size_unknown =
-              hits.size_y[hit] <= 0 || (distrusts_odd_ladders && hits.module[hit] / ladder_modules % 2 == 1);
-          nodes.xy[node] = xy;
-          nodes.z[node] = hits.z[hit];
-          nodes.phi[node] = hits.iphi[hit];
-          nodes.size[node] =
-              size_unknown ? std::numeric_limits<float>::quiet_NaN() : static_cast<float>(hits.size_y[hit]);
+              hits.size_y(hit) <= 0 || (distrusts_odd_ladders && hits.module(hit) / ladder_modules % 2 == 1);
+          nodes.xy(node) = xy;
+          nodes.z(node) = hits.z(hit);
+          nodes.phi(node) = hits.iphi(hit);
+          nodes.size(node) =
+              size_unknown ? std::numeric_limits<float>::quiet_NaN() : static_cast<float>(hits.size_y(hit));
         });
-        // Apart, so that a CPU's compiler makes vector loops of them.
-        team_for(team, begin, end, [&](int node) { nodes.r[node] = lanes::sqrt(nodes.xy[node].norm2()); });
-        team_for(team, begin, end,
-                 [layers = nodes.layer, layer](int node) { layers[node] = static_cast<std::uint8_t>(layer); });
+        // These two loops are separate so that a CPU's compiler can vectorise them.
+        team_for(team, begin, end, [&](int node) { nodes.r(node) = lanes::sqrt(nodes.xy(node).norm2()); });
+        team_for(team, 0, size, [own = span_of(nodes.layer, begin, size), layer](int i) {
+          own[i] = static_cast<std::uint8_t>(layer);
+        });
         const bool is_last = team.league_rank() + 1 == team.league_size();
         team_for(team, 0, Nodes::bins + (is_last ? 1 : 0), [&](int bin) {
           const int edge = bin * Nodes::bin_width - Nodes::turn / 2;
-          nodes.bin_starts[Nodes::first_bin(event, layer) + bin] =
-              first_not_before(begin, end, [&](int node) { return nodes.phi[node] < static_cast<float>(edge); });
+          nodes.bin_starts(Nodes::first_bin(event, layer) + bin) =
+              first_not_before(begin, end, [&](int node) { return nodes.phi(node) < static_cast<float>(edge); });
         });
       });
   return nodes;
@@ -69,38 +71,48 @@ Nodes make_nodes(const ExecSpace& exec, const Hits& hits, const Setup* setup, Wo
 /// What both schedules' searches start from.
 struct Search {
   Nodes nodes;
-  const Setup* setup;
+  DeviceSetup setup;
   Budget budget;
-  std::span<std::int32_t> counts;  ///< Of links, by middle node. They start at zero.
+  DeviceView<std::int32_t> counts;  ///< The number of links of each middle node, initially zero.
 
   [[nodiscard]] std::size_t events() const { return budget.spent.size(); }
 };
+
+/// Runs before the search of either schedule, so an event with too many pairs of hits is never searched.
+void pay_for_pairs(const ExecSpace& exec, const Search& search) {
+  launch(
+      "fedreco::tracking::links::count_pairs", range(exec, search.events() * layer_count), KOKKOS_LAMBDA(int i) {
+        const int event = i / layer_count;
+        for (const PairCuts& cuts : search.setup->layers[i % layer_count].inward)
+          static_cast<void>(search.budget.pay_tests(event, count_pairs(search.nodes, event, cuts)));
+      });
+}
 
 Offsets<std::int64_t> place_links(const ExecSpace& exec, const Search& search, Workspace& workspace) {
   launch(
       "fedreco::tracking::links::drop_given_up", workspace.teams(exec, search.events(), gpu_team),
       KOKKOS_LAMBDA(const Team& team) {
         if (!search.budget.is_exceeded(team.league_rank())) return;
-        const Stretch all = search.nodes.of_event(team.league_rank());
-        team_for(team, all.begin, all.end, [&](int node) { search.counts[node] = 0; });
+        const IndexRange all = search.nodes.of_event(team.league_rank());
+        team_for(team, all.begin, all.end, [&](int node) { search.counts(node) = 0; });
       });
-  const std::span<const std::int32_t> counts = search.counts;
+  const DeviceView<const std::int32_t> counts = search.counts;
   return scan_counts<std::int64_t>(
-      "fedreco::tracking::links::place", exec, counts.size(), KOKKOS_LAMBDA(int node) { return counts[node]; },
+      "fedreco::tracking::links::place", exec, counts.size(), KOKKOS_LAMBDA(int node) { return counts(node); },
       workspace);
 }
 
-/// The team schedule: a warp for each run of nodes. It searches once, and again only if the links outgrew their first
-/// room.
+/// The team schedule: a warp for each run of nodes. A run is searched a second time only if its links did not fit
+/// its part of the staging buffer.
 LinkedNodes link_in_warps(const ExecSpace& exec, const Search& search, Workspace& workspace) {
   constexpr std::size_t room = std::size_t{4} * WarpSearch::run_length;
   const Nodes nodes = search.nodes;
-  const std::span<std::int32_t> counts = search.counts;
-  const auto spots = workspace.take<Spot<float>>(counts.size());
+  const DeviceView<std::int32_t> counts = search.counts;
+  const auto hits = workspace.take<PolarHit<float>>(counts.size());
   launch(
-      "fedreco::tracking::links::join_spots", range(exec, spots.size()),
-      KOKKOS_LAMBDA(int node) { store_wide(spots[node], nodes.spot(node)); });
-  const WarpSearch shared{nodes, spots, search.setup, search.budget,
+      "fedreco::tracking::links::join_columns", range(exec, hits.size()),
+      KOKKOS_LAMBDA(int node) { store_wide(hits(node), nodes.polar_hit(node)); });
+  const WarpSearch shared{nodes, hits, search.setup, search.budget,
                           static_cast<int>(workspace.scratch_limit(sizeof(SearchScratch)) / sizeof(Link))};
   const std::size_t runs = (counts.size() + WarpSearch::run_length - 1) / WarpSearch::run_length;
   const auto staging = workspace.take<Link>(room * runs);
@@ -108,28 +120,29 @@ LinkedNodes link_in_warps(const ExecSpace& exec, const Search& search, Workspace
   launch_warps<SearchScratch>(
       "fedreco::tracking::links::search_in_warps", exec, runs, workspace, KOKKOS_LAMBDA(const Warp& warp) {
         const std::int64_t count =
-            RunSearch<false>(shared, warp.scratch<SearchScratch>(), staging.subspan(room * warp.index(), room), counts)
+            RunSearch<false>(shared, warp.scratch<SearchScratch>(), span_of(staging, room * warp.index(), room), counts)
                 .run(shared.run(warp.index()));
-        if (Warp::lane() == 0) found[warp.index()] = count;
+        if (Warp::lane() == 0) found(warp.index()) = count;
       });
   const Offsets<std::int64_t> places = place_links(exec, search, workspace);
   const auto links = workspace.take<Link>(checked_count(places.total));
   launch_warps<SearchScratch>(
       "fedreco::tracking::links::fill_in_warps", exec, runs, workspace, KOKKOS_LAMBDA(const Warp& warp) {
-        const Stretch run = shared.run(warp.index());
-        const auto own = links.subspan(places.starts[run.begin], places.starts[run.end] - places.starts[run.begin]);
-        // If there are fewer than it found, one of the run's events was given up.
-        if (own.size() <= room && static_cast<std::int64_t>(own.size()) == found[warp.index()]) {
+        const IndexRange run = shared.run(warp.index());
+        const auto own = span_of(links, places.starts(run.begin), places.starts(run.end) - places.starts(run.begin));
+        // If the run keeps fewer links than it found, one of its events was given up.
+        if (own.size() <= room && static_cast<std::int64_t>(own.size()) == found(warp.index())) {
           for (std::size_t i = Warp::lane(); i < own.size(); i += Warp::width)
-            store_wide(own[i], load_wide(staging[room * warp.index() + i]));
+            store_wide(own[i], load_wide(staging(room * warp.index() + i)));
         } else if (!own.empty()) {
-          RunSearch<true>(shared, warp.scratch<SearchScratch>(), own, {}).run(run);
+          RunSearch<true>(shared, warp.scratch<SearchScratch>(), own, counts).run(run);
         }
       });
   return {nodes, links, places.starts};
 }
 
-/// The lane schedule: a thread for each event. It searches once, and again only if the links outgrew their first room.
+/// The lane schedule: a thread for each event. An event is searched a second time only if its links did not fit its
+/// part of the staging buffer.
 template <bool OnGpu>
 LinkedNodes link_in_lanes(const ExecSpace& exec, const Search& search, Workspace& workspace) {
   if constexpr (OnGpu) {
@@ -145,30 +158,31 @@ LinkedNodes link_in_lanes(const ExecSpace& exec, const Search& search, Workspace
     const auto memory = workspace.take<std::int32_t>(workers * length);
     const auto staging = workspace.take<Link>(room_per_node * search.counts.size());
     const auto for_each_event = [&](const char* label, auto work) {
-      // Which thread takes an event changes nothing in its result.
+      // An event's result does not depend on which thread takes it.
       std::atomic<int> unclaimed = 0;
       launch(label, range(exec, workers), [&](int worker) {
         for (int event = unclaimed++; event < events; event = unclaimed++) {
-          const Stretch all = search.nodes.of_event(event);
-          work(event, SearchMemory{memory.subspan(worker * length, length)},
-               staging.subspan(room_per_node * all.begin, room_per_node * (all.size())));
+          const IndexRange all = search.nodes.of_event(event);
+          work(event, SearchMemory{span_of(memory, worker * length, length)},
+               span_of(staging, room_per_node * all.begin, room_per_node * (all.size())));
         }
       });
       wait_for(label, exec);
     };
 
     for_each_event("fedreco::tracking::links::search_in_lanes", [&](int event, SearchMemory own_memory, auto room) {
-      search.budget.spent[event] = search_in_lanes(search.nodes, *search.setup, event, own_memory, room, search.counts);
+      Cost& spent = search.budget.spent(event);
+      spent = search_in_lanes(search.nodes, *search.setup, event, spent.tests, own_memory, room, search.counts);
     });
     const Offsets<std::int64_t> places = place_links(exec, search, workspace);
     const auto links = workspace.take<Link>(checked_count(places.total));
     for_each_event("fedreco::tracking::links::fill_in_lanes", [&](int event, SearchMemory own_memory, auto room) {
-      const Stretch all = search.nodes.of_event(event);
-      const auto own = links.subspan(places.starts[all.begin], places.starts[all.end] - places.starts[all.begin]);
+      const IndexRange all = search.nodes.of_event(event);
+      const auto own = span_of(links, places.starts(all.begin), places.starts(all.end) - places.starts(all.begin));
       if (own.size() <= room.size()) {
         std::copy_n(room.begin(), own.size(), own.begin());
       } else {
-        search_in_lanes(search.nodes, *search.setup, event, own_memory, own, search.counts);
+        search_in_lanes(search.nodes, *search.setup, event, 0, own_memory, own, search.counts);
       }
     });
     return {search.nodes, links, places.starts};
@@ -182,11 +196,12 @@ std::size_t checked_count(std::int64_t count) {
   throw std::length_error("a block has over 2^30 links or track candidates: use fewer --block-events");
 }
 
-LinkedNodes find_links(const ExecSpace& exec, const Hits& hits, const Setup* setup, const Budget& budget,
+LinkedNodes find_links(const ExecSpace& exec, const Hits& hits, const DeviceSetup& setup, const Budget& budget,
                        Workspace& workspace) {
   const Search search{
       make_nodes(exec, hits, setup, workspace), setup, budget,
       take_zeroed<std::int32_t>("fedreco::tracking::links::clear_counts", exec, hits.module.size(), workspace)};
+  pay_for_pairs(exec, search);
   return workspace.schedule() == Schedule::lanes ? link_in_lanes<on_gpu>(exec, search, workspace)
                                                  : link_in_warps(exec, search, workspace);
 }

@@ -1,13 +1,14 @@
 #pragma once
 
-// The track finder's copy of a block's hits. A node is a hit's place in the order of event, layer and azimuth bin, so
-// that the hits in a window of azimuth lie side by side.
+// The track finder's copy of a block's hits. The copy is sorted by event, layer and azimuth bin, so that the hits in a
+// window of azimuth are next to each other. A node is the index of a hit in this copy.
 
+#include "core/view.hpp"
 #include "tracking/cuts.hpp"
 
 namespace fedreco::tracking {
 
-struct Stretch {
+struct IndexRange {
   int begin;
   int end;
 
@@ -18,24 +19,25 @@ struct Nodes {
   static constexpr int bins = 256;
   static constexpr int bin_shift = 8;
   static constexpr int bin_width = 1 << bin_shift;
-  static constexpr int turn = bins * bin_width;
-  static constexpr int padding = 16;  ///< After the last node, so that a vector can start at any.
+  static constexpr int turn = bins * bin_width;  ///< 2 pi, in the units of `iphi`.
+  static constexpr int padding = 16;  ///< Spare values after the last node, so that a SIMD load can start at any node.
 
-  std::span<float> r;
-  std::span<float> z;
-  std::span<float> phi;
-  std::span<float> size;
-  std::span<Vec2<float>> xy;
-  std::span<std::uint8_t> layer;
-  std::span<std::int32_t> hit;         ///< The row in the block.
-  std::span<std::int32_t> bin_starts;  ///< By event, layer and bin, then the end.
+  DeviceView<float> r;
+  DeviceView<float> z;
+  DeviceView<float> phi;
+  DeviceView<float> size;
+  DeviceView<Vec2<float>> xy;
+  DeviceView<std::uint8_t> layer;
+  DeviceView<std::int32_t> hit;         ///< The hit's row in the block.
+  DeviceView<std::int32_t> bin_starts;  ///< The first node by event, layer and bin, then the number of nodes.
 
   template <class Int>
   static constexpr Int bin_of(Int azimuth) {
     return (azimuth + turn / 2) >> bin_shift;
   }
 
-  /// A window that crosses the wrap is also seen from a turn lower, or higher.
+  /// A window that crosses +pi or -pi has two parts. Its second part is found by moving the azimuth one whole turn down
+  /// or up. These two functions give the range of turns to try.
   static constexpr int least_turns(float azimuth, int reach) {
     return static_cast<int>(azimuth) + reach >= turn / 2 ? -1 : 0;
   }
@@ -43,7 +45,7 @@ struct Nodes {
     return static_cast<int>(azimuth) - reach < -turn / 2 ? 1 : 0;
   }
 
-  /// The first bin within reach of an azimuth that has moved by some turns, and the one after the last.
+  /// The bins [first, end) within `reach` of an azimuth that is moved by `turns` whole turns.
   template <class Int>
   FEDRECO_DEVICE static std::array<Int, 2> bins_within(Int azimuth, int reach, int turns) {
     const auto clamped = [](Int bin) { return lanes::min(lanes::max(bin, Int{}), Int{} + bins); };
@@ -52,61 +54,46 @@ struct Nodes {
 
   static constexpr int first_bin(int event, int in_layer) { return (event * layer_count + in_layer) * bins; }
 
-  [[nodiscard]] constexpr Stretch of_event(int event) const {
-    return {bin_starts[first_bin(event, 0)], bin_starts[first_bin(event + 1, 0)]};
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION IndexRange of_event(int event) const {
+    return {bin_starts(first_bin(event, 0)), bin_starts(first_bin(event + 1, 0))};
   }
-  [[nodiscard]] constexpr Stretch of_layer(int event, int in_layer) const {
-    return {bin_starts[first_bin(event, in_layer)], bin_starts[first_bin(event, in_layer + 1)]};
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION IndexRange of_layer(int event, int in_layer) const {
+    return {bin_starts(first_bin(event, in_layer)), bin_starts(first_bin(event, in_layer + 1))};
   }
-  [[nodiscard]] constexpr Spot<float> spot(int node) const { return {r[node], z[node], phi[node], size[node]}; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION PolarHit<float> polar_hit(int node) const {
+    return {r(node), z(node), phi(node), size(node)};
+  }
 
-  /// The nodes of a layer in the bins within reach of an azimuth that has moved by some turns.
-  [[nodiscard]] FEDRECO_DEVICE Stretch within(int event, int in_layer, float azimuth, int reach, int turns) const {
-    const std::int32_t* starts = &bin_starts[first_bin(event, in_layer)];
+  /// The first node of each of a layer's bins, and then the end of the layer.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::span<const std::int32_t> bins_of(int event, int in_layer) const {
+    return span_of(bin_starts, first_bin(event, in_layer), bins + 1);
+  }
+
+  /// The nodes of a layer in the bins within `reach` of an azimuth that is moved by `turns` whole turns.
+  [[nodiscard]] KOKKOS_FUNCTION IndexRange within(int event, int in_layer, float azimuth, int reach, int turns) const {
+    const std::span<const std::int32_t> starts = bins_of(event, in_layer);
     const auto [low, high] = bins_within(static_cast<int>(azimuth), reach, turns);
     return {starts[low], starts[high]};
   }
 
   template <class Float>
-  [[nodiscard]] FEDRECO_DEVICE auto point_at_beam(const std::int32_t* inner, const std::int32_t* middle,
-                                                  const std::int32_t* outer, const LinkConfig& config) const {
+  [[nodiscard]] KOKKOS_FUNCTION auto point_at_beam(const std::int32_t* inner, const std::int32_t* middle,
+                                                   const std::int32_t* outer, const LinkConfig& config) const {
     const auto place = [&](const std::int32_t* node) {
-      return Vec2<Float>{from_lanes<Float>([&](int lane) { return xy[node[lane]].x; }),
-                         from_lanes<Float>([&](int lane) { return xy[node[lane]].y; })};
+      return Vec2<Float>{from_lanes<Float>([&](int lane) { return xy(node[lane]).x; }),
+                         from_lanes<Float>([&](int lane) { return xy(node[lane]).y; })};
     };
-    const auto inner_layer = from_lanes<IntOf<Float>>([&](int lane) { return layer[inner[lane]]; });
+    const auto inner_layer = from_lanes<IntOf<Float>>([&](int lane) { return layer(inner[lane]); });
     return comes_from_beam(Circle<Float>::through(place(inner), place(middle), place(outer)), inner_layer, config);
   }
 };
 
-/// Two doublets that share the middle node and may be of one track. Links are ordered by middle, outer, inner node.
+/// Two doublets that share the middle node and may belong to one track. Links are ordered by middle, outer, inner node.
 struct alignas(16) Link {
   std::int32_t inner;
   std::int32_t middle;
   std::int32_t outer;
   std::int32_t event;
-};
-
-/// What an event has used, or may use.
-struct Cost {
-  std::uint64_t tests = 0;    ///< Of a doublet or a link.
-  std::uint64_t records = 0;  ///< Links and candidates.
-
-  [[nodiscard]] constexpr bool exceeds(const Cost& limit) const {
-    return tests > limit.tests || records > limit.records;
-  }
-
-  /// What a middle node that has outer partners pays besides their windows: its inner windows, and those again for each
-  /// outer partner if it has an inner one. That bounds the matching, however it is done.
-  static constexpr std::uint64_t tests_inward(std::uint64_t in_windows, int inners, int outers) {
-    return in_windows * (1 + (inners > 0 ? outers : 0));
-  }
-
-  static constexpr Cost limit_for(const Config& config, std::int64_t hits) {
-    constexpr std::int64_t least_hits = 1000;  // So that a lone jet has room.
-    return {config.max_tests,
-            config.max_links_per_hit * static_cast<std::uint64_t>(hits > least_hits ? hits : least_hits)};
-  }
 };
 
 }  // namespace fedreco::tracking

@@ -15,7 +15,7 @@ struct Projection {
   Float first_charge;
   Float last_charge;
   Float shift;
-  Float origin;  ///< The global one, in the local frame.
+  Float origin;  ///< The global origin, in the local frame.
   Float multi_error;
   Float single_error;
   Float big_error;
@@ -28,9 +28,10 @@ struct Estimate {
   IntOf<Float> size;  ///< In eighths of a pixel, and negative at the sensor's edge.
 };
 
-/// Axis is pixel::Rows or pixel::Columns. `depth_ratio` is the sensor's thickness over the origin's local z.
+/// Axis is pixel::Rows or pixel::Columns. `depth_ratio` is the sensor's thickness divided by the origin's local z.
 template <class Axis, class Float>
-FEDRECO_DEVICE Estimate<Float> estimate(const Projection<Float>& cluster, Float depth_ratio, float edge_error) {
+FEDRECO_DEVICE inline __attribute__((always_inline)) Estimate<Float> estimate(const Projection<Float>& cluster,
+                                                                              Float depth_ratio, float edge_error) {
   using Int = IntOf<Float>;
   const auto first_is_big = Axis::is_big(cluster.first);
   const Int big_ends = plus_one_if(first_is_big, plus_one_if(Axis::is_big(cluster.last), Int{}));
@@ -38,7 +39,7 @@ FEDRECO_DEVICE Estimate<Float> estimate(const Projection<Float>& cluster, Float 
   const Int inner_end = Axis::lower_edge(cluster.last);
   const Float middle = cluster.shift + Axis::pitch * (0.5F * to_float(inner_begin + inner_end) - Axis::half_pitches);
 
-  // How much of the path lies in the two end pixels. With none between them, a track from the origin predicts it.
+  // The length of the path in the two end pixels. In a cluster of two pixels, a track from the origin predicts it.
   const Float predicted = lanes::abs((cluster.origin - middle) * depth_ratio - 2.0F * cluster.shift);
   const Float typical = 0.5F * Axis::pitch * to_float(big_ends + 2);
   const Float in_ends = cluster.last == cluster.first + 1 && predicted <= Axis::pitch ? predicted : typical;
@@ -53,7 +54,7 @@ FEDRECO_DEVICE Estimate<Float> estimate(const Projection<Float>& cluster, Float 
   return {middle + 0.5F * imbalance * in_ends, at_edge ? splat<Float>(edge_error) : error, at_edge ? -size : size};
 }
 
-/// The azimuth within 2 counts, where 32768 is pi, by CMSSW's polynomial. The lowest 16 bits count.
+/// The azimuth from CMSSW's polynomial, in units of pi / 32768 and accurate to 2 units. Use only the lowest 16 bits.
 template <class Float>
 FEDRECO_DEVICE IntOf<Float> coarse_azimuth(Float x, Float y) {
   const Float u = (lanes::abs(x) - lanes::abs(y)) / lanes::max(lanes::abs(x) + lanes::abs(y), splat<Float>(1e-30F));

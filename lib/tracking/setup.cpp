@@ -8,7 +8,7 @@ namespace {
 PairCuts cuts_of(int pair, const DoubletConfig& config, const Field& field) {
   using Shape = PairCuts::Shape;
   const LayerPair layers = layer_pairs.at(pair);
-  // CMSSW's radius of a 1 GeV track, which is for its nominal field.
+  // 87.78 cm is CMSSW's radius of a 1 GeV track in the nominal field.
   const float diameter = 2 * config.min_pt * 87.78F * static_cast<float>(Field{}.tesla / field.tesla);
   PairCuts cuts{layers,
                 Shape::untested,
@@ -27,16 +27,16 @@ PairCuts cuts_of(int pair, const DoubletConfig& config, const Field& field) {
   } else {
     cuts.shape = Shape::barrel_to_disk;
     cuts.min_size = static_cast<float>(config.min_size_to_disk.at(layers.inner));
-    // The limit is on a prediction that is rounded to a whole number.
+    // The limit applies to the predicted size rounded to a whole number, which adds 0.5.
     cuts.size_tolerance = static_cast<float>(config.max_size_error) + 0.5F;
   }
   return cuts;
 }
 
-ValuesOf<ModuleFrame, float> frame_of(const Module& module) {
+FrameValues frame_of(const Module& module) {
   const std::array<float, 9>& rotation = module.rotation;
   const std::array<float, 3> origin = module.origin();
-  return std::bit_cast<ValuesOf<ModuleFrame, float>>(
+  return std::bit_cast<FrameValues>(
       ModuleFrame<float>{{{rotation[0], rotation[3], rotation[6]}, {rotation[1], rotation[4], rotation[7]}, {}},
                          module.centre,
                          module.thickness / origin[2],
@@ -56,19 +56,14 @@ void insert(PairList& list, const PairCuts& cuts) {
 
 }  // namespace
 
-std::vector<Setup> make_setup(const Geometry& geometry, const BeamSpot& beam_spot, const Field& field,
-                              const Config& config) {
-  std::vector<Setup> one(1);
-  Setup& setup = one.front();
-  setup.config = config;
-  setup.beam_spot = beam_spot;
-  setup.gev_per_cm = static_cast<float>(field.gev_per_cm());
+Setup make_setup(const BeamSpot& beam_spot, const Field& field, const Config& config) {
+  Setup setup{config, beam_spot, static_cast<float>(field.gev_per_cm())};
   for (int pair = 0; pair < pair_count; ++pair) {
     const PairCuts cuts = cuts_of(pair, config.doublets, field);
     const auto [inner, outer] = cuts.layers;
     setup.pair_index.at(inner).at(outer) = static_cast<std::uint8_t>(pair);
     insert(setup.layers.at(outer).inward, cuts);
-    // The first layer is in the middle of no link.
+    // A hit of layer 0 is never the middle hit of a link.
     if (inner > 0) insert(setup.layers.at(inner).outward, cuts);
   }
   for (int layer = 0; layer < layer_count; ++layer) {
@@ -76,8 +71,13 @@ std::vector<Setup> make_setup(const Geometry& geometry, const BeamSpot& beam_spo
     const float kink = (layer < barrel_layers ? links.max_theta_barrel : links.max_theta_forward) / links.min_pt;
     setup.layers.at(layer).max_kink2 = kink * kink;
   }
-  std::ranges::transform(geometry.modules, setup.frames.begin(), frame_of);
-  return one;
+  return setup;
+}
+
+std::vector<FrameValues> make_frames(const Geometry& geometry) {
+  std::vector<FrameValues> frames(geometry.modules.size());
+  std::ranges::transform(geometry.modules, frames.begin(), frame_of);
+  return frames;
 }
 
 }  // namespace fedreco::tracking

@@ -16,19 +16,21 @@ struct SensorAxes {
   std::array<Float, 2> unused;
 };
 
-/// A Module, for gather_records.
+/// A Module in the layout that gather_records can load.
 template <class Float>
 struct ModuleFrame {
   SensorAxes<Float> axes;
   std::array<Float, 3> centre;
-  Float depth_ratio;  ///< The thickness over the origin's local z.
+  Float depth_ratio;  ///< The sensor's thickness divided by the local z of the global origin.
   std::array<Float, 2> origin;
   std::array<Float, 2> shift;
   std::array<Float, 6> errors;
   std::array<Float, 2> unused;
 };
 
-/// What a doublet of one pair of layers must meet.
+using FrameValues = ValuesOf<ModuleFrame, float>;
+
+/// The cuts on the doublets of one pair of layers.
 struct alignas(16) PairCuts {
   enum class Shape : std::uint8_t { barrel_to_barrel, barrel_to_disk, untested };
   LayerPair layers;
@@ -38,12 +40,12 @@ struct alignas(16) PairCuts {
   float max_z;
   float max_dr;
   float max_z0;
-  float min_diameter2;  ///< Of the circle of the least pT.
+  float min_diameter2;  ///< The squared diameter of a track's circle at the minimum pT.
   float min_size;
   float size_tolerance;
 };
 
-/// Some pairs, by rising layers.
+/// The cuts of up to four pairs of layers, ordered by layer.
 struct PairList {
   int size = 0;
   std::array<PairCuts, 4> pairs{};
@@ -52,7 +54,7 @@ struct PairList {
   [[nodiscard]] constexpr const PairCuts* end() const { return pairs.data() + size; }
 };
 
-/// The search for links around the hits of one layer.
+/// The cuts for the links whose middle hit is in one layer.
 struct MiddleLayer {
   PairList inward;
   PairList outward;
@@ -67,11 +69,10 @@ struct Setup {
   float gev_per_cm;
   std::array<MiddleLayer, layer_count> layers{};
   std::array<std::array<std::uint8_t, layer_count>, layer_count> pair_index{};  ///< By inner, then outer layer.
-  alignas(32) std::array<ValuesOf<ModuleFrame, float>, pixel::module_count> frames{};
 };
 
-/// A list of one, ready to be copied to the device. The conditions must be valid.
-std::vector<Setup> make_setup(const Geometry& geometry, const BeamSpot& beam_spot, const Field& field,
-                              const Config& config);
+// Both functions need valid conditions.
+Setup make_setup(const BeamSpot& beam_spot, const Field& field, const Config& config);
+std::vector<FrameValues> make_frames(const Geometry& geometry);
 
 }  // namespace fedreco::tracking

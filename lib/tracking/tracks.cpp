@@ -1,4 +1,4 @@
-// Links to candidates, their fits, and the choice among those that share hits.
+// Makes track candidates from links, fits them, and chooses among the candidates that share hits.
 
 #include "core/scan.hpp"
 #include "tracking/angles.hpp"
@@ -11,24 +11,24 @@ namespace fedreco::tracking {
 namespace {
 
 struct Candidates {
-  std::span<const Candidate> list;
-  std::span<const std::int64_t> first_of_link;
+  DeviceView<const Candidate> list;
+  DeviceView<const std::int64_t> first_of_link;
   LinkedNodes graph;
 
-  [[nodiscard]] constexpr Stretch of_event(int event) const {
-    const Stretch links = graph.links_of_event(event);
-    return {static_cast<int>(first_of_link[links.begin]), static_cast<int>(first_of_link[links.end])};
+  [[nodiscard]] KOKKOS_FUNCTION IndexRange of_event(int event) const {
+    const IndexRange links = graph.links_of_event(event);
+    return {static_cast<int>(first_of_link(links.begin)), static_cast<int>(first_of_link(links.end))};
   }
 };
 
-/// The rows of a Pass: so many for each link.
+/// The rows of a Pass: `Each` rows per link.
 template <int Each>
 struct LinkRows {
   LinkedNodes graph;
   std::size_t count = Each * graph.links.size();
 
-  [[nodiscard]] Stretch of_event(int event) const {
-    const Stretch links = graph.links_of_event(event);
+  [[nodiscard]] IndexRange of_event(int event) const {
+    const IndexRange links = graph.links_of_event(event);
     return {Each * links.begin, Each * links.end};
   }
 };
@@ -44,26 +44,26 @@ struct HitRows : Nodes {
 };
 
 Candidates find_candidates(const ExecSpace& exec, const Automaton& automaton, const Hits& hits, Workspace& workspace) {
-  const std::span<const Link> links = automaton.graph.links;
-  const std::span<const std::uint16_t> modules = hits.module;
-  const std::span<const Doublet> doublets = automaton.doublets;
-  const std::span<const std::int32_t> has_later_twin = automaton.has_later_twin;
+  const DeviceView<const Link> links = automaton.graph.links;
+  const DeviceView<const std::uint16_t> modules = hits.module;
+  const DeviceView<const Doublet> doublets = automaton.doublets;
+  const DeviceView<const std::int32_t> has_later_twin = automaton.has_later_twin;
   const Budget budget = automaton.budget;
   const std::size_t events = budget.spent.size();
   const LinkRows<1> by_link{automaton.graph};
   const LinkRows<2> by_doublet{automaton.graph};
   const auto counts = workspace.take<std::int32_t>(links.size());
   const auto name = KOKKOS_LAMBDA(int i) { automaton.name_doublets(i); };
-  const auto has_next = KOKKOS_LAMBDA(int i) { return doublets[i].next != none; };
+  const auto has_next = KOKKOS_LAMBDA(int i) { return doublets(i).next != none; };
   const auto find_twins = KOKKOS_LAMBDA(int i) { automaton.find_twins(i); };
-  const auto has_twin = KOKKOS_LAMBDA(int i) { return has_later_twin[i] != 0; };
+  const auto has_twin = KOKKOS_LAMBDA(int i) { return has_later_twin(i) != 0; };
   const auto fishbone = KOKKOS_LAMBDA(int i) { automaton.run_fishbone(i, modules); };
   const auto measure = KOKKOS_LAMBDA(int i) { automaton.measure_candidates(i); };
   const auto count = KOKKOS_LAMBDA(int i) {
     std::uint64_t found = 0;
-    if (!budget.is_exceeded(links[i].event)) automaton.for_each_candidate(i, [&](const Path&) { ++found; });
-    counts[i] = static_cast<std::int32_t>(found);
-    budget.add_records(links[i].event, found);
+    if (!budget.is_exceeded(links(i).event)) automaton.for_each_candidate(i, [&](const Path&) { ++found; });
+    counts(i) = static_cast<std::int32_t>(found);
+    budget.add_records(links(i).event, found);
   };
   run_passes("fedreco::tracking::tracks::count_candidates", exec, events, workspace,
              pass("fedreco::tracking::tracks::name_doublets", by_link, name),
@@ -73,47 +73,47 @@ Candidates find_candidates(const ExecSpace& exec, const Automaton& automaton, co
              pass("fedreco::tracking::tracks::count_candidates", by_link, count));
   const auto places = scan_counts<std::int64_t>(
       "fedreco::tracking::tracks::place_candidates", exec, links.size(),
-      KOKKOS_LAMBDA(int i) { return budget.is_exceeded(links[i].event) ? 0 : counts[i]; }, workspace);
+      KOKKOS_LAMBDA(int i) { return budget.is_exceeded(links(i).event) ? 0 : counts(i); }, workspace);
   const auto candidates = workspace.take<Candidate>(checked_count(places.total));
-  const auto has_any = KOKKOS_LAMBDA(int i) { return places.starts[i] != places.starts[i + 1]; };
+  const auto has_any = KOKKOS_LAMBDA(int i) { return places.starts(i) != places.starts(i + 1); };
   const auto store = KOKKOS_LAMBDA(int i) {
-    std::int64_t place = places.starts[i];
-    automaton.for_each_candidate(i, [&](const Path& path) { candidates[place++] = automaton.candidate_of(path); });
+    std::int64_t place = places.starts(i);
+    automaton.for_each_candidate(i, [&](const Path& path) { candidates(place++) = automaton.candidate_of(path); });
   };
   const char* const label = "fedreco::tracking::tracks::fill_candidates";
   run_passes(label, exec, events, workspace, pass(label, by_link, store, has_any));
   return {candidates, places.starts, automaton.graph};
 }
 
-/// Sets the merits of the candidates from `first` on. That of a good one has 62 bits, not all zero: higher for a clear
-/// sense of turning, then for a smaller |tip|, then for an earlier candidate.
+/// Sets the merits of the candidates from `first` on. A good candidate's merit has 62 bits and is not zero. It is
+/// higher if the hits clearly turn one way, then if |tip| is smaller, and then if the candidate comes earlier.
 template <class Float, class Mask>
-KOKKOS_FORCEINLINE_FUNCTION void set_merits(std::span<std::uint64_t> merits, int first, Mask is_good, Mask turns,
-                                            Float tip) {
+KOKKOS_FORCEINLINE_FUNCTION void set_merits(const DeviceView<std::uint64_t>& merits, int first, Mask is_good,
+                                            Mask turns, Float tip) {
   using Int = IntOf<Float>;
   const Int closeness = 0x7FFFFFFF - lanes::with_bits<Int>(lanes::abs(tip));
   const Int turning = turns ? splat<Int>(std::numeric_limits<std::int32_t>::min()) : Int{};
   const auto ranks =
       lanes::with_bits<std::array<std::uint32_t, width_of<Float>>>(is_good ? turning | closeness : Int{});
   for (int lane = 0; lane < width_of<Float>; ++lane)
-    merits[first + lane] = ranks[lane] == 0 ? 0 : std::uint64_t{ranks[lane]} << 30U | (0x3FFFFFFFU - first - lane);
+    merits(first + lane) = ranks[lane] == 0 ? 0 : std::uint64_t{ranks[lane]} << 30U | (0x3FFFFFFFU - first - lane);
 }
 
 struct FitKernel {
-  const Setup* setup;
+  DeviceSetup setup;
   Hits hits;
-  std::span<const Candidate> candidates;
-  std::span<float> helices;         ///< A column for each value of a Helix.
-  std::span<std::uint64_t> merits;  ///< Zero for a candidate that is not, or no longer, good.
+  DeviceView<const Candidate> candidates;
+  DeviceView<float> helices;         ///< A column for each value of a Helix.
+  DeviceView<std::uint64_t> merits;  ///< Zero for a candidate that failed the quality cuts or is a duplicate.
 
   template <class Float>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION FitHit<Float> gather(int first, int place) const {
-    const auto row_of = [&](int lane) { return candidates[first + lane].hits[place]; };
-    const auto of_hit = [&](std::span<float> column) {
-      return from_lanes<Float>([&](int lane) { return column[row_of(lane)]; });
+    const auto hit_row = [&](int lane) { return candidates(first + lane).hits[place]; };
+    const auto of_hit = [&](const DeviceView<float>& column) {
+      return from_lanes<Float>([&](int lane) { return column(hit_row(lane)); });
     };
     const auto axes =
-        gather_records<SensorAxes, Float>([&](int lane) { return setup->frames[hits.module[row_of(lane)]].data(); });
+        gather_records<SensorAxes, Float>([&](int lane) { return setup.frames(hits.module(hit_row(lane))).data(); });
     const auto scaled = [](const std::array<Float, 3>& axis, Float error) {
       return std::array<Float, 3>{error * axis[0], error * axis[1], error * axis[2]};
     };
@@ -125,57 +125,57 @@ struct FitKernel {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Helix<float> helix_of(int candidate) const {
     ValuesOf<Helix, float> values;
-    for (std::size_t k = 0; k < values.size(); ++k) values[k] = helices[k * candidates.size() + candidate];
+    for (std::size_t k = 0; k < values.size(); ++k) values[k] = helices(k * candidates.size() + candidate);
     return lanes::with_bits<Helix<float>>(values);
   }
 
   template <class Float>
   KOKKOS_FUNCTION void run(int first) const {
-    if constexpr (!is_scalar<Float>) {  // More streams of stores than a CPU follows by itself.
+    if constexpr (!is_scalar<Float>) {  // The CPU's own prefetcher cannot follow this many columns.
       for (std::size_t at = first + lanes::width - 1; at < helices.size(); at += candidates.size())
-        __builtin_prefetch(&helices[at], 1);
+        __builtin_prefetch(&helices(at), 1);
     }
     const ByHit<FitHit<Float>> points{gather<Float>(first, 0), gather<Float>(first, 1), gather<Float>(first, 2),
                                       gather<Float>(first, 3)};
-    const auto has_four = from_lanes<IntOf<Float>>([&](int lane) { return candidates[first + lane].size; }) > 3;
+    const auto has_four = from_lanes<IntOf<Float>>([&](int lane) { return candidates(first + lane).size; }) > 3;
     const Helix<Float> helix = fit_helix(points, has_four, setup->gev_per_cm, setup->config.fit);
     set_merits(merits, first, is_good(helix, has_four, setup->config.quality), turns_one_way(points), helix.tip);
     const auto values = lanes::with_bits<ValuesOf<Helix, Float>>(helix);
-    for (std::size_t k = 0; k < values.size(); ++k)
-      store_rows(helices.subspan(k * candidates.size()), first, values[k]);
+    for (std::size_t k = 0; k < values.size(); ++k) store_rows(helices, k * candidates.size() + first, values[k]);
   }
 };
 
-template <class Lots>
-KOKKOS_INLINE_FUNCTION bool is_highest(std::uint64_t bid, std::span<const std::uint64_t> highest, const Lots& lots) {
+template <class Items>
+KOKKOS_INLINE_FUNCTION bool is_highest(std::uint64_t bid, const DeviceView<std::uint64_t>& highest,
+                                       const Items& items) {
   std::uint64_t differences = 0;
-  for (const int lot : lots) differences |= highest[lot] ^ bid;
+  for (const int item : items) differences |= highest(item) ^ bid;
   return differences == 0;
 }
 
-/// Good candidates bid for what they use. One stays good if no bid beats its own.
+/// Each good candidate bids its merit for its doublets, and then for its hits. It stays good if no bid is higher.
 void drop_duplicates(const ExecSpace& exec, const FitKernel& fits, const Candidates& found, Workspace& workspace) {
-  const std::span<std::uint64_t> merits = fits.merits;
+  const DeviceView<std::uint64_t> merits = fits.merits;
   const auto doublet_bids = workspace.take<std::uint64_t>(2 * found.graph.links.size());
   const auto hit_bids = workspace.take<std::uint64_t>(fits.hits.module.size());
   const Atomics atomics(exec);
-  const std::span<const Candidate> list = found.list;
+  const DeviceView<const Candidate> list = found.list;
   const CandidateRows rows{found};
-  const auto is_good = KOKKOS_LAMBDA(int i) { return merits[i] != 0; };
+  const auto is_good = KOKKOS_LAMBDA(int i) { return merits(i) != 0; };
   const auto bid_for_doublets = KOKKOS_LAMBDA(int i) {
-    for (const int doublet : list[i].doublets) atomics.raise_to(doublet_bids[doublet], merits[i]);
+    for (const int doublet : list(i).doublets) atomics.raise_to(doublet_bids(doublet), merits(i));
   };
   const auto award_doublets = KOKKOS_LAMBDA(int i) {
     // At a hit, the longer track wins, and only triplets are told apart by their merit.
-    const auto extra_hits = static_cast<std::uint64_t>(list[i].size - 3);
-    const std::uint64_t bid = extra_hits > 0 ? extra_hits << 62U : merits[i];
-    merits[i] = is_highest(merits[i], doublet_bids, list[i].doublets) ? bid : 0;
+    const auto extra_hits = static_cast<std::uint64_t>(list(i).size - 3);
+    const std::uint64_t bid = extra_hits > 0 ? extra_hits << 62U : merits(i);
+    merits(i) = is_highest(merits(i), doublet_bids, list(i).doublets) ? bid : 0;
   };
   const auto bid_for_hits = KOKKOS_LAMBDA(int i) {
-    for (const int hit : list[i].hits) atomics.raise_to(hit_bids[hit], merits[i]);
+    for (const int hit : list(i).hits) atomics.raise_to(hit_bids(hit), merits(i));
   };
   const auto award_hits = KOKKOS_LAMBDA(int i) {
-    merits[i] = is_highest(merits[i], hit_bids, list[i].hits) ? merits[i] : 0;
+    merits(i) = is_highest(merits(i), hit_bids, list(i).hits) ? merits(i) : 0;
   };
   run_passes(
       "fedreco::tracking::tracks::drop_duplicates", exec, fits.hits.offsets.size() - 1, workspace,
@@ -190,51 +190,51 @@ void drop_duplicates(const ExecSpace& exec, const FitKernel& fits, const Candida
 
 KOKKOS_INLINE_FUNCTION void set_row(const Tracks& tracks, std::size_t row, const FitKernel& fits, int i) {
   const Helix<float> helix = fits.helix_of(i);
-  const Candidate& candidate = fits.candidates[i];
-  tracks.charge[row] = static_cast<std::int8_t>(helix.charge_over_pt < 0 ? -1 : 1);
-  tracks.pt[row] = helix.pt();
-  tracks.eta[row] = pseudorapidity(helix.cot_theta);
-  tracks.phi[row] = azimuth(helix.direction);
-  tracks.tip[row] = helix.tip;
-  tracks.zip[row] = helix.zip;
-  tracks.chi2_ndof[row] = helix.chi2_ndof;
-  tracks.n_hits[row] = static_cast<std::uint8_t>(candidate.size);
-  tracks.vertex[row] = no_row;
-  const auto first_hit = static_cast<std::int32_t>(fits.hits.offsets[candidate.event]);
+  const Candidate& candidate = fits.candidates(i);
+  tracks.charge(row) = static_cast<std::int8_t>(helix.charge_over_pt < 0 ? -1 : 1);
+  tracks.pt(row) = helix.pt();
+  tracks.eta(row) = pseudorapidity(helix.cot_theta);
+  tracks.phi(row) = azimuth(helix.direction);
+  tracks.tip(row) = helix.tip;
+  tracks.zip(row) = helix.zip;
+  tracks.chi2_ndof(row) = helix.chi2_ndof;
+  tracks.n_hits(row) = static_cast<std::uint8_t>(candidate.size);
+  tracks.vertex(row) = no_row;
+  const auto first_hit = static_cast<std::int32_t>(fits.hits.offsets(candidate.event));
   for (int place = 0; place < most_track_hits; ++place) {
-    tracks.hits[row * most_track_hits + place] = place < candidate.size ? candidate.hits[place] - first_hit : no_row;
+    tracks.hits(row, place) = place < candidate.size ? candidate.hits[place] - first_hit : no_row;
   }
-  for (std::size_t k = 0; k < helix.cov_circle.size(); ++k) tracks.cov_circle[6 * row + k] = helix.cov_circle[k];
-  for (std::size_t k = 0; k < helix.cov_line.size(); ++k) tracks.cov_line[3 * row + k] = helix.cov_line[k];
+  for (std::size_t k = 0; k < helix.cov_circle.size(); ++k) tracks.cov_circle(row, k) = helix.cov_circle[k];
+  for (std::size_t k = 0; k < helix.cov_line.size(); ++k) tracks.cov_line(row, k) = helix.cov_line[k];
 }
 
 FoundTracks collect(const ExecSpace& exec, const FitKernel& fits, const Candidates& found, const Budget& budget,
                     Workspace& workspace) {
-  const std::span<const std::uint64_t> merits = fits.merits;
+  const DeviceView<const std::uint64_t> merits = fits.merits;
   const auto rows = scan_counts<std::int32_t>(
-      "fedreco::tracking::tracks::count", exec, merits.size(), KOKKOS_LAMBDA(int i) { return merits[i] != 0 ? 1 : 0; },
+      "fedreco::tracking::tracks::count", exec, merits.size(), KOKKOS_LAMBDA(int i) { return merits(i) != 0 ? 1 : 0; },
       workspace);
   const int events = static_cast<int>(fits.hits.offsets.size()) - 1;
   const auto tracks = workspace.produce<Tracks>(Tracks::name, events, rows.total);
   const auto given_up = workspace.take<std::uint8_t>(events);
   launch(
       "fedreco::tracking::tracks::offsets", range(exec, events + 1), KOKKOS_LAMBDA(int event) {
-        tracks.offsets[event] = event < events ? rows.starts[found.of_event(event).begin] : rows.total;
-        if (event < events) given_up[event] = budget.is_exceeded(event) ? given_up_in_tracks : 0;
+        tracks.offsets(event) = event < events ? rows.starts(found.of_event(event).begin) : rows.total;
+        if (event < events) given_up(event) = budget.is_exceeded(event) ? given_up_in_tracks : 0;
       });
   launch(
       "fedreco::tracking::tracks::fill", range(exec, merits.size()), KOKKOS_LAMBDA(int i) {
-        if (merits[i] != 0) set_row(tracks, rows.starts[i], fits, i);
+        if (merits(i) != 0) set_row(tracks, rows.starts(i), fits, i);
       });
   return {tracks, given_up};
 }
 
 }  // namespace
 
-FoundTracks find_tracks(const ExecSpace& exec, const Hits& hits, const Setup* setup, Workspace& workspace) {
+FoundTracks find_tracks(const ExecSpace& exec, const Hits& hits, const DeviceSetup& setup, Workspace& workspace) {
   const Budget budget{
       take_zeroed<Cost>("fedreco::tracking::tracks::clear_costs", exec, hits.offsets.size() - 1, workspace),
-      hits.offsets, &setup->config, Atomics(exec)};
+      hits.offsets, setup, Atomics(exec)};
   const LinkedNodes graph = find_links(exec, hits, setup, budget, workspace);
   const Automaton automaton{
       graph,

@@ -1,16 +1,16 @@
 #pragma once
 
-// One cluster of tracks to one or two vertices. One thread does it, and sums in the order of z.
+// Fits one or two vertices to a cluster of tracks. One thread does this, and it sums in the order of z.
 
 #include <span>
 
 #include "tracking/batch.hpp"
-#include "tracking/collections.hpp"
 #include "tracking/config.hpp"
+#include "tracking/constants.hpp"
 
 namespace fedreco::tracking {
 
-/// An event's tracks stand in the order of z, and name each other by their places in it.
+/// An event's tracks are sorted by z, and refer to each other by their indices in that order.
 struct VertexTrack {
   enum class Side : std::uint8_t { low, high, dropped };
   float z = 0;
@@ -19,9 +19,9 @@ struct VertexTrack {
   std::int32_t density = 0;
   std::int32_t parent = 0;
   std::int32_t root = 0;
-  std::int32_t first_member = 0;  ///< At a root, the span of its cluster.
+  std::int32_t first_member = 0;  ///< At a root, the first and last track of the root's cluster.
   std::int32_t last_member = 0;
-  std::int32_t leader = no_row;  ///< The first track of its vertex, at whose place the vertex is kept.
+  std::int32_t leader = no_row;  ///< The first track of this track's vertex. The vertex is stored at that index.
   Side side = Side::low;
 };
 
@@ -39,7 +39,7 @@ class TrackCluster {
   FEDRECO_DEVICE TrackCluster(std::span<VertexTrack> tracks, int root, const VertexConfig& config)
       : tracks_(tracks), root_(root), config_(config) {}
 
-  /// Calls `visit(vertex)` for each that has a track, and gives the tracks their leaders.
+  /// Calls `visit(vertex)` for each vertex that has a track, and sets the tracks' `leader`.
   template <class Visit>
   FEDRECO_DEVICE void make_vertices(Visit visit) const {
     const Vertex whole = fit(Side::low, config_.first_fit_chi2);
@@ -85,7 +85,7 @@ class TrackCluster {
     return {weight > 0 ? origin + sum / weight : origin, weight};
   }
 
-  /// Drops the outliers for good, but leaves them in the mean, as CMSSW does.
+  /// Drops the outliers from all later fits, but leaves them in this fit's mean, as CMSSW does.
   [[nodiscard]] FEDRECO_DEVICE Vertex fit(Side side, float max_chi2) const {
     const Mean mean = mean_of(side);
     Vertex vertex{mean.z, mean.weight};

@@ -1,4 +1,4 @@
-// A team for each event, in both schedules: a thread for each track, and then for each cluster of them.
+// Finds the vertices. Both schedules use a team per event, with a thread per track and then per cluster of tracks.
 
 #include <limits>
 
@@ -38,7 +38,7 @@ struct DensityClustering {
     }
   }
 
-  /// Each track points to the closest denser one near it, and the trees are the clusters.
+  /// Each track points to the closest denser track near it. Each resulting tree is a cluster.
   KOKKOS_FORCEINLINE_FUNCTION void run() const {
     for_each_track([&](int i) {
       if (tracks[i].variance > square(config.max_seed_error)) return;
@@ -69,102 +69,103 @@ struct DensityClustering {
   }
 };
 
-/// The lists have a place for each track.
+/// The work buffers have one element per track.
 struct VertexFinder {
   Tracks tracks;
-  const Config* config;
-  std::span<const float> z_keys;
-  std::span<const std::int32_t> by_z;
-  std::span<VertexTrack> sorted;
-  std::span<Vertex> vertices;
-  std::span<float> pt2_keys;
+  DeviceSetup setup;
+  DeviceView<const float> z_keys;
+  DeviceView<const std::int32_t> by_z;
+  DeviceView<VertexTrack> sorted;
+  DeviceView<Vertex> vertices;
+  DeviceView<float> pt2_keys;
   GivenUp given_up_before;
-  std::span<std::uint8_t> given_up;
+  DeviceView<std::uint8_t> given_up;
 
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const int event = team.league_rank();
-    const auto first = static_cast<int>(tracks.offsets[event]);
-    const auto end = static_cast<int>(tracks.offsets[event + 1]);
-    const int chosen = first_not_before(first, end, [&](int i) { return z_keys[first + by_z[i]] != unused; }) - first;
+    const auto first = static_cast<int>(tracks.offsets(event));
+    const auto end = static_cast<int>(tracks.offsets(event + 1));
+    const int chosen = first_not_before(first, end, [&](int i) { return z_keys(first + by_z(i)) != unused; }) - first;
     // At worst, every track is compared with every other.
-    const bool too_many = square(static_cast<std::uint64_t>(chosen)) > config->max_tests;
+    const bool too_many = square(static_cast<std::uint64_t>(chosen)) > setup->config.max_tests;
     Kokkos::single(Kokkos::PerTeam(team),
-                   [&] { given_up[event] = too_many ? given_up_in_vertices : given_up_before[event]; });
+                   [&] { given_up(event) = too_many ? given_up_in_vertices : given_up_before(event); });
     team_for(team, first, end, [&](int i) {
-      const int row = first + by_z[i];
-      sorted[i] = {tracks.zip[row], tracks.zip_variance(row), square(tracks.pt[row])};
-      pt2_keys[i] = unused;
+      const int row = first + by_z(i);
+      sorted(i) = {tracks.zip(row), tracks.zip_variance(row), square(tracks.pt(row))};
+      pt2_keys(i) = unused;
     });
     if (too_many) return;
 
-    const DensityClustering clustering{team, sorted.subspan(first, chosen), config->vertices};
+    const VertexConfig& config = setup->config.vertices;
+    const DensityClustering clustering{team, span_of(sorted, first, chosen), config};
     clustering.run();
     clustering.for_each_track([&](int i) {
-      if (clustering.tracks[i].root != i || clustering.tracks[i].density < config->vertices.min_density) return;
-      TrackCluster(clustering.tracks, i, config->vertices).make_vertices([&](const Vertex& vertex) {
-        vertices[first + vertex.leader] = vertex;
-        pt2_keys[first + vertex.leader] = -vertex.sum_pt2;
+      if (clustering.tracks[i].root != i || clustering.tracks[i].density < config.min_density) return;
+      TrackCluster(clustering.tracks, i, config).make_vertices([&](const Vertex& vertex) {
+        vertices(first + vertex.leader) = vertex;
+        pt2_keys(first + vertex.leader) = -vertex.sum_pt2;
       });
     });
   }
 };
 
 void collect(const ExecSpace& exec, const VertexFinder& finder, Workspace& workspace) {
-  const std::span<const float> keys = finder.pt2_keys;
-  const std::span<const std::int64_t> offsets = finder.tracks.offsets;
+  const DeviceView<const float> keys = finder.pt2_keys;
+  const DeviceView<const std::int64_t> offsets = finder.tracks.offsets;
   const std::size_t events = offsets.size() - 1;
   const auto by_pt2 = radix_sort_segments<sizeof(float), std::int32_t>("fedreco::tracking::vertices::sort_by_pt2", exec,
                                                                        keys, offsets, workspace);
   const auto rows = scan_counts<std::int32_t>(
       "fedreco::tracking::vertices::count", exec, events,
       KOKKOS_LAMBDA(int event) {
-        const auto first = static_cast<int>(offsets[event]);
-        const auto is_vertex = [&](int i) { return keys[first + by_pt2[i]] != unused; };
-        return first_not_before(first, static_cast<int>(offsets[event + 1]), is_vertex) - first;
+        const auto first = static_cast<int>(offsets(event));
+        const auto is_vertex = [&](int i) { return keys(first + by_pt2(i)) != unused; };
+        return first_not_before(first, static_cast<int>(offsets(event + 1)), is_vertex) - first;
       },
       workspace);
   const auto out = workspace.produce<Vertices>(Vertices::name, events, rows.total);
   const auto rank_of_leader = workspace.take<std::int32_t>(keys.size());
   launch(
       "fedreco::tracking::vertices::offsets", range(exec, events + 1),
-      KOKKOS_LAMBDA(int event) { out.offsets[event] = rows.starts[event]; });
+      KOKKOS_LAMBDA(int event) { out.offsets(event) = rows.starts(event); });
   launch(
       "fedreco::tracking::vertices::fill", workspace.teams(exec, events, gpu_team), KOKKOS_LAMBDA(const Team& team) {
         const int event = team.league_rank();
-        const auto first = static_cast<int>(offsets[event]);
-        team_for(team, rows.starts[event], rows.starts[event + 1], [&](int row) {
-          const int rank = row - rows.starts[event];
-          const int place = first + by_pt2[first + rank];
-          const Vertex vertex = finder.vertices[place];
-          rank_of_leader[place] = rank;
-          out.z[row] = vertex.z;
-          out.err_z[row] = 1 / lanes::sqrt(vertex.weight);
-          out.chi2[row] = vertex.chi2;
-          out.ndof[row] = vertex.tracks - 1;
-          out.n_tracks[row] = vertex.tracks;
-          out.sum_pt2[row] = vertex.sum_pt2;
+        const auto first = static_cast<int>(offsets(event));
+        team_for(team, rows.starts(event), rows.starts(event + 1), [&](int row) {
+          const int rank = row - rows.starts(event);
+          const int place = first + by_pt2(first + rank);
+          const Vertex vertex = finder.vertices(place);
+          rank_of_leader(place) = rank;
+          out.z(row) = vertex.z;
+          out.err_z(row) = 1 / lanes::sqrt(vertex.weight);
+          out.chi2(row) = vertex.chi2;
+          out.ndof(row) = vertex.tracks - 1;
+          out.n_tracks(row) = vertex.tracks;
+          out.sum_pt2(row) = vertex.sum_pt2;
         });
-        team_for(team, first, static_cast<int>(offsets[event + 1]), [&](int i) {
-          const int leader = finder.sorted[i].leader;
-          if (leader != no_row) finder.tracks.vertex[first + finder.by_z[i]] = rank_of_leader[first + leader];
+        team_for(team, first, static_cast<int>(offsets(event + 1)), [&](int i) {
+          const int leader = finder.sorted(i).leader;
+          if (leader != no_row) finder.tracks.vertex(first + finder.by_z(i)) = rank_of_leader(first + leader);
         });
       });
 }
 
 }  // namespace
 
-GivenUp find_vertices(const ExecSpace& exec, const FoundTracks& found, const Setup* setup, Workspace& workspace) {
+GivenUp find_vertices(const ExecSpace& exec, const FoundTracks& found, const DeviceSetup& setup, Workspace& workspace) {
   const Tracks tracks = found.tracks;
   const std::size_t count = tracks.pt.size();
   const auto z_keys = workspace.take<float>(count);
   launch(
       "fedreco::tracking::vertices::choose_tracks", range(exec, count), KOKKOS_LAMBDA(int row) {
         const VertexConfig& config = setup->config.vertices;
-        z_keys[row] =
-            tracks.n_hits[row] >= config.min_hits && tracks.pt[row] >= config.min_pt ? tracks.zip[row] : +unused;
+        z_keys(row) =
+            tracks.n_hits(row) >= config.min_hits && tracks.pt(row) >= config.min_pt ? tracks.zip(row) : +unused;
       });
   const VertexFinder finder{tracks,
-                            &setup->config,
+                            setup,
                             z_keys,
                             radix_sort_segments<sizeof(float), std::int32_t, float>(
                                 "fedreco::tracking::vertices::sort_by_z", exec, z_keys, tracks.offsets, workspace),

@@ -196,7 +196,7 @@ def test_geometry_in_any_row_order_with_decimal_commas(fedreco, geometry_rows):
         ("z", "nan", 'z is "nan"'),
         ("z", "-234.5", "not a number from -100 to 100"),
         ("err_x_big", "0", "err_x_big"),
-        ("r22", "0.5", "no rotation"),
+        ("r22", "0.5", "not a rotation"),
     ],
 )
 def test_bad_geometry_row(fedreco, geometry_rows, column, text, cause):

@@ -26,11 +26,11 @@ Helix<float> fit_toy(const Toy& toy, double phi, sim::Random& random) {
   constexpr double error_across = 0.001;
   constexpr double error_along = 0.002;
   const FitConfig config;
-  const double stretch = std::hypot(1, toy.cot_theta);
+  const double path_per_arc = std::hypot(1, toy.cot_theta);
   const auto scattering = [&](double arc) {
-    const double material = config.radiation_lengths_per_cm * arc * stretch;
+    const double material = config.radiation_lengths_per_cm * arc * path_per_arc;
     return config.scattering_factor * material *
-           square(0.0136 * toy.charge_over_pt / stretch * (1 + 0.038 * std::log(material)));
+           square(0.0136 * toy.charge_over_pt / path_per_arc * (1 + 0.038 * std::log(material)));
   };
   std::complex<double> xy;
   double z = 0;
@@ -50,14 +50,14 @@ Helix<float> fit_toy(const Toy& toy, double phi, sim::Random& random) {
                   {0, 0, static_cast<float>(error_along)}};
     if (i + 1 == toy.hits) break;
     const double width = std::sqrt(scattering(arcs.at(i + 1)) + (i > 0 ? scattering(arcs.at(i)) : 0));
-    phi += width * stretch * random.normal();
-    cot_theta += width * stretch * stretch * random.normal();
+    phi += width * path_per_arc * random.normal();
+    cot_theta += width * path_per_arc * path_per_arc * random.normal();
   }
   if (toy.hits == 3) hits[3] = hits[2];
   return fit_helix(hits, toy.hits == 4, static_cast<float>(gev_per_cm), config);
 }
 
-/// The means of the pulls, and of their products less the correlations that a covariance's upper triangle promises.
+/// The means of the pulls, and the means of their products minus the correlations that the covariance predicts.
 template <std::size_t Size>
 struct Moments {
   std::array<double, Size> first{};

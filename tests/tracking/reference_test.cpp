@@ -1,4 +1,4 @@
-// CMS's two events against the output of pixeltrack-standalone.
+// Compares the results for two CMS events with the output of pixeltrack-standalone.
 
 #include <cmath>
 #include <map>
@@ -14,7 +14,7 @@
 namespace fedreco::tracking {
 namespace {
 
-/// Calls `visit(column)` for each row that has that text; column(name) is its number there.
+/// Calls `visit(column)` for each row that contains the text `having`. column(name) is the row's value there.
 template <class Visit>
 void for_each_row(const std::string& file, Visit visit, std::string_view having = "") {
   const std::vector<std::byte> bytes = io::read_table_file(reference_data() / file);
@@ -56,7 +56,7 @@ class ReferenceTracking : public WithReferenceData<ScheduleTest> {
   }
 
  private:
-  /// Our row for each of the reference's. Within a module, its order is that of its input.
+  /// Returns our row for each hit of the reference, which keeps the hits of a module in the order of its input.
   static std::vector<std::int32_t> match_hits(const Event& event, const Sample& sample) {
     std::vector<std::int32_t> rows;
     for_each_row(sample.hits, [&](auto column) {

@@ -69,11 +69,11 @@ struct Event {
 struct Options {
   Tuning tuning{};
   Config config{};
-  const Geometry* geometry = nullptr;  ///< The built-in one, unless given.
+  const Geometry* geometry = nullptr;  ///< Null means the built-in geometry.
   BeamSpot beam_spot{};
 };
 
-// Each takes the events as one block through the rest of the steps, and throws if any number is not finite.
+// Each function takes the events through the remaining steps as one block, and throws if any result is not finite.
 std::vector<Event> from_raw(const std::vector<Fragments>& events, const Options& options);
 std::vector<Event> from_digis(const std::vector<std::vector<pixel::CalibratedDigi>>& events, const Options& options);
 std::vector<Event> from_hits(const std::vector<Event>& events, const Options& options);

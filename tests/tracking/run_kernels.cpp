@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "pixel/digi_source.hpp"
 #include "pixel/reconstruct.hpp"
 #include "pixel/results.hpp"
 #include "sim/pixel_geometry.hpp"
@@ -44,12 +45,13 @@ void unpack(const CollectionBytes& collection, std::vector<Row> Event::*rows, st
 struct Block {
   ExecSpace exec;
   Workspace workspace;
-  const Setup* setup;
+  Arena resident{Memory::device};
+  DeviceSetup setup;
 
   explicit Block(const Options& options) : workspace(options.tuning) {
     static const Geometry builtin = sim::pixel_geometry();
     const Geometry& geometry = options.geometry != nullptr ? *options.geometry : builtin;
-    setup = workspace.copy_in(exec, make_setup(geometry, options.beam_spot, {}, options.config)).data();
+    setup = upload_setup(exec, geometry, options.beam_spot, {}, options.config, resident);
   }
 
   template <class Columns, class Row>
@@ -66,11 +68,10 @@ struct Block {
       }
     }
     const auto copy = [&](const void* to, Bytes from) {
-      copy_bytes<DeviceSpace, Kokkos::HostSpace>(exec, const_cast<void*>(to), from.data(), from.size());
+      copy_from_host(exec, const_cast<void*>(to), from.data(), from.size());
     };
     copy(collection.offsets.data(), bytes_of(offsets));
     for (std::size_t i = 0; i < columns.size(); ++i) copy(columns[i].bytes.data(), values[i]);
-    exec.fence();
     return collection;
   }
 
@@ -80,7 +81,7 @@ struct Block {
   std::vector<Event> finish(const Hits& hits) { return finish(find_tracks(exec, hits, setup, workspace)); }
 
   std::vector<Event> finish(const FoundTracks& tracks) {
-    const GivenUp given_up = workspace.to_host(exec, find_vertices(exec, tracks, setup, workspace));
+    const auto given_up = workspace.to_host(exec, find_vertices(exec, tracks, setup, workspace));
     std::vector<Event> events(given_up.size());
     for (const CollectionBytes& product : workspace.products(exec)) {
       const CollectionBytes collection = workspace.to_host(exec, product);
@@ -99,10 +100,9 @@ struct Block {
 std::vector<Event> from_raw(const std::vector<Fragments>& events, const Options& options) {
   Block block(options);
   Arena pinned(Memory::pinned);
-  Arena resident(Memory::device);
   const pixel::Detector& detector = pixel::Detector::builtin();
   const auto conditions =
-      pixel::upload(block.exec, detector.cabling, detector.gains, {detector.thresholds}, {}, resident);
+      pixel::upload(block.exec, detector.cabling, detector.gains, {detector.thresholds}, {}, block.resident);
   const auto checked = daq::upload_and_check(block.exec, make_block(events, pinned), {}, block.workspace);
   return block.finish(
       pixel::unpack_and_cluster(block.exec, checked, conditions, {.edges = true}, block.workspace).found);
@@ -110,7 +110,7 @@ std::vector<Event> from_raw(const std::vector<Fragments>& events, const Options&
 
 std::vector<Event> from_digis(const std::vector<std::vector<pixel::CalibratedDigi>>& events, const Options& options) {
   Block block(options);
-  return block.finish(pixel::find_clusters(block.exec, events, {}, block.workspace));
+  return block.finish(pixel::cluster_digis(block.exec, events, {}, block.workspace));
 }
 
 std::vector<Event> from_hits(const std::vector<Event>& events, const Options& options) {
@@ -121,7 +121,7 @@ std::vector<Event> from_hits(const std::vector<Event>& events, const Options& op
 std::vector<Event> from_tracks(const std::vector<Event>& events, const Options& options) {
   Block block(options);
   return block.finish(FoundTracks{block.pack<Tracks>(events, &Event::tracks),
-                                  block.workspace.copy_in(block.exec, std::vector<std::uint8_t>(events.size()))});
+                                  make_resident(block.exec, block.resident, std::vector<std::uint8_t>(events.size()))});
 }
 
 }  // namespace fedreco::tracking

@@ -3,7 +3,7 @@
 #include "sim/pixel_geometry.hpp"
 #include "sim/simulator.hpp"
 #include "support/schedules.hpp"
-#include "tracking/collections.hpp"
+#include "tracking/constants.hpp"
 #include "tracking/position.hpp"
 #include "tracking/results.hpp"
 
@@ -71,7 +71,7 @@ TEST_P(Tracking, PlacesHitsByTheirEdgeChargesAndBigPixels) {
   geometry.modules[0] = {0,     {3, 0, 0},    {0, 0, 1, 1, 0, 0, 0, 1, 0},
                          0.03F, {-0.003F, 0}, {1e-4F, 2e-4F, 3e-4F, 4e-4F, 5e-4F, 6e-4F}};
   const std::vector<pixel::CalibratedDigi> digis{{0, 0, 10, 9000},    // On the edge.
-                                                 {0, 79, 104, 9000},  // Big both ways.
+                                                 {0, 79, 104, 9000},  // Big in both directions.
                                                  {0, 100, 206, 2000}, {0, 101, 206, 4000},
                                                  {0, 101, 207, 5000}, {0, 101, 208, 2000}};
   const auto hits = from_digis({digis}, {GetParam(), {}, &geometry, {{0.1F, 0.2F, 0.3F}}}).front().hits;
@@ -93,7 +93,7 @@ TEST_P(Tracking, PlacesHitsByTheirEdgeChargesAndBigPixels) {
 TEST_P(Tracking, FindsAHelixOfEitherChargeAtAnyAzimuth) {
   std::vector<Particle> particles;
   Event event;
-  // The first two cross the wrap of the azimuth, each in its own direction.
+  // The first two particles cross an azimuth of +-pi, in opposite directions.
   for (const auto& [signed_pt, phi] : {std::pair{0.9, -3.08}, {-0.9, 3.08}, {5, 1}, {-40, -1}}) {
     particles.push_back({signed_pt, phi, 0.3 * phi, 2 * phi});
     particles.back().cross({0, 1, 2, 3}, event);
@@ -180,7 +180,7 @@ TEST_P(Tracking, Takes2000ClustersInAModule) {
 }
 
 TEST_P(Tracking, FindsTracksBehindACrowdOfPartnersAtTheWrap) {
-  // Each middle hit has more inner partners than the lane schedule takes at once, and the right one comes last.
+  // Each middle hit has more inner partners than the lane schedule takes at once, and the true partner comes last.
   constexpr int crowd = 9000;
   constexpr int particles = 4;
   Event event;
@@ -237,13 +237,46 @@ TEST_P(Tracking, GivesUpAtTheSameLimitOnEverySchedule) {
   EXPECT_EQ(found_in(jet, config).given_up, given_up_in_tracks);
 }
 
+TEST_P(Tracking, CountsPairsOfHitsAndPairsOfDoubletsAsTests) {
+  // Every choice of one hit per layer is two doublets. The middle hits are out of line in z, so there is no link.
+  Event event;
+  const auto add = [&](int count, int layer, double phi, double z) {
+    event.hits.insert(event.hits.end(), count, hit_at(first_module(layer), std::polar(radii.at(layer), phi), z));
+  };
+  constexpr double pi = std::numbers::pi;
+  add(3, 0, pi - 0.001, 0);
+  add(2, 0, pi - 0.001, 25);  // Close in azimuth, but outside max_z: these are in pairs, and in no doublet.
+  add(13, 0, 0, 0);           // Far away in azimuth.
+  add(7, 1, 0.001 - pi, 1);
+  add(11, 2, pi - 0.001, 0);
+  constexpr int pairs = 5 * 7 + 7 * 11 + 5 * 11;
+  constexpr int triples = 3 * 7 * 11;
+  Config config;
+  config.max_tests = pairs + triples;
+  EXPECT_EQ(found_in(event, config).given_up, 0);
+  --config.max_tests;
+  EXPECT_EQ(found_in(event, config).given_up, given_up_in_tracks);
+}
+
+TEST_P(Tracking, FindsTracksBehindACrowdOfOuterPartners) {
+  // The second hit has few inner partners, and more outer partners than a warp can list.
+  constexpr int crowd = 200;
+  Event event;
+  for (int i = 0; i < crowd; ++i) event.hits.push_back(hit_at(first_module(2), std::polar(radii[2], -0.03), 8));
+  for (int i = 0; i < 40; ++i) event.hits.push_back(hit_at(0, std::polar(radii[0], -0.01), 0));
+  Particle{}.cross({0, 1, 2, 3}, event);
+  const std::vector<TrackRow> tracks = found_in(event).tracks;
+  ASSERT_EQ(tracks.size(), 1);
+  EXPECT_EQ(tracks[0].hits, (HitList{40, 41, 42 + crowd, 43 + crowd, no_row}));
+}
+
 TEST_P(Tracking, GivesTheSameBitsInAnyBlockAndOnEverySchedule) {
   const std::vector<Fragments> events{simulated(10, 0), {}, simulated(4, 1)};
   const std::vector<Event> together = from_raw(events, {GetParam()});
   for (std::size_t i = 0; i < events.size(); ++i) EXPECT_TRUE(together[i] == from_raw({events[i]}, {}).front());
   EXPECT_GT(together[0].tracks.size(), 50);
   EXPECT_GT(together[0].vertices.size(), 1);
-  // Its links outgrow the room of the lane schedule's first search.
+  // This jet's links do not fit the staging buffer, so the search runs twice.
   EXPECT_TRUE(found_in(jet_of(6)) == from_hits({jet_of(6)}, {}).front());
 }
 

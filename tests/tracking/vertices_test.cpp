@@ -2,7 +2,7 @@
 
 #include "sim/random.hpp"
 #include "support/schedules.hpp"
-#include "tracking/collections.hpp"
+#include "tracking/constants.hpp"
 #include "tracking/results.hpp"
 
 namespace fedreco::tracking {
@@ -53,7 +53,7 @@ TEST_P(Vertexing, SplitsTwoVerticesThatAPoorTrackJoins) {
   Config whole;
   whole.vertices.split_min_ndof = 100;
   EXPECT_EQ(found_in(event, whole).vertices.size(), 1);
-  // With every track an outlier, nothing is left of it.
+  // With every track an outlier, nothing is left of the vertex.
   whole.vertices.first_fit_chi2 = 0.001F;
   EXPECT_TRUE(found_in(event, whole).vertices.empty());
 }

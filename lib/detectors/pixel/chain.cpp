@@ -19,9 +19,7 @@ class PixelChain : public Chain {
     conditions_ = upload(exec, tables.get<Cabling>(), gains, choices.clustering, config.get<pixel::Config>(), memory);
     if (!config.runs("hits")) return;
     const Field field = config.runs("tracks") ? tables.get<Field>() : Field{};
-    const auto setup =
-        make_setup(tables.get<Geometry>(), tables.get<BeamSpot>(), field, config.get<tracking::Config>());
-    setup_ = make_resident(exec, memory, setup).data();
+    setup_ = upload_setup(exec, tables.get<Geometry>(), tables.get<BeamSpot>(), field, config.tracking, memory);
   }
 
   void run(BlockContext& context, const daq::CheckedBlock& block) const override {
@@ -38,19 +36,17 @@ class PixelChain : public Chain {
   GivenUp track(BlockContext& context, const FoundClusters& clusters) const {
     const ExecSpace& exec = context.exec;
     Workspace& workspace = context.workspace;
-    // The block of no events, which shows a job its columns, comes before any conditions.
-    const Setup* setup = setup_ != nullptr ? setup_ : workspace.copy_in(exec, std::vector<Setup>(1)).data();
-    const Hits hits = context.timed("hits", [&] { return make_hits(exec, clusters, setup, workspace); });
+    const Hits hits = context.timed("hits", [&] { return make_hits(exec, clusters, setup_, workspace); });
     if (!context.config.runs("tracks")) return {};
-    const FoundTracks found = context.timed("tracks", [&] { return find_tracks(exec, hits, setup, workspace); });
+    const FoundTracks found = context.timed("tracks", [&] { return find_tracks(exec, hits, setup_, workspace); });
     context.failed_events["tracks"] = found.given_up;
     if (!context.config.runs("vertices")) return found.given_up;
     return context.failed_events["vertices"] =
-               context.timed("vertices", [&] { return find_vertices(exec, found, setup, workspace); });
+               context.timed("vertices", [&] { return find_vertices(exec, found, setup_, workspace); });
   }
 
   DeviceConditions conditions_;
-  const Setup* setup_ = nullptr;  ///< In device memory.
+  DeviceSetup setup_;
 };
 
 }  // namespace

@@ -1,8 +1,9 @@
-// Few doublets ever get a link, so none is kept. A few middle nodes list their partners on both sides, and match the
-// lists while they are in the cache.
+// The lane schedule's search for links. Few doublets become part of a link, so doublets are not stored. For a few
+// middle nodes at a time, the search lists the partners (the other hits of their doublets) on both sides, and matches
+// the two lists while they are in the cache.
 //
-// The loops that test only note their masks, and later loops pack the lanes. That keeps the tests from waiting for
-// each other.
+// A loop that applies cuts only notes the resulting masks, and a later loop packs the lanes that passed. So one test
+// never has to wait for the result of the test before it.
 
 #include "tracking/lanes/links.hpp"
 
@@ -20,8 +21,8 @@ using lanes::width;
 
 class EventSearch {
  public:
-  EventSearch(const Nodes& nodes, const Setup& setup, int event, SearchMemory memory, std::span<Link> links,
-              std::span<std::int32_t> counts)
+  EventSearch(const Nodes& nodes, const Setup& setup, int event, std::uint64_t tests_before, SearchMemory memory,
+              std::span<Link> links, const DeviceView<std::int32_t>& counts)
       : nodes_(nodes),
         setup_(setup),
         event_(event),
@@ -30,13 +31,14 @@ class EventSearch {
         outers_(nodes, event, shortlist_, memory),
         inners_(nodes, event, shortlist_, memory),
         links_(links),
-        counts_(counts) {}
+        counts_(counts),
+        cost_{tests_before} {}
 
   Cost run() {
     for (int layer = 0; layer < layer_count; ++layer) {
       if (!setup_.layers[layer].has_links()) continue;
       shortlist_.fill(nodes_, event_, setup_.layers[layer].inward);
-      Stretch middles = nodes_.of_layer(event_, layer);
+      IndexRange middles = nodes_.of_layer(event_, layer);
       while (middles.size() > 0 && !cost_.exceeds(limit_)) middles.begin += search_from(setup_.layers[layer], middles);
     }
     test_circles(queued_);
@@ -44,24 +46,22 @@ class EventSearch {
   }
 
  private:
-  /// Searches around the first few middles, and returns their number.
-  int search_from(const MiddleLayer& layer, Stretch all) {
+  /// Searches around the first few middle nodes, and returns how many it took.
+  int search_from(const MiddleLayer& layer, IndexRange all) {
     ByMiddle<std::int32_t> middles;
-    ByMiddle<Stretch> outers;
+    ByMiddle<IndexRange> outers;
     std::iota(middles.begin(), middles.end(), all.begin);
     const int taken = outers_.list(layer, std::span(middles).first(std::min<std::size_t>(all.size(), middles.size())));
     int left = 0;
     for (int i = 0; i < taken; ++i) {
-      const Stretch own = outers_.of(i);
-      cost_.tests += outers_.tests(i);
+      const IndexRange own = outers_.of(i);
       middles[left] = all.begin + i;
       outers[left] = own;
       left += own.size() > 0 ? 1 : 0;
     }
     for (int first = 0; first < left;) {
       const int count = inners_.list(layer, std::span(middles).subspan(first, left - first));
-      for (int i = 0; i < count; ++i)
-        cost_.tests += Cost::tests_inward(inners_.tests(i), inners_.of(i).size(), outers[first + i].size());
+      for (int i = 0; i < count; ++i) cost_.tests += count_triples(inners_.of(i).size(), outers[first + i].size());
       if (cost_.exceeds(limit_)) break;
       for (int i = 0; i < count; ++i) match(middles[first + i], inners_.of(i), outers[first + i], layer.max_kink2);
       enqueue_matches();
@@ -70,7 +70,7 @@ class EventSearch {
     return taken;
   }
 
-  void match(int middle, Stretch inners, Stretch outers, float max_kink2) {
+  void match(int middle, IndexRange inners, IndexRange outers, float max_kink2) {
     if (std::int64_t{vectors_of(inners)} * outers.size() <= Matches::full) {
       note_matches(middle, inners, outers, max_kink2);
       return;
@@ -82,12 +82,12 @@ class EventSearch {
     }
   }
 
-  static int vectors_of(Stretch stretch) {
-    return static_cast<int>(static_cast<unsigned>(stretch.size() + width - 1) / width);
+  static int vectors_of(IndexRange indices) {
+    return static_cast<int>(static_cast<unsigned>(indices.size() + width - 1) / width);
   }
 
   /// Notes which triples are straight in r and z, in the order of the outer and then the inner partner.
-  [[gnu::always_inline]] void note_matches(int middle, Stretch inners, Stretch outers, float max_kink2) {
+  [[gnu::always_inline]] void note_matches(int middle, IndexRange inners, IndexRange outers, float max_kink2) {
     const int vectors = vectors_of(inners);
     if (matched_ + vectors * outers.size() > Matches::full) enqueue_matches();
     const auto inner_lists = inners_.lists();
@@ -136,7 +136,7 @@ class EventSearch {
   }
 
   [[gnu::noinline, gnu::flatten]] void test_circles(int queued) {
-    // The last vector is filled up with a triple that can be read.
+    // Pads the last SIMD vector with a valid triple, so that every lane has nodes to read.
     for (auto* list : {&queue_.inner, &queue_.middle, &queue_.outer}) {
       lanes::store(&(*list)[queued], lanes::broadcast(list->front()));
     }
@@ -148,22 +148,22 @@ class EventSearch {
         if (cost_.records < links_.size())
           links_[cost_.records] = {queue_.inner[k], queue_.middle[k], queue_.outer[k], event_};
         ++cost_.records;
-        ++counts_[queue_.middle[k]];
+        ++counts_(queue_.middle[k]);
       }
     }
   }
 
-  /// Which of a vector of inner partners line up with an outer one.
+  /// Each entry says which lanes of a vector of inner partners line up with one outer partner.
   struct Matches {
     static constexpr int full = 512;
     using List = std::array<std::int32_t, full + width>;
     List straight;
-    List first_inner;  ///< A place in the list of partners.
+    List first_inner;  ///< An index into the list of inner partners.
     List middle;
     List outer;
   };
 
-  /// Straight triples.
+  /// The triples that are straight in r and z, and wait for the test of their circle.
   struct Queue {
     static constexpr int full = 256;
     using List = std::array<std::int32_t, full + 2 * width>;
@@ -180,7 +180,7 @@ class EventSearch {
   LanePartners<false> outers_;
   LanePartners<true> inners_;
   std::span<Link> links_;
-  std::span<std::int32_t> counts_;
+  DeviceView<std::int32_t> counts_;
   Cost cost_;
   Matches matches_{};
   int matched_ = 0;
@@ -190,9 +190,9 @@ class EventSearch {
 
 }  // namespace
 
-Cost search_in_lanes(const Nodes& nodes, const Setup& setup, int event, SearchMemory memory, std::span<Link> links,
-                     std::span<std::int32_t> counts) {
-  return EventSearch(nodes, setup, event, memory, links, counts).run();
+Cost search_in_lanes(const Nodes& nodes, const Setup& setup, int event, std::uint64_t tests_before, SearchMemory memory,
+                     std::span<Link> links, const DeviceView<std::int32_t>& counts) {
+  return EventSearch(nodes, setup, event, tests_before, memory, links, counts).run();
 }
 
 }  // namespace fedreco::tracking

@@ -1,6 +1,6 @@
 #pragma once
 
-// The nodes that may be inner partners of a layer. Towards a disk, that is a quarter of the barrel's.
+// The nodes that may be inner partners for the hits of one layer. For a disk, only a quarter of the barrel's nodes may.
 
 #include "tracking/lanes/links.hpp"
 
@@ -9,18 +9,18 @@ inline namespace FEDRECO_LANES_TAG {
 
 static_assert(lanes::width <= Nodes::padding);
 
-/// Columns of floats, which may be read a vector past their end.
-struct SpotColumns {
+/// Columns of floats. They are padded, so a SIMD load may go past their end.
+struct PolarColumns {
   const void* r;
   const void* z;
   const void* phi;
   const void* size;
 
-  static SpotColumns of(const Nodes& nodes) {
+  static PolarColumns of(const Nodes& nodes) {
     return {nodes.r.data(), nodes.z.data(), nodes.phi.data(), nodes.size.data()};
   }
 
-  [[nodiscard]] Spot<lanes::Floats> from(std::ptrdiff_t row) const {
+  [[nodiscard]] PolarHit<lanes::Floats> from(std::ptrdiff_t row) const {
     const auto in = [row](const void* column) {
       return lanes::read<lanes::Floats>(static_cast<const float*>(column) + row);
     };
@@ -40,29 +40,29 @@ class Shortlist {
 
   void fill(const Nodes& nodes, int event, const PairList& inward) {
     using lanes::Ints;
-    const SpotColumns all = SpotColumns::of(nodes);
+    const PolarColumns all = PolarColumns::of(nodes);
     first_node_ = nodes.of_event(event).begin;
     int count = 0;
     for (const PairCuts cuts : inward) {
-      const Stretch layer = nodes.of_layer(event, cuts.layers.inner);
+      const IndexRange layer = nodes.of_layer(event, cuts.layers.inner);
       for (int first = layer.begin; first < layer.end; first += lanes::width) {
-        const Spot<lanes::Floats> spots = all.from(first);
-        const Ints is_listed = may_be_inner(cuts, spots) & (lanes::count_from(first) < layer.end);
+        const PolarHit<lanes::Floats> hits = all.from(first);
+        const Ints is_listed = may_be_inner(cuts, hits) & (lanes::count_from(first) < layer.end);
         const unsigned chosen = lanes::bits(is_listed);
         lanes::store(&rows_[first - first_node_], count + is_listed - lanes::running_sum(is_listed));
-        lanes::append(r_, count, Ints(spots.r), chosen);
-        lanes::append(z_, count, Ints(spots.z), chosen);
-        lanes::append(phi_, count, Ints(spots.phi), chosen);
-        lanes::append(size_, count, Ints(spots.size), chosen);
+        lanes::append(r_, count, Ints(hits.r), chosen);
+        lanes::append(z_, count, Ints(hits.z), chosen);
+        lanes::append(phi_, count, Ints(hits.phi), chosen);
+        lanes::append(size_, count, Ints(hits.size), chosen);
         count = lanes::append(node_, count, lanes::count_from(first), chosen);
       }
       rows_[layer.end - first_node_] = count;
     }
   }
 
-  [[nodiscard]] SpotColumns spots() const { return {r_, z_, phi_, size_}; }
+  [[nodiscard]] PolarColumns hits() const { return {r_, z_, phi_, size_}; }
   [[nodiscard]] const std::int32_t* nodes() const { return node_; }
-  /// The number of listed nodes before one of an inner layer, or before such a layer's end.
+  /// The number of listed nodes before `node`, which is a node of an inner layer or the end of such a layer.
   [[nodiscard]] int row_of(int node) const { return rows_[node - first_node_]; }
 
  private:
