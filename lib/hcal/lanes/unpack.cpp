@@ -62,7 +62,7 @@ __attribute__((flatten)) void write_digis(Board& board, Counts first, const Digi
     const DigiWriter::ErrorCounts found = local.write(words, row);
     errors += found.faults;
     unmapped += found.unmapped;
-    if (!out.samples.adc.empty()) write_own_samples();
+    if (out.has_samples()) write_own_samples();
     row += counts;
   };
   for (std::uint32_t i = 0; i < own.head_count; ++i) {

@@ -27,6 +27,10 @@ struct DigiOutputs {
   Digis digis;
   Samples samples;
   DeviceView<Channel> channels;
+
+  // These run for every channel, and View::empty() costs a second comparison.
+  [[nodiscard]] KOKKOS_FUNCTION bool has_digis() const { return digis.detid.extent(0) != 0; }
+  [[nodiscard]] KOKKOS_FUNCTION bool has_samples() const { return samples.adc.extent(0) != 0; }
 };
 
 /// Writes the digis of one board.
@@ -68,7 +72,7 @@ struct DigiWriter {
     channel.header = words.header();
 #endif
     const Digis& digis = out.digis;
-    if (digis.detid.empty()) return errors;
+    if (!out.has_digis()) return errors;
     digis.fiber(row.digis) = static_cast<std::uint8_t>(words.address().fibre);
     digis.channel(row.digis) = static_cast<std::uint8_t>(words.address().channel);
     digis.flavour(row.digis) = static_cast<std::uint8_t>(words.flavour());
@@ -110,7 +114,7 @@ struct DigiFiller {
     write(board, first,
           DigiWriter{out, routes.of_board(amc.crate(), amc.slot()), board.header().presamples(), own.event,
                      starts(block.offsets(own.event)).samples});
-    if (out.digis.fed.empty()) return;
+    if (!out.has_digis()) return;
     share(span_of(out.digis.fed, first.digis, board.counts.digis), static_cast<std::uint16_t>(own.fed));
     share(span_of(out.digis.crate, first.digis, board.counts.digis), static_cast<std::uint8_t>(amc.crate()));
     share(span_of(out.digis.slot, first.digis, board.counts.digis), static_cast<std::uint8_t>(amc.slot()));

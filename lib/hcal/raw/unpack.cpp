@@ -62,7 +62,7 @@ struct WriteInWarp {
         const DigiWriter::ErrorCounts errors = writer.write(words, row);
         if (errors.faults != 0) atomic::increment(shared.channel_errors);
         if (errors.unmapped != 0) atomic::increment(shared.unmapped);
-        if (!writer.out.samples.adc.empty()) writer.write_samples(words, row.samples);
+        if (writer.out.has_samples()) writer.write_samples(words, row.samples);
       }
       next += {static_cast<std::uint32_t>(Warp::count(digis)), Warp::from_lane(Warp::width - 1, samples), 0};
     }
