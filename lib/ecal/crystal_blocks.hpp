@@ -56,8 +56,9 @@ constexpr void for_each_crystal(std::span<const std::uint64_t> fragment, Tower t
     on_error(ErrorType::unmapped_channel, no_detid, tower.channel);
     return;
   }
+  const auto words = fragment.subspan(tower.first_word);
   for (int index = 0, last = -1; index < tower.crystals; ++index) {
-    const CrystalBlock block{&fragment[tower.first_word + crystal_words * index]};
+    const CrystalBlock block{&words[crystal_words * index]};
     const int place = block.place();
     if (tower.is_suppressed && place <= last) {
       on_error(ErrorType::zero_suppressed_id, no_detid, tower.channel << 8U | bit_field(block.words[0], 0, 8));

@@ -114,9 +114,11 @@ struct Outputs {
   KOKKOS_FUNCTION void write(Counts& row, std::uint32_t event, Route route, const Samples& samples) const {
     if (!kept.detid.empty()) {
       kept.detid(row.digis) = route.detid;
+      const auto adc = row_of(kept.adc, row.digis);
+      const auto gain_id = row_of(kept.gain_id, row.digis);
       for (int i = 0; i < sample_count; ++i) {
-        kept.adc(row.digis, i) = static_cast<std::uint16_t>(samples.adc(i));
-        kept.gain_id(row.digis, i) = static_cast<std::uint8_t>(samples.gain_id(i));
+        adc[i] = static_cast<std::uint16_t>(samples.adc(i));
+        gain_id[i] = static_cast<std::uint8_t>(samples.gain_id(i));
       }
       ++row.digis;
     }
