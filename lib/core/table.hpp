@@ -8,6 +8,13 @@
 
 namespace fedreco {
 
+/// The range of the values of a table, both ends included.
+struct Limits {
+  double least;
+  double most;
+  bool is_whole = false;
+};
+
 /// Named columns on the host. The conditions of every detector are stored in this form.
 class Table {
  public:

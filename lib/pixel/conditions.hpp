@@ -94,6 +94,12 @@ struct Clustering {
 struct Config {
   std::uint16_t min_electrons = 100;
   std::optional<bool> morphing{};  ///< If set, it overrides the era's choice.
+
+  template <class Self, class Visit>
+  static void for_each_key(Self& config, Visit visit) {
+    visit("pixel.min_electrons", within(config.min_electrons, 0, 0xFFFF));
+    visit("pixel.morphing", or_word(config.morphing, "era"));
+  }
 };
 
 }  // namespace fedreco::pixel
