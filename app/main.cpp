@@ -1,10 +1,10 @@
 #include <array>
 #include <csignal>
-#include <fedreco/fedreco.hpp>
 
 #include "command.hpp"
 #include "core/input_error.hpp"
 #include "driver/stop_signal.hpp"
+#include "plan/build_info.hpp"
 
 namespace fedreco::app {
 namespace {
@@ -13,7 +13,7 @@ int dispatch(const World& world, std::span<char*> words) {
   const std::array commands{make_simulate(), make_import(), make_export(), make_conditions(),
                             make_run(),      make_status(), make_merge(),  make_inspect(),
                             make_compare(),  make_report(), make_bench()};
-  Command* command = parse_command_line(words, commands, version(), !world.is_root());
+  Command* command = parse_command_line(words, commands, version_line(), !world.is_root());
   if (command == nullptr) return exit_code::done;
   world.check_launch();
   if (!world.is_root() && !command->uses_all_ranks()) return exit_code::done;

@@ -7,7 +7,7 @@ set_source_files_properties(ecal_baseline.cpp hcal_baseline.cpp PROPERTIES COMPI
 
 add_executable(fedreco_benchmark_calorimeters calorimeters.cpp ecal.cpp hcal.cpp)
 target_include_directories(fedreco_benchmark_calorimeters PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(fedreco_benchmark_calorimeters PRIVATE fedreco_baselines fedreco_engine fmt::fmt)
+target_link_libraries(fedreco_benchmark_calorimeters PRIVATE fedreco_baselines fedreco_plan fmt::fmt)
 
 if(NOT FEDRECO_ON_GPU)
   target_sources(fedreco_benchmark_calorimeters PRIVATE batched_algebra.cpp host_rates.cpp)

@@ -50,7 +50,7 @@ function(fedreco_use_profile target profile)
   endif()
 endfunction()
 
-# Full optimisation would double the build time of code in which a job spends no time to speak of.
+# Full optimisation would double the build time of code in which a job spends almost no time.
 set(FEDRECO_LIGHT_OPTIMISATION $<$<CONFIG:Release>:-O1> $<$<CONFIG:Sanitize>:-O0>)
 
 fedreco_profile(kokkos LINK fedreco_kokkos HEADERS <Kokkos_Core.hpp>)

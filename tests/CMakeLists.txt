@@ -40,7 +40,7 @@ function(fedreco_tests name)
 endfunction()
 
 fedreco_tests(main SOURCES support/main.cpp)
-foreach(folder core daq driver ecal fit fuzz hcal io pixel sim tracking)
+foreach(folder api core daq driver ecal fit fuzz hcal io pixel sim tracking)
   add_subdirectory(${folder})
 endforeach()
 
@@ -63,6 +63,7 @@ function(fedreco_simd_tests name cpu_flag)
   file(GLOB copies CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/*/lanes/*.cpp)
   add_executable(${program} ${copies} pixel/digi_source_lanes.cpp)
   target_compile_options(${program} PRIVATE -DFEDRECO_ROLLED_LOOPS -O2 ${ARGN})  # Quicker to build.
+  target_precompile_headers(${program} PRIVATE <Kokkos_Core.hpp>)
   target_link_libraries(${program} PRIVATE main_tests fedreco_kokkos)
   foreach(detector pixel tracking ecal hcal)
     target_link_libraries(${program} PRIVATE $<TARGET_NAME_IF_EXISTS:${detector}_tests>

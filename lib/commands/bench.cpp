@@ -52,14 +52,14 @@ BenchResult bench(const Job& job, double seconds, const Warn& warn) {
   constexpr std::size_t most_bytes = std::size_t{512} << 20U;
   constexpr std::size_t most_events = 100'000;
   const io::Conditions conditions = load_conditions(job.conditions, job.config.active_steps());
-  const Survey found = survey(job, conditions);
-  std::ranges::for_each(found.notices, warn);
+  const InputSurvey found = Surveyor(job, conditions).survey(job.inputs.front(), all_events);
+  std::ranges::for_each(notices_of({&found, 1}), warn);
   if (found.ranges.empty()) throw InputError(job.inputs.front(), "it has no events to time");
 
   BenchResult result;
   const InputRange& first = found.ranges.front();
   BlockReader reader(job);
-  reader.open(job.inputs.at(first.input));
+  reader.open(job.inputs.front());
   Arena pinned(Memory::pinned);
   std::vector<BlockInput> inputs;
   std::size_t bytes = 0;

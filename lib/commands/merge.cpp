@@ -97,7 +97,8 @@ JobRecord record_of(const io::Paths& outputs) {
   const Layout layout = layout_of(io::EventFileReader(io::h5::File::open(outputs.front())));
   for (const std::filesystem::path& path : std::span(outputs).subspan(1)) {
     if (layout_of(io::EventFileReader(io::h5::File::open(path))) != layout)
-      throw InputError(path, fmt::format("it cannot follow {}: it has other columns", outputs.front().string()));
+      throw InputError(path,
+                       fmt::format("it cannot be merged with {}: it has other columns", outputs.front().string()));
     record.append(JobRecord::of_output(path));
   }
   return record;

@@ -59,12 +59,17 @@ struct CollectionBytes {
 
   [[nodiscard]] std::size_t rows() const { return columns.front().rows(); }
 
-  template <class T>
-  [[nodiscard]] std::span<const T> values(std::string_view column) const {
-    for (const ColumnBytes& view : columns) {
-      if (view.info.name == column && view.info.type == ValueType::of<T>()) return values_in<T>(view.bytes);
+  /// Throws std::invalid_argument if there is no column of that name and type.
+  [[nodiscard]] const ColumnBytes& column(std::string_view column_name, ValueType type) const {
+    for (const ColumnBytes& candidate : columns) {
+      if (candidate.info.name == column_name && candidate.info.type == type) return candidate;
     }
-    throw std::invalid_argument(name + " has no column " + std::string(column) + " of that type");
+    throw std::invalid_argument(name + " has no column " + std::string(column_name) + " of that type");
+  }
+
+  template <class T>
+  [[nodiscard]] std::span<const T> values(std::string_view column_name) const {
+    return values_in<T>(column(column_name, ValueType::of<T>()).bytes);
   }
 };
 

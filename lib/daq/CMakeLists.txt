@@ -1,4 +1,4 @@
 fedreco_library(USES core
-  SOURCES crc32.cpp detectors.cpp raw_event.cpp tcds.cpp
+  SOURCES crc32.cpp detectors.cpp fragment_list.cpp raw_event.cpp tcds.cpp
   KERNELS check.cpp
   PRIVATE ZLIB::ZLIB)

@@ -83,9 +83,11 @@ void check_crcs_in_warps(const ExecSpace& exec, const DeviceBlock& block, Device
 }  // namespace
 
 CheckedBlock upload_and_check(const ExecSpace& exec, const FedBlock& pinned, Checks checks, Workspace& workspace) {
+  std::uint32_t largest = 0;
+  for (const Fragment& fragment : pinned.fragments) largest = std::max(largest, fragment.size);
   const DeviceBlock block{workspace.to_device(exec, values_in<std::uint64_t>(pinned.bytes)),
                           workspace.to_device(exec, pinned.fragments), workspace.to_device(exec, pinned.offsets),
-                          pinned.largest_fragment};
+                          largest};
   const auto faults = workspace.take<Faults>(block.fragments.size());
   const auto counters = workspace.take<std::uint32_t>(block.fragments.size());
   if (faults.empty()) return {block, faults};

@@ -20,7 +20,6 @@ struct FedBlock {
   Bytes bytes;                             ///< The fragments end to end, each padded to whole words.
   std::span<const Fragment> fragments;     ///< By event, then FED id.
   std::span<const std::uint32_t> offsets;  ///< The first fragment of each event, then their number.
-  std::uint32_t largest_fragment = 0;      ///< In bytes.
 
   [[nodiscard]] constexpr std::size_t events() const { return offsets.size() - 1; }
 };

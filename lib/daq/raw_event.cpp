@@ -1,5 +1,7 @@
 #include "daq/raw_event.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bitset>
 
@@ -21,6 +23,17 @@ Frame RawFragment::frame() const {
   const auto size = static_cast<std::uint32_t>(bytes.size());
   if (!is_whole(size)) return {fed, size, {}, {}};
   return {fed, size, {load<std::uint64_t>(bytes, 0)}, {load<std::uint64_t>(bytes, size - word_bytes)}};
+}
+
+std::optional<std::string> exceeded_limit(const RawEvent& event, std::size_t index) {
+  if (event.fragments.size() > event_fragments_limit)
+    return fmt::format("the event at index {} has more than the limit of {} fragments", index, event_fragments_limit);
+  for (const RawFragment& fragment : event.fragments) {
+    if (fragment.fed == no_fed || fragment.bytes.size() <= fragment_bytes_limit) continue;
+    return fmt::format("the event at index {} has {} bytes in FED {}, over the limit of {} MiB", index,
+                       fragment.bytes.size(), fragment.fed, fragment_bytes_limit >> 20U);
+  }
+  return std::nullopt;
 }
 
 void record_framing_faults(RawEvent& event) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "core/bytes.hpp"
@@ -42,6 +44,9 @@ struct RawEvent {
 
 /// Wraps a payload of 32-bit words, padded to an even number, in a header and a trailer with its CRC.
 RawFragment make_fragment(std::uint16_t fed, const EventHeader& event, std::span<const std::uint32_t> payload);
+
+/// Returns a message if the event has too many fragments, or a fragment that is too large.
+std::optional<std::string> exceeded_limit(const RawEvent& event, std::size_t index);
 
 /// Appends a record for each fault in the fragments' lengths, markers and ids, and for each FED that comes again.
 void record_framing_faults(RawEvent& event);

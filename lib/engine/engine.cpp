@@ -42,7 +42,7 @@ struct Chains {
   }
 };
 
-/// The sets used last, since a file may switch between runs again and again.
+/// The sets of tables that were used last. They are kept because a file may switch between runs many times.
 struct RecentChains {
   static constexpr std::size_t most = 4;
   std::mutex mutex;
@@ -63,6 +63,7 @@ struct Engine::State {
   std::vector<CollectionBytes> errors;
   std::map<std::string, std::span<const std::uint8_t>> failed_events;
   Totals<std::int64_t> rows;
+  bool leaves_results_on_device = false;
 
   State(const JobConfig& resolved, const Tuning& chosen, ExecSpace instance, std::shared_ptr<RecentChains> shared)
       : config(resolved),
@@ -91,7 +92,7 @@ std::vector<std::unique_ptr<Engine>> Engine::side_by_side(const JobConfig& confi
 }
 
 int Engine::usual_count(const Tuning& tuning) {
-  // On a GPU: one reads, one runs its kernels and one writes.
+  // On a GPU, one stream reads while one runs its kernels and one writes.
   if (on_gpu) return 3;
   return on_openmp ? std::max(1, ExecSpace().concurrency() / tuning.team_size.value_or(1)) : 1;
 }
@@ -139,10 +140,10 @@ const std::vector<CollectionBytes>& Engine::process(const BlockInput& input, Tim
     for (const CollectionBytes& product : state.workspace.products(state.exec)) {
       const bool is_kept = state.config.keeps(product.name);
       const bool has_errors = product.name.ends_with("/errors");
-      if (!is_kept && !has_errors) continue;
-      const CollectionBytes on_host = state.workspace.to_host(state.exec, product);
-      if (is_kept) state.kept.push_back(on_host);
-      if (has_errors) state.errors.push_back(on_host);
+      const bool is_copied = has_errors || (is_kept && !state.leaves_results_on_device);
+      const CollectionBytes result = is_copied ? state.workspace.to_host(state.exec, product) : product;
+      if (is_kept) state.kept.push_back(result);
+      if (has_errors) state.errors.push_back(result);
     }
     for (const auto& [step, flags] : context.failed_events)
       state.failed_events[step] = state.workspace.to_host(state.exec, flags);
@@ -153,6 +154,27 @@ const std::vector<CollectionBytes>& Engine::process(const BlockInput& input, Tim
     state.rows.add(product.name, static_cast<std::int64_t>(product.rows()));
   }
   return state.kept;
+}
+
+void Engine::leave_results_on_device() { state_->leaves_results_on_device = true; }
+
+CollectionBytes Engine::to_host(const CollectionBytes& collection) {
+  if (!collection.on_device) return collection;
+  CollectionBytes copy = state_->workspace.to_host(state_->exec, collection);
+  wait_for("fedreco::to_host", state_->exec);
+  return copy;
+}
+
+CollectionBytes Engine::to_device(CollectionBytes collection) {
+  if (std::exchange(collection.on_device, true) || !on_gpu) return collection;
+  const auto copy = [&](Bytes host) -> Bytes {
+    const DeviceView<std::byte> device = state_->workspace.take<std::byte>(host.size());
+    copy_from_host(state_->exec, device.data(), host.data(), host.size());
+    return span_of(device);
+  };
+  collection.offsets = values_in<std::int64_t>(copy(std::as_bytes(collection.offsets)));
+  for (ColumnBytes& column : collection.columns) column.bytes = copy(column.bytes);
+  return collection;
 }
 
 std::span<const std::uint8_t> Engine::failed_events(const std::string& step) const {

@@ -14,7 +14,7 @@ struct Entry {
 };
 
 std::string conflict(const OutputStatus& one, const OutputStatus& other, const std::string& cause) {
-  return fmt::format("{} cannot follow {}: {}", one.path.string(), other.path.string(), cause);
+  return fmt::format("{} cannot be merged with {}: {}", one.path.string(), other.path.string(), cause);
 }
 
 std::string other_table(const OutputStatus& one, const Entry& entry) {

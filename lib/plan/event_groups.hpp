@@ -14,6 +14,19 @@ struct EventGroup {
   std::optional<TimeSpan> times;
 };
 
+class EventGrouper {
+ public:
+  explicit EventGrouper(const io::Conditions& conditions);
+
+  /// Adds an event to the last group, or starts a new one.
+  void add(std::size_t index, const daq::EventHeader& header, bool is_from_simulate);
+  [[nodiscard]] const std::vector<EventGroup>& groups() const { return groups_; }
+
+ private:
+  std::set<std::uint32_t> changes_;  ///< The times at which entries of the conditions start.
+  std::vector<EventGroup> groups_;
+};
+
 struct TakenEvents : EventSelection {
   std::vector<EventGroup> groups;
   std::uint32_t checksum = 0;  ///< A checksum of the ids and the origin of the events.

@@ -8,7 +8,6 @@
 #include "core/lists.hpp"
 #include "detectors/era_rules.hpp"
 #include "io/file/file_identity.hpp"
-#include "plan/event_groups.hpp"
 
 namespace fedreco {
 namespace {
@@ -77,21 +76,14 @@ std::vector<RunChoices> choices_of(const JobConfig& config, std::span<const Span
 }  // namespace
 
 InputSurvey Surveyor::survey(const std::filesystem::path& path, std::size_t most_events) {
-  const std::vector<Step> steps = job_.config.active_steps();
   const std::string stamp = io::stamp_of(path);
   const io::RawReader reader = reading_input([&] { return io::RawReader(path); });
   const TakenEvents taken = reading_input([&] { return take_events(job_, conditions_, reader, most_events); });
-  const auto refuse = [&](const std::string& cause) {
-    return InputError(fmt::format("{}, which {} has", cause, path.string()));
+  io::Lineage lineage = reading_input([&] { return reader.lineage(); });
+  const auto has_data = [&](daq::Detector detector, io::EventRange events) {
+    return reading_input([&] { return reader.has_bytes(detector, events); });
   };
-  std::vector<Span> spans;
-  try {
-    spans = cut_where_conditions_change(taken.groups, steps, conditions_);
-  } catch (const InputError& error) {
-    throw refuse(error.what());
-  }
-
-  InputSurvey found;
+  InputSurvey found = fit_conditions(taken.groups, has_data, path.string());
   found.record = {.path = path.string(),
                   .events = reader.events(),
                   .events_taken = taken.events_taken,
@@ -102,8 +94,27 @@ InputSurvey Surveyor::survey(const std::filesystem::path& path, std::size_t most
                   .is_cut = taken.is_cut,
                   .key = io::key_of(path),
                   .stamp = stamp};
-  found.lineage = reading_input([&] { return reader.lineage(); });
+  found.lineage = std::move(lineage);
   found.sections = sections_of(taken.groups);
+  found.choices =
+      choices_of(job_.config, cut_where_conditions_change(taken.groups, job_.config.active_steps(), conditions_));
+  return found;
+}
+
+InputSurvey Surveyor::fit_conditions(std::span<const EventGroup> groups, const HasData& has_data,
+                                     const std::string& input_name) {
+  const std::vector<Step> steps = job_.config.active_steps();
+  const auto refuse = [&](const std::string& cause) {
+    return InputError(fmt::format("{}, which {} has", cause, input_name));
+  };
+  std::vector<Span> spans;
+  try {
+    spans = cut_where_conditions_change(groups, steps, conditions_);
+  } catch (const InputError& error) {
+    throw refuse(error.what());
+  }
+
+  InputSurvey found;
   std::set<std::size_t> tables;
   std::vector<std::string> lacking;
   for (const Span& span : spans) {
@@ -111,23 +122,19 @@ InputSurvey Surveyor::survey(const std::filesystem::path& path, std::size_t most
     found.ranges.push_back({0, span.events(), key});
     for (const io::ConditionsEntry* entry : span.tables.entries) tables.insert(entry - conditions_.entries.data());
     for (const Step& step : steps) {
-      const auto has_data = [&](io::EventRange events) {
-        return reading_input([&] { return reader.has_bytes(step.detector, events); });
-      };
-      if (!has_data(span.events())) continue;
+      if (!has_data(step.detector, span.events())) continue;
       const TableFit& fit = rule_.fit(step, Tables::at({step}, conditions_, key));
       add_new(lacking, fit.lacking);
       add_new(found.stand_ins, fit.stand_ins);
       add_new(found.unmapped, fit.unmapped);
       for (const EventGroup& group : span.groups) {
         const std::optional<std::string> cause = untimely(group, fit);
-        if (cause && has_data(group.events)) throw refuse(conditions_.path + ": " + *cause);
+        if (cause && has_data(step.detector, group.events)) throw refuse(conditions_.path + ": " + *cause);
       }
     }
   }
-  if (!lacking.empty()) throw InputError(path, explain_lack(lacking));
+  if (!lacking.empty()) throw InputError(input_name, explain_lack(lacking));
   found.tables.assign(tables.begin(), tables.end());
-  found.choices = choices_of(job_.config, spans);
   return found;
 }
 
@@ -174,13 +181,6 @@ std::vector<InputRange> event_ranges(std::span<const InputSurvey> inputs) {
     for (const InputRange& own : inputs[input].ranges) ranges.push_back({input, own.events, own.conditions_at});
   }
   return ranges;
-}
-
-Survey survey(const Job& job, const io::Conditions& conditions) {
-  Surveyor surveyor(job, conditions);
-  std::vector<InputSurvey> inputs;
-  for (const std::filesystem::path& path : job.inputs) inputs.push_back(surveyor.survey(path, all_events));
-  return {event_ranges(inputs), notices_of(inputs)};
 }
 
 }  // namespace fedreco

@@ -3,7 +3,10 @@
 // Before a job starts, a survey reads the event headers of its inputs. It finds which events the job takes, and whether
 // the conditions fit them.
 
+#include <functional>
+
 #include "io/store/lineage.hpp"
+#include "plan/event_groups.hpp"
 #include "plan/table_rule.hpp"
 
 namespace fedreco {
@@ -15,6 +18,14 @@ class Surveyor {
 
   /// Throws BadInput if the file cannot be read, and InputError if the conditions do not fit an event.
   InputSurvey survey(const std::filesystem::path& path, std::size_t most_events);
+
+  /// Whether any of those events has fragments of that detector.
+  using HasData = std::function<bool(daq::Detector, io::EventRange)>;
+
+  /// The part of a survey that needs no file. It finds the ranges of events and their tables, and throws InputError if
+  /// the conditions do not fit an event.
+  InputSurvey fit_conditions(std::span<const EventGroup> groups, const HasData& has_data,
+                             const std::string& input_name);
 
  private:
   const Job& job_;
@@ -35,13 +46,5 @@ std::vector<std::string> notices_of(std::span<const InputSurvey> inputs);
 
 /// The events to process, in input order. Inputs that are skipped are left out.
 std::vector<InputRange> event_ranges(std::span<const InputSurvey> inputs);
-
-struct Survey {
-  std::vector<InputRange> ranges;
-  std::vector<std::string> notices;
-};
-
-/// Surveys all inputs in one process.
-Survey survey(const Job& job, const io::Conditions& conditions);
 
 }  // namespace fedreco

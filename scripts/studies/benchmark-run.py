@@ -99,7 +99,7 @@ def one_round(job: Job, events: int, number: int) -> dict[str, float]:
         "MiB a rank, all events": peak_mib(two),
         "kB read an event": one["ranks"][0]["bytes_read"] / events / 1e3,
         "kB written an event": one["ranks"][0]["bytes_written"] / events / 1e3,
-        **{f"ms an event, 1 rank: {name}": value for name, value in ms_per_event(one).items()},
+        **{f"ms per event, 1 rank: {name}": value for name, value in ms_per_event(one).items()},
         **{f"seconds, 1 rank: {name}": value for name, value in one["ranks"][0]["other_seconds"].items()},
     }
 

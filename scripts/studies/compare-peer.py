@@ -16,7 +16,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-# Keeps glibc from handing the peer's 9 MB an event back to the system each time.
+# Keeps glibc from handing the peer's 9 MB per event back to the system each time.
 TUNED_MALLOC = {"MALLOC_MMAP_THRESHOLD_": "1000000000", "MALLOC_TRIM_THRESHOLD_": "1000000000"}
 
 
@@ -126,7 +126,7 @@ def main() -> None:
         print(output_of(contest.fedreco, "--version"), end="")
         peer_events = max(16, round(1000 * options.seconds / contest.peer_ms(32)))
         peer_events += -peer_events % events  # Whole passes, as fedreco makes.
-        print("ms an event:   peer  fedreco  with CRC   ratio  CRC cost")
+        print("ms per event:  peer  fedreco  with CRC   ratio  CRC cost")
         rows = []
         for number in range(options.rounds):
             peer = contest.peer_ms(peer_events)

@@ -85,7 +85,7 @@ class Study:
     def floors(self) -> None:
         text = output_of(self.benchmark, "host", self.rounds)
         operations, memory = (float(figure_after(name, text).split()[0]) for name in ("multiply-adds/s", "from memory"))
-        print(f"{operations:.1f} billion multiply-adds/s, {memory:.1f} GB/s. At pile-up 60, in ms an event:")
+        print(f"{operations:.1f} billion multiply-adds/s, {memory:.1f} GB/s. At pile-up 60, in ms per event:")
         print(f"{'step':<16}{'rows':>8}{'by bytes':>10}{'by work':>10}{'measured':>10}")
         result = self.bench(60, "--seconds", 5)
         for step, (collection, row_bytes, row_operations) in WORK.items():

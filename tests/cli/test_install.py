@@ -39,6 +39,10 @@ def test_package_simulates_runs_reports_and_links(fedreco):
     assert [line[1] for line in lines] == ["1:1:1", "1:1:2", "1:1:3", "1:1:4"]
     assert sum(int(line[3]) for line in lines) == len(found["pixel/tracks/pt"]) > 0
     assert sum(float(line[6]) for line in lines) == pytest.approx(found["ecal/rechits/energy"].sum(), rel=1e-4)
+    installed("export", "raw.h5", "--format", "pixeltrack", "-o", "fragments")
+    charge, offsets = found["pixel/clusters/charge"], found["pixel/clusters/offsets"]
+    sums = [int(line.split()[3]) for line in shell("example/cluster_charge", "fragments/raw.bin").splitlines()]
+    assert sums == [charge[a:b].sum() for a, b in zip(offsets, offsets[1:])] and min(sums) > 0
     refusal = subprocess.run(["example/event_summary", "reco.h5"], capture_output=True, text=True)
     assert refusal.returncode == 1 and "reco.h5: this is a fedreco-output file" in refusal.stderr
 

@@ -1,4 +1,5 @@
 #include "detectors/ecal/table_files.hpp"
+#include "ecal/config.hpp"
 #include "ecal/flags.hpp"
 #include "ecal/packer.hpp"
 #include "peak_times.hpp"

@@ -46,18 +46,6 @@ Container identify(const InputFile& file) {
   return frd > raw_bin ? Container::frd : Container::raw_bin;
 }
 
-void check_limits(const InputFile& file, std::size_t index, const daq::RawEvent& event) {
-  if (event.fragments.size() > daq::event_fragments_limit) {
-    file.fail(fmt::format("the event at index {} has more than the limit of {} fragments", index,
-                          daq::event_fragments_limit));
-  }
-  for (const daq::RawFragment& fragment : event.fragments) {
-    if (fragment.fed == no_fed || fragment.bytes.size() <= daq::fragment_bytes_limit) continue;
-    file.fail(fmt::format("the event at index {} has {} bytes in FED {}, over the limit of {} MiB", index,
-                          fragment.bytes.size(), fragment.fed, daq::fragment_bytes_limit >> 20U));
-  }
-}
-
 /// Appends files to one raw file. If a file turns out to be bad, all its events are removed again.
 class Importer {
  public:
@@ -92,7 +80,7 @@ class Importer {
     const std::string checksum = checksum_of(file);
     ImportTotals totals;
     const EventSink store = [&](daq::RawEvent event) {
-      check_limits(file, totals.events++, event);
+      if (const auto cause = daq::exceeded_limit(event, totals.events++)) file.fail(*cause);
       daq::EventHeader& header = event.header;
       // Among ROOT files, only HCAL local runs have no lumi section.
       const bool is_from_edm = container == Container::root && header.lumi != 0;

@@ -93,9 +93,7 @@ daq::FedBlock RawReader::read_block(daq::Detector detector, EventRange range, Ar
   const Index index = read_index(detector, range);
   const std::span<std::byte> bytes = pinned.take<std::byte>(index.bytes);
   read_bytes(detector, index.first_byte, bytes);
-  std::uint32_t largest = 0;
-  for (const daq::Fragment& fragment : index.fragments) largest = std::max(largest, fragment.size);
-  return {bytes, pinned.copy_of(index.fragments), pinned.copy_of(index.offsets), largest};
+  return {bytes, pinned.copy_of(index.fragments), pinned.copy_of(index.offsets)};
 }
 
 std::vector<daq::RawFragment> RawReader::read_fragments(daq::Detector detector, std::size_t event) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "daq/fragment_list.hpp"
 #include "io/store/event_columns.hpp"
 #include "io/store/format.hpp"
 
@@ -25,34 +26,17 @@ void RawWriter::append_events(std::span<const daq::RawEvent> events) {
 }
 
 void RawWriter::append_fragments(daq::Detector detector, std::span<const daq::RawEvent> events) {
-  std::vector<std::int64_t> fragment_offsets{0};
-  std::vector<std::int64_t> byte_offsets{0};
-  std::vector<std::uint16_t> feds;
-  std::vector<std::uint16_t> positions;
-  std::vector<std::uint32_t> sizes;
-  std::vector<std::byte> bytes;
-  for (const daq::RawEvent& event : events) {
-    std::vector<std::uint16_t> own;
-    for (std::size_t i = 0; i < event.fragments.size(); ++i) {
-      if (assignment_.detector_of(event.fragments[i].fed) == detector) own.push_back(static_cast<std::uint16_t>(i));
-    }
-    std::ranges::stable_sort(own, {}, [&](std::uint16_t i) { return event.fragments[i].fed; });
-    for (const std::uint16_t position : own) {
-      const daq::RawFragment& fragment = event.fragments[position];
-      feds.push_back(fragment.fed);
-      positions.push_back(position);
-      sizes.push_back(static_cast<std::uint32_t>(fragment.bytes.size()));
-      append_bytes(bytes, fragment.bytes);
-      bytes.resize(round_up<std::size_t>(bytes.size(), daq::word_bytes));
-    }
-    fragment_offsets.push_back(static_cast<std::int64_t>(feds.size()));
-    byte_offsets.push_back(static_cast<std::int64_t>(bytes.size()));
-  }
+  const daq::FragmentList list(events, assignment_, detector);
+  const std::vector<std::int64_t> fragment_offsets(list.offsets.begin(), list.offsets.end());
+  const auto feds = members_of<std::uint16_t>(list.fragments, &daq::Fragment::fed);
+  const auto sizes = members_of<std::uint32_t>(list.fragments, &daq::Fragment::size);
+  std::vector<std::byte> bytes(list.byte_offsets.back());
+  list.copy_bytes(bytes);
   writer_.append(
       {fragments_group(detector),
        fragment_offsets,
-       {column_bytes("fed", feds), column_bytes("position", positions), column_bytes("size", sizes, "bytes")}});
-  writer_.append({data_group(detector), byte_offsets, {column_bytes("bytes", values_in<std::uint8_t>(bytes))}});
+       {column_bytes("fed", feds), column_bytes("position", list.positions), column_bytes("size", sizes, "bytes")}});
+  writer_.append({data_group(detector), list.byte_offsets, {column_bytes("bytes", values_in<std::uint8_t>(bytes))}});
 }
 
 void RawWriter::publish(const std::string& origin, const std::string& source, const std::optional<Lineage>& lineage) {

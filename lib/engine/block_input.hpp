@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <set>
+
+#include "core/arena.hpp"
+#include "daq/fed_block.hpp"
+#include "daq/raw_event.hpp"
+#include "detectors/job_config.hpp"
+
+namespace fedreco {
+
+/// The fragments of some events, in pinned memory. It holds only the detectors that the job's steps read.
+struct BlockInput {
+  std::array<daq::FedBlock, daq::detectors.size()> blocks;
+  std::vector<daq::EventHeader> headers;  ///< These go to the output. No step reads them.
+  std::span<const std::uint64_t> times;   ///< The time of each event. It is empty if no time is known.
+
+  daq::FedBlock& operator[](daq::Detector detector) { return blocks.at(static_cast<std::size_t>(detector)); }
+  const daq::FedBlock& operator[](daq::Detector detector) const {
+    return blocks.at(static_cast<std::size_t>(detector));
+  }
+
+  /// Sets the times too.
+  void set_headers(std::vector<daq::EventHeader> event_headers, Arena& pinned);
+};
+
+/// A block without events. The steps make all their collections for it, with no rows.
+BlockInput empty_block(Arena& pinned);
+
+std::set<daq::Detector> detectors_read_by(const JobConfig& config);
+
+/// A block with a lot of raw data goes through the kernels in several launches, which limits the memory. Given the
+/// bytes of raw data in each event, this returns how many of the first events fit into one launch: at least one.
+std::size_t events_in_first_launch(std::span<const std::int64_t> bytes);
+
+/// No launch has more events than this, however small they are.
+std::size_t most_events_per_launch();
+
+}  // namespace fedreco

@@ -1,0 +1,2 @@
+fedreco_tests(api KERNELS reconstructor_test.cpp)
+target_link_libraries(api_kernel_tests PUBLIC fedreco_api)
