@@ -140,7 +140,8 @@ const std::vector<CollectionBytes>& Engine::process(const BlockInput& input, Tim
     for (const CollectionBytes& product : state.workspace.products(state.exec)) {
       const bool is_kept = state.config.keeps(product.name);
       const bool has_errors = product.name.ends_with("/errors");
-      const bool is_copied = has_errors || (is_kept && !state.leaves_results_on_device);
+      if (!is_kept && !has_errors) continue;
+      const bool is_copied = has_errors || !state.leaves_results_on_device;
       const CollectionBytes result = is_copied ? state.workspace.to_host(state.exec, product) : product;
       if (is_kept) state.kept.push_back(result);
       if (has_errors) state.errors.push_back(result);

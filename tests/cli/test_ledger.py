@@ -114,7 +114,7 @@ def test_shards_in_files_of_their_own_know_of_each_other(fedreco, daq, sharded):
         inputs = [f"raw{shard}.h5"] if sharded == "import" else ["daq", "--shard", f"{shard}/2"]
         fedreco(*RUN, *inputs, "-o", f"{shard}.h5")
     assert status(fedreco, "0.h5")["finished"] and lumis(fedreco, "0.h5") == {"7": [[1, 1]]}
-    fedreco.refuses("merge", "1.h5", "-o", "all.h5", saying=["another shard's", "--partial"])
+    fedreco.refuses("merge", "1.h5", "-o", "all.h5", saying=["belongs to another shard", "--partial"])
     fedreco("merge", "0.h5", "1.h5", "-o", "all.h5")
     assert lumis(fedreco, "all.h5") == ALL
 
