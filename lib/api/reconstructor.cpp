@@ -30,7 +30,7 @@ Job job_of(const Options& options) {
 
 Warn warn_of(const Options& options) {
   if (options.warn) return options.warn;
-  return [](const std::string& text) { fmt::print(stderr, "fedreco: warning: {}\n", text); };
+  return [](const std::string& text) { std::fprintf(stderr, "fedreco: warning: %s\n", text.c_str()); };
 }
 
 /// The event as `import` would store it.

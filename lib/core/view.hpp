@@ -25,6 +25,7 @@ using DeviceView = View<T, DeviceSpace>;
 
 /// Rows of `Width` values each, stored row after row: `adc(digi, sample)`.
 template <class T, std::size_t Width>
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): a View's fixed extent
 using DeviceRows = Kokkos::View<T* [Width], Kokkos::LayoutRight, DeviceSpace, Kokkos::MemoryUnmanaged>;
 
 /// The caller vouches that the values are in that memory space.

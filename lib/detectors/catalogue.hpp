@@ -21,7 +21,7 @@ namespace io {
 struct Conditions;
 }
 class Chain;
-struct JobConfig;
+class JobConfig;
 struct JobKey;
 struct TableRequest;
 struct Tables;

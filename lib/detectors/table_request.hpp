@@ -26,11 +26,11 @@ struct TableRequest {
 /// of the flag into the table, which then replaces the earlier one. By default the built-in table is `Content{}`.
 template <class Content>
 TableSpec whole_table(
-    TableSpec::Kind kind, TableFlag flag, Content (*read)(const std::string& value, const TableRequest&),
+    TableSpec::Kind kind, const TableFlag& flag, Content (*read)(const std::string& value, const TableRequest&),
     Content (*builtin)() = [] { return Content{}; }) {
   return {.name = std::string(Content::table_name),
           .kind = kind,
-          .flag = std::move(flag),
+          .flag = flag,
           .read = [read](const TableSpec::Values& values,
                          const TableRequest& request) { request.add(read(values.front(), request), values.front()); },
           .make_builtin = [builtin] { return builtin().to_table(); }};

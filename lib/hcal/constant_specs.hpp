@@ -49,7 +49,7 @@ struct ConstantSpec {
 inline std::span<const ConstantSpec> constant_specs() {
   using enum Constant;
   // clang-format off
-  static constexpr auto specs = std::to_array<ConstantSpec>({
+  static const auto specs = std::to_array<ConstantSpec>({
       // Real tables have dead channels with pedestals just under 0.
       {.constant = pedestals, .table_name = "hcal/pedestals", .flag = "--hcal-pedestals",
        .meaning = "pedestals", .width = capid_count + 1,

@@ -31,7 +31,7 @@ def findings(path: Path, code: str) -> Iterator[tuple[int, str]]:
             yield choice.start(), "the host and the GPU may capture different things: choose outside the lambda"
     if not path.match("core/launch.hpp"):
         for launch in LAUNCH.finditer(code):
-            yield launch.start(), "Kokkos does not look whether a kernel started: use core/launch.hpp"
+            yield launch.start(), "Kokkos does not check that a kernel started: use core/launch.hpp"
     if not path.match("core/atomics.hpp"):
         for atomic in ATOMIC.finditer(code):
             yield atomic.start(), "some of Kokkos's atomics spin on a GPU: use core/atomics.hpp"

@@ -15,7 +15,8 @@ files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 for check in "$@"; do
   if [[ $check == format ]]; then
     files '*.cpp' '*.hpp' | xargs -0 clang-format-14 --dry-run --Werror
-    files '*.cpp' '*.hpp' | xargs -0 scripts/ci/check-kernels.py
+    # The examples are users' programs, which have only the public header and Kokkos itself.
+    files '*.cpp' '*.hpp' ':!examples' | xargs -0 scripts/ci/check-kernels.py
     files '*.sh' '*.sbatch' .ci/run | xargs -0 shellcheck -x
     files '*.py' | xargs -0 flake8
     files 'scripts/*.py' | xargs -0 mypy --config-file scripts/pyproject.toml --cache-dir "$FEDRECO_CACHE/mypy"

@@ -19,7 +19,8 @@ class PixelChain : public Chain {
     conditions_ = upload(exec, tables.get<Cabling>(), gains, choices.clustering, config.get<pixel::Config>(), memory);
     if (!config.runs("hits")) return;
     const Field field = config.runs("tracks") ? tables.get<Field>() : Field{};
-    setup_ = upload_setup(exec, tables.get<Geometry>(), tables.get<BeamSpot>(), field, config.get<tracking::Config>(), memory);
+    setup_ = upload_setup(exec, tables.get<Geometry>(), tables.get<BeamSpot>(), field, config.get<tracking::Config>(),
+                          memory);
   }
 
   void run(BlockContext& context, const daq::CheckedBlock& block) const override {

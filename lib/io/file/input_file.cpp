@@ -59,7 +59,8 @@ std::vector<std::byte> read_table_file(const std::filesystem::path& path, std::s
   };
   // The content is measured first, so that a file over the limit takes no memory.
   std::size_t size = 0;
-  for (std::vector<std::byte> piece(1 << 18); const std::size_t got = read(piece);) {
+  std::vector<std::byte> piece(1 << 18);
+  for (std::size_t got = read(piece); got > 0; got = read(piece)) {
     size += got;
     if (size > bytes_limit)
       file.fail(fmt::format("it is larger than the limit of {} MiB for a table", bytes_limit >> 20U));

@@ -95,7 +95,7 @@ class Columns {
 
  private:
   friend class Event;
-  static constexpr std::size_t all_events = -1;
+  static constexpr std::size_t all_events = SIZE_MAX;
 
   struct Type {
     bool is_float;
