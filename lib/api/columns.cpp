@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <fedreco/fedreco.hpp>
 
 #include "api/block_store.hpp"
@@ -9,7 +7,8 @@ namespace fedreco {
 std::size_t Columns::events() const { return store_->events(); }
 
 Event Columns::event(std::size_t index) const {
-  if (index >= events()) throw std::out_of_range(fmt::format("there is no event at index {} of {}", index, events()));
+  if (index >= events())
+    throw std::out_of_range("there is no event at index " + std::to_string(index) + " of " + std::to_string(events()));
   return {*this, index};
 }
 

@@ -1,5 +1,4 @@
-#include <fmt/format.h>
-
+#include <cstdio>
 #include <fedreco/fedreco.hpp>
 
 #include "api/block_store.hpp"
@@ -38,17 +37,18 @@ daq::RawEvent imported(const FedEvent& given, std::size_t index) {
   daq::RawEvent event;
   event.header = {.run = given.run, .lumi = given.lumi, .event = given.number, .time = given.time};
   event.header.simulated = given.source != FedEvent::Source::recorded;
+  // nvcc cannot compile the format strings of fmt 9.
+  const auto refuse = [&](const std::string& cause) {
+    throw InputError("the event at index " + std::to_string(index) + " " + cause);
+  };
   std::size_t bytes = 0;
   for (const FedFragment& fragment : given.fragments) {
     bytes += fragment.bytes.size();
-    if (fragment.fed >= daq::fed_id_count) {
-      throw InputError(fmt::format("the event at index {} has the FED id {}, but the largest is {}", index,
-                                   fragment.fed, daq::fed_id_count - 1));
-    }
-    if (bytes > daq::event_bytes_limit) {
-      throw InputError(fmt::format("the event at index {} is larger than the limit of {} MiB", index,
-                                   daq::event_bytes_limit >> 20U));
-    }
+    if (fragment.fed >= daq::fed_id_count)
+      refuse("has the FED id " + std::to_string(fragment.fed) + ", but the largest is " +
+             std::to_string(daq::fed_id_count - 1));
+    if (bytes > daq::event_bytes_limit)
+      refuse("is larger than the limit of " + std::to_string(daq::event_bytes_limit >> 20U) + " MiB");
     event.fragments.push_back({fragment.fed, {fragment.bytes.begin(), fragment.bytes.end()}});
   }
   if (const auto cause = daq::exceeded_limit(event, index)) throw InputError(*cause);
