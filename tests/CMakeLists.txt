@@ -11,7 +11,7 @@ target_link_libraries(fedreco_test_support INTERFACE fedreco_commands GTest::gte
 fedreco_profile(test LINK GTest::gtest nlohmann_json::nlohmann_json HEADERS <gtest/gtest.h> <nlohmann/json.hpp>
   OPTIONS ${FEDRECO_LIGHT_OPTIMISATION})
 fedreco_profile(kernel_test LINK GTest::gtest fedreco_kokkos HEADERS <gtest/gtest.h> <Kokkos_Core.hpp>
-  OPTIONS $<$<CONFIG:Release>:-O1>)
+  OPTIONS $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${FEDRECO_ON_GPU}>>>:-O1>)
 
 add_executable(fedreco_tests)
 

@@ -122,7 +122,7 @@ void Engine::use_conditions(const io::Conditions& conditions, const EventKey& ke
   state.chains = recent.front();
 }
 
-const std::vector<CollectionBytes>& Engine::process(const BlockInput& input, Timers& timers) {
+const std::vector<CollectionBytes>& Engine::process(const BlockInput& input, Timers& timers) try {
   State& state = *state_;
   state.workspace.start_block();
   state.kept.clear();
@@ -155,6 +155,10 @@ const std::vector<CollectionBytes>& Engine::process(const BlockInput& input, Tim
     state.rows.add(product.name, static_cast<std::int64_t>(product.rows()));
   }
   return state.kept;
+} catch (const std::exception&) {
+  // Earlier copies and kernels may still be running. They must end before the caller reuses the input's memory.
+  wait_for("fedreco::failed_block", state_->exec);
+  throw;
 }
 
 void Engine::leave_results_on_device() { state_->leaves_results_on_device = true; }

@@ -17,9 +17,6 @@ namespace {
 
 constexpr int largest_gpu_team = 512;
 
-/// A program that uses the library may have started Kokkos itself.
-bool owns_kokkos = false;
-
 [[maybe_unused]] std::string cpu_model() {
   std::ifstream cpuinfo("/proc/cpuinfo");
   for (std::string line; std::getline(cpuinfo, line);) {
@@ -50,10 +47,9 @@ void free_thread_from_first_core() {
 #endif
 }
 
-Backend::Backend(int threads) {
+Backend::Backend(int threads) : owns_kokkos_(!Kokkos::is_initialized()) {
   require_cpu();
-  owns_kokkos = !Kokkos::is_initialized();
-  if (!owns_kokkos) return;
+  if (!owns_kokkos_) return;
   require_gpu();
   Kokkos::InitializationSettings settings;
   // Kokkos would warn on every rank about unbound threads; binding is the launcher's business.
@@ -63,7 +59,7 @@ Backend::Backend(int threads) {
 }
 
 Backend::~Backend() {
-  if (owns_kokkos) Kokkos::finalize();
+  if (owns_kokkos_) Kokkos::finalize();
 }
 
 bool Backend::is_gpu() { return on_gpu; }

@@ -21,7 +21,8 @@ struct Tuning {
   bool poison_buffers = false;
 };
 
-/// Initialises Kokkos when it is made, and finalises Kokkos when it is destroyed. A process has one.
+/// Initialises Kokkos when it is made, and finalises Kokkos when it is destroyed. It does neither if Kokkos was
+/// already running.
 class Backend {
  public:
   explicit Backend(int threads);
@@ -37,6 +38,9 @@ class Backend {
   static std::string device();
   /// Throws InputError for a tuning that this back end cannot run.
   static void check(const Tuning& tuning);
+
+ private:
+  bool owns_kokkos_;
 };
 
 }  // namespace fedreco
