@@ -43,7 +43,13 @@ function(fedreco_profile name)
     <memory> <mutex> <optional> <random> <ranges> <set> <span> <string> <vector> <fmt/format.h> ${arg_HEADERS})
 endfunction()
 
+# Host files are compiled in batches, so that the templates which they share are instantiated once per batch. Two files
+# of a target therefore may not use the same name in their unnamed namespaces. Kernels are compiled one by one, so that
+# their speed does not depend on their neighbours.
 function(fedreco_use_profile target profile)
+  if(NOT profile MATCHES "kokkos|kernel")
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+  endif()
   target_link_libraries(${target} PRIVATE fedreco_${profile}_profile)
   if(TARGET fedreco_${profile}_header)
     target_precompile_headers(${target} REUSE_FROM fedreco_${profile}_header)

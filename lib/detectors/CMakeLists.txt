@@ -8,3 +8,11 @@ fedreco_library(LIGHT USES sim io/foreign
           pixel/geometry_file.cpp pixel/table_files.cpp
   KERNELS daq/chain.cpp ecal/chain.cpp hcal/chain.cpp pixel/chain.cpp
   PRIVATE pugixml::pugixml tomlplusplus::tomlplusplus)
+
+# The detectors use the same names for their own things, so each folder is a batch of its own.
+set_target_properties(fedreco_detectors PROPERTIES UNITY_BUILD_MODE GROUP)
+get_target_property(sources fedreco_detectors SOURCES)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP detectors_${folder})
+endforeach()

@@ -8,4 +8,5 @@ set(commit_file ${CMAKE_CURRENT_BINARY_DIR}/build_commit.cpp)
 add_custom_target(fedreco_commit BYPRODUCTS ${commit_file} VERBATIM
   COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DOUTPUT=${commit_file} -P ${PROJECT_SOURCE_DIR}/cmake/WriteCommit.cmake)
 target_sources(fedreco_plan PRIVATE ${commit_file})
+set_source_files_properties(${commit_file} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(fedreco_plan fedreco_commit)

@@ -21,7 +21,7 @@ constexpr double readout_threshold = 1500;  // electrons
 /// crossings of the particles, they give the occupancy of CMS's simulation.
 constexpr std::array<double, tracking::barrel_layers + 1> background_crossings{25, 20, 20, 19, 9.5};
 
-struct Deposit {
+struct PixelCharge {
   std::int32_t key;
   float electrons;
 };
@@ -56,7 +56,7 @@ struct Trail {
 };
 
 /// Walks the path from one pixel border to the next, and returns the charge that fell inside the module.
-double deposit(const Crossing& crossing, const Module& module, Random& random, std::vector<Deposit>& deposits) {
+double deposit(const Crossing& crossing, const Module& module, Random& random, std::vector<PixelCharge>& deposits) {
   const double length = module.thickness * std::hypot(1, crossing.dx_dz, crossing.dy_dz);
   const Trail rows = Trail::along<Rows>(crossing.x, crossing.dx_dz, module.thickness, module.shift[0]);
   const Trail columns = Trail::along<Columns>(crossing.y, crossing.dy_dz, module.thickness, module.shift[1]);
@@ -103,7 +103,7 @@ PixelResponse simulate_pixels(const Collisions& collisions, const tracking::Geom
                               Random& random) {
   PixelResponse response;
   PixelTruth& truth = response.truth;
-  std::vector<Deposit> deposits;
+  std::vector<PixelCharge> deposits;
   const auto add = [&](const Crossing& crossing, std::int32_t particle) {
     truth.module.push_back(static_cast<std::uint16_t>(crossing.module));
     truth.row.push_back(pixel_under<Rows>(crossing.x));
@@ -125,7 +125,7 @@ PixelResponse simulate_pixels(const Collisions& collisions, const tracking::Geom
       add(draw_background(layer, geometry, random), -1);
     }
   }
-  std::ranges::stable_sort(deposits, {}, &Deposit::key);
+  std::ranges::stable_sort(deposits, {}, &PixelCharge::key);
   for (std::size_t i = 0; i < deposits.size();) {
     const std::int32_t key = deposits[i].key;
     double electrons = 0;

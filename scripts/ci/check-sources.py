@@ -49,11 +49,13 @@ class Source:
 def sources_of(build: Path) -> list[Source]:
     sources: dict[str, Source] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        if Path(entry["file"]).is_relative_to(build.resolve()):
-            continue  # CMake wrote it.
-        # Without the precompiled header, a file must include all that it uses.
+        # Each file is checked alone and without the precompiled header, so it must include all that it uses.
         words = shlex.split(PRECOMPILED_HEADER.sub("", entry["command"]))
-        sources.setdefault(entry["file"], Source(Path(entry["file"]), words[1 : words.index("-o")]))
+        file = Path(entry["file"])
+        is_batch = file.parent.name == "Unity"
+        for path in map(Path, INCLUDE.findall(file.read_text())) if is_batch else [file]:
+            if not path.is_relative_to(build.resolve()):  # CMake wrote those.
+                sources.setdefault(str(path), Source(path, words[1 : words.index("-o")]))
     return list(sources.values())
 
 

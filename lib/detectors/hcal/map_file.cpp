@@ -12,7 +12,7 @@
 namespace fedreco::io {
 namespace {
 
-constexpr std::size_t columns = 12;
+constexpr std::size_t field_count = 12;
 constexpr std::size_t name_at = 8;
 
 std::uint32_t electronics_id_in(const TextRow& row, bool is_trigger) {
@@ -36,7 +36,7 @@ std::uint32_t electronics_id_in(const TextRow& row, bool is_trigger) {
 bool gives_no_hit(const TextRow& row, const std::string& kind) {
   if (row.size() > name_at + 1 && lower_case(row.fields[name_at + 1]) == "na") return true;
   if (kind == "hb" || kind == "he" || kind == "hf")
-    return row.size() == columns && parse_real(row.fields.back()).value_or(1) <= 0;
+    return row.size() == field_count && parse_real(row.fields.back()).value_or(1) <= 0;
   constexpr auto starts = std::to_array<std::string_view>(
       {"na", "nt", "ht", "ho", "hx", "cbox", "hbx", "hex", "hfx", "calib", "zdc", "castor", "lasmon", "crf", "umn"});
   return std::ranges::any_of(starts, [&](std::string_view start) { return kind.starts_with(start); });
@@ -50,10 +50,12 @@ class MapReader {
     std::uint32_t detid = 0;
     try {
       const bool is_unconnected = kind == "na" || kind == "nt";
-      if (row.size() > columns || row.size() < (is_unconnected ? name_at + 1 : kind == "ht" ? columns - 1 : columns))
-        row.fail(fmt::format("it has {} fields, and an electronics map has {}", row.size(), columns));
+      if (row.size() > field_count || row.size() < (is_unconnected ? name_at + 1
+                                                    : kind == "ht" ? field_count - 1
+                                                                   : field_count))
+        row.fail(fmt::format("it has {} fields, and an electronics map has {}", row.size(), field_count));
       id = electronics_id_in(row, kind == "ht" || kind == "nt");
-      if (!is_unconnected) detid = hcal_detid_in(row, name_at, name_at + 1, row.size() == columns);
+      if (!is_unconnected) detid = hcal_detid_in(row, name_at, name_at + 1, row.size() == field_count);
     } catch (const InputError& error) {
       if (!gives_no_hit(row, kind)) throw;
       file.odd_rows.emplace_back(error.what());
