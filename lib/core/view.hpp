@@ -9,6 +9,14 @@
 #include <Kokkos_Core.hpp>
 #include <span>
 
+// Inlines every call in a function. With bounds checks it does nothing: each access would get its own copy of the code
+// for the error message, and GCC would need more than 10 GB for one file.
+#ifdef KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK
+#define FEDRECO_FLATTEN
+#else
+#define FEDRECO_FLATTEN [[gnu::flatten]]
+#endif
+
 namespace fedreco {
 
 using ExecSpace = Kokkos::DefaultExecutionSpace;

@@ -49,7 +49,7 @@ struct HitKernel {
   Calibration calibration;
 
   // Inlining make_hit keeps HitConstants in registers, which saves a tenth of the instructions.
-  [[gnu::flatten]] KOKKOS_FUNCTION void operator()(std::size_t i) const {
+  FEDRECO_FLATTEN KOKKOS_FUNCTION void operator()(std::size_t i) const {
     const std::uint64_t event_time = event_times.empty() ? 0 : event_times(unpacked.events(i));
     const Amplitude amplitude = load_wide(amplitudes(i));
     const std::uint32_t index = unpacked.digis(i).crystal;

@@ -33,7 +33,7 @@ KOKKOS_FORCEINLINE_FUNCTION void store_rows(const DeviceView<Stored>& column, st
 
 /// Everything is inlined here, because SIMD vectors would otherwise pass through memory from function to function.
 template <class Kernel>
-[[gnu::flatten]] void run_in_lanes(const Kernel& kernel, int first) {
+FEDRECO_FLATTEN void run_in_lanes(const Kernel& kernel, int first) {
   kernel.template run<std::conditional_t<on_gpu, float, lanes::Floats>>(first);
 }
 

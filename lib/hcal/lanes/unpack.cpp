@@ -46,7 +46,7 @@ void find_channels(Board& board) {
   board.counts = counts;
 }
 
-__attribute__((flatten)) void write_digis(Board& board, Counts first, const DigiWriter& writer) {
+FEDRECO_FLATTEN void write_digis(Board& board, Counts first, const DigiWriter& writer) {
   // The compiler knows that storing a byte cannot change a local copy, so it does not load these again.
   const Board own = board;
   const DigiOutputs out = writer.out;

@@ -135,7 +135,7 @@ class EventSearch {
     queued_ = queued;
   }
 
-  [[gnu::noinline, gnu::flatten]] void test_circles(int queued) {
+  FEDRECO_FLATTEN [[gnu::noinline]] void test_circles(int queued) {
     // Pads the last SIMD vector with a valid triple, so that every lane has nodes to read.
     for (auto* list : {&queue_.inner, &queue_.middle, &queue_.outer}) {
       lanes::store(&(*list)[queued], lanes::broadcast(list->front()));

@@ -76,7 +76,7 @@ class LanePartners {
   };
 
   /// Finds the windows and places their notes. Returns how many of the middle nodes fit.
-  [[gnu::noinline, gnu::flatten]] int plan(const PairList& pairs, std::span<const std::int32_t> middles) {
+  FEDRECO_FLATTEN [[gnu::noinline]] int plan(const PairList& pairs, std::span<const std::int32_t> middles) {
     const int count = std::min(static_cast<int>(middles.size()), most_middles);
     for (int i = 0; i < round_up(count, width); ++i) {
       const PolarHit<float> hit = nodes_.polar_hit(middles[std::min(i, count - 1)]);
@@ -128,7 +128,7 @@ class LanePartners {
   }
 
   template <Shape Known>
-  [[gnu::noinline, gnu::flatten]] void test(const Sweep& sweep, int taken) {
+  FEDRECO_FLATTEN [[gnu::noinline]] void test(const Sweep& sweep, int taken) {
     // These are local copies, because the compiler must assume that a store to a list can change a member.
     PairCuts cuts = *sweep.cuts;
     cuts.shape = Known;
