@@ -11,8 +11,8 @@ endif()
 if(FEDRECO_WERROR)
   target_compile_options(fedreco_flags INTERFACE -Werror)
 endif()
-# With bounds checks, a View's constructor passes the unfinished View to a function that uses only its type. GCC takes
-# that for a read. The release build keeps this warning.
+# With bounds checks, a View's constructor passes the unfinished View to a function that uses only its type. GCC then
+# warns wrongly that the View is read before it has a value. The release build keeps this warning.
 if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
   target_compile_options(fedreco_flags INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 endif()
