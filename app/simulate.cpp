@@ -14,13 +14,15 @@ class Simulate : public Command {
   Simulate()
       : Command("simulate",
                 "Simulate collisions in the built-in detector, and write the raw data that its FEDs would send",
-                {"simulate --events 200 --pileup 50 -o raw.h5"}) {}
+                {"simulate --events 200 --pileup 50 -o raw.h5", "simulate --era run1 --events 200 -o raw.h5"}) {}
 
   void declare(Arguments& arguments) override {
     arguments.output(output_, "The raw file to write");
     arguments.integer("--events", {0, 1'000'000'000'000}, events_, "The number of events");
     arguments.require_last();
-    arguments.real("--pileup", {0, 2000}, settings_.pileup, "The mean number of collisions per event");
+    arguments.choice("--era", {"run1"}, era_, "Simulate the detector of Run 1, and not that of Run 3");
+    arguments.real("--pileup", {0, 2000}, pileup_,
+                   "The mean number of collisions per event (default 60, and 12 for run1)");
     arguments.integer("--seed", {0, std::numeric_limits<std::uint64_t>::max()}, settings_.seed,
                       "The random seed (default 1)");
     arguments.integer("--run", {0, 0xFFFFFFFF}, settings_.run, "The run number (default 1)");
@@ -28,6 +30,9 @@ class Simulate : public Command {
   }
 
   int execute(const World& /*world*/) override {
+    constexpr double run1_pileup = 12;
+    settings_.is_run1 = era_.has_value();
+    settings_.pileup = pileup_.value_or(settings_.is_run1 ? run1_pileup : settings_.pileup);
     io::RawWriter writer(output_, {}, deflate_level_);
     const sim::Simulator simulator(settings_);
     std::uint64_t digis = 0;
@@ -37,7 +42,8 @@ class Simulate : public Command {
       for (const CollectionBytes& truth : event.truth()) writer.append_truth(truth);
       digis += event.pixels.pixels.size();
     }
-    writer.publish("simulate", fmt::format(R"({{"pileup": {}, "seed": {}}})", settings_.pileup, settings_.seed));
+    writer.publish("simulate", fmt::format(R"({{"pileup": {}, "seed": {}{}}})", settings_.pileup, settings_.seed,
+                                           settings_.is_run1 ? R"(, "era": "run1")" : ""));
     fmt::print("Simulated {} events at pile-up {} into {}: {} pixel digis per event\n", events_, settings_.pileup,
                output_.path.string(), digis / std::max<std::uint64_t>(events_, 1));
     return exit_code::done;
@@ -46,6 +52,8 @@ class Simulate : public Command {
  private:
   io::Destination output_;
   std::uint64_t events_ = 0;
+  std::optional<std::string> era_;
+  std::optional<double> pileup_;
   sim::Settings settings_;
   int deflate_level_ = 0;
 };

@@ -57,6 +57,13 @@ daq::RawEvent imported(const FedEvent& given, std::size_t index) {
   return event;
 }
 
+std::optional<daq::Era> simulated_era_of(const FedEvent& event) {
+  if (event.source != FedEvent::Source::simulated_by_fedreco) return std::nullopt;
+  FedIds feds;
+  for (const FedFragment& fragment : event.fragments) feds.insert(fragment.fed);
+  return daq::simulated_era(feds);
+}
+
 }  // namespace
 
 class Reconstructor::State {
@@ -76,13 +83,22 @@ class Reconstructor::State {
     for (const FedEvent& event : given) {
       const std::size_t index = events.size();
       events.push_back(imported(event, index));
-      grouper.add(index, events.back().header, event.source == FedEvent::Source::simulated_by_fedreco);
+      grouper.add(index, events.back().header, simulated_era_of(event));
     }
     const auto has_data = [&](daq::Detector detector, io::EventRange range) {
       return std::ranges::any_of(std::span(events).subspan(range.first, range.count),
                                  [&](const daq::RawEvent& event) { return bytes_for(detector, event) > 0; });
     };
-    const InputSurvey found = surveyor_.fit_conditions(grouper.groups(), has_data, "Reconstructor::process");
+    const auto feds_in = [&](daq::Detector detector, io::EventRange range) {
+      FedIds feds;
+      for (const daq::RawEvent& event : std::span(events).subspan(range.first, range.count)) {
+        for (const daq::RawFragment& fragment : event.fragments) {
+          if (assignment_.detector_of(fragment) == detector) feds.insert(fragment.fed);
+        }
+      }
+      return feds;
+    };
+    const InputSurvey found = surveyor_.fit_conditions(grouper.groups(), {has_data, feds_in}, "Reconstructor::process");
     announce(found);
 
     if (events.empty()) store_.hold(compute({}));
@@ -123,7 +139,7 @@ class Reconstructor::State {
   [[nodiscard]] std::int64_t bytes_for(daq::Detector detector, const daq::RawEvent& event) const {
     std::int64_t bytes = 0;
     for (const daq::RawFragment& fragment : event.fragments) {
-      if (assignment_.detector_of(fragment.fed) == detector) bytes += std::ssize(fragment.bytes);
+      if (assignment_.detector_of(fragment) == detector) bytes += std::ssize(fragment.bytes);
     }
     return bytes;
   }

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "detectors/builtin_conditions.hpp"
+#include "detectors/pixel/detector_tables.hpp"
 #include "detectors/pixel/era_choices.hpp"
 #include "detectors/pixel/geometry_file.hpp"
 #include "detectors/pixel/table_files.hpp"
@@ -57,6 +58,12 @@ std::map<std::string, std::vector<std::byte>> table_files(const fs::path& input,
   job.config.steps = {"pixel", "hits"};
   const io::Conditions conditions = load_conditions(path, job.config.active_steps());
   const Tables tables = pixel_tables_of(job, conditions, reader);
+  if (pixel::layout_for(tables).phase == pixel::Phase::zero) {
+    warn("writing only raw.bin: the tables are of the Phase-0 detector, and pixeltrack-standalone knows only Phase 1");
+    return {};
+  }
+  pixel::check_geometry(job.config, tables);
+  pixel::check_detector(tables, pixel::Gains::table_name, tables.get<pixel::Gains>().layout());
   const auto fits = [&](std::string_view table, std::string_view files) {
     if (tables.origin == Origin::simulate || !tables[table].builtin) return true;
     warn(fmt::format("writing no {}: give -c a file from 'fedreco conditions {}'", files, table_spec(table).flag.name));

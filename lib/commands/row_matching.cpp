@@ -20,13 +20,13 @@ Names key_columns(const std::string& collection, const RowsInBoth& rows) {
   return rows.find("detid") ? Names{"detid"} : Names{};
 }
 
-/// Returns the places of the named columns, or nothing unless both files have them all.
+/// Returns the places of those named columns that both files have. A later release may have added to a key.
 std::vector<std::size_t> places_of(const Names& names, const RowsInBoth& rows) {
   std::vector<std::size_t> places;
   for (const std::string& name : names) {
     if (const auto place = rows.find(name)) places.push_back(*place);
   }
-  return places.size() == names.size() ? places : std::vector<std::size_t>();
+  return places;
 }
 
 /// If the keys are row numbers of another collection, `through` translates those of the first file.

@@ -61,6 +61,13 @@ enum class ErrorType : std::uint16_t {  // NOLINT(performance-enum-size): as wid
   channel_link = 87,
   channel_capid = 88,
   channel_length = 89,
+  vme_header = 90,
+  spigot_status = 91,
+  htr_crc = 92,
+  htr_size = 93,
+  htr_empty = 94,
+  htr_warning = 95,
+  htr_header = 96,
 };
 
 struct ErrorTypeName {
@@ -121,6 +128,13 @@ inline constexpr auto error_type_names = std::to_array<ErrorTypeName>({
     {ErrorType::channel_link, "channel_link"},
     {ErrorType::channel_capid, "channel_capid"},
     {ErrorType::channel_length, "channel_length"},
+    {ErrorType::vme_header, "vme_header"},
+    {ErrorType::spigot_status, "spigot_status"},
+    {ErrorType::htr_crc, "htr_crc"},
+    {ErrorType::htr_size, "htr_size"},
+    {ErrorType::htr_empty, "htr_empty"},
+    {ErrorType::htr_warning, "htr_warning"},
+    {ErrorType::htr_header, "htr_header"},
 });
 
 inline constexpr std::uint32_t no_detid = 0xFFFFFFFF;

@@ -2,9 +2,12 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
+#include <set>
 #include <string_view>
 
-#include "daq/framing.hpp"
+#include "daq/era.hpp"
+#include "daq/raw_event.hpp"
 
 namespace fedreco::daq {
 
@@ -15,6 +18,17 @@ inline constexpr std::array detectors{Detector::pixel, Detector::ecal, Detector:
 
 std::string_view name(Detector detector);
 
+using FedIds = std::set<std::uint32_t>;
+
+constexpr bool is_phase0_pixel_fed(std::uint32_t fed) { return fed < 40; }
+constexpr bool is_phase1_pixel_fed(std::uint32_t fed) { return fed >= 1200 && fed < 1350; }
+inline constexpr std::uint32_t first_vme_hcal_fed = 700;
+constexpr bool is_vme_hcal_fed(std::uint32_t fed) { return fed >= first_vme_hcal_fed && fed < 732; }
+constexpr bool is_utca_hcal_fed(std::uint32_t fed) { return fed >= 1100 && fed < 1200; }
+
+/// The era of an event from `simulate` that has these FEDs. Unlike an attribute of a file, FED ids survive an export.
+Era simulated_era(const FedIds& feds);
+
 /// Which FED ids go to which decoder. It is a setting because test stands ignore CMS's numbering.
 class FedAssignment {
  public:
@@ -24,14 +38,14 @@ class FedAssignment {
   /// Applies "hcal=928,932" or "other=1200-1210". Throws InputError.
   void assign(std::string_view rule);
 
-  [[nodiscard]] Detector detector_of(std::uint32_t fed) const {
+  /// Returns nothing for the ids of the Phase-0 pixels, unless a rule names them: there the fragment decides.
+  [[nodiscard]] std::optional<Detector> detector_of_id(std::uint32_t fed) const {
     return fed < fed_id_count ? detector_[fed] : Detector::other;
   }
+  [[nodiscard]] Detector detector_of(const RawFragment& fragment) const;
 
  private:
-  void assign(Detector detector, std::uint32_t first, std::uint32_t last);
-
-  std::array<Detector, fed_id_count> detector_{};
+  std::array<std::optional<Detector>, fed_id_count> detector_{};
 };
 
 }  // namespace fedreco::daq

@@ -23,6 +23,11 @@ constexpr Era era_of_run(std::uint32_t run) {
   return static_cast<Era>(era);
 }
 
+/// In 2009 and 2010, CMS summed more samples in the HCAL than later.
+constexpr bool is_before_2011(std::uint32_t run) { return era_of_run(run) == Era::run1 && run < 155'000; }
+
+inline constexpr int run1_bunch_spacing = 50;
+
 /// The bunch spacing in ns, from the list of runs in CMSSW's BunchSpacingProducer.
 constexpr int bunch_spacing_of_run(std::uint32_t run) {
   for (const std::uint32_t trial : {178003U, 178004U, 209089U, 209106U, 209109U, 209146U, 209148U, 209151U}) {

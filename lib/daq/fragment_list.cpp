@@ -4,14 +4,14 @@
 
 namespace fedreco::daq {
 
-FragmentList::FragmentList(std::span<const RawEvent> raw_events, const std::function<bool(std::uint16_t)>& takes_fed)
+FragmentList::FragmentList(std::span<const RawEvent> raw_events, const std::function<bool(const RawFragment&)>& takes)
     : events(raw_events) {
   std::size_t bytes = 0;
   for (std::uint32_t event = 0; event < events.size(); ++event) {
     const std::vector<RawFragment>& all = events[event].fragments;
     std::vector<std::uint16_t> own;
     for (std::size_t i = 0; i < all.size(); ++i) {
-      if (takes_fed(all[i].fed)) own.push_back(static_cast<std::uint16_t>(i));
+      if (takes(all[i])) own.push_back(static_cast<std::uint16_t>(i));
     }
     std::ranges::stable_sort(own, {}, [&](std::uint16_t i) { return all[i].fed; });
     for (const std::uint16_t i : own) {

@@ -13,9 +13,9 @@ namespace fedreco::daq {
 /// One detector's fragments of some events, in the order of a FedBlock and of a raw file: by event, then by FED id.
 /// The events must outlive it.
 struct FragmentList {
-  FragmentList(std::span<const RawEvent> raw_events, const std::function<bool(std::uint16_t)>& takes_fed);
+  FragmentList(std::span<const RawEvent> raw_events, const std::function<bool(const RawFragment&)>& takes);
   FragmentList(std::span<const RawEvent> raw_events, const FedAssignment& assignment, Detector detector)
-      : FragmentList(raw_events, [&](std::uint16_t fed) { return assignment.detector_of(fed) == detector; }) {}
+      : FragmentList(raw_events, [&](const RawFragment& one) { return assignment.detector_of(one) == detector; }) {}
 
   /// Puts the fragments end to end, each padded with zeros to whole words.
   void copy_bytes(std::span<std::byte> into) const;

@@ -15,10 +15,12 @@ constexpr std::uint32_t bit_field(std::uint64_t word, unsigned lowest, unsigned 
 /// The first 64-bit word of a FED fragment.
 struct FedHeader {
   static constexpr std::uint64_t marker = 0x5;
+  static constexpr std::uint64_t more_headers_bit = 0x8;
   std::uint64_t word;
 
   [[nodiscard]] constexpr bool has_marker() const { return word >> 60U == marker; }
   [[nodiscard]] constexpr std::uint32_t trigger_counter() const { return bit_field(word, 32, 24); }
+  [[nodiscard]] constexpr bool has_more_headers() const { return (word & more_headers_bit) != 0; }
   [[nodiscard]] constexpr std::uint16_t fed() const { return static_cast<std::uint16_t>(bit_field(word, 8, 12)); }
 
   static constexpr FedHeader physics(std::uint64_t fed, std::uint64_t trigger_counter, std::uint64_t crossing) {

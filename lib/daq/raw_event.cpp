@@ -9,9 +9,11 @@
 
 namespace fedreco::daq {
 
-RawFragment make_fragment(std::uint16_t fed, const EventHeader& event, std::span<const std::uint32_t> payload) {
+RawFragment make_fragment(std::uint16_t fed, const EventHeader& event, std::span<const std::uint32_t> payload,
+                          bool has_more_headers) {
   std::vector<std::uint64_t> words(2 + (payload.size() + 1) / 2);
   words.front() = FedHeader::physics(fed, event.event, static_cast<std::uint64_t>(std::max(event.bx, 0))).word;
+  if (has_more_headers) words.front() |= FedHeader::more_headers_bit;
   std::ranges::copy(std::as_bytes(payload), reinterpret_cast<std::byte*>(&words[1]));
   words.back() = FedTrailer::without_crc(words.size()).word;
   words.back() |= std::uint64_t{crc16::of_fragment(words)} << 16U;

@@ -43,7 +43,8 @@ struct RawEvent {
 };
 
 /// Wraps a payload of 32-bit words, padded to an even number, in a header and a trailer with its CRC.
-RawFragment make_fragment(std::uint16_t fed, const EventHeader& event, std::span<const std::uint32_t> payload);
+RawFragment make_fragment(std::uint16_t fed, const EventHeader& event, std::span<const std::uint32_t> payload,
+                          bool has_more_headers = false);
 
 /// Returns a message if the event has too many fragments, or a fragment that is too large.
 std::optional<std::string> exceeded_limit(const RawEvent& event, std::size_t index);

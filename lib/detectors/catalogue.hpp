@@ -26,13 +26,23 @@ struct JobKey;
 struct TableRequest;
 struct Tables;
 
+using daq::FedIds;
+
+/// What a few events of one run show of a detector.
+struct Readout {
+  std::uint32_t run;
+  FedIds feds;
+
+  bool operator==(const Readout&) const = default;
+};
+
 struct Step {
   std::string name;
   std::vector<std::string> needs{};  ///< The earlier steps that must run with this one.
   /// Throws InputError if the user's tables cannot be meant for these events.
   void (*check_tables)(const JobConfig&, const Tables&) = nullptr;
-  /// Says whether the step can decode a fragment. It is null if the step decodes every format of its detector.
-  bool (*decodes)(Bytes) = nullptr;
+  /// Throws InputError if the user's map is of another detector or of another time.
+  void (*check_map)(const Tables&, const Readout&) = nullptr;
   /// Adds the settings that depend on the era to the JSON object that the output records for each run.
   void (*add_era_choices)(const JobConfig&, const Tables&, nlohmann::ordered_json&) = nullptr;
   std::vector<std::string> work_limits{};  ///< The job keys that limit the work per event.
@@ -103,8 +113,10 @@ struct TableSpec {
   std::function<void(const Values&, const TableRequest&)> read;
   std::function<Table()> make_builtin;
   std::vector<std::string> not_needed_for{};  ///< The collections of its step that can be made without the table.
-  /// Says whether built-in values would reach the results. If it is empty, they do when the entry is built in.
-  std::function<bool(const Tables&)> is_lacking{};
+  /// If it is set, it gives the kind for some events, in place of `kind`.
+  std::function<Kind(const Tables&)> kind_for{};
+  /// Says whether built-in values would reach the results of these FEDs. By default they do if the entry is built in.
+  std::function<bool(const Tables&, const FedIds&)> is_lacking{};
   /// For a table that depends on time, gives the times of the events that its entry may be used for.
   std::function<std::optional<TimeSpan>(const Tables&)> times{};
 };

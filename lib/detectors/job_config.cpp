@@ -31,14 +31,6 @@ Names select(const Names& wanted, const Names& known, const Names& defaults, std
   return chosen;
 }
 
-/// Returns the steps and all that they need, in the order in which they run.
-Names with_needs(Names steps) {
-  for (const Step& step : std::views::reverse(all_steps())) {
-    if (contains(steps, step.name)) steps.insert(steps.end(), step.needs.begin(), step.needs.end());
-  }
-  return select(steps, members_of<std::string>(all_steps(), &Step::name), {}, "a step");
-}
-
 /// Keeps only the named step and the steps that need it.
 std::vector<Step> depending_on(const std::string& name, std::vector<Step> steps) {
   std::erase_if(steps, [&](const Step& step) { return !contains(with_needs({step.name}), name); });
@@ -46,6 +38,13 @@ std::vector<Step> depending_on(const std::string& name, std::vector<Step> steps)
 }
 
 }  // namespace
+
+Names with_needs(Names steps) {
+  for (const Step& step : std::views::reverse(all_steps())) {
+    if (contains(steps, step.name)) steps.insert(steps.end(), step.needs.begin(), step.needs.end());
+  }
+  return select(steps, members_of<std::string>(all_steps(), &Step::name), {}, "a step");
+}
 
 void JobConfig::resolve() {
   const Names step_names = members_of<std::string>(all_steps(), &Step::name);

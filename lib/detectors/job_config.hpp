@@ -12,6 +12,9 @@
 
 namespace fedreco {
 
+/// Returns the steps and all that they need, in the order in which they run.
+std::vector<std::string> with_needs(std::vector<std::string> steps);
+
 /// Everything that decides what a job writes, apart from its events and conditions.
 class JobConfig {
  public:

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "detectors/job_config.hpp"
+
 namespace fedreco {
 namespace {
 
@@ -26,7 +28,9 @@ GivenEra GivenEra::from_table(const Table& table) {
 
 Tables Tables::at(const std::vector<Step>& steps, const io::Conditions& conditions, const EventKey& key) {
   Tables tables{.entries = {}, .origin = key.origin};
-  for (const Step& step : steps) {
+  const std::vector<std::string> needed = with_needs(members_of<std::string>(steps, &Step::name));
+  for (const Step& step : all_steps()) {
+    if (std::ranges::count(needed, step.name) == 0) continue;
     for (const std::string& name : step.tables) {
       tables.entries.push_back(conditions.holding_at(name, key.at, key.seconds));
       if (tables.entries.back() != nullptr) continue;
@@ -36,8 +40,14 @@ Tables Tables::at(const std::vector<Step>& steps, const io::Conditions& conditio
   }
   if (const io::ConditionsEntry* era = conditions.holding_at(GivenEra::table_name, key.at))
     tables.entries.push_back(era);
-  if (key.origin != Origin::simulate) tables.era_of_run = daq::era_of_run(key.at.run);
+  if (key.origin == Origin::simulate) {
+    tables.era_of_run = key.simulated_era;
+    if (tables.is_simulated_run1()) tables.bunch_spacing_of_run = daq::run1_bunch_spacing;
+    return tables;
+  }
+  tables.era_of_run = daq::era_of_run(key.at.run);
   if (tables.era_of_run != daq::Era::none) tables.bunch_spacing_of_run = daq::bunch_spacing_of_run(key.at.run);
+  tables.is_before_2011 = daq::is_before_2011(key.at.run);
   return tables;
 }
 

@@ -19,6 +19,7 @@ struct EventKey {
   io::RunLumi at;
   std::uint32_t seconds = 0;  ///< The time in seconds since 1970, or 0 if it is unknown.
   Origin origin = Origin::simulate;
+  daq::Era simulated_era = daq::Era::none;  ///< The detector that `simulate` used. The run number does not tell it.
 };
 
 /// What `conditions --era` stores.
@@ -36,8 +37,10 @@ struct Tables {
   Origin origin = Origin::simulate;
   daq::Era era_of_run = daq::Era::none;
   int bunch_spacing_of_run = 0;
+  bool is_before_2011 = false;
 
-  /// Throws InputError if a table that the steps need has no entry for the event.
+  /// It includes the tables of the earlier steps that these need. Throws InputError if a table has no entry for the
+  /// event.
   static Tables at(const std::vector<Step>& steps, const io::Conditions& conditions, const EventKey& key);
 
   [[nodiscard]] const io::ConditionsEntry* find(std::string_view name) const;
@@ -52,6 +55,8 @@ struct Tables {
   /// Returns the era that the user gave, or else the era of the run.
   [[nodiscard]] daq::Era era() const;
 
+  /// Whether `simulate --era run1` made the events. Their built-in tables are then those of Run 1.
+  [[nodiscard]] bool is_simulated_run1() const { return origin == Origin::simulate && era_of_run == daq::Era::run1; }
   bool operator==(const Tables&) const = default;
 };
 

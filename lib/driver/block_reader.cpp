@@ -10,8 +10,8 @@ io::EventRange BlockReader::first_launch(io::EventRange events) const {
   events.count = std::min(events.count, most_events_per_launch());
   std::vector<std::int64_t> bytes(events.count);
   for (const daq::Detector detector : detectors_) {
-    const std::vector<std::int64_t> offsets = file_->byte_offsets(detector, events);
-    for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] += offsets[i + 1] - offsets[i];
+    const std::vector<std::int64_t> own = file_->bytes_to_read(detector, events);
+    for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] += own[i];
   }
   return {events.first, events_in_first_launch(bytes)};
 }

@@ -41,7 +41,8 @@ bool is_routine(std::uint16_t type) {
                                ErrorType::gain_zero,
                                ErrorType::gain_switch,
                                ErrorType::channel_link,
-                               ErrorType::channel_capid};
+                               ErrorType::channel_capid,
+                               ErrorType::htr_warning};
   return std::ranges::count(routine, static_cast<ErrorType>(type)) > 0;
 }
 

@@ -15,53 +15,98 @@ std::uint16_t cell_number(std::size_t index) {
   return static_cast<std::uint16_t>(index);
 }
 
+/// Gives each row of the map its route and its cell.
+class Router {
+ public:
+  Router(const Conditions& conditions, const Config& config, HostCalibration& host)
+      : maker_(conditions), config_(config), sums_vme_(conditions.sums_vme_channels), host_(host) {}
+
+  void add_utca(Address address, std::uint32_t detid) {
+    const std::size_t index = route_index(Address::board_index(address.crate, address.slot), address.place());
+    host_.channels[index] = route_to(detid, false);
+    if (gives_hits(detid)) utca_boards_[detid] = static_cast<std::uint16_t>(index / Address::board_places);
+  }
+
+  /// Call this after all calls of add_utca.
+  void add_vme(VmeAddress address, std::uint32_t detid) {
+    const std::size_t index = route_index(VmeAddress::board_index(address.dcc, address.spigot), address.place());
+    host_.channels[index] = route_to(detid, sums_vme_);
+    const auto twin = utca_boards_.find(detid);
+    if (twin != utca_boards_.end() || !host_.twin_boards.empty()) host_.twin_boards.resize(host_.channels.size());
+    if (twin != utca_boards_.end()) host_.twin_boards[index] = twin->second;
+  }
+
+ private:
+  std::size_t route_index(std::uint32_t board_index, int place) {
+    std::uint16_t& board = host_.boards.at(board_index);
+    if (board == 0) {
+      board = static_cast<std::uint16_t>(host_.channels.size() / Address::board_places);
+      host_.channels.resize(host_.channels.size() + Address::board_places);
+    }
+    return std::size_t{board} * Address::board_places + place;
+  }
+
+  Route route_to(std::uint32_t detid, bool sums_central) {
+    const auto quality = maker_.row(Constant::quality, detid);
+    Route route{detid, 0, Route::Kind::digis_only,
+                !quality.empty() && config_.drops(static_cast<std::uint32_t>(quality[0]))};
+    const CellId cell = CellId::of_raw(detid);
+    const bool is_central = cell.subdetector == Subdetector::barrel || cell.subdetector == Subdetector::endcap;
+    if (cell.subdetector == Subdetector::outer || (is_central && sums_central)) {
+      route.kind = Route::Kind::summed;
+      route.cell = cell_number(host_.summed_cells.size());
+      host_.summed_cells.push_back(maker_.cell(detid, Chip::qie8));
+    } else if (is_central) {
+      route.kind = Route::Kind::central;
+      route.cell = cell_number(host_.sipm_cells.size());
+      host_.sipm_cells.push_back(maker_.cell(detid, Chip::qie11));
+      host_.hpd_cells.push_back(maker_.cell(detid, Chip::qie8));
+    } else if (cell.subdetector == Subdetector::forward && cell.depth >= 1 && cell.depth <= 4) {
+      const std::size_t first = first_anodes_.try_emplace(cell.tube().raw(), host_.anodes.size()).first->second;
+      host_.anodes.resize(2 * first_anodes_.size());
+      host_.tubes.resize(host_.anodes.size());
+      route.kind = Route::Kind::forward;
+      route.cell = cell_number(first + (cell.depth > 2 ? 1 : 0));
+      host_.anodes[route.cell] = maker_.cell(detid, Chip::qie10);
+      host_.tubes[route.cell] = maker_.cell(detid, Chip::qie8);
+    }
+    return route;
+  }
+
+  CellMaker maker_;
+  const Config& config_;
+  bool sums_vme_;
+  HostCalibration& host_;
+  std::map<std::uint32_t, std::size_t> first_anodes_;
+  std::unordered_map<std::uint32_t, std::uint16_t> utca_boards_;
+};
+
 }  // namespace
 
 HostCalibration::HostCalibration(const Conditions& conditions, const Config& config)
-    : boards(std::size_t{Address::crates} * Address::slots),
+    : boards(VmeAddress::board_index(VmeAddress::dccs, 0)),
       channels(Address::board_places),
+      window_sums(hcal::window_sums(config.windows)),
       bins{qie_bins(Chip::qie8), qie_bins(Chip::qie11)},
       pulses{PulseTables::of(hpd_shape_number, config), PulseTables::of(conditions.shape.number, config)},
       hb_minus(hb_minus_curves(conditions.hb_minus)),
       settings(config) {
   settings.time_by_derivative = config.time_method == "derivative";
+
   // The cells are numbered in the order of readout, so that the channels of an event read the tables from start to end.
-  std::map<std::uint32_t, std::uint32_t> by_address;
+  std::map<std::uint32_t, std::uint32_t> utca;
+  std::map<std::uint32_t, std::uint32_t> vme;
   for (std::size_t row = 0; row < conditions.map.detids.size(); ++row) {
     const std::uint32_t id = conditions.map.electronics_ids[row];
-    if ((id & Address::utca_bit) != 0) by_address[id] = conditions.map.detids[row];
+    (is_vme_id(id) ? vme[VmeAddress::of_raw(id).raw()] : utca[id]) = conditions.map.detids[row];
   }
-  const CellMaker maker(conditions);
-  std::map<std::uint32_t, std::size_t> first_anodes;
-  for (const auto& [id, detid] : by_address) {
-    const Address address = Address::of_raw(id);
-    std::uint16_t& board = boards[Address::board_index(address.crate, address.slot)];
-    if (board == 0) {
-      board = static_cast<std::uint16_t>(channels.size() / Address::board_places);
-      channels.resize(channels.size() + Address::board_places);
-    }
-    const auto quality = maker.row(Constant::quality, detid);
-    Route& route = channels[board * Address::board_places + address.place()];
-    route = {detid, 0, Route::Kind::digis_only,
-             !quality.empty() && config.drops(static_cast<std::uint32_t>(quality[0]))};
-    const CellId cell = CellId::of_raw(detid);
-    if (cell.subdetector == Subdetector::barrel || cell.subdetector == Subdetector::endcap) {
-      route.kind = Route::Kind::central;
-      route.cell = cell_number(sipm_cells.size());
-      sipm_cells.push_back(maker.cell(detid, Chip::qie11));
-      hpd_cells.push_back(maker.cell(detid, Chip::qie8));
-    } else if (cell.subdetector == Subdetector::forward && cell.depth >= 1 && cell.depth <= 4) {
-      const std::size_t first = first_anodes.try_emplace(cell.tube().raw(), anodes.size()).first->second;
-      anodes.resize(2 * first_anodes.size());
-      route.kind = Route::Kind::forward;
-      route.cell = cell_number(first + (cell.depth > 2 ? 1 : 0));
-      anodes[route.cell] = maker.cell(detid, Chip::qie10);
-    }
-  }
+  Router router(conditions, config, *this);
+  for (const auto& [id, detid] : utca) router.add_utca(Address::of_raw(id), detid);
+  for (const auto& [id, detid] : vme) router.add_vme(VmeAddress::of_raw(id), detid);
 }
 
-std::span<const Route> HostCalibration::routes_of(int crate, int slot) const {
-  const std::size_t board = boards.at(Address::board_index(crate, slot));
+std::span<const Route> HostCalibration::routes_of(std::uint32_t board_index) const {
+  const std::size_t board = boards.at(board_index);
   return std::span(channels).subspan(board * Address::board_places, Address::board_places);
 }
 

@@ -8,12 +8,13 @@
 #include "hcal/pulse_shapes.hpp"
 #include "hcal/raw/channel.hpp"
 #include "hcal/raw/qie.hpp"
+#include "hcal/window_sum.hpp"
 
 namespace fedreco::hcal {
 
 using ByCapid = std::array<float, capid_count>;
 
-/// A cell of HB, HE or HF, as read out by one kind of chip. Charges are in fC.
+/// A cell, as read out by one kind of chip. Charges are in fC.
 struct alignas(64) Cell {
   struct alignas(8) Range {
     float offset;
@@ -45,16 +46,20 @@ struct HostCalibration {
 
   std::vector<std::uint16_t> boards;  ///< The number of each board, by Address::board_index. Board 0 has no channels.
   std::vector<Route> channels;        ///< By board number and Address::place.
-  std::vector<Cell> sipm_cells;       ///< The cells of HB and HE, for data that come from a QIE11.
-  std::vector<Cell> hpd_cells;        ///< The same cells, for data that come from a QIE8.
-  std::vector<Cell> anodes;           ///< The anodes of HF, two per tube.
-  std::vector<QieBins> bins;          ///< By Cell::chip_generation.
-  std::vector<PulseTables> pulses;    ///< By Cell::chip_generation.
+  std::vector<std::uint16_t> twin_boards;  ///< See Routes.
+  std::vector<Cell> sipm_cells;            ///< The cells of HB and HE, for data that come from a QIE11.
+  std::vector<Cell> hpd_cells;             ///< The same cells, for data that come from a QIE8.
+  std::vector<Cell> anodes;                ///< The anodes of HF, two per tube.
+  std::vector<Cell> tubes;                 ///< Indexed like `anodes`, for data that come from a QIE8.
+  std::vector<Cell> summed_cells;          ///< See Route::Kind::summed.
+  std::vector<WindowSum> window_sums;
+  std::vector<QieBins> bins;        ///< By Cell::chip_generation.
+  std::vector<PulseTables> pulses;  ///< By Cell::chip_generation.
   std::vector<HbMinusCurve> hb_minus;
   Settings settings;
 
   /// The routes of one board, by Address::place.
-  [[nodiscard]] std::span<const Route> routes_of(int crate, int slot) const;
+  [[nodiscard]] std::span<const Route> routes_of(std::uint32_t board_index) const;
 };
 
 }  // namespace fedreco::hcal

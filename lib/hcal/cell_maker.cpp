@@ -15,12 +15,22 @@ struct ChipDefaults {
   float fc_per_photoelectron;
 };
 
-ChipDefaults defaults_of(CellId id, Chip chip) {
+ChipDefaults defaults_of(CellId id, Chip chip, bool has_outer_sipms) {
   if (chip == Chip::qie11) return {17.3, 1.5, 0.0006252, {}, {0.05376, 0.05376, 0.05376, 0.05376}, 40};
   if (chip == Chip::qie10)
     return {
         13.33, 3.33, id.depth % 2 == 1 ? 0.14F : 0.135F, {0.0697, -0.7405, 12.38, -671.9}, {0.297, 0.298, 0.298, 0.313},
         0};
+  if (id.subdetector == Subdetector::forward)
+    return {9.354, 2.516, id.depth % 2 == 1 ? 0.14F : 0.135F, {-0.87, 1.4, 7.8, -29.6}, {0.359, 0.358, 0.360, 0.367},
+            0};
+  if (id.subdetector == Subdetector::outer) {
+    ChipDefaults outer{
+        12.06, 0.6285, id.ring() < 5 ? 0.0060F : 0.0087F, {-0.44, 1.4, 7.1, 38.5}, {0.907, 0.915, 0.920, 0.921}, 4};
+    // CMSSW has no defaults for HO's photodiodes. These are the medians of CMS's tables of 2008.
+    if (!has_outer_sipms) std::tie(outer.pedestal, outer.gain) = std::pair(4.6F, 0.13F);
+    return outer;
+  }
   if (id.subdetector == Subdetector::barrel)
     return {3.285, 0.809, 0.19, {-0.49, 1.8, 7.2, 37.9}, {0.912, 0.917, 0.922, 0.923}, 0.3305};
   return {3.163, 0.9698, 0.23, {-0.38, 2.0, 7.6, 39.6}, {0.912, 0.916, 0.920, 0.922}, 0.3305};
@@ -54,7 +64,7 @@ double mean_in_fc(const Cell& cell, double counts, int capid) {
 
 }  // namespace
 
-CellMaker::CellMaker(const Conditions& conditions) {
+CellMaker::CellMaker(const Conditions& conditions) : has_outer_sipms_(conditions.has_outer_sipms) {
   for (const Constants& table : conditions.tables) {
     auto& rows = rows_.emplace_back();
     for (std::size_t i = 0; i < table.detids.size(); ++i)
@@ -98,7 +108,7 @@ void CellMaker::add_sipm(std::uint32_t detid, Cell& cell) const {
 }
 
 Cell CellMaker::cell(std::uint32_t detid, Chip chip) const {
-  const ChipDefaults defaults = defaults_of(CellId::of_raw(detid), chip);
+  const ChipDefaults defaults = defaults_of(CellId::of_raw(detid), chip, has_outer_sipms_);
   const auto value = [&](Constant constant, std::size_t index, float otherwise) {
     const auto given = row(constant, detid);
     return given.empty() ? otherwise : static_cast<float>(given[index]);

@@ -20,6 +20,7 @@ struct Digis : Collection {
   DeviceView<std::uint32_t> n_samples = column<std::uint32_t>("n_samples");
   DeviceView<std::int32_t> first_sample = column<std::int32_t>("first_sample");
   DeviceView<std::uint16_t> header = column<std::uint16_t>("header");
+  DeviceView<std::int8_t> spigot = column<std::int8_t>("spigot");  ///< -1 in a uTCA crate.
 };
 
 struct Samples : Collection {

@@ -26,10 +26,12 @@ void Constants::patch(const Constants& given) {
   *this = std::move(kept);
 }
 
-std::size_t Constants::cells_without_row(const ElectronicsMap& map) const {
+std::size_t Constants::cells_without_row(const ElectronicsMap& map, bool with_outer) const {
   std::unordered_set<std::uint32_t> left;
   for (const std::uint32_t detid : map.detids) {
-    if (gives_hits(detid) && (!spec().is_of_sipms || subdetector_of(detid) != Subdetector::forward)) left.insert(detid);
+    const Subdetector part = subdetector_of(detid);
+    if (!gives_hits(detid) || (part == Subdetector::outer && !with_outer)) continue;
+    if (!spec().is_of_sipms || part <= Subdetector::endcap) left.insert(detid);
   }
   for (const std::uint32_t detid : detids) left.erase(detid);
   return left.size();

@@ -21,8 +21,9 @@ struct Constants {
   void add(std::uint32_t detid, std::span<const double> row);
   /// Adds the rows of `given`, and removes the earlier rows for the same cells.
   void patch(const Constants& given);
-  /// Counts the cells of the map whose hits would use the default value of this constant.
-  [[nodiscard]] std::size_t cells_without_row(const ElectronicsMap& map) const;
+  /// Counts the cells of the map whose hits would use the default value of this constant. HO counts if `with_outer` is
+  /// set.
+  [[nodiscard]] std::size_t cells_without_row(const ElectronicsMap& map, bool with_outer = true) const;
 
   [[nodiscard]] Table to_table() const;
   static Constants from_table(Constant constant, const Table& table);
@@ -47,6 +48,8 @@ struct Conditions {
   ElectronicsMap map = ElectronicsMap::from_rules();
   SipmShape shape;
   HbMinus hb_minus = HbMinus::none;
+  bool sums_vme_channels = true;  ///< If not, HB and HE get MAHI, whichever crate reads them.
+  bool has_outer_sipms = true;    ///< HO had photodiodes in Run 1. This changes only its default constants.
   std::vector<Constants> tables;
 
   Constants& operator[](Constant constant) { return tables.at(static_cast<std::size_t>(constant)); }

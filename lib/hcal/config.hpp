@@ -9,11 +9,20 @@
 
 namespace fedreco::hcal {
 
+/// The time slew of a pulse, in ns, is slew[0] + slew[1] * ln(charge in fC), and at most slew[2].
+using Slew = std::array<float, 3>;
+
+/// The windows that Run 1's method sums, in samples from the sample of interest. HO always has four.
+struct Windows {
+  int central = 2;
+  float central_phase = 6;
+  int forward = 1;
+};
+
 /// The part of the configuration that kernels read.
 struct Settings {
   bool reconstruct_marked = false;
-  /// The time slew of a pulse, in ns, is slew[0] + slew[1] * ln(charge in fC), and at most slew[2].
-  std::array<float, 3> slew{11.977461F, -1.5610227F, 10};
+  Slew slew{11.977461F, -1.5610227F, 10};
 
   int window_start = 0;  ///< The first sample of Method 0's window, relative to the sample of interest.
   int window_length = 2;
@@ -39,6 +48,11 @@ struct Config : Settings {
   // If these are not given, the era decides chi2_switch and phase_as_in_simulation.
   std::optional<float> given_chi2_switch;
   std::optional<bool> given_phase_as_in_simulation;
+  // The era also decides each value of `windows` that is not given.
+  Windows windows;
+  std::optional<int> given_central_window;
+  std::optional<float> given_central_phase;
+  std::optional<int> given_forward_window;
 
   [[nodiscard]] bool drops(std::uint32_t status) const {
     return (status & drop_status_bits) != 0 || (drop_status_from && status >= *drop_status_from);
@@ -65,6 +79,9 @@ struct Config : Settings {
     visit("hcal.mahi.time_method", one_of(config.time_method, {"correlation", "derivative"}));
     visit("hcal.mahi.correlation_from_gev", within(config.correlation_from_gev, 0, 1e9));
     visit("hcal.forward.sum_all_samples", config.sum_forward_samples);
+    visit("hcal.window_sum.length", or_word(config.given_central_window, "era", 1, 5));
+    visit("hcal.window_sum.phase", or_word(config.given_central_phase, "era", -25, 25));
+    visit("hcal.window_sum.forward_length", or_word(config.given_forward_window, "era", 1, 5));
   }
 };
 

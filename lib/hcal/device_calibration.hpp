@@ -11,6 +11,9 @@ struct Calibration {
   DeviceView<const Cell> sipm_cells;
   DeviceView<const Cell> hpd_cells;
   DeviceView<const Cell> anodes;
+  DeviceView<const Cell> tubes;
+  DeviceView<const Cell> summed_cells;
+  DeviceView<const WindowSum> window_sums;
   DeviceView<const QieBins> bins;
   DeviceView<const PulseTables> pulses;
   DeviceView<const HbMinusCurve> hb_minus;

@@ -8,7 +8,7 @@
 
 namespace fedreco::hcal {
 
-/// The detector id of each electronics id. Rows of VME crates are stored, but the unpacker does not use them.
+/// The detector id of each electronics id.
 struct ElectronicsMap {
   static constexpr std::string_view table_name = "hcal/emap";
   std::vector<std::uint32_t> electronics_ids;
@@ -16,6 +16,8 @@ struct ElectronicsMap {
 
   /// The built-in map. It assigns the Run 3 cells of HB, HE and HF, in order, to the Run 3 crates and boards.
   static ElectronicsMap from_rules();
+  /// The same for Run 1, with HO and the trigger towers, and with the FEDs of the VME crates.
+  static ElectronicsMap from_run1_rules();
 
   [[nodiscard]] Table to_table() const;
   static ElectronicsMap from_table(const Table& table);

@@ -18,7 +18,8 @@ inline constexpr std::uint32_t other_chip = 1U << 8U;
 inline constexpr std::uint32_t marked = 1U << 9U;
 inline constexpr std::uint32_t one_anode = 1U << 10U;
 inline constexpr std::uint32_t repeated_anode = 1U << 11U;
-inline constexpr std::uint32_t stuck = 1U << 12U;  ///< All samples have the same high code. The energy is 0.
+inline constexpr std::uint32_t stuck = 1U << 12U;   ///< All samples have the same high code. The energy is 0.
+inline constexpr std::uint32_t summed = 1U << 13U;  ///< The hit comes from the window sum of Run 1.
 }  // namespace flag
 
 /// The value of a chi2 or a time that was not computed.

@@ -4,6 +4,7 @@
 #include "hcal/central_hit.hpp"
 #include "hcal/collections.hpp"
 #include "hcal/forward_hit.hpp"
+#include "hcal/summed_hit.hpp"
 
 namespace fedreco::hcal {
 
@@ -23,7 +24,7 @@ struct HitSource {
   KOKKOS_FUNCTION bool start(std::size_t row, const Channel& own, OwnCharges own_charges,
                              const Calibration& calibration, Hit& hit, MahiInput<float>& input) const {
     if (own.route.kind == Route::Kind::central) return start_central_hit(own, own_charges, calibration, hit, input);
-    hit = forward_hit(channel_of_hit(row), anodes, calibration);
+    hit = is_summed(own) ? summed_hit(own, calibration) : forward_hit(channel_of_hit(row), anodes, calibration);
     return false;
   }
 

@@ -20,7 +20,7 @@ constexpr Subdetector subdetector_of(std::uint32_t detid) {
 
 constexpr bool gives_hits(std::uint32_t detid) {
   const Subdetector part = subdetector_of(detid);
-  return part == Subdetector::barrel || part == Subdetector::endcap || part == Subdetector::forward;
+  return part >= Subdetector::barrel && part <= Subdetector::forward;
 }
 
 /// A cell of HB, HE, HO or HF.
@@ -75,5 +75,35 @@ struct Address {
   /// The index of a board in a table of all crates and slots.
   static constexpr std::uint32_t board_index(std::uint32_t crate, std::uint32_t slot) { return crate * slots + slot; }
 };
+
+/// Where a channel is read out in a VME crate. A trigger channel has its site as the fibre.
+struct VmeAddress {
+  int dcc;  ///< The FED id minus 700.
+  int spigot;
+  int fibre;  ///< From 1.
+  int channel;
+  bool is_trigger = false;
+
+  /// CMSSW's electronics id, without the crate and the slot, which follow from the rest.
+  [[nodiscard]] constexpr std::uint32_t raw() const {
+    return (is_trigger ? Address::trigger_bit : 0) |
+           static_cast<std::uint32_t>(dcc << 9 | spigot << 5 | (is_trigger ? fibre : fibre - 1) << 2 | channel);
+  }
+  static constexpr VmeAddress of_raw(std::uint32_t raw) {
+    const auto bits = static_cast<int>(raw & 0x3FFFU);
+    const bool is_trigger = (raw & Address::trigger_bit) != 0;
+    return {bits >> 9, bits >> 5 & 15, (bits >> 2 & 7) + (is_trigger ? 0 : 1), bits & 3, is_trigger};
+  }
+
+  /// A spigot counts as a board, and its channels are numbered like those of a uTCA board.
+  [[nodiscard]] constexpr int place() const { return Address{0, 0, fibre, channel, is_trigger}.place(); }
+  static constexpr std::uint32_t dccs = 32;
+  /// The spigots follow the uTCA boards in the table of boards.
+  static constexpr std::uint32_t board_index(std::uint32_t dcc, std::uint32_t spigot) {
+    return Address::board_index(Address::crates + dcc, spigot);
+  }
+};
+
+constexpr bool is_vme_id(std::uint32_t electronics_id) { return (electronics_id & Address::utca_bit) == 0; }
 
 }  // namespace fedreco::hcal

@@ -48,7 +48,7 @@ struct Pulse {
 
   FEDRECO_INLINE Pulse(const MahiInput<T>& input, int pulse, const Calibration& calibration) {
     const T signal = input[MahiInput<T>::signals + pulse];
-    const T delay = time_slew(signal, calibration.settings);
+    const T delay = time_slew(signal, calibration.settings.slew);
     const T spread = input[MahiInput<T>::time_spread];
     shape = delayed(input, delay, pulse, calibration);
     late = delayed(input, delay + spread, pulse, calibration);

@@ -142,7 +142,7 @@ struct Method0 {
       charge += Charges::at(charges.signal, i);
       energy += Charges::at(charges.signal, i) * Charges::at(charges.gain, i);
     }
-    if (settings.correct_containment) energy *= pulse.containment_factor(charge);
+    if (settings.correct_containment) energy *= pulse.containment.factor(charge);
   }
 
   /// The time in ns, from the way in which the highest sample and the next one share the energy.
@@ -159,7 +159,7 @@ struct Method0 {
     }
     if (peak < 0) return no_value;
     const float share = highest > 0 && next > 0 ? next / (highest + next) : 0;
-    return sample_ns * (static_cast<float>(peak - charges.soi) + share) - time_slew(charge, settings);
+    return sample_ns * (static_cast<float>(peak - charges.soi) + share) - time_slew(charge, settings.slew);
   }
 };
 

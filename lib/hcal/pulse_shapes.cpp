@@ -98,7 +98,8 @@ float containment_at(float in_window, const RunningSum& before, const Settings& 
   // The delay depends only weakly on the true charge, so a few iterations are enough.
   float factor = 1;
   for (int round = 0; round < 8; ++round) {
-    factor = static_cast<float>(1 / share(phase - time_slew(in_window * factor, settings), settings.window_length));
+    factor =
+        static_cast<float>(1 / share(phase - time_slew(in_window * factor, settings.slew), settings.window_length));
   }
   return factor;
 }
@@ -110,6 +111,15 @@ Shape pulse_shape(int number) {
   const double sum = std::reduce(shape.begin(), shape.end());
   for (double& share : shape) share /= sum;
   return shape;
+}
+
+Containment Containment::of(int number, const Settings& settings) {
+  const RunningSum before(pulse_shape(number));
+  Containment table{};
+  for (int point = 0; point < std::ssize(table.factors); ++point)
+    table.factors.at(point) =
+        containment_at(std::ldexp(1 + static_cast<float>(point % 8) / 8, point / 8), before, settings);
+  return table;
 }
 
 PulseTables PulseTables::of(int number, const Settings& settings) {
@@ -125,10 +135,7 @@ PulseTables PulseTables::of(int number, const Settings& settings) {
     for (int k = 0; k < band; ++k)
       tables.rows.at(row * row_floats + k) = tables.by_delay.at(origin + least_delay + row - sample_ns * (k - 1));
   }
-  for (int point = 0; point < std::ssize(tables.containment); ++point) {
-    tables.containment.at(point) =
-        containment_at(std::ldexp(1 + static_cast<float>(point % 8) / 8, point / 8), before, settings);
-  }
+  tables.containment = Containment::of(number, settings);
   return tables;
 }
 

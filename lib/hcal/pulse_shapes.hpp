@@ -17,12 +17,29 @@ std::array<double, shape_bins> pulse_shape(int number);
 
 /// The delay in ns of a pulse whose charge is given in fC.
 template <class T>
-FEDRECO_DEVICE T time_slew(T charge, const Settings& settings) {
+FEDRECO_DEVICE T time_slew(T charge, const Slew& slew) {
   const T logarithm = lanes::log2(lanes::max(charge, lanes::splat<T>(1.0F)));
-  const T delay = lanes::fma(logarithm, lanes::splat<T>(settings.slew[1] * std::numbers::ln2_v<float>),
-                             lanes::splat<T>(settings.slew[0]));
-  return lanes::min(lanes::max(delay, T{}), lanes::splat<T>(settings.slew[2]));
+  const T delay =
+      lanes::fma(logarithm, lanes::splat<T>(slew[1] * std::numbers::ln2_v<float>), lanes::splat<T>(slew[0]));
+  return lanes::min(lanes::max(delay, T{}), lanes::splat<T>(slew[2]));
 }
+
+/// The true charge of a pulse divided by the charge in a window of samples.
+struct Containment {
+  /// The table starts at a window charge of 1 fC, and has eight points per factor of two.
+  static constexpr int points = 8 * 20 + 1;
+  std::array<float, points + 1> factors;
+
+  [[nodiscard]] FEDRECO_DEVICE float factor(float in_window) const {
+    constexpr std::int32_t one = 0x3F800000;
+    const std::int32_t place = lanes::with_bits<std::int32_t>(lanes::min(lanes::max(in_window, 1.0F), 0x1p20F)) - one;
+    const float* pair = &factors[place >> 20];
+    return pair[0] + static_cast<float>(place & 0xFFFFF) * 0x1p-20F * (pair[1] - pair[0]);
+  }
+
+  /// For a shape, with the slew and the window of the settings.
+  static Containment of(int number, const Settings& settings);
+};
 
 /// The share of a pulse in each 25 ns sample, for each delay in whole ns. Other delays are interpolated linearly.
 struct alignas(64) PulseTables {
@@ -38,17 +55,7 @@ struct alignas(64) PulseTables {
   static constexpr int origin = 224;
   std::array<float, 480> by_delay;
 
-  /// The containment correction of Method 0: the true charge divided by the charge in the window. The table starts at a
-  /// window charge of 1 fC, and has eight points per factor of two.
-  static constexpr int containment_points = 8 * 20 + 1;
-  std::array<float, containment_points + 1> containment;
-
-  [[nodiscard]] FEDRECO_DEVICE float containment_factor(float in_window) const {
-    constexpr std::int32_t one = 0x3F800000;
-    const std::int32_t place = lanes::with_bits<std::int32_t>(lanes::min(lanes::max(in_window, 1.0F), 0x1p20F)) - one;
-    const float* pair = &containment[place >> 20];
-    return pair[0] + static_cast<float>(place & 0xFFFFF) * 0x1p-20F * (pair[1] - pair[0]);
-  }
+  Containment containment;  ///< Of Method 0.
 
   static PulseTables of(int number, const Settings& settings = {});
 };

@@ -29,7 +29,10 @@ HitSource choose_channels(const ExecSpace& exec, const Unpacked& unpacked, const
       "fedreco::hcal::count_hits", exec, anodes.channels.size(),
       KOKKOS_LAMBDA(int i)->std::uint32_t {
         const Channel& channel = anodes.channels(i);
-        return gives_central_hit(channel, settings) || (is_anode(channel, settings) && anodes.gives_hit(i)) ? 1 : 0;
+        return gives_central_hit(channel, settings) || gives_summed_hit(channel, settings) ||
+                       (is_anode(channel, settings) && anodes.gives_hit(i))
+                   ? 1
+                   : 0;
       },
       workspace);
   const auto hits = workspace.produce<Hits>(Hits::name, unpacked.offsets.size() - 1, rows.total);
@@ -50,10 +53,13 @@ HitSource choose_channels(const ExecSpace& exec, const Unpacked& unpacked, const
 
 Calibration upload(const ExecSpace& exec, const HostCalibration& host, Arena& device) {
   const auto copy = [&](const auto& table) { return make_resident(exec, device, table); };
-  return {.routes = {copy(host.boards), copy(host.channels)},
+  return {.routes = {copy(host.boards), copy(host.channels), copy(host.twin_boards)},
           .sipm_cells = copy(host.sipm_cells),
           .hpd_cells = copy(host.hpd_cells),
           .anodes = copy(host.anodes),
+          .tubes = copy(host.tubes),
+          .summed_cells = copy(host.summed_cells),
+          .window_sums = copy(host.window_sums),
           .bins = copy(host.bins),
           .pulses = copy(host.pulses),
           .hb_minus = copy(host.hb_minus),

@@ -9,7 +9,8 @@
 namespace fedreco::pixel {
 
 inline constexpr int module_gain_cells = 2 * module_columns;
-inline constexpr int gain_cells = module_count * module_gain_cells;
+/// A small module has as many cells in the table as a full one.
+constexpr int gain_cells(const Layout& layout) { return layout.modules() * module_gain_cells; }
 inline constexpr std::uint8_t noisy_code = 254;
 inline constexpr std::uint8_t dead_code = 255;
 
@@ -31,6 +32,7 @@ struct GainScale {
 struct Calibration {
   GainScale scale;
   float min_electrons = 0;
+  std::int32_t layer1_end = 0;
 };
 
 /// The index in the gain table. One cell covers half a column of a module.
@@ -58,7 +60,7 @@ constexpr Int to_electrons(Int key, Int adc, Int codes, const Calibration& calib
   const auto gain = Convert::to_float(codes & 0xFF) * scale.gain_step + scale.min_gain;
   const auto pedestal = Convert::to_float(codes >> 8) * scale.pedestal_step + scale.min_pedestal;
   const auto vcal = Convert::to_float(adc) * gain - pedestal * gain;
-  const auto inner = in_layer1(key);
+  const auto inner = key < calibration.layer1_end;
   auto electrons = vcal * (inner ? scale.layer1_factor : scale.factor) + (inner ? scale.layer1_offset : scale.offset);
   electrons = electrons > calibration.min_electrons ? electrons : calibration.min_electrons;
   return Convert::to_int(electrons < 65535.0F ? electrons : 65535.0F);

@@ -16,7 +16,7 @@ template <class Source>
 FoundClusters find_clusters(const ExecSpace& exec, const Source& source, Clustering clustering, Extras extras,
                             Workspace& workspace) {
   const Staging staging{
-      take_zeroed<StagedModule>("fedreco::pixel::clear_modules", exec, source.events() * module_count, workspace),
+      take_zeroed<StagedModule>("fedreco::pixel::clear_modules", exec, source.events() * most_modules, workspace),
       workspace.take<StagedCluster>(source.slots() + Staging::spare_clusters),
       workspace.take<StagedDigi>(extras.digis ? source.slots() : 0),
       workspace.take<EdgeCharges>(extras.edges ? source.slots() : 0)};

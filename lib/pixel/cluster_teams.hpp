@@ -164,8 +164,9 @@ struct SortedSegment {
     Kokkos::kokkos_swap(lists.signals, lists.work);
   }
 
-  /// Sets each digi's parent to the index of its cluster's lowest pixel, which is called the root.
-  KOKKOS_FORCEINLINE_FUNCTION void label() const {
+  /// Gives each digi one earlier neighbour as its parent, and notes in `work` a second one that it must join.
+  template <class IsWeak>
+  KOKKOS_FORCEINLINE_FUNCTION void choose_parents(IsWeak is_weak) const {
     // A digi's earlier neighbours touch each other, with one exception: (row + 1, col - 1) may be apart from the rest
     // if (row, col - 1) is empty. So a digi joins at most two sets, and joining the first needs no atomic.
     team_for(team, 0, size, [&](int i) {
@@ -176,6 +177,7 @@ struct SortedSegment {
       for_each_earlier_neighbour(
           i, [&](int k) { return lists.keys[k]; },
           [&](int other) {
+            if (is_weak(i) || is_weak(other)) return;
             if (lists.keys[other] == highest && lists.keys[previous] != highest - 1 && first != i) {
               second = other;
             } else {
@@ -186,6 +188,15 @@ struct SortedSegment {
       lists.parents[i] = first;
       lists.work[i] = second;
     });
+  }
+
+  /// Sets each digi's parent to the index of its cluster's lowest pixel, which is called the root.
+  KOKKOS_FORCEINLINE_FUNCTION void label(const ChargeCuts& cuts) const {
+    if (cuts.may_be_weak()) {
+      choose_parents([&](int i) { return cuts.is_weak(lists.signals[i]); });
+    } else {
+      choose_parents([](int /*i*/) { return false; });
+    }
     const UnionFind sets{{lists.parents, static_cast<std::size_t>(size)}};
     team_for(team, 0, size, [&](int i) {
       if (lists.work[i] >= 0) sets.unite(i, lists.work[i]);
@@ -243,7 +254,7 @@ struct SortedSegment {
   static constexpr std::int32_t flipped(std::int32_t cluster) { return -2 - cluster; }
 
   /// Measures each cluster in one thread, and stages those that pass the charge cut.
-  KOKKOS_FORCEINLINE_FUNCTION void stage_clusters(Thresholds thresholds, const Staging& staging) const {
+  KOKKOS_FORCEINLINE_FUNCTION void stage_clusters(const ChargeCuts& cuts, const Staging& staging) const {
     std::int32_t* const roots = lists.work;
     const int count = team_enumerate(
         team, size, [&](int i) { return lists.parents[i] == i ? 1 : 0; },
@@ -255,7 +266,7 @@ struct SortedSegment {
       const int k = first + team.team_rank();
       const MeasuredCluster found = k < count ? measure(roots[k]) : MeasuredCluster{};
       const std::int32_t key = found.cluster.key;
-      const bool kept = k < count && found.cluster.charge >= static_cast<std::uint32_t>(thresholds.of_key(key));
+      const bool kept = k < count && found.cluster.charge >= static_cast<std::uint32_t>(cuts.of_key(key));
       const Kokkos::pair<int, int> sums = team_sums(team, kept ? 1 : 0);
       const std::uint32_t slot = next_slot + sums.first;
       next_slot += sums.second;
@@ -291,7 +302,7 @@ struct SortedSegment {
 template <class Source, bool InScratch, bool Morphing>
 struct ClusterKernel {
   Source source;
-  Thresholds thresholds;
+  ChargeCuts cuts;
   Staging staging;
   std::uint32_t scratch_words;
   DeviceView<std::int32_t> global;  ///< TeamLists::count values for each slot.
@@ -306,15 +317,15 @@ struct ClusterKernel {
     SortedSegment<Morphing> sorted{team, lists, load_sorted(team, source, segment, lists, counters), segment.first_slot,
                                    staging.modules_of(segment.event)};
     sorted.drop_duplicates(counters);
-    sorted.label();
+    sorted.label(cuts);
     // Both calls end with a barrier. On a CPU the team then reuses its scratch memory for the next segment.
-    sorted.stage_clusters(thresholds, staging);
+    sorted.stage_clusters(cuts, staging);
     if (!staging.digis.empty()) sorted.stage_digis(staging.digis);
   }
 };
 
 template <bool Morphing, class Source>
-void launch_teams(const ExecSpace& exec, const Source& source, Thresholds thresholds, const Staging& staging,
+void launch_teams(const ExecSpace& exec, const Source& source, ChargeCuts cuts, const Staging& staging,
                   Workspace& workspace) {
   const std::size_t room = workspace.scratch_limit(max_scratch_bytes) / (TeamLists::count * sizeof(std::int32_t));
   const auto scratch_words = static_cast<std::uint32_t>(std::min(room, source.largest_segment()));
@@ -327,11 +338,11 @@ void launch_teams(const ExecSpace& exec, const Source& source, Thresholds thresh
   };
   if (source.largest_segment() > scratch_words) {
     launch("fedreco::pixel::cluster::teams_in_global_memory", teams(0),
-           ClusterKernel<Source, false, Morphing>{source, thresholds, staging, scratch_words,
+           ClusterKernel<Source, false, Morphing>{source, cuts, staging, scratch_words,
                                                   workspace.take<std::int32_t>(TeamLists::count * source.slots())});
   }
   launch("fedreco::pixel::cluster::teams", teams(scratch_words),
-         ClusterKernel<Source, true, Morphing>{source, thresholds, staging, scratch_words, {}});
+         ClusterKernel<Source, true, Morphing>{source, cuts, staging, scratch_words, {}});
 }
 
 template <class Source>
@@ -339,7 +350,7 @@ void cluster_in_teams(const ExecSpace& exec, const Source& source, Clustering cl
                       Workspace& workspace) {
   // Morphing has separate kernels, so that it takes no registers when it is off.
   const auto launch_all = clustering.morphing ? launch_teams<true, Source> : launch_teams<false, Source>;
-  launch_all(exec, source, clustering.thresholds, staging, workspace);
+  launch_all(exec, source, ChargeCuts(clustering), staging, workspace);
 }
 
 }  // namespace fedreco::pixel

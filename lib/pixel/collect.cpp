@@ -42,11 +42,11 @@ void fill_modules(const ExecSpace& exec, const Staging& staging, DeviceView<cons
                   const Modules& modules, DeviceView<std::int64_t> cluster_offsets) {
   launch(
       "fedreco::pixel::fill_modules", range(exec, starts.size()), KOKKOS_LAMBDA(int i) {
-        const auto module = static_cast<std::uint16_t>(i % module_count);
+        const auto module = static_cast<std::uint16_t>(i % most_modules);
         const RowCounts at = starts(i);
         if (module == 0) {
-          modules.offsets(i / module_count) = at.modules;
-          cluster_offsets(i / module_count) = at.clusters;
+          modules.offsets(i / most_modules) = at.modules;
+          cluster_offsets(i / most_modules) = at.clusters;
         }
         if (i + 1 == static_cast<int>(starts.size()) || starts(i + 1).modules == at.modules) return;
         const std::uint32_t count = starts(i + 1).clusters - at.clusters;
@@ -130,8 +130,8 @@ void fill_digis(const ExecSpace& exec, const Staging& staging, DeviceView<const 
       KOKKOS_LAMBDA(int thread) {
         const int i = thread / module_threads;
         const int own = thread % module_threads;
-        const auto module = static_cast<std::uint16_t>(i % module_count);
-        if (module == 0 && own == 0) digis.offsets(i / module_count) = starts(i).digis;
+        const auto module = static_cast<std::uint16_t>(i % most_modules);
+        if (module == 0 && own == 0) digis.offsets(i / most_modules) = starts(i).digis;
         if (i + 1 == static_cast<int>(starts.size())) return;
         const StagedModule slots = staging.modules(i);
         const auto slot_to_row =
@@ -153,7 +153,7 @@ void fill_digis(const ExecSpace& exec, const Staging& staging, DeviceView<const 
 
 FoundClusters collect(const ExecSpace& exec, const Staging& staging, Extras extras, Workspace& workspace) {
   const DeviceView<const StagedModule> staged = staging.modules;
-  const std::size_t events = staged.size() / module_count;
+  const std::size_t events = staged.size() / most_modules;
   const auto [starts, total] = scan_counts<RowCounts>(
       "fedreco::pixel::count_rows", exec, staged.size(), KOKKOS_LAMBDA(int i) { return rows_of(staged(i)); },
       workspace);

@@ -11,6 +11,8 @@
 
 #include "core/input_error.hpp"
 #include "daq/framing.hpp"
+#include "pixel/modules.hpp"
+#include "pixel/word.hpp"
 
 namespace fedreco::pixel {
 namespace {
@@ -23,17 +25,23 @@ auto address(const CabledRoc& roc) { return std::tuple(roc.fed, roc.link, roc.ro
   throw InputError(fmt::format("FED {}, link {}, ROC {}: {}", roc.fed, roc.link, roc.roc, cause));
 }
 
-void check_ranges(const CabledRoc& roc) {
+const Layout& layout_with(std::uint32_t detid) { return phase0_module(detid) ? phase0 : phase1; }
+
+void check_ranges(const CabledRoc& roc, const Layout& layout) {
   const auto check = [&](std::string_view what, int value, int least, int most) {
     if (value < least || value > most) refuse(roc, fmt::format("{} {} is outside {} to {}", what, value, least, most));
   };
   check("FED", roc.fed, 0, daq::fed_id_count - 1);
-  check("link", roc.link, 1, fed_links);
-  check("ROC", roc.roc, 1, link_rocs);
-  check("roc_in_module", roc.roc_in_module, 0, module_rocs - 1);
-  check("module", roc.module, 0, module_count - 1);
+  check("link", roc.link, 1, layout.fed_links);
+  check("ROC", roc.roc, 1, layout.link_rocs);
+  check("module", roc.module, 0, layout.modules() - 1);
+  check("roc_in_module", roc.roc_in_module, 0, size_of(layout, roc.module).rocs() - 1);
   const DetId detid{roc.detid};
   if (!detid.is_barrel() && !detid.is_endcap()) refuse(roc, fmt::format("{} is not a pixel detid", roc.detid));
+  if (layout_with(roc.detid).phase != layout.phase)
+    refuse(roc, fmt::format("{} is not a detid of the {} detector, as the first is", roc.detid, layout.name()));
+  if (layout.phase == Phase::zero && phase0_module(roc.detid) != roc.module)
+    refuse(roc, fmt::format("detid {} is module {}, not {}", roc.detid, *phase0_module(roc.detid), roc.module));
 }
 
 template <class Visit>
@@ -66,14 +74,28 @@ constexpr auto scale_fields = std::to_array<ScaleField>({
 
 }  // namespace
 
+std::int32_t CabledRoc::entry(const Layout& layout) const {
+  const RocPlace place = place_of_roc(layout, module, {detid}, roc_in_module);
+  return make_key<std::int32_t>(module, place.row, place.col) | (place.is_upper ? roc_entry::upper : 0) |
+         (place.sends_row_and_column ? roc_entry::layer1 : 0) | (bad ? 0 : roc_entry::good);
+}
+
+const Layout& Cabling::layout() const { return rocs.empty() ? phase1 : layout_with(rocs.front().detid); }
+
+const Layout& Cabling::layout_of(const Table& table) {
+  const auto detids = table.get<std::uint32_t>("detid");
+  return detids.empty() ? phase1 : layout_with(detids.front());
+}
+
 void Cabling::validate() const {
   if (rocs.empty()) throw InputError("the cabling has no ROC");
   std::set<decltype(address(rocs.front()))> addresses;
-  std::vector<const CabledRoc*> first_of_module(module_count);
-  std::vector<bool> taken(std::size_t{module_count} * module_rocs);
+  std::vector<const CabledRoc*> first_of_module(most_modules);
+  std::vector<bool> taken(std::size_t{most_modules} * module_rocs);
   std::map<std::uint32_t, std::uint16_t> module_of_detid;
+  const Layout& own = layout();
   for (const CabledRoc& roc : rocs) {
-    check_ranges(roc);
+    check_ranges(roc, own);
     if (!addresses.insert(address(roc)).second) refuse(roc, "it is listed twice");
     const std::size_t place = std::size_t{roc.module} * module_rocs + roc.roc_in_module;
     if (taken[place]) refuse(roc, fmt::format("ROC {} of module {} is cabled twice", roc.roc_in_module, roc.module));
@@ -108,6 +130,7 @@ Table Cabling::to_table() const {
   for_each_cabling_column([&](const char* name, auto member, auto stored) {
     table.add(name, members_of<decltype(stored)>(sorted, member));
   });
+  if (date != 0) table.add_scalar("date", date, "YYYYMMDD");
   return table;
 }
 
@@ -116,9 +139,12 @@ Cabling Cabling::from_table(const Table& table) {
   for_each_cabling_column([&](const char* name, auto member, auto stored) {
     set_members(std::span(cabling.rocs), member, table.get<decltype(stored)>(name, cabling.rocs.size()));
   });
+  if (table.has("date")) cabling.date = table.scalar<std::int32_t>("date");
   cabling.validate();
   return cabling;
 }
+
+const Layout& Gains::layout() const { return std::ssize(gain_codes) == gain_cells(phase0) ? phase0 : phase1; }
 
 void Gains::set_form(GainForm form) {
   // CMSSW's VCAL-to-electron constants.
@@ -159,8 +185,9 @@ void Gains::check_plausible(GainForm in_form) const {
 }
 
 void Gains::validate() const {
-  if (gain_codes.size() != gain_cells || pedestal_codes.size() != gain_cells) {
-    throw InputError(fmt::format("the gain table needs {} cells: two for each column of each module", gain_cells));
+  const int cells = gain_cells(layout());
+  if (std::ssize(gain_codes) != cells || std::ssize(pedestal_codes) != cells) {
+    throw InputError(fmt::format("the gain table needs {} cells: two for each column of each module", cells));
   }
   constexpr float largest = 1e6F;  // Keeps every product finite.
   for (const ScaleField& field : scale_fields) {
@@ -210,5 +237,11 @@ Table Thresholds::to_table() const {
 Thresholds Thresholds::from_table(const Table& table) {
   return {table.scalar<std::uint32_t>("layer1"), table.scalar<std::uint32_t>("other")};
 }
+
+ChargeCuts::ChargeCuts(const Clustering& clustering)
+    : pixel_(layout_of(clustering.phase).least_pixel_electrons),
+      layer1_end_(layer1_end(layout_of(clustering.phase))),
+      layer1_(static_cast<std::int32_t>(std::max<std::uint32_t>(clustering.thresholds.layer1, pixel_))),
+      other_(static_cast<std::int32_t>(std::max<std::uint32_t>(clustering.thresholds.other, pixel_))) {}
 
 }  // namespace fedreco::pixel

@@ -22,12 +22,20 @@ struct CabledRoc {
   std::uint16_t module = 0;
   bool bad = false;
 
+  /// See roc_entry.
+  [[nodiscard]] std::int32_t entry(const Layout& layout) const;
   bool operator==(const CabledRoc&) const = default;
 };
 
 struct Cabling {
   static constexpr std::string_view table_name = "pixel/cabling";
   std::vector<CabledRoc> rocs;
+  std::int32_t date = 0;  ///< The day of this version, as in 20120229, or 0 if its file did not tell it.
+
+  /// The detector ids tell the detector.
+  [[nodiscard]] const Layout& layout() const;
+  /// The same for a stored table, without reading the rest of it.
+  static const Layout& layout_of(const Table& table);
 
   /// Checks the values, and two things that unpacking relies on: each module is read by one FED, and each link in use
   /// has a ROC 1.
@@ -57,6 +65,9 @@ struct Gains {
   std::vector<std::uint8_t> pedestal_codes;
   GainScale scale;
 
+  /// The number of cells tells the detector.
+  [[nodiscard]] const Layout& layout() const;
+  /// Only the gains of Phase 1 have a form.
   void set_form(GainForm form);
   [[nodiscard]] GainForm form() const { return scale.factor == 1 ? GainForm::run3 : GainForm::run2; }
   /// Throws InputError unless the median gain and pedestal, read in that form, are possible for a real sensor.
@@ -72,13 +83,6 @@ struct Thresholds {
   std::uint32_t layer1 = 2000;
   std::uint32_t other = 4000;
 
-  /// The threshold for a cluster that has this pixel. Int is std::int32_t or a SIMD vector of them. Read the result as
-  /// unsigned.
-  template <class Int>
-  [[nodiscard]] constexpr Int of_key(Int key) const {
-    return in_layer1(key) ? Int{} + static_cast<std::int32_t>(layer1) : Int{} + static_cast<std::int32_t>(other);
-  }
-
   [[nodiscard]] Table to_table() const;
   static Thresholds from_table(const Table& table);
   bool operator==(const Thresholds&) const = default;
@@ -88,6 +92,32 @@ struct Thresholds {
 struct Clustering {
   Thresholds thresholds;
   bool morphing = false;
+  Phase phase = Phase::one;
+};
+
+/// The cuts on the charge, as kernels apply them. In the templates, Int is std::int32_t or a SIMD vector of them.
+class ChargeCuts {
+ public:
+  explicit ChargeCuts(const Clustering& clustering);
+
+  /// A weak digi touches no other digi. So it is a cluster of its own, which fails the cut on clusters.
+  [[nodiscard]] constexpr bool may_be_weak() const { return pixel_ > 0; }
+  template <class Int>
+  [[nodiscard]] constexpr auto is_weak(Int signal) const {
+    return electrons_of(signal) < pixel_;
+  }
+
+  /// The threshold for a cluster that has this pixel. Read the result as unsigned.
+  template <class Int>
+  [[nodiscard]] constexpr Int of_key(Int key) const {
+    return key < layer1_end_ ? Int{} + layer1_ : Int{} + other_;
+  }
+
+ private:
+  std::int32_t pixel_;
+  std::int32_t layer1_end_;
+  std::int32_t layer1_;
+  std::int32_t other_;
 };
 
 /// The keys of the job file's [pixel] table.

@@ -11,11 +11,12 @@ namespace {
 std::vector<ModuleBuckets> share_buckets(const Cabling& cabling) {
   // A module of layer 1 has about this many times as many digis as any other module.
   constexpr int layer1_weight = 4;
-  static_assert(fed_slots + (layer1_weight - 1) * layer1_modules <= sort_buckets, "each module needs a bucket");
-  const auto weight_of = [](int module) { return module < layer1_modules ? layer1_weight : 1; };
+  const int layer1_modules = cabling.layout().modules_in(0);
+  const auto weight_of = [&](int module) { return module < layer1_modules ? layer1_weight : 1; };
+
   std::map<std::uint16_t, std::set<int>> by_fed;
   for (const CabledRoc& roc : cabling.rocs) by_fed[roc.fed].insert(roc.module);
-  std::vector<ModuleBuckets> buckets(module_count);
+  std::vector<ModuleBuckets> buckets(most_modules);
   for (const auto& [fed, modules] : by_fed) {
     int total = 0;
     for (const int module : modules) total += weight_of(module);
@@ -34,6 +35,7 @@ std::vector<ModuleBuckets> share_buckets(const Cabling& cabling) {
 
 DeviceConditions upload(const ExecSpace& exec, const Cabling& cabling, const Gains& gains, const Clustering& clustering,
                         const Config& config, Arena& device) {
+  const Layout& layout = layout_of(clustering.phase);
   std::vector<std::uint16_t> fed_tables(daq::fed_id_count);
   std::uint16_t tables = 1;
   for (const std::uint16_t fed : cabling.feds()) fed_tables[fed] = tables++;
@@ -41,13 +43,13 @@ DeviceConditions upload(const ExecSpace& exec, const Cabling& cabling, const Gai
   std::vector<std::int32_t> entries(std::size_t{tables} * fed_slots);
   std::vector<std::uint32_t> detids(entries.size(), no_detid);
   for (const CabledRoc& roc : cabling.rocs) {
-    const int slot = fed_tables[roc.fed] * fed_slots + roc.link * link_rocs + roc.roc - 1;
-    entries[slot] = roc_entry::make({roc.detid}, roc.module, roc.roc_in_module, roc.bad);
+    const int slot = fed_tables[roc.fed] * fed_slots + slot_of(roc.link, roc.roc);
+    entries[slot] = roc.entry(layout);
     detids[slot] = roc.detid;
   }
 
-  std::vector<std::uint16_t> codes(gain_cells);
-  for (int cell = 0; cell < gain_cells; ++cell) {
+  std::vector<std::uint16_t> codes(gain_cells(layout));
+  for (int cell = 0; cell < gain_cells(layout); ++cell) {
     codes[cell] = static_cast<std::uint16_t>(gains.gain_codes[cell] | gains.pedestal_codes[cell] << 8U);
   }
   return {make_resident(exec, device, fed_tables),
@@ -55,7 +57,7 @@ DeviceConditions upload(const ExecSpace& exec, const Cabling& cabling, const Gai
           make_resident(exec, device, detids),
           make_resident(exec, device, share_buckets(cabling)),
           make_resident(exec, device, codes),
-          {gains.scale, static_cast<float>(config.min_electrons)},
+          {gains.scale, static_cast<float>(config.min_electrons), layer1_end(layout)},
           clustering};
 }
 

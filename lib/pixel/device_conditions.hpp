@@ -3,7 +3,7 @@
 #include "core/workspace.hpp"
 #include "pixel/conditions.hpp"
 #include "pixel/sort_buckets.hpp"
-#include "pixel/word.hpp"
+#include "pixel/status_words.hpp"
 
 namespace fedreco::pixel {
 
@@ -19,11 +19,11 @@ struct DeviceConditions {
 
   [[nodiscard]] KOKKOS_FUNCTION FedCabling cabling_of(std::uint32_t fed) const {
     const std::size_t first = fed < fed_tables.size() ? std::size_t{fed_tables(fed)} * fed_slots : 0;
-    return {span_of(entries, first, fed_slots), span_of(detids, first, fed_slots)};
+    return {span_of(entries, first, fed_slots), span_of(detids, first, fed_slots), clustering.phase};
   }
 };
 
-/// The result lives in `device`. The tables must be valid.
+/// The result lives in `device`. The tables must be valid, and of the detector that `clustering` names.
 DeviceConditions upload(const ExecSpace& exec, const Cabling& cabling, const Gains& gains, const Clustering& clustering,
                         const Config& config, Arena& device);
 

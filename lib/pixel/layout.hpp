@@ -1,33 +1,73 @@
 #pragma once
 
-// The dimensions of the Phase-1 pixel detector, and the key: one integer that identifies a pixel.
+// The dimensions of CMS's two pixel detectors, and the key: one integer that identifies a pixel.
 
+#include <array>
 #include <cstdint>
 
 namespace fedreco::pixel {
 
 inline constexpr int roc_rows = 80;
 inline constexpr int roc_columns = 52;
+// The size of a full module. Phase 0 also has smaller ones.
 inline constexpr int module_rocs = 16;
 inline constexpr int module_rows = 160;
 inline constexpr int module_columns = 416;
-inline constexpr int module_count = 1856;
-inline constexpr int layer1_modules = 96;
-inline constexpr int fed_links = 48;
-inline constexpr int link_rocs = 8;
+inline constexpr int ladder_modules = 8;
+
+/// Phase 0 took data until 2016, and Phase 1 from 2017 on.
+enum class Phase : std::uint8_t { zero, one };
+
+inline constexpr int most_layers = 10;
+
+/// What the kernels need to know of a detector. Its layers are the barrel, the disks at +z, and the disks at -z.
+struct Layout {
+  Phase phase;
+  int barrel_layers;
+  int disks;  ///< On each side.
+  /// The first module of each layer. The rest of the array holds the number of modules.
+  std::array<int, most_layers + 1> first_modules;
+  int fed_links;
+  int link_rocs;
+  int least_pixel_electrons;  ///< A digi with less charge is in no cluster.
+
+  [[nodiscard]] constexpr int layers() const { return barrel_layers + 2 * disks; }
+  [[nodiscard]] constexpr int modules() const { return first_modules[most_layers]; }
+  [[nodiscard]] constexpr int modules_in(int layer) const { return first_modules[layer + 1] - first_modules[layer]; }
+  [[nodiscard]] constexpr int layer_of(int module) const {
+    int layer = 0;
+    while (module >= first_modules[layer + 1]) ++layer;
+    return layer;
+  }
+  [[nodiscard]] constexpr const char* name() const { return phase == Phase::zero ? "Phase-0" : "Phase-1"; }
+};
+
+inline constexpr Layout phase0{.phase = Phase::zero,
+                               .barrel_layers = 3,
+                               .disks = 2,
+                               .first_modules = {0, 160, 416, 768, 936, 1104, 1272, 1440, 1440, 1440, 1440},
+                               .fed_links = 36,
+                               .link_rocs = 24,
+                               .least_pixel_electrons = 1000};
+inline constexpr Layout phase1{.phase = Phase::one,
+                               .barrel_layers = 4,
+                               .disks = 3,
+                               .first_modules = {0, 96, 320, 672, 1184, 1296, 1408, 1520, 1632, 1744, 1856},
+                               .fed_links = 48,
+                               .link_rocs = 8,
+                               .least_pixel_electrons = 0};
+
+inline const Layout& layout_of(Phase phase) { return phase == Phase::zero ? phase0 : phase1; }
+
+/// The buffers that are indexed by module have this size for either detector.
+inline constexpr int most_modules = phase1.modules();
 
 struct DetId {
   std::uint32_t value;
 
   [[nodiscard]] constexpr bool is_barrel() const { return value >> 25U == 0b1001U; }
   [[nodiscard]] constexpr bool is_endcap() const { return value >> 25U == 0b1010U; }
-  [[nodiscard]] constexpr bool is_layer1() const { return is_barrel() && (value >> 20U & 0xFU) == 1; }
-  /// Whether ROCs 0 to 7 cover the upper rows.
-  [[nodiscard]] constexpr bool first_rocs_are_upper() const {
-    return is_layer1() || (is_barrel() && (value >> 2U & 0x3FFU) >= 5);
-  }
-
-  /// All arguments count from 1. Positions 1 to 4 and side 1 are at -z.
+  /// The ids of Phase 1. All arguments count from 1. Positions 1 to 4 and side 1 are at -z.
   static constexpr DetId barrel(std::uint32_t layer, std::uint32_t ladder, std::uint32_t position) {
     return {0b1001U << 25U | layer << 20U | ladder << 12U | position << 2U};
   }
@@ -58,10 +98,8 @@ constexpr Int row_of(Int key) {
   return key & 0xFF;
 }
 
-template <class Int>
-constexpr auto in_layer1(Int key) {
-  return key < layer1_modules * key_module_step;
-}
+/// The keys of the innermost layer are those below this one.
+constexpr std::int32_t layer1_end(const Layout& layout) { return layout.first_modules[1] * key_module_step; }
 
 // A signal holds a digi's ADC count and its electrons.
 template <class Int>

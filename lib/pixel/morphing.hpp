@@ -11,10 +11,12 @@
 
 namespace fedreco::pixel {
 
-/// True for the two modules at each end of a ladder in layer 1, and for the one at each end in layer 2.
+/// True for the two modules at each end of a ladder in layer 1, and for the one at each end in layer 2. Morphing is for
+/// Phase 1 only.
 constexpr bool is_morphed(int module) {
-  constexpr int end_of_layer2 = 320;
-  const unsigned positions = module < layer1_modules ? 0b1100'0011U : module < end_of_layer2 ? 0b1000'0001U : 0;
+  constexpr int end_of_layer1 = phase1.first_modules[1];
+  constexpr int end_of_layer2 = phase1.first_modules[2];
+  const unsigned positions = module < end_of_layer1 ? 0b1100'0011U : module < end_of_layer2 ? 0b1000'0001U : 0;
   return (positions >> (static_cast<unsigned>(module) % 8) & 1U) != 0;
 }
 

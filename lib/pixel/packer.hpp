@@ -31,6 +31,7 @@ class Packer {
     std::uint8_t roc = 0;
   };
 
+  Phase phase_;
   std::vector<std::uint16_t> feds_;
   std::vector<Route> routes_;  ///< By the ROC's place in the detector.
 };

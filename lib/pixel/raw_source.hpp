@@ -41,7 +41,9 @@ struct RawSource {
   [[nodiscard]] KOKKOS_FUNCTION ModuleBuckets buckets_of(int module) const { return conditions.buckets(module); }
 
   [[nodiscard]] KOKKOS_FUNCTION ErrorRecord error_record(int index, std::int32_t word) const {
-    return error_record_for(word, static_cast<std::uint16_t>(block.fragments(index).fed), cabling(index));
+    const WordFault fault = fault_of(word, cabling(index));
+    return {static_cast<std::uint16_t>(block.fragments(index).fed), fault.type, fault.detid,
+            static_cast<std::uint32_t>(word)};
   }
 };
 

@@ -8,9 +8,9 @@
 namespace fedreco::pixel {
 
 struct Rows {
-  static constexpr int pixels = module_rows;
   static constexpr float pitch = 0.0100F;
-  static constexpr float half_pitches = 81;
+  static constexpr int roc_pixels = roc_rows;
+  static constexpr float roc_half_pitches = 40.5F;  ///< Half the length of the sensor under one ROC.
 
   template <class Int>
   static constexpr auto is_big(Int row) {
@@ -30,9 +30,9 @@ struct Rows {
 };
 
 struct Columns {
-  static constexpr int pixels = module_columns;
   static constexpr float pitch = 0.0150F;
-  static constexpr float half_pitches = 216;
+  static constexpr int roc_pixels = roc_columns;
+  static constexpr float roc_half_pitches = 27;
 
   /// Equals col / roc_columns. SIMD has no integer division.
   template <class Int>

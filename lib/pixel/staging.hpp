@@ -69,7 +69,7 @@ struct Staging {
   DeviceView<EdgeCharges> edges;  ///< Indexed like `clusters`. Empty unless the hits step runs.
 
   [[nodiscard]] KOKKOS_FUNCTION std::span<StagedModule> modules_of(std::size_t event) const {
-    return span_of(modules, event * module_count, module_count);
+    return span_of(modules, event * most_modules, most_modules);
   }
 };
 

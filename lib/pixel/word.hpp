@@ -4,9 +4,7 @@
 // templates, Int is std::int32_t or a SIMD vector of them.
 
 #include <cstdint>
-#include <span>
 
-#include "core/error_record.hpp"
 #include "pixel/layout.hpp"
 
 namespace fedreco::pixel {
@@ -33,26 +31,17 @@ inline constexpr std::int32_t upper = 1 << 28;
 inline constexpr std::int32_t layer1 = 1 << 29;
 inline constexpr std::int32_t good = 1 << 30;  ///< Cabled and not flagged bad.
 
-constexpr std::int32_t make(DetId detid, std::int32_t module, std::int32_t roc_in_module, bool bad) {
-  const bool is_upper = (roc_in_module < module_rocs / 2) == detid.first_rocs_are_upper();
-  const std::int32_t first_col = roc_columns * (roc_in_module % (module_rocs / 2));
-  const std::int32_t key =
-      is_upper ? make_key(module, module_rows - 1, first_col) : make_key(module, 0, module_columns - 1 - first_col);
-  return key | (is_upper ? upper : 0) | (detid.is_layer1() ? layer1 : 0) | (bad ? 0 : good);
-}
 }  // namespace roc_entry
 
-/// A FED's table has a slot for each value of the link field and each ROC of a link. An uncabled ROC's entry is 0.
-inline constexpr int fed_slots = 64 * link_rocs;
+/// A FED's table has a slot for each value of the link and ROC fields. An uncabled ROC's entry is 0.
+inline constexpr int link_slots = 32;
+inline constexpr int fed_slots = 64 * link_slots;
 
-/// The result is inside the table for any word. It is the slot of the word's ROC only if has_roc_number(word).
+/// ROC 1 has a link's first slot, so that the eight ROCs of a Phase-1 link share a cache line.
+constexpr int slot_of(int link, int roc) { return link * link_slots + roc - 1; }
 template <class Int>
 constexpr Int slot_of(Int word) {
-  return link_field(word) * link_rocs + ((roc_field(word) - 1) & (link_rocs - 1));
-}
-template <class Int>
-constexpr auto has_roc_number(Int word) {
-  return ((roc_field(word) - 1) & ~(link_rocs - 1)) == 0;
+  return ((word >> 21) - 1) & (fed_slots - 1);
 }
 
 template <class Int>
@@ -68,8 +57,7 @@ constexpr DecodedWord<Int> decode(Int word, Int entry) {
   const Int col = layer1 ? word >> 15 & 0x3F : (word >> 15 & 0x3E) | (word >> 8 & 1);
   const Int step = col * key_column_step - row;
   const Int key = (entry & roc_entry::origin) + ((entry & roc_entry::upper) != 0 ? step : -step);
-  return {key, has_roc_number(word) & ((entry & roc_entry::good) != 0) & (row >= 0) & (row < roc_rows) &
-                   (col < roc_columns)};
+  return {key, ((entry & roc_entry::good) != 0) & (row >= 0) & (row < roc_rows) & (col < roc_columns)};
 }
 
 /// The inverse of `decode`, for a pixel of the ROC that `entry` describes.
@@ -82,48 +70,6 @@ constexpr std::uint32_t encode(std::uint32_t link, std::uint32_t roc, std::int32
   const int address =
       (entry & roc_entry::layer1) != 0 ? col << 7 | row : col / 2 << 8 | (2 * (roc_rows - row) + col % 2);
   return link << 26U | roc << 21U | static_cast<std::uint32_t>(address) << 8U | adc;
-}
-
-/// One FED's part of the cabling, by slot.
-struct FedCabling {
-  std::span<const std::int32_t> entries;
-  std::span<const std::uint32_t> detids;  ///< no_detid for an uncabled ROC.
-};
-
-constexpr ErrorType status_word_type(std::int32_t word, bool link_is_cabled) {
-  const std::int32_t trailer_bits = word >> 8 & 0xF;
-  switch (roc_field(word)) {
-    case 25:
-      return link_is_cabled ? ErrorType::masked_channel : ErrorType::none;
-    case 28:
-      return ErrorType::fifo_almost_full;
-    case 29:  // A timeout comes as two words, and only one of them gets a record.
-      return (word >> 20 & 1) != 0 ? ErrorType::channel_timeout : ErrorType::none;
-    case 30:
-      if (trailer_bits == 8) return ErrorType::wrong_roc_count;
-      return trailer_bits == 1 ? ErrorType::overflow : ErrorType::none;
-    case 31:
-      return ErrorType::event_number_mismatch;
-    default:  // Gap and filler words.
-      return ErrorType::none;
-  }
-}
-
-/// The record for a word that gave no pixel. Its type is `none` for padding, harmless status words and bad ROCs.
-constexpr ErrorRecord error_record_for(std::int32_t word, std::uint16_t fed, const FedCabling& cabling) {
-  constexpr int first_status_roc = 25;
-  const int first_slot = link_field(word) * link_rocs;
-  const std::uint32_t link_module = cabling.detids[first_slot];
-  const auto record = [&](ErrorType type, std::uint32_t detid) {
-    return ErrorRecord{fed, type, detid, static_cast<std::uint32_t>(word)};
-  };
-  if (word == 0) return {};
-  if (roc_field(word) >= first_status_roc) return record(status_word_type(word, link_module != no_detid), link_module);
-  if (link_module == no_detid) return record(ErrorType::bad_link, no_detid);
-  const std::uint32_t roc_module = cabling.detids[slot_of(word)];
-  if (!has_roc_number(word) || roc_module == no_detid) return record(ErrorType::bad_roc, link_module);
-  if ((cabling.entries[slot_of(word)] & roc_entry::good) == 0) return {};
-  return record(ErrorType::bad_address, roc_module);
 }
 
 }  // namespace fedreco::pixel

@@ -11,11 +11,15 @@ EventGrouper::EventGrouper(const io::Conditions& conditions) {
   for (const io::ConditionsEntry& entry : conditions.entries) changes_.insert(entry.first_time);
 }
 
-void EventGrouper::add(std::size_t index, const daq::EventHeader& header, bool is_from_simulate) {
+void EventGrouper::add(std::size_t index, const daq::EventHeader& header, std::optional<daq::Era> simulated_era) {
   const Origin foreign = header.simulated ? Origin::other_simulation : Origin::recorded;
-  const EventKey key{{header.run, header.lumi}, seconds_of(header), is_from_simulate ? Origin::simulate : foreign};
+  const EventKey key{{header.run, header.lumi},
+                     seconds_of(header),
+                     simulated_era ? Origin::simulate : foreign,
+                     simulated_era.value_or(daq::Era::none)};
   const auto continues = [&](const EventGroup& group) {
     return group.events.end() == index && group.key.at == key.at && group.key.origin == key.origin &&
+           group.key.simulated_era == key.simulated_era &&
            (key.seconds == 0 || !group.times ||
             changes_.upper_bound(key.seconds) == changes_.upper_bound(group.key.seconds));
   };
@@ -33,8 +37,17 @@ TakenEvents take_events(const Job& job, const io::Conditions& conditions, const 
   const bool is_ours = reader.made_by_simulate();
   EventGrouper grouper(conditions);
   std::uint32_t checksum = is_ours ? 1U : 0U;
+  std::optional<daq::Era> simulated_era;
+  io::RunLumi section;
   const auto take = [&](std::size_t index, const daq::EventHeader& header) {
-    grouper.add(index, header, is_ours);
+    // The events of a lumi section come from the same FEDs.
+    if (is_ours && (!simulated_era || section != io::RunLumi{header.run, header.lumi})) {
+      FedIds feds = reader.feds(daq::Detector::pixel, {index, 1});
+      feds.merge(reader.feds(daq::Detector::hcal, {index, 1}));
+      simulated_era = daq::simulated_era(feds);
+      section = {header.run, header.lumi};
+    }
+    grouper.add(index, header, simulated_era);
     checksum =
         io::crc32c(bytes_of(std::array<std::uint64_t, 4>{index, header.run, header.lumi, header.event}), checksum);
   };

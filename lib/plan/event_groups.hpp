@@ -12,14 +12,17 @@ struct EventGroup {
   EventKey key;
   /// The first and last event time. An event that lost its time with its TCDS record stays with its neighbours.
   std::optional<TimeSpan> times;
+
+  /// The events of a run come from the same FEDs, so these are enough to tell them.
+  [[nodiscard]] io::EventRange first_few() const { return {events.first, std::min<std::size_t>(events.count, 8)}; }
 };
 
 class EventGrouper {
  public:
   explicit EventGrouper(const io::Conditions& conditions);
 
-  /// Adds an event to the last group, or starts a new one.
-  void add(std::size_t index, const daq::EventHeader& header, bool is_from_simulate);
+  /// Adds an event to the last group, or starts a new one. `simulated_era` is set if `simulate` made the event.
+  void add(std::size_t index, const daq::EventHeader& header, std::optional<daq::Era> simulated_era);
   [[nodiscard]] const std::vector<EventGroup>& groups() const { return groups_; }
 
  private:

@@ -25,21 +25,6 @@ std::vector<Step> steps_without_data(const JobConfig& config, const InputContent
   return steps;
 }
 
-bool has_data_for(const Step& step, const io::RawReader& reader, io::EventRange events) {
-  if (!reader.has_bytes(step.detector, events)) return false;
-  if (step.decodes == nullptr) return true;
-  // The events of a lumi section come from the same FEDs, so it is enough to try a few.
-  std::size_t tries = 16;
-  const std::vector<std::int64_t> offsets = reader.byte_offsets(step.detector, events);
-  for (std::size_t i = 0; i < events.count && tries > 0; ++i) {
-    if (offsets[i] == offsets[i + 1]) continue;
-    const auto fragments = reader.read_fragments(step.detector, events.first + i);
-    if (std::ranges::any_of(fragments, step.decodes, &daq::RawFragment::bytes)) return true;
-    --tries;
-  }
-  return false;
-}
-
 /// Writes the numbers as in "1-3, 7". A long list is cut short.
 std::string ranges_of(const std::set<std::uint32_t>& numbers) {
   constexpr std::size_t most = 24;
@@ -92,7 +77,7 @@ InputContents scan_contents(const Job& job, std::span<const std::filesystem::pat
         if (job.lumi_mask && !job.lumi_mask->holds(range.at)) continue;
         if (found.input.empty()) found.input = path.string();
         for (const Step& step : steps) {
-          if (!contains(found.steps, step.name) && has_data_for(step, reader, range.events))
+          if (!contains(found.steps, step.name) && reader.has_bytes(step.detector, range.events))
             found.steps.push_back(step.name);
         }
       }

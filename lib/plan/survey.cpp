@@ -53,6 +53,18 @@ std::vector<Span> cut_where_conditions_change(std::span<const EventGroup> groups
   return spans;
 }
 
+/// One for each run of the span.
+std::vector<Readout> readouts_of(const Span& span, daq::Detector detector, const Surveyor::Fragments& fragments) {
+  std::map<std::uint32_t, FedIds> feds_by_run;
+  for (const EventGroup& group : span.groups) {
+    FedIds& feds = feds_by_run[group.key.at.run];
+    if (feds.empty()) feds = fragments.feds(detector, group.first_few());
+  }
+  std::vector<Readout> readouts;
+  for (auto& [run, feds] : feds_by_run) readouts.push_back({run, std::move(feds)});
+  return readouts;
+}
+
 std::vector<io::SectionRange> sections_of(std::span<const EventGroup> groups) {
   std::vector<io::SectionRange> sections;
   for (const EventGroup& group : groups) {
@@ -83,7 +95,10 @@ InputSurvey Surveyor::survey(const std::filesystem::path& path, std::size_t most
   const auto has_data = [&](daq::Detector detector, io::EventRange events) {
     return reading_input([&] { return reader.has_bytes(detector, events); });
   };
-  InputSurvey found = fit_conditions(taken.groups, has_data, path.string());
+  const auto feds_in = [&](daq::Detector detector, io::EventRange events) {
+    return reading_input([&] { return reader.feds(detector, events); });
+  };
+  InputSurvey found = fit_conditions(taken.groups, {has_data, feds_in}, path.string());
   found.record = {.path = path.string(),
                   .events = reader.events(),
                   .events_taken = taken.events_taken,
@@ -101,7 +116,7 @@ InputSurvey Surveyor::survey(const std::filesystem::path& path, std::size_t most
   return found;
 }
 
-InputSurvey Surveyor::fit_conditions(std::span<const EventGroup> groups, const HasData& has_data,
+InputSurvey Surveyor::fit_conditions(std::span<const EventGroup> groups, const Fragments& fragments,
                                      const std::string& input_name) {
   const std::vector<Step> steps = job_.config.active_steps();
   const auto refuse = [&](const std::string& cause) {
@@ -116,24 +131,33 @@ InputSurvey Surveyor::fit_conditions(std::span<const EventGroup> groups, const H
 
   InputSurvey found;
   std::set<std::size_t> tables;
-  std::vector<std::string> lacking;
+  Lack lacking;
   for (const Span& span : spans) {
     const EventKey& key = span.groups.front().key;
     found.ranges.push_back({0, span.events(), key});
     for (const io::ConditionsEntry* entry : span.tables.entries) tables.insert(entry - conditions_.entries.data());
     for (const Step& step : steps) {
-      if (!has_data(step.detector, span.events())) continue;
-      const TableFit& fit = rule_.fit(step, Tables::at({step}, conditions_, key));
-      add_new(lacking, fit.lacking);
-      add_new(found.stand_ins, fit.stand_ins);
-      add_new(found.unmapped, fit.unmapped);
-      for (const EventGroup& group : span.groups) {
-        const std::optional<std::string> cause = untimely(group, fit);
-        if (cause && has_data(step.detector, group.events)) throw refuse(conditions_.path + ": " + *cause);
+      if (!fragments.has_data(step.detector, span.events())) continue;
+      const Tables own = Tables::at({step}, conditions_, key);
+      for (const Readout& readout : readouts_of(span, step.detector, fragments)) {
+        try {
+          rule_.check_map(step, own, readout);
+        } catch (const InputError& error) {
+          throw InputError(fmt::format("{} (the events are in {})", error.what(), input_name));
+        }
+        const TableFit& fit = rule_.fit(step, own, readout.feds);
+        lacking.add(fit.lacking);
+        add_new(found.stand_ins, fit.stand_ins);
+        add_new(found.unmapped, fit.unmapped);
+        for (const EventGroup& group : span.groups) {
+          const std::optional<std::string> cause =
+              group.key.at.run == readout.run ? untimely(group, fit) : std::nullopt;
+          if (cause && fragments.has_data(step.detector, group.events)) throw refuse(conditions_.path + ": " + *cause);
+        }
       }
     }
   }
-  if (!lacking.empty()) throw InputError(input_name, explain_lack(lacking));
+  if (!lacking.tables.empty()) throw InputError(input_name, lacking.explain());
   found.tables.assign(tables.begin(), tables.end());
   return found;
 }

@@ -19,12 +19,15 @@ class Surveyor {
   /// Throws BadInput if the file cannot be read, and InputError if the conditions do not fit an event.
   InputSurvey survey(const std::filesystem::path& path, std::size_t most_events);
 
-  /// Whether any of those events has fragments of that detector.
-  using HasData = std::function<bool(daq::Detector, io::EventRange)>;
+  /// What some events have of a detector: whether there are any bytes, and which FEDs.
+  struct Fragments {
+    std::function<bool(daq::Detector, io::EventRange)> has_data;
+    std::function<FedIds(daq::Detector, io::EventRange)> feds;
+  };
 
   /// The part of a survey that needs no file. It finds the ranges of events and their tables, and throws InputError if
   /// the conditions do not fit an event.
-  InputSurvey fit_conditions(std::span<const EventGroup> groups, const HasData& has_data,
+  InputSurvey fit_conditions(std::span<const EventGroup> groups, const Fragments& fragments,
                              const std::string& input_name);
 
  private:

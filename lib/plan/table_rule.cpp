@@ -19,7 +19,7 @@ bool is_needed_for(const TableSpec& table, const Names& collections) {
                              [&](const std::string& name) { return !contains(table.not_needed_for, name); });
 }
 
-TableFit find_fit(const Job& job, const Step& step, const Tables& tables) {
+TableFit find_fit(const Job& job, const Step& step, const Tables& tables, const FedIds& feds) {
   TableFit fit;
   const Names kept = job.config.kept_through(step.name);
   for (const std::string& name : step.tables) {
@@ -27,16 +27,19 @@ TableFit find_fit(const Job& job, const Step& step, const Tables& tables) {
     const bool counts = is_needed_for(table, kept);
     if (const auto span = counts && table.times ? table.times(tables) : std::nullopt)
       fit.timed.emplace_back(name, *span);
-    if (tables.origin == Origin::simulate || table.kind == Kind::rule || (!counts && table.kind == Kind::stand_in))
-      continue;
-    if (!(table.is_lacking ? table.is_lacking(tables) : tables[name].builtin)) continue;
-    if (table.kind == Kind::invented) {
-      (counts || kept.empty() ? fit.lacking : fit.unmapped).push_back(name);
+    const Kind kind = table.kind_for ? table.kind_for(tables) : table.kind;
+    if (tables.origin == Origin::simulate || kind == Kind::rule || (!counts && kind == Kind::stand_in)) continue;
+    if (!(table.is_lacking ? table.is_lacking(tables, feds) : tables[name].builtin)) continue;
+    if (kind == Kind::stand_in) {
+      (job.allow_builtin ? fit.stand_ins : fit.lacking.tables).push_back(name);
+    } else if (counts || kept.empty()) {
+      fit.lacking.add({{name}, {name}});
     } else {
-      (job.allow_builtin ? fit.stand_ins : fit.lacking).push_back(name);
+      fit.unmapped.push_back(name);
     }
   }
-  if (fit.lacking.empty() && !kept.empty() && step.check_tables != nullptr) step.check_tables(job.config, tables);
+  if (fit.lacking.tables.empty() && !kept.empty() && step.check_tables != nullptr)
+    step.check_tables(job.config, tables);
   return fit;
 }
 
@@ -55,7 +58,8 @@ MissingTables missing_tables_of(const Job& job, const io::Conditions& conditions
       Tables tables = Tables::at({step}, conditions, group.key);
       if (tables == judged || !reader.has_bytes(step.detector, group.events)) continue;
       add_new(found.steps_with_data, {step.name});
-      if (may_be_left_out(job.config, step)) add_new(found.tables, rule.fit(step, tables).lacking);
+      if (may_be_left_out(job.config, step))
+        found.lack.add(rule.fit(step, tables, reader.feds(step.detector, group.first_few())).lacking);
       judged = std::move(tables);
     }
   }
@@ -64,19 +68,30 @@ MissingTables missing_tables_of(const Job& job, const io::Conditions& conditions
 
 }  // namespace
 
-const TableFit& TableRule::fit(const Step& step, const Tables& tables) {
-  for (const auto& [name, its_tables, fit] : known_) {
-    if (name == step.name && its_tables == tables) return fit;
+const TableFit& TableRule::fit(const Step& step, const Tables& tables, const FedIds& feds) {
+  for (const auto& [name, its_tables, its_feds, fit] : known_) {
+    if (name == step.name && its_tables == tables && its_feds == feds) return fit;
   }
-  return std::get<TableFit>(known_.emplace_front(step.name, tables, find_fit(job_, step, tables)));
+  return std::get<TableFit>(known_.emplace_front(step.name, tables, feds, find_fit(job_, step, tables, feds)));
 }
 
-std::string explain_lack(std::span<const std::string> tables) {
-  Names invented;
+void TableRule::check_map(const Step& step, const Tables& tables, const Readout& readout) {
+  const std::tuple asked(step.name, tables, readout);
+  if (step.check_map == nullptr || job_.config.kept_through(step.name).empty() || contains(checked_, asked)) return;
+  step.check_map(tables, readout);
+  checked_.push_front(asked);
+}
+
+void Lack::add(const Lack& more) {
+  add_new(tables, more.tables);
+  add_new(invented, more.invented);
+}
+
+std::string Lack::explain() const {
   Names stand_ins;
   Names flags;
   for (const std::string& name : tables) {
-    (table_spec(name).kind == Kind::invented ? invented : stand_ins).push_back(name);
+    if (!contains(invented, name)) stand_ins.push_back(name);
     flags.push_back(table_spec(name).flag.name);
   }
   Names causes;
@@ -93,7 +108,7 @@ std::string explain_lack(std::span<const std::string> tables) {
 
 void MissingTables::add(const MissingTables& more) {
   add_new(steps_with_data, more.steps_with_data);
-  add_new(tables, more.tables);
+  lack.add(more.lack);
   if (input.empty()) input = more.input;
 }
 
@@ -112,7 +127,7 @@ MissingTables find_missing_tables(const Job& job, std::span<const std::filesyste
       }
       if (!conditions) conditions = load_conditions(job.conditions, steps);
       MissingTables own = missing_tables_of(job, *conditions, reader, rule);
-      if (!own.tables.empty()) own.input = path.string();
+      if (!own.lack.tables.empty()) own.input = path.string();
       found.add(own);
     } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the survey meets it again
     }
@@ -122,15 +137,16 @@ MissingTables find_missing_tables(const Job& job, std::span<const std::filesyste
 
 std::vector<std::string> leave_out_steps(Job& job, const MissingTables& missing) {
   Names notices;
-  Names all_lacking;
+  Lack all_lacking;
   for (const Step& step : job.config.active_steps()) {
-    Names lacking = step.tables;
-    std::erase_if(lacking, [&](const std::string& name) { return !contains(missing.tables, name); });
-    add_new(all_lacking, lacking);
-    if (lacking.empty() || !job.config.runs(step.name)) continue;
+    Lack lacking{step.tables, step.tables};
+    std::erase_if(lacking.tables, [&](const std::string& name) { return !contains(missing.lack.tables, name); });
+    std::erase_if(lacking.invented, [&](const std::string& name) { return !contains(missing.lack.invented, name); });
+    all_lacking.add(lacking);
+    if (lacking.tables.empty() || !job.config.runs(step.name)) continue;
     const Names gone = job.config.leave_out(step.name);
-    job.left_out.push_back({gone, lacking});
-    notices.push_back(fmt::format("leaving out {}: {}", fmt::join(gone, ", "), explain_lack(lacking)));
+    job.left_out.push_back({gone, lacking.tables});
+    notices.push_back(fmt::format("leaving out {}: {}", fmt::join(gone, ", "), lacking.explain()));
   }
   // The step that only checks the framing of the other FEDs counts as work only if the user named it.
   const auto gives_something = [&](const Step& step) {
@@ -138,7 +154,7 @@ std::vector<std::string> leave_out_steps(Job& job, const MissingTables& missing)
            (!step.collections.empty() || contains(job.config.named_steps, step.name));
   };
   if (!notices.empty() && std::ranges::none_of(job.config.active_steps(), gives_something))
-    throw InputError(missing.input, "no step is left that has data: " + explain_lack(all_lacking));
+    throw InputError(missing.input, "no step is left that has data: " + all_lacking.explain());
   return notices;
 }
 

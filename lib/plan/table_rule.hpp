@@ -10,9 +10,20 @@
 
 namespace fedreco {
 
+/// The tables without which steps cannot run.
+struct Lack {
+  std::vector<std::string> tables;
+  std::vector<std::string> invented;  ///< Those of them for which --allow-builtin does not help.
+
+  void add(const Lack& more);
+  /// Explains why the built-in tables cannot be used, and which flags supply the real ones.
+  [[nodiscard]] std::string explain() const;
+  static auto fields(auto& self) { return std::tie(self.tables, self.invented); }
+};
+
 /// How one step's tables fit some events.
 struct TableFit {
-  std::vector<std::string> lacking;    ///< The tables without which the step cannot run.
+  Lack lacking;
   std::vector<std::string> stand_ins;  ///< The built-in tables that are accepted because of --allow-builtin.
   std::vector<std::string> unmapped;   ///< Invented built-in maps that the kept collections do not need.
   std::vector<std::pair<std::string, TimeSpan>> timed;
@@ -23,25 +34,25 @@ class TableRule {
  public:
   explicit TableRule(const Job& job) : job_(job) {}
 
-  /// `tables` must hold only that step's tables. Throws InputError if they cannot be right for these events.
-  const TableFit& fit(const Step& step, const Tables& tables);
+  /// `tables` must be those of that step alone. Throws InputError if they cannot be right for these events.
+  const TableFit& fit(const Step& step, const Tables& tables, const FedIds& feds);
+  /// Calls the step's check_map, which throws InputError.
+  void check_map(const Step& step, const Tables& tables, const Readout& readout);
 
  private:
   const Job& job_;
-  std::list<std::tuple<std::string, Tables, TableFit>> known_;
+  std::list<std::tuple<std::string, Tables, FedIds, TableFit>> known_;
+  std::list<std::tuple<std::string, Tables, Readout>> checked_;
 };
-
-/// Explains why those built-in tables cannot be used, and which flags supply the real ones.
-std::string explain_lack(std::span<const std::string> tables);
 
 /// Which steps have data in some inputs, and which tables the steps lack for those data.
 struct MissingTables {
   std::vector<std::string> steps_with_data;
-  std::vector<std::string> tables;
+  Lack lack;
   std::string input;  ///< The first input for which a table is missing.
 
   void add(const MissingTables& more);
-  static auto fields(auto& self) { return std::tie(self.steps_with_data, self.tables, self.input); }
+  static auto fields(auto& self) { return std::tie(self.steps_with_data, self.lack, self.input); }
 };
 
 /// It reads nothing if no step could be left out. It skips an unreadable input, which the job reports later.

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <variant>
+
 #include "daq/raw_event.hpp"
 #include "sim/ecal_response.hpp"
-#include "sim/hcal_response.hpp"
+#include "sim/vme_response.hpp"
 
 namespace fedreco::sim {
 
@@ -19,11 +21,13 @@ struct CalorimeterTruth {
 /// The ECAL and HCAL with their built-in conditions.
 class Calorimeters {
  public:
+  explicit Calorimeters(bool is_run1);
+
   CalorimeterTruth add_fragments(daq::RawEvent& event, Pileup pileup, Random& random) const;
 
  private:
   EcalResponse ecal_;
-  HcalResponse hcal_;
+  std::variant<HcalResponse, VmeResponse> hcal_;
 };
 
 }  // namespace fedreco::sim

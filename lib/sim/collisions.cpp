@@ -3,9 +3,7 @@
 namespace fedreco::sim {
 namespace {
 
-// In cm.
-constexpr double luminous_width = 0.0010;
-constexpr double luminous_length = 3.5;
+constexpr double luminous_width = 0.0010;  // cm
 
 constexpr double particles_per_eta = 6;
 constexpr double most_eta = 3.3;
@@ -25,7 +23,7 @@ double draw_pt(Random& random) {
 
 }  // namespace
 
-Collisions make_collisions(int count, Random& random) {
+Collisions make_collisions(int count, double luminous_length, Random& random) {
   Collisions collisions;
   auto& [vertices, particles] = collisions;
   for (int vertex = 0; vertex < count; ++vertex) {

@@ -26,7 +26,7 @@ struct Collisions {
   Particles particles;
 };
 
-/// Minimum-bias collisions in a luminous region around the origin.
-Collisions make_collisions(int count, Random& random);
+/// Minimum-bias collisions in a luminous region around the origin, whose rms length is given in cm.
+Collisions make_collisions(int count, double luminous_length, Random& random);
 
 }  // namespace fedreco::sim

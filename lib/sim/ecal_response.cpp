@@ -167,11 +167,13 @@ EcalEvent EcalResponse::event(Pileup pileup, std::uint64_t time, Random& random)
   for (int i = random.poisson(noise_crystals * std::min(1.0, 0.1 + pileup.mean / 60)); i > 0; --i)
     deposits[random.below(ecal::ElectronicsId::count)];
 
+  const bool fills_every_crossing = conditions_[Constant::bunch_spacing].of(0)[0] == 25;
   EcalEvent event;
   for (const auto& [address, deposit] : deposits) {
     const int crystal = crystal_at_[address];
     if (crystal < 0) continue;
     std::array<double, 10> amplitudes = out_of_time_gev(crystal, pileup.mean, random);
+    for (int crossing = 0; !fills_every_crossing && crossing < 10; crossing += 2) amplitudes[crossing] = 0;
     amplitudes[5] = deposit.gev;
     const double scale = counts_per_gev(crystal, time);
     for (double& amplitude : amplitudes) amplitude *= scale;

@@ -20,32 +20,14 @@ constexpr double noise_chance = 0.002;
 constexpr double soft_gev = 0.45;
 constexpr double hard_share = 0.02;
 constexpr double hard_gev = 3;
-constexpr double forward_factor = 8;
 constexpr double suppression_sigmas = 1;
 constexpr double time_spread_ns = 1;
-
-double deposit(Random& random) {
-  return random.uniform() < hard_share ? std::min(hard_gev / random.uniform(), 250.0) : soft_gev * random.exponential();
-}
 
 /// Draws the number of photoelectrons for an expected charge, and returns their charge. The pulse keeps its shape.
 double with_photostatistics(double charge, const Cell& cell, Random& random) {
   const double mean = charge / cell.fc_per_photoelectron;
   return cell.fc_per_photoelectron *
          (mean < 30 ? random.poisson(mean) : std::max(mean + std::sqrt(mean) * random.normal(), 0.0));
-}
-
-/// The chip takes the lowest range that holds the charge.
-std::uint8_t encode(double charge, const Cell& cell, int capid) {
-  const int codes = 1 << hcal::mantissa_bits(cell.chip);
-  for (int range = 0; range < hcal::qie_ranges; ++range) {
-    const auto bins = std::span(hcal::qie_bins(cell.chip)).subspan(range * codes, codes);
-    const double nominal = charge * cell.ranges[range][capid].slope + cell.ranges[range][capid].offset;
-    const auto bin =
-        std::ranges::partition_point(bins, [&](hcal::QieBin own) { return own.centre + own.step / 2 < nominal; });
-    if (bin != bins.end()) return static_cast<std::uint8_t>(range * codes + (bin - bins.begin()));
-  }
-  return static_cast<std::uint8_t>(hcal::code_count(cell.chip) - 1);
 }
 
 /// The charge in each sample, summed over the pulses of all bunch crossings.
@@ -56,8 +38,9 @@ std::array<double, sample_count> pulse_train(const std::array<double, sample_cou
   std::array<double, sample_count> train{};
   for (int crossing = 0; crossing < sample_count; ++crossing) {
     if (charges[crossing] == 0) continue;
-    const double delay = hcal::time_slew(static_cast<float>(charges[crossing] * peak_share), calibration.settings) +
-                         time_spread_ns * random.normal();
+    const double delay =
+        hcal::time_slew(static_cast<float>(charges[crossing] * peak_share), calibration.settings.slew) +
+        time_spread_ns * random.normal();
     for (int i = std::max(crossing - 1, 0); i < sample_count; ++i) {
       const double place = hcal::PulseTables::origin + delay - hcal::sample_ns * (i - crossing);
       const auto bin = static_cast<std::size_t>(place);
@@ -94,7 +77,7 @@ bool digitise_sipm(const std::array<double, sample_count>& train, const Cell& ce
   }
   for (int i = 0; i < sample_count; ++i) {
     const int capid = (data.first_capid + i) % hcal::capid_count;
-    data.adcs.push_back(encode(above_plain[i] / loss + cell.plain_pedestal[capid], cell, capid));
+    data.adcs.push_back(qie_code(above_plain[i] / loss + cell.plain_pedestal[capid], cell, capid));
   }
   return true;
 }
@@ -106,19 +89,38 @@ void digitise_anode(double gev, const Cell& cell, hcal::ChannelData& data, Rando
   for (int i = 0; i < 3; ++i) {
     const int capid = (data.first_capid + i) % hcal::capid_count;
     const double charge = i == data.soi ? gev / cell.gain[capid] : 0;
-    data.adcs.push_back(encode(cell.pedestal[capid] + cell.width[capid] * random.normal() + charge, cell, capid));
+    data.adcs.push_back(qie_code(cell.pedestal[capid] + cell.width[capid] * random.normal() + charge, cell, capid));
     if (charge > tdc_threshold_fc) data.soi_tdc = std::clamp(static_cast<int>(12 + 2 * random.normal()), 0, 49);
   }
 }
 
 }  // namespace
 
+double hcal_deposit(Random& random) {
+  return random.uniform() < hard_share ? std::min(hard_gev / random.uniform(), 250.0) : soft_gev * random.exponential();
+}
+
+/// The chip takes the lowest range that holds the charge.
+std::uint8_t qie_code(double charge, const Cell& cell, int capid) {
+  const int codes = 1 << hcal::mantissa_bits(cell.chip);
+  for (int range = 0; range < hcal::qie_ranges; ++range) {
+    const auto bins = std::span(hcal::qie_bins(cell.chip)).subspan(range * codes, codes);
+    const double nominal = charge * cell.ranges[range][capid].slope + cell.ranges[range][capid].offset;
+    const auto bin =
+        std::ranges::partition_point(bins, [&](hcal::QieBin own) { return own.centre + own.step / 2 < nominal; });
+    if (bin != bins.end()) return static_cast<std::uint8_t>(range * codes + (bin - bins.begin()));
+  }
+  return static_cast<std::uint8_t>(hcal::code_count(cell.chip) - 1);
+}
+
+double hcal_hit_chance(Pileup pileup) { return 1 - std::exp(-chance_per_collision * pileup.in_time); }
+
 HcalResponse::HcalResponse(const hcal::Conditions& conditions) : calibration_(conditions, {}) {}
 
 void HcalResponse::fill_board(hcal::BoardData& board, Pileup pileup, TrueEnergies& truth, Random& random) const {
   using Kind = hcal::Route::Kind;
-  const auto routes = calibration_.routes_of(board.crate, board.slot);
-  const double hit_chance = 1 - std::exp(-chance_per_collision * pileup.in_time);
+  const auto routes = calibration_.routes_of(hcal::Address::board_index(board.crate, board.slot));
+  const double hit_chance = hcal_hit_chance(pileup);
   const int first_capid = random.below(hcal::capid_count);
   std::map<int, double> tubes;  // For each tube, the energy of its second anode, or -1 if it is not hit.
   for (int place = 0; place < hcal::Address::board_places / 2; ++place) {
@@ -130,7 +132,7 @@ void HcalResponse::fill_board(hcal::BoardData& board, Pileup pileup, TrueEnergie
       const auto [tube, is_first] = tubes.try_emplace(route.cell / 2, -1);
       double gev = tube->second;
       if (is_first && draw < 1.5 * hit_chance) {
-        const double whole = forward_factor * deposit(random);
+        const double whole = forward_deposit_factor * hcal_deposit(random);
         gev = whole * random.uniform(0.3, 0.7);
         tube->second = whole - gev;
         truth.add(route.detid, whole);
@@ -147,7 +149,7 @@ void HcalResponse::fill_board(hcal::BoardData& board, Pileup pileup, TrueEnergie
         const bool is_hit =
             crossing == soi ? draw < hit_chance : random.uniform() < out_of_time_chance_per_collision * pileup.mean;
         if (!is_hit) continue;
-        const double gev = deposit(random);
+        const double gev = hcal_deposit(random);
         charges[crossing] = with_photostatistics(gev / cell.gain[first_capid], cell, random);
         if (crossing == soi) in_time_gev = gev;
       }

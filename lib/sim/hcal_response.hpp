@@ -7,6 +7,14 @@
 
 namespace fedreco::sim {
 
+/// The chance that a cell is hit in the triggered bunch crossing, and the energy in GeV that it then gets.
+double hcal_hit_chance(Pileup pileup);
+double hcal_deposit(Random& random);
+inline constexpr double forward_deposit_factor = 8;
+
+/// The ADC code for a charge in fC.
+std::uint8_t qie_code(double charge, const hcal::Cell& cell, int capid);
+
 struct HcalEvent {
   std::vector<hcal::BoardData> boards;  ///< By FED and slot.
   TrueEnergies truth;                   ///< One row per hit. The two anodes of an HF tube share a row.

@@ -1,18 +1,18 @@
 #include "sim/pixel_geometry.hpp"
 
 #include <array>
-#include <numbers>
 
-#include "sim/pixel_detector.hpp"
-#include "sim/vector3.hpp"
-#include "tracking/layers.hpp"
+#include "pixel/modules.hpp"
+#include "pixel/sensor.hpp"
 
 namespace fedreco::sim {
 namespace {
 
 using namespace tracking;
+using pixel::ladder_modules;
+using pixel::phase1;
 
-constexpr double degree = std::numbers::pi / 180;
+constexpr int barrel_layers = phase1.barrel_layers;
 constexpr double micron = 1e-4;
 constexpr std::array<double, barrel_layers> barrel_radii{2.9, 6.8, 10.9, 16.0};
 constexpr std::array<double, 3> disk_places{32, 39.5, 49};
@@ -35,18 +35,10 @@ constexpr std::array<Response, barrel_layers + 1> responses{{
 
 /// The centre and the sensor's local x and y axes are given for azimuth 0. The module is then rotated to `azimuth`.
 Module make_module(int index, double azimuth, Vector3 centre, Vector3 x_axis, Vector3 y_axis) {
-  const int layer = layer_of(index);
+  const int layer = phase1.layer_of(index);
   const Response& response = responses.at(std::min(layer, barrel_layers));
-  Module module{.detid = pixel_detid(index).value, .thickness = layer < barrel_layers ? 0.0285F : 0.0290F};
-  centre = centre.turned(azimuth);
-  module.centre = {static_cast<float>(centre.x), static_cast<float>(centre.y), static_cast<float>(centre.z)};
-  const std::array axes{x_axis, y_axis, x_axis.cross(y_axis)};
-  for (std::size_t column = 0; column < axes.size(); ++column) {
-    const Vector3 axis = axes[column].turned(azimuth);
-    module.rotation[column] = static_cast<float>(axis.x);
-    module.rotation[3 + column] = static_cast<float>(axis.y);
-    module.rotation[6 + column] = static_cast<float>(axis.z);
-  }
+  Module module{.detid = detid_of(phase1, index).value, .thickness = layer < barrel_layers ? 0.0285F : 0.0290F};
+  Placement{centre, x_axis, y_axis}.apply([&](const Vector3& vector) { return vector.turned(azimuth); }, {}, module);
   // Charge drifts across the part of the field that lies in the sensor's plane.
   module.shift = {static_cast<float>(-response.shift * micron * y_axis.z),
                   static_cast<float>(response.shift * micron * x_axis.z)};
@@ -77,30 +69,29 @@ void add_blade(const Ring& ring, int place, double azimuth, std::vector<Module>&
 }
 
 std::vector<Ring> make_rings(int layer) {
-  const int first = first_module(layer);
+  constexpr double half_length = 8 * pixel::Columns::roc_half_pitches * double{pixel::Columns::pitch};
+  const int first = phase1.first_modules.at(layer);
+  const int modules = phase1.modules_in(layer);
   if (layer < barrel_layers)
-    return {{first, (first_module(layer + 1) - first) / ladder_modules, barrel_radii.at(layer), 0}};
+    return {{first, modules / ladder_modules, ladder_modules, barrel_radii.at(layer), 0, half_length, 1}};
   const double side = layer < barrel_layers + 3 ? 1 : -1;
   const double z = disk_places.at((layer - barrel_layers) % 3);
-  return {{first, inner_ring_modules, 7.8, side * (z + 0.9)},
-          {first + inner_ring_modules, disk_modules - inner_ring_modules, 12.8, side * (z - 0.9)}};
+  return {{first, inner_ring_modules, 1, 7.8, side * (z + 0.9), half_length, 3},
+          {first + inner_ring_modules, modules - inner_ring_modules, 1, 12.8, side * (z - 0.9), half_length, 3}};
 }
 
 }  // namespace
 
-const std::vector<Ring>& rings_of(int layer) {
-  static const auto rings = [] {
-    std::array<std::vector<Ring>, layer_count> all;
-    for (int i = 0; i < layer_count; ++i) all.at(i) = make_rings(i);
-    return all;
-  }();
-  return rings.at(layer);
+Rings phase1_rings() {
+  Rings rings;
+  for (int layer = 0; layer < phase1.layers(); ++layer) rings.push_back(make_rings(layer));
+  return rings;
 }
 
 Geometry pixel_geometry() {
   Geometry geometry;
-  for (int layer = 0; layer < layer_count; ++layer) {
-    for (const Ring& ring : rings_of(layer)) {
+  for (const std::vector<Ring>& layer : phase1_rings()) {
+    for (const Ring& ring : layer) {
       for (int place = 0; place < ring.places; ++place) {
         (ring.is_barrel() ? add_ladder : add_blade)(ring, place, 360 * degree * place / ring.places, geometry.modules);
       }

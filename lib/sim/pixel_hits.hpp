@@ -5,7 +5,7 @@
 #include "pixel/conditions.hpp"
 #include "pixel/packer.hpp"
 #include "sim/collisions.hpp"
-#include "tracking/conditions.hpp"
+#include "sim/pixel_transport.hpp"
 
 namespace fedreco::sim {
 
@@ -27,7 +27,7 @@ struct PixelResponse {
 
 /// Simulates the crossings of the particles. Unrelated single crossings are added as a background, in place of
 /// secondaries and loopers.
-PixelResponse simulate_pixels(const Collisions& collisions, const tracking::Geometry& geometry,
-                              const pixel::Gains& gains, Random& random);
+PixelResponse simulate_pixels(const Collisions& collisions, const Tracker& tracker, const pixel::Gains& gains,
+                              Random& random);
 
 }  // namespace fedreco::sim

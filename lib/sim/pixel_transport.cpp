@@ -4,22 +4,18 @@
 #include <array>
 #include <optional>
 
+#include "pixel/modules.hpp"
 #include "pixel/sensor.hpp"
+#include "sim/phase0_geometry.hpp"
 #include "sim/pixel_geometry.hpp"
-#include "sim/vector3.hpp"
-#include "tracking/layers.hpp"
 
 namespace fedreco::sim {
 namespace {
 
 using tracking::Module;
 
-// The material of a module with its share of supports and services, in radiation lengths, for each barrel layer and
-// then for the disks.
-constexpr std::array<double, tracking::barrel_layers + 1> materials{0.013, 0.018, 0.018, 0.018, 0.018};
-
-constexpr double half_width = pixel::Rows::half_pitches * double{pixel::Rows::pitch};
-constexpr double half_length = pixel::Columns::half_pitches * double{pixel::Columns::pitch};
+// The material of a module with its share of supports and services, in radiation lengths, by Tracker::kind_of.
+constexpr std::array<double, 5> materials{0.013, 0.018, 0.018, 0.018, 0.018};
 
 struct State {
   Vector3 position;
@@ -63,7 +59,10 @@ std::optional<double> path_to(const Ring& ring, const State& state) {
 
 /// Finds the path length to a module by Newton's method, from a state near the module. Returns nothing if the particle
 /// misses the sensor or grazes it.
-std::optional<double> path_to(const Module& module, const State& near) {
+std::optional<double> path_to(const Tracker& tracker, int index, const State& near) {
+  const Module& module = tracker.geometry.modules[index];
+  const double half_width = tracker.half_pitches[index][0] * double{pixel::Rows::pitch};
+  const double half_length = tracker.half_pitches[index][1] * double{pixel::Columns::pitch};
   constexpr double least_cosine = 0.05;
   constexpr double margin = 0.5;  // In cm. It allows for the error of the first step, which is straight.
   double path = 0;
@@ -88,29 +87,29 @@ struct Intersection {
 };
 
 /// The modules of a layer that an unscattered particle would cross, in the order in which it crosses them.
-std::vector<Intersection> intersections_in(int layer, const State& state, const tracking::Geometry& geometry) {
+std::vector<Intersection> intersections_in(int layer, const State& state, const Tracker& tracker) {
   std::vector<Intersection> intersections;
-  for (const Ring& ring : rings_of(layer)) {
+  for (const Ring& ring : tracker.rings[layer]) {
     const auto to_ring = path_to(ring, state);
     if (!to_ring) continue;
     const State near = state.after(*to_ring);
     // A module can only be crossed if its centre is within `length` of this point, along the module's long side.
     const double sideways = std::sqrt(1 - near.direction.z * near.direction.z);
     const double slope = std::abs(near.direction.z) / sideways;
-    const double length = half_length + (ring.is_barrel() ? 0.5 * slope : 0.3 + 1.5 / slope);
+    const double length = ring.half_length + (ring.is_barrel() ? 0.5 * slope : 0.3 + 1.5 / slope);
     const double radius = std::sqrt(near.position.x * near.position.x + near.position.y * near.position.y);
     if (ring.is_barrel() ? std::abs(near.position.z) > 3.5 * module_spacing + length
                          : std::abs(radius - ring.radius) > length)
       continue;
     const double turns = std::atan2(near.position.y, near.position.x) / (2 * std::numbers::pi);
-    const auto nearest = static_cast<int>(std::lround(turns * ring.places));
-    const int reach = ring.is_barrel() ? 1 : 3;
-    const int modules = ring.is_barrel() ? tracking::ladder_modules : 1;
-    for (int place = nearest - reach; place <= nearest + reach; ++place) {
+    const auto nearest = static_cast<int>(std::lround(turns * ring.places - ring.first_place));
+    const int modules = ring.modules_per_place;
+    for (int place = nearest - ring.reach; place <= nearest + ring.reach; ++place) {
       const int first = ring.first_module + (place + ring.places) % ring.places * modules;
       for (int module = first; module < first + modules; ++module) {
-        if (ring.is_barrel() && std::abs(geometry.modules[module].centre[2] - near.position.z) > length) continue;
-        const auto rest = path_to(geometry.modules[module], near);
+        if (ring.is_barrel() && std::abs(tracker.geometry.modules[module].centre[2] - near.position.z) > length)
+          continue;
+        const auto rest = path_to(tracker, module, near);
         if (rest && *to_ring + *rest > 0) intersections.push_back({*to_ring + *rest, module});
       }
     }
@@ -130,7 +129,18 @@ Vector3 scattered(const Vector3& direction, double momentum, double material, Ra
 
 }  // namespace
 
-std::vector<Crossing> transport(const Collisions& collisions, std::size_t particle, const tracking::Geometry& geometry,
+Tracker::Tracker(const pixel::Layout& its_layout)
+    : layout(its_layout),
+      geometry(layout.phase == pixel::Phase::zero ? phase0_design() : pixel_geometry()),
+      rings(layout.phase == pixel::Phase::zero ? phase0_rings() : phase1_rings()) {
+  for (int module = 0; module < layout.modules(); ++module) {
+    const pixel::ModuleSize size = size_of(layout, module);
+    half_pitches.push_back(
+        {size.rows * double{pixel::Rows::roc_half_pitches}, size.columns * double{pixel::Columns::roc_half_pitches}});
+  }
+}
+
+std::vector<Crossing> transport(const Collisions& collisions, std::size_t particle, const Tracker& tracker,
                                 Random& random) {
   const auto& [vertices, particles] = collisions;
   const int vertex = particles.vertex[particle];
@@ -139,14 +149,15 @@ std::vector<Crossing> transport(const Collisions& collisions, std::size_t partic
   State state{{vertices.x[vertex], vertices.y[vertex], vertices.z[vertex]},
               Vector3{1 / std::cosh(eta), 0, std::tanh(eta)}.turned(particles.phi[particle]),
               -particles.charge[particle] * tracking::Field{}.gev_per_cm() / momentum};
-  const int first_disk = tracking::barrel_layers + (eta > 0 ? 0 : 3);
+  const pixel::Layout& layout = tracker.layout;
   std::vector<Crossing> crossings;
-  for (const int layer : {0, 1, 2, 3, first_disk, first_disk + 1, first_disk + 2}) {
+  for (int step = 0; step < layout.barrel_layers + layout.disks; ++step) {
+    const int layer = step < layout.barrel_layers || eta > 0 ? step : step + layout.disks;
     double travelled = 0;
-    for (const Intersection& intersection : intersections_in(layer, state, geometry)) {
+    for (const Intersection& intersection : intersections_in(layer, state, tracker)) {
       // Scattering in the previous module has moved the particle a little.
-      const Module& module = geometry.modules[intersection.module];
-      const auto rest = path_to(module, state.after(intersection.path - travelled));
+      const Module& module = tracker.geometry.modules[intersection.module];
+      const auto rest = path_to(tracker, intersection.module, state.after(intersection.path - travelled));
       if (!rest) continue;
       state = state.after(intersection.path - travelled + *rest);
       travelled = intersection.path + *rest;
@@ -154,7 +165,7 @@ std::vector<Crossing> transport(const Collisions& collisions, std::size_t partic
       const Vector3 direction = in_frame(module, state.direction);
       crossings.push_back(
           {intersection.module, position.x, position.y, direction.x / direction.z, direction.y / direction.z});
-      const double material = materials.at(std::min(layer, tracking::barrel_layers)) / std::abs(direction.z);
+      const double material = materials.at(tracker.kind_of(layer)) / std::abs(direction.z);
       state.direction = scattered(state.direction, momentum, material, random);
     }
   }

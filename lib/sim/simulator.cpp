@@ -1,7 +1,6 @@
 #include "sim/simulator.hpp"
 
 #include "sim/pixel_detector.hpp"
-#include "sim/pixel_geometry.hpp"
 
 namespace fedreco::sim {
 namespace {
@@ -10,12 +9,12 @@ constexpr std::uint64_t events_per_lumi = 1000;
 constexpr std::uint64_t orbits_per_lumi = 1U << 18U;
 constexpr double orbit_microseconds = 88.924;
 constexpr int orbit_crossings = 3564;
-constexpr std::uint64_t start_time = 1'717'200'000;  // 1 June 2024
 
-daq::EventHeader make_header(std::uint32_t run, std::uint64_t index, Random& random) {
+daq::EventHeader make_header(const Settings& settings, std::uint64_t index, Random& random) {
+  const std::uint64_t start_time = settings.is_run1 ? 1'306'886'400 : 1'717'200'000;  // 1 June 2011 or 2024
   const std::uint64_t orbit = index * orbits_per_lumi / events_per_lumi;
   const auto microseconds = static_cast<std::uint64_t>(static_cast<double>(orbit) * orbit_microseconds);
-  return {.run = run,
+  return {.run = settings.run,
           .lumi = static_cast<std::uint32_t>(index / events_per_lumi + 1),
           .event = index + 1,
           .time = (start_time + microseconds / 1'000'000) << 32U | microseconds % 1'000'000,
@@ -50,15 +49,19 @@ std::vector<CollectionBytes> SimulatedEvent::truth() const {
 }
 
 Simulator::Simulator(const Settings& settings)
-    : settings_(settings), gains_(pixel_gains()), geometry_(pixel_geometry()), packer_(pixel_cabling()) {}
+    : settings_(settings),
+      tracker_(settings.is_run1 ? pixel::phase0 : pixel::phase1),
+      gains_(pixel_gains(tracker_.layout)),
+      packer_(pixel_cabling(tracker_.layout)),
+      calorimeters_(settings.is_run1) {}
 
 SimulatedEvent Simulator::event(std::uint64_t index) const {
   Random random(settings_.seed, index);
   SimulatedEvent event;
-  event.raw.header = make_header(settings_.run, index, random);
+  event.raw.header = make_header(settings_, index, random);
   const int collisions = random.poisson(settings_.pileup);
-  event.collisions = make_collisions(collisions, random);
-  event.pixels = simulate_pixels(event.collisions, geometry_, gains_, random);
+  event.collisions = make_collisions(collisions, settings_.is_run1 ? 5.5 : 3.5, random);
+  event.pixels = simulate_pixels(event.collisions, tracker_, gains_, random);
   event.vertex_offsets[1] = collisions;
   event.particle_offsets[1] = static_cast<std::int64_t>(event.collisions.particles.pt.size());
   event.crossing_offsets[1] = static_cast<std::int64_t>(event.pixels.truth.module.size());

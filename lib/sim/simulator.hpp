@@ -14,6 +14,7 @@ struct Settings {
   std::uint64_t seed = 1;
   std::uint32_t run = 1;
   bool with_calorimeters = true;
+  bool is_run1 = false;  ///< The Phase-0 pixels, the VME HCAL and 50 ns between bunches, instead of Run 3.
 };
 
 struct SimulatedEvent {
@@ -39,8 +40,8 @@ class Simulator {
 
  private:
   Settings settings_;
+  Tracker tracker_;
   pixel::Gains gains_;
-  tracking::Geometry geometry_;
   pixel::Packer packer_;
   Calorimeters calorimeters_;
 };

@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "core/input_error.hpp"
-#include "pixel/layout.hpp"
 
 namespace fedreco::tracking {
 namespace {
@@ -60,9 +59,22 @@ void Module::validate() const {
   }
 }
 
+std::array<float, 6> phase0_hit_errors(int module) {
+  // Local x runs around the barrel, but along the radius on a disk.
+  const bool is_barrel = pixel::phase0.layer_of(module) < pixel::phase0.barrel_layers;
+  const float x = is_barrel ? 0.0027F : 0.0036F;
+  const float y = is_barrel ? 0.0060F : 0.0051F;
+  return {x, x, x, y, y, y};
+}
+
+const pixel::Layout& Geometry::layout() const {
+  return std::ssize(modules) == pixel::phase0.modules() ? pixel::phase0 : pixel::phase1;
+}
+
 void Geometry::validate() const {
-  if (modules.size() != pixel::module_count) {
-    throw InputError(fmt::format("it has {} modules, not {}", modules.size(), pixel::module_count));
+  if (std::ssize(modules) != layout().modules()) {
+    throw InputError(fmt::format("it has {} modules, not {} or {}", modules.size(), pixel::phase0.modules(),
+                                 pixel::phase1.modules()));
   }
   for (std::size_t i = 0; i < modules.size(); ++i) naming(fmt::format("module {}", i), [&] { modules[i].validate(); });
 }
@@ -83,11 +95,12 @@ Table Geometry::to_table() const {
 }
 
 Geometry Geometry::from_table(const Table& table) {
-  Geometry geometry{std::vector<Module>(pixel::module_count)};
-  set_members(std::span(geometry.modules), &Module::detid, table.get<std::uint32_t>("detid", pixel::module_count));
+  const auto detids = table.get<std::uint32_t>("detid");
+  Geometry geometry{std::vector<Module>(detids.size())};
+  set_members(std::span(geometry.modules), &Module::detid, detids);
   for (std::size_t i = 0; i < geometry.modules.size(); ++i) {
     for (const ModuleValue& column : values_of(geometry.modules[i])) {
-      *column.value = table.get<float>(column.name, pixel::module_count)[i];
+      *column.value = table.get<float>(column.name, detids.size())[i];
     }
   }
   return validated(geometry);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/table.hpp"
+#include "pixel/layout.hpp"
 
 namespace fedreco::tracking {
 
@@ -36,10 +37,15 @@ struct ModuleValue {
 };
 std::vector<ModuleValue> values_of(Module& module);
 
+/// The errors of Module::errors that CMSSW's Run 1 triplets take for all clusters of a Phase-0 module.
+std::array<float, 6> phase0_hit_errors(int module);
+
 struct Geometry {
   static constexpr std::string_view table_name = "pixel/geometry";
   std::vector<Module> modules;  ///< By module index.
 
+  /// The number of modules tells the detector.
+  [[nodiscard]] const pixel::Layout& layout() const;
   void validate() const;
   [[nodiscard]] Table to_table() const;
   static Geometry from_table(const Table& table);

@@ -3,6 +3,7 @@
 // The keys of the job file's [tracking] tables, with CMSSW's defaults. Units are cm and GeV; docs/tracking.md has the
 // formulas.
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -18,7 +19,7 @@ struct HitConfig {
 
 struct DoubletConfig {
   template <class T>
-  using ByPair = std::array<T, pair_count>;
+  using ByPair = std::array<T, phase1_pairs.size()>;
   ByPair<int> max_dphi{522, 730, 730, 522, 626, 626, 522, 522, 626, 626, 626, 522, 522, 522, 522, 522, 522, 522, 522};
   ByPair<float> min_z{-20, 0, -30, -22, 10, -30, -70, -70, -22, 15, -30, -70, -70, -20, -22, 0, -30, -70, -70};
   ByPair<float> max_z{20, 30, 0, 22, 30, -10, 70, 70, 22, 30, -15, 70, 70, 20, 22, 30, 0, 70, 70};
@@ -77,6 +78,25 @@ struct VertexConfig {
   float split_separation_chi2 = 4;
 };
 
+/// The keys that have another value for the Phase-0 detector. Nearly all its tracks have three hits, and its luminous
+/// region was longer. These defaults are ours.
+struct Phase0Config {
+  template <class T>
+  using ByPair = std::array<T, phase0_pairs.size()>;
+  ByPair<int> max_dphi{522, 522, 730, 730, 800, 800, 522, 522};
+  ByPair<float> min_z{-30, -30, 0, -30, 10, -30, -70, -70};
+  ByPair<float> max_z{30, 30, 30, 0, 30, -10, 70, 70};
+  ByPair<float> max_dr{20, 20, 9, 9, 9, 9, 6, 6};
+  ByPair<int> starts_chain{1, 0, 1, 1, 0, 0, 0, 0};
+  float max_z0 = 20;
+  bool cluster_cut = false;
+  float max_theta_barrel = 0.004F;
+  float max_theta_forward = 0.004F;
+  float max_zip = 20;
+  int vertex_min_hits = 3;
+  float max_seed_error = 0.03F;
+};
+
 struct Config {
   /// The work limits per event (see work_limit.hpp). max_tests bounds the time, and max_links_per_hit the memory.
   std::uint64_t max_tests = 20'000'000'000;
@@ -87,6 +107,25 @@ struct Config {
   FitConfig fit;
   QualityConfig quality;
   VertexConfig vertices;
+  Phase0Config phase0;
+
+  /// A copy in which the keys of `phase0` have taken the place of their namesakes.
+  [[nodiscard]] Config for_phase0() const {
+    Config own = *this;
+    std::ranges::copy(phase0.max_dphi, own.doublets.max_dphi.begin());
+    std::ranges::copy(phase0.min_z, own.doublets.min_z.begin());
+    std::ranges::copy(phase0.max_z, own.doublets.max_z.begin());
+    std::ranges::copy(phase0.max_dr, own.doublets.max_dr.begin());
+    std::ranges::copy(phase0.starts_chain, own.doublets.starts_chain.begin());
+    own.doublets.max_z0 = phase0.max_z0;
+    own.doublets.cluster_cut = phase0.cluster_cut;
+    own.links.max_theta_barrel = phase0.max_theta_barrel;
+    own.links.max_theta_forward = phase0.max_theta_forward;
+    own.quality.max_zip = phase0.max_zip;
+    own.vertices.min_hits = phase0.vertex_min_hits;
+    own.vertices.max_seed_error = phase0.max_seed_error;
+    return own;
+  }
 
   template <class Self, class Visit>
   static void for_each_key(Self& config, Visit visit) {
@@ -148,6 +187,20 @@ struct Config {
     visit("tracking.vertices.split_chi2_ndof", within(vertices.split_chi2_ndof, 0, huge));
     visit("tracking.vertices.split_iterations", within(vertices.split_iterations, 1, 100));
     visit("tracking.vertices.split_separation_chi2", within(vertices.split_separation_chi2, 0, huge));
+
+    auto& phase0 = config.phase0;
+    visit("tracking.phase0.doublets.max_dphi", each_within(phase0.max_dphi, 0, 4096));
+    visit("tracking.phase0.doublets.min_z", each_within(phase0.min_z, -1000, 1000));
+    visit("tracking.phase0.doublets.max_z", each_within(phase0.max_z, -1000, 1000));
+    visit("tracking.phase0.doublets.max_dr", each_within(phase0.max_dr, 0, 1000));
+    visit("tracking.phase0.doublets.starts_chain", each_within(phase0.starts_chain, 0, 1));
+    visit("tracking.phase0.doublets.max_z0", within(phase0.max_z0, 1e-4F, 1000));
+    visit("tracking.phase0.doublets.cluster_cut", phase0.cluster_cut);
+    visit("tracking.phase0.links.max_theta_barrel", within(phase0.max_theta_barrel, 0, 1));
+    visit("tracking.phase0.links.max_theta_forward", within(phase0.max_theta_forward, 0, 1));
+    visit("tracking.phase0.quality.max_zip", within(phase0.max_zip, 0, 1000));
+    visit("tracking.phase0.vertices.min_hits", within(phase0.vertex_min_hits, 3, 5));
+    visit("tracking.phase0.vertices.max_seed_error", within(phase0.max_seed_error, 0, 1000));
   }
 };
 

@@ -30,7 +30,8 @@ struct HitKernel {
                                frame.origin[axis],
                                frame.errors[3 * axis],
                                frame.errors[3 * axis + 1],
-                               frame.errors[3 * axis + 2]};
+                               frame.errors[3 * axis + 2],
+                               frame.rocs[axis]};
     };
 
     const Estimate<Float> x = estimate<pixel::Rows>(

@@ -36,8 +36,8 @@ Nodes make_nodes(const ExecSpace& exec, const Hits& hits, const DeviceSetup& set
           return first_not_before(static_cast<int>(hits.offsets(event)), static_cast<int>(hits.offsets(event + 1)),
                                   [&](int hit) { return hits.module(hit) < module; });
         };
-        const int begin = first_hit(first_module(layer));
-        const int end = first_hit(first_module(layer + 1));
+        const int begin = first_hit(setup->layout.first_modules[layer]);
+        const int end = first_hit(setup->layout.first_modules[layer + 1]);
         const int size = end - begin;
         radix_sort<1, std::int16_t>(team, span_of(hits.iphi, begin, size), span_of(nodes.hit, begin, size),
                                     span_of(spare, begin, size));
@@ -46,7 +46,7 @@ Nodes make_nodes(const ExecSpace& exec, const Hits& hits, const DeviceSetup& set
           const int hit = nodes.hit(node) += begin;
           const Vec2<float> xy{hits.x(hit), hits.y(hit)};
           const bool size_unknown =
-              hits.size_y(hit) <= 0 || (distrusts_odd_ladders && hits.module(hit) / ladder_modules % 2 == 1);
+              hits.size_y(hit) <= 0 || (distrusts_odd_ladders && hits.module(hit) / pixel::ladder_modules % 2 == 1);
           nodes.xy(node) = xy;
           nodes.z(node) = hits.z(hit);
           nodes.phi(node) = hits.iphi(hit);

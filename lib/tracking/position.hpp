@@ -19,6 +19,7 @@ struct Projection {
   Float multi_error;
   Float single_error;
   Float big_error;
+  Float rocs;  ///< The length of the sensor, in ROCs.
 };
 
 template <class Float>
@@ -37,7 +38,8 @@ FEDRECO_DEVICE inline __attribute__((always_inline)) Estimate<Float> estimate(co
   const Int big_ends = plus_one_if(first_is_big, plus_one_if(Axis::is_big(cluster.last), Int{}));
   const Int inner_begin = Axis::lower_edge(cluster.first + 1);
   const Int inner_end = Axis::lower_edge(cluster.last);
-  const Float middle = cluster.shift + Axis::pitch * (0.5F * to_float(inner_begin + inner_end) - Axis::half_pitches);
+  const Float middle =
+      cluster.shift + Axis::pitch * (0.5F * to_float(inner_begin + inner_end) - Axis::roc_half_pitches * cluster.rocs);
 
   // The length of the path in the two end pixels. In a cluster of two pixels, a track from the origin predicts it.
   const Float predicted = lanes::abs((cluster.origin - middle) * depth_ratio - 2.0F * cluster.shift);
@@ -46,7 +48,7 @@ FEDRECO_DEVICE inline __attribute__((always_inline)) Estimate<Float> estimate(co
   const Float imbalance = (cluster.last_charge - cluster.first_charge) /
                           lanes::max(cluster.last_charge + cluster.first_charge, splat<Float>(1.0F));
 
-  const auto at_edge = cluster.first == 0 || cluster.last == Axis::pixels - 1;
+  const auto at_edge = cluster.first == 0 || cluster.last + 1 == Axis::roc_pixels * to_int(cluster.rocs);
   const Float single_error = first_is_big ? cluster.big_error : cluster.single_error;
   const Float error = cluster.last > cluster.first ? cluster.multi_error : single_error;
   const Int size =

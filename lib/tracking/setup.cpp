@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "pixel/modules.hpp"
+
 namespace fedreco::tracking {
 namespace {
 
-PairCuts cuts_of(int pair, const DoubletConfig& config, const Field& field) {
+PairCuts cuts_of(const pixel::Layout& layout, int pair, const DoubletConfig& config, const Field& field) {
   using Shape = PairCuts::Shape;
-  const LayerPair layers = layer_pairs.at(pair);
+  const LayerPair layers = layer_pairs(layout.phase)[pair];
   // 87.78 cm is CMSSW's radius of a 1 GeV track in the nominal field.
   const float diameter = 2 * config.min_pt * 87.78F * static_cast<float>(Field{}.tesla / field.tesla);
   PairCuts cuts{layers,
@@ -20,8 +22,8 @@ PairCuts cuts_of(int pair, const DoubletConfig& config, const Field& field) {
                 diameter * diameter,
                 0,
                 0};
-  if (layers.inner >= barrel_layers || !config.cluster_cut) return cuts;
-  if (layers.outer < barrel_layers) {
+  if (layers.inner >= layout.barrel_layers || !config.cluster_cut) return cuts;
+  if (layers.outer < layout.barrel_layers) {
     cuts.shape = Shape::barrel_to_barrel;
     cuts.size_tolerance = static_cast<float>(config.max_size_change.at(layers.inner));
   } else {
@@ -33,7 +35,7 @@ PairCuts cuts_of(int pair, const DoubletConfig& config, const Field& field) {
   return cuts;
 }
 
-FrameValues frame_of(const Module& module) {
+FrameValues frame_of(const Module& module, pixel::ModuleSize size) {
   const std::array<float, 9>& rotation = module.rotation;
   const std::array<float, 3> origin = module.origin();
   return std::bit_cast<FrameValues>(
@@ -43,7 +45,7 @@ FrameValues frame_of(const Module& module) {
                          {origin[0], origin[1]},
                          module.shift,
                          module.errors,
-                         {}});
+                         {static_cast<float>(size.rows), static_cast<float>(size.columns)}});
 }
 
 void insert(PairList& list, const PairCuts& cuts) {
@@ -56,10 +58,11 @@ void insert(PairList& list, const PairCuts& cuts) {
 
 }  // namespace
 
-Setup make_setup(const BeamSpot& beam_spot, const Field& field, const Config& config) {
-  Setup setup{config, beam_spot, static_cast<float>(field.gev_per_cm())};
-  for (int pair = 0; pair < pair_count; ++pair) {
-    const PairCuts cuts = cuts_of(pair, config.doublets, field);
+Setup make_setup(const pixel::Layout& layout, const BeamSpot& beam_spot, const Field& field, const Config& given) {
+  const Config config = layout.phase == pixel::Phase::zero ? given.for_phase0() : given;
+  Setup setup{layout, config, beam_spot, static_cast<float>(field.gev_per_cm())};
+  for (int pair = 0; pair < std::ssize(layer_pairs(layout.phase)); ++pair) {
+    const PairCuts cuts = cuts_of(layout, pair, config.doublets, field);
     const auto [inner, outer] = cuts.layers;
     setup.pair_index.at(inner).at(outer) = static_cast<std::uint8_t>(pair);
     insert(setup.layers.at(outer).inward, cuts);
@@ -68,7 +71,7 @@ Setup make_setup(const BeamSpot& beam_spot, const Field& field, const Config& co
   }
   for (int layer = 0; layer < layer_count; ++layer) {
     const LinkConfig& links = config.links;
-    const float kink = (layer < barrel_layers ? links.max_theta_barrel : links.max_theta_forward) / links.min_pt;
+    const float kink = (layer < layout.barrel_layers ? links.max_theta_barrel : links.max_theta_forward) / links.min_pt;
     setup.layers.at(layer).max_kink2 = kink * kink;
   }
   return setup;
@@ -76,7 +79,7 @@ Setup make_setup(const BeamSpot& beam_spot, const Field& field, const Config& co
 
 std::vector<FrameValues> make_frames(const Geometry& geometry) {
   std::vector<FrameValues> frames(geometry.modules.size());
-  std::ranges::transform(geometry.modules, frames.begin(), frame_of);
+  for (int i = 0; i < std::ssize(frames); ++i) frames[i] = frame_of(geometry.modules[i], size_of(geometry.layout(), i));
   return frames;
 }
 

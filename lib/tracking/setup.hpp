@@ -25,7 +25,7 @@ struct ModuleFrame {
   std::array<Float, 2> origin;
   std::array<Float, 2> shift;
   std::array<Float, 6> errors;
-  std::array<Float, 2> unused;
+  std::array<Float, 2> rocs;  ///< The size of the sensor along x and y, in ROCs.
 };
 
 using FrameValues = ValuesOf<ModuleFrame, float>;
@@ -64,7 +64,8 @@ struct MiddleLayer {
 };
 
 struct Setup {
-  Config config;
+  pixel::Layout layout;
+  Config config;  ///< With the values for this detector.
   BeamSpot beam_spot;
   float gev_per_cm;
   std::array<MiddleLayer, layer_count> layers{};
@@ -72,7 +73,7 @@ struct Setup {
 };
 
 // Both functions need valid conditions.
-Setup make_setup(const BeamSpot& beam_spot, const Field& field, const Config& config);
+Setup make_setup(const pixel::Layout& layout, const BeamSpot& beam_spot, const Field& field, const Config& given);
 std::vector<FrameValues> make_frames(const Geometry& geometry);
 
 }  // namespace fedreco::tracking

@@ -3,6 +3,7 @@
 
 A hit belongs to each particle whose crossing lies within the bounds of its cluster, give or take a pixel. A track
 belongs to a particle if all its hits do, or all but one of four or five. Widths are half the central 68%.
+A vertex belongs to a collision if most of its tracks do.
 """
 
 import argparse
@@ -17,7 +18,10 @@ import h5py
 import numpy as np
 
 Columns = dict[str, Any]
-FIRST_MODULES = [0, 96, 320, 672, 1184, 1296, 1408, 1520, 1632, 1744]
+# By the phase of the pixel detector: the first module of each layer, and the number of hits of a full track.
+FIRST_MODULES = {0: [0, 160, 416, 768, 936, 1104, 1272], 1: [0, 96, 320, 672, 1184, 1296, 1408, 1520, 1632, 1744]}
+FULL_HITS = {0: 3, 1: 4}
+LEAST_VERTEX_PT, LEAST_VERTEX_PARTICLES = 0.5, 5
 LEAST_PT = 0.9
 MICRON = 1e-4
 
@@ -53,7 +57,8 @@ def crossings_of_hit(hit: int, clusters: Columns, crossings: Columns) -> Any:
 
 
 class Tally:
-    def __init__(self) -> None:
+    def __init__(self, phase: int) -> None:
+        self.first_modules, self.full_hits = FIRST_MODULES[phase], FULL_HITS[phase]
         self.counts: Counter[str] = Counter()
         self.samples: defaultdict[str, list[float]] = defaultdict(list)
 
@@ -66,16 +71,26 @@ class Tally:
         clusters, hits, tracks, vertices = found
         self.counts.update(events=1, hits=len(hits["x"]), tracks=len(tracks["pt"]), vertices=len(vertices["z"]))
         owners = [self.match(row[row >= 0], clusters, hits, crossings) for row in tracks["hits"]]
-        self.count_tracks(np.array(owners, int), tracks, particles, crossings)
+        is_full = self.layers_crossed(particles, crossings) >= self.full_hits
+        self.count_tracks(np.array(owners, int), tracks, np.flatnonzero(is_full & (particles["pt"] > LEAST_PT)))
         votes: defaultdict[int, Counter[int]] = defaultdict(Counter)
         for track, owner in enumerate(owners):
             if owner >= 0:
                 votes[tracks["vertex"][track]][particles["vertex"][owner]] += 1
-            if owner >= 0 and tracks["n_hits"][track] >= 4 and particles["pt"][owner] > LEAST_PT:
+            if owner >= 0 and tracks["n_hits"][track] >= self.full_hits and particles["pt"][owner] > LEAST_PT:
                 self.add_track({name: values[track] for name, values in tracks.items()}, owner, particles, collisions)
+        matched = []
         for vertex, z in enumerate(vertices["z"]):
-            for collision, _ in votes[vertex].most_common(1):
+            for collision, count in votes[vertex].most_common(1):
                 self.add("vertex_z", z - collisions["z"][collision], vertices["err_z"][vertex] ** 2)
+                matched += [collision] if 2 * count > vertices["n_tracks"][vertex] else []
+        sizes = np.bincount(particles["vertex"][is_full & (particles["pt"] > LEAST_VERTEX_PT)])
+        large = np.flatnonzero(sizes >= LEAST_VERTEX_PARTICLES)
+        self.counts.update(
+            large_collisions=len(large),
+            found_collisions=int(np.isin(large, matched).sum()),
+            fake_vertices=len(vertices["z"]) - len(set(matched)),
+        )
 
     def match(self, rows: Any, clusters: Columns, hits: Columns, crossings: Columns) -> int:
         """The particle of a track, or -1."""
@@ -88,11 +103,14 @@ class Tally:
                 self.add(f"hit_{axis}", residual, hits[f"err_{axis}"][hit] ** 2)
         return next((int(owner) for owner, count in votes.most_common(1) if count >= max(3, len(rows) - 1)), -1)
 
-    def count_tracks(self, owners: Any, tracks: Columns, particles: Columns, crossings: Columns) -> None:
+    def layers_crossed(self, particles: Columns, crossings: Columns) -> Any:
         primary = crossings["particle"] >= 0
-        crossed = np.zeros((len(particles["pt"]), len(FIRST_MODULES)), bool)
-        crossed[crossings["particle"][primary], np.digitize(crossings["module"][primary], FIRST_MODULES) - 1] = True
-        wanted = np.flatnonzero((particles["pt"] > LEAST_PT) & (crossed.sum(axis=1) >= 4))
+        crossed = np.zeros((len(particles["pt"]), len(self.first_modules)), bool)
+        layers = np.digitize(crossings["module"][primary], self.first_modules) - 1
+        crossed[crossings["particle"][primary], layers] = True
+        return crossed.sum(axis=1)
+
+    def count_tracks(self, owners: Any, tracks: Columns, wanted: Any) -> None:
         long = tracks["n_hits"] >= 4
         self.counts.update(
             wanted=len(wanted),
@@ -124,6 +142,8 @@ class Tally:
             "fake_rate": share("fakes", "tracks"),
             "fake_rate_4_hits": share("long_fakes", "long"),
             "duplicate_rate": share("repeats", "tracks"),
+            "vertex_efficiency": share("found_collisions", "large_collisions"),
+            "vertex_fake_rate": share("fake_vertices", "vertices"),
             "relative_pt_width": width(self.samples["relative_pt"]),
             **{
                 f"{name}_width_um": width(self.samples[name]) / MICRON
@@ -143,7 +163,9 @@ def main() -> None:
     found = list(events_of(options.reco, "pixel/clusters", "pixel/hits", "pixel/tracks", "pixel/vertices"))
     if len(truth) != len(found):
         sys.exit(f"{options.raw} has {len(truth)} events and {options.reco} has {len(found)}")
-    tally = Tally()
+    with h5py.File(options.reco) as file:
+        eras = json.loads(file.attrs.get("eras", "[]"))
+    tally = Tally(eras[0].get("pixel_phase", 1) if eras else 1)
     for event in zip(truth, found):
         tally.add_event(*event)
     figures = tally.figures()

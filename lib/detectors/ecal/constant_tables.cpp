@@ -65,7 +65,7 @@ void read_bunch_spacing(const TableSpec::Values& texts, const TableRequest& requ
   request.conditions.add(io::entry_of(table, fmt::format("{} ns", *spacing)), request.range);
 }
 
-bool is_lacking(Constant constant, const Tables& tables) {
+bool is_lacking(Constant constant, const Tables& tables, const FedIds& /*feds*/) {
   const bool is_of_laser =
       constant == Constant::laser || constant == Constant::laser_reference || constant == Constant::laser_alpha;
   // The laser correction is off unless the user gives laser responses or linear corrections.

@@ -14,7 +14,7 @@ int bunch_spacing(const Tables& tables) {
   }
   const daq::Era era = tables.era();
   if (era != daq::Era::none && era == tables.era_of_run) return tables.bunch_spacing_of_run;
-  return era == daq::Era::run1 ? 50 : 25;
+  return era == daq::Era::run1 ? daq::run1_bunch_spacing : 25;
 }
 
 void add_era_choices(const JobConfig& /*config*/, const Tables& tables, io::Json& json) {

@@ -14,17 +14,22 @@ class HcalChain : public Chain {
   void use_conditions(const ExecSpace& exec, const JobConfig& config, const Tables& tables, Arena& memory) override {
     hcal::Conditions own;
     // An invented map would give real digis wrong ids, so they get no map instead.
-    const bool has_map = tables.origin == Origin::simulate || !tables[ElectronicsMap::table_name].builtin;
-    own.map = has_map ? tables.get<ElectronicsMap>() : ElectronicsMap();
+    const bool is_builtin = tables[ElectronicsMap::table_name].builtin;
+    own.map = is_builtin && tables.is_simulated_run1()          ? ElectronicsMap::from_run1_rules()
+              : is_builtin && tables.origin != Origin::simulate ? ElectronicsMap()
+                                                                : tables.get<ElectronicsMap>();
     const EraChoices choices = EraChoices::of(config, tables);
     own.shape = {choices.sipm_shape};
     own.hb_minus = choices.hb_minus;
+    own.sums_vme_channels = choices.sums_vme_channels;
+    own.has_outer_sipms = tables.era() != daq::Era::run1;
     for (const ConstantSpec& spec : constant_specs()) {
       own[spec.constant] = io::load_constants<Constants>(tables[spec.table_name], spec.constant);
     }
     Config chosen = config.get<Config>();
     chosen.chi2_switch = choices.chi2_switch;
     chosen.phase_as_in_simulation = choices.phase_as_in_simulation;
+    chosen.windows = choices.windows;
     calibration_ = upload(exec, HostCalibration(own, chosen), memory);
   }
 

@@ -1,11 +1,11 @@
 #include "detectors/hcal/description.hpp"
 
 #include "detectors/hcal/era_choices.hpp"
+#include "detectors/hcal/map_check.hpp"
 #include "detectors/hcal/table_files.hpp"
 #include "detectors/job_keys.hpp"
 #include "detectors/table_request.hpp"
 #include "hcal/config.hpp"
-#include "hcal/raw/amc13_format.hpp"
 #include "io/store/constants_entry.hpp"
 
 namespace fedreco::hcal {
@@ -38,8 +38,8 @@ void read_constants(const ConstantSpec& spec, const TableSpec::Values& paths, co
   const std::string source = fmt::format("{}", fmt::join(paths, ", "));
   const io::ConditionsEntry* map = request.conditions.holding_at(ElectronicsMap::table_name, request.range.first);
   if (const std::size_t left = map == nullptr ? 0 : given.cells_without_row(map->as<ElectronicsMap>()); left > 0) {
-    request.warn(fmt::format("{} gives {} rows; {} cells of HB, HE and HF keep their earlier values", source,
-                             given.detids.size(), left));
+    request.warn(
+        fmt::format("{} gives {} rows; {} cells keep their earlier values", source, given.detids.size(), left));
   }
   request.conditions.patch(spec.table_name, request.range, [&](const io::ConditionsEntry* earlier) {
     auto table = earlier != nullptr ? io::load_constants<Constants>(*earlier, spec.constant) : Constants(spec.constant);
@@ -48,14 +48,18 @@ void read_constants(const ConstantSpec& spec, const TableSpec::Values& paths, co
   });
 }
 
-bool is_lacking(const ConstantSpec& spec, const Tables& tables) {
+/// A test stand's FED may read any part of the detector.
+bool may_read_outer(std::uint32_t fed) { return (fed < 700 || fed > 723) && (fed < 1100 || fed > 1123); }
+
+bool is_lacking(const ConstantSpec& spec, const Tables& tables, const FedIds& feds) {
   const daq::Era era = tables.era();
   if (spec.is_of_sipms && (era == daq::Era::run1 || era == daq::Era::from_2015)) return false;
   const io::ConditionsEntry& entry = tables[spec.table_name];
   if (entry.builtin) return true;
   // A quality file that lists only the bad channels is complete.
   return spec.constant != Constant::quality && !tables[ElectronicsMap::table_name].builtin &&
-         io::load_constants<Constants>(entry, spec.constant).cells_without_row(tables.get<ElectronicsMap>()) > 0;
+         io::load_constants<Constants>(entry, spec.constant)
+                 .cells_without_row(tables.get<ElectronicsMap>(), std::ranges::any_of(feds, may_read_outer)) > 0;
 }
 
 TableSpec describe_table(const ConstantSpec& spec) {
@@ -68,9 +72,6 @@ TableSpec describe_table(const ConstantSpec& spec) {
           .make_builtin = [&spec] { return Constants(spec.constant).to_table(); },
           .is_lacking = std::bind_front(is_lacking, std::cref(spec))};
 }
-
-/// The step does not decode the fragments of VME crates.
-bool decodes(Bytes fragment) { return fragment.size() <= 16 || !is_vme(load<std::uint64_t>(fragment, 8)); }
 
 }  // namespace
 
@@ -93,10 +94,10 @@ DetectorEntry describe() {
                   read_sipm_shape)};
   for (const ConstantSpec& spec : constant_specs()) tables.push_back(describe_table(spec));
   for (TableSpec& table : tables) table.not_needed_for = {"hcal/digis", "hcal/samples", "hcal/umnio", "hcal/errors"};
-  entry.add_step({.name = "hcal", .decodes = decodes, .add_era_choices = add_era_choices},
+  entry.add_step({.name = "hcal", .check_map = check_map, .add_era_choices = add_era_choices},
                  {{.name = "hcal/digis",
                    .is_kept_by_default = false,
-                   .key = {"fed", "crate", "slot", "fiber", "channel", "flavour"},
+                   .key = {"fed", "crate", "slot", "spigot", "fiber", "channel", "flavour"},
                    .references = {{"first_sample", "hcal/samples"}}},
                   {.name = "hcal/samples",
                    .is_kept_by_default = false,

@@ -1,7 +1,6 @@
 #include "detectors/hcal/era_choices.hpp"
 
 #include "hcal/conditions.hpp"
-#include "hcal/config.hpp"
 #include "io/text/json.hpp"
 
 namespace fedreco::hcal {
@@ -14,10 +13,15 @@ EraChoices EraChoices::of(const JobConfig& config, const Tables& tables) {
   const HbMinus hb_minus_of_era = era == Era::run1 ? HbMinus::run1 : HbMinus::run2;
   const SipmShape shape_of_era{is_recorded ? SipmShape::measured : SipmShape::simulated};
   const auto& settings = config.get<Config>();
+  const Windows of_era = tables.is_before_2011 ? Windows{4, 13, 2} : Windows{};
   return {settings.given_chi2_switch.value_or(is_before_run3 ? 15.0F : -1.0F),
           settings.given_phase_as_in_simulation.value_or(!is_before_run3),
           is_before_run3 && is_recorded ? hb_minus_of_era : HbMinus::none,
-          given_by_user<SipmShape>(tables).value_or(shape_of_era).number};
+          given_by_user<SipmShape>(tables).value_or(shape_of_era).number,
+          era <= Era::run1,
+          {settings.given_central_window.value_or(of_era.central),
+           settings.given_central_phase.value_or(of_era.central_phase),
+           settings.given_forward_window.value_or(of_era.forward)}};
 }
 
 void add_era_choices(const JobConfig& config, const Tables& tables, io::Json& json) {
@@ -26,6 +30,10 @@ void add_era_choices(const JobConfig& config, const Tables& tables, io::Json& js
   json["hcal_phase_as_in_simulation"] = choices.phase_as_in_simulation;
   json["hcal_hb_minus"] = std::array{"none", "run1", "run2"}.at(static_cast<std::size_t>(choices.hb_minus));
   json["hcal_sipm_shape"] = choices.sipm_shape;
+  json["hcal_vme_method"] = choices.sums_vme_channels ? "window_sum" : "mahi";
+  json["hcal_window_sum"] = {{"length", choices.windows.central},
+                             {"phase", choices.windows.central_phase},
+                             {"forward_length", choices.windows.forward}};
 }
 
 }  // namespace fedreco::hcal

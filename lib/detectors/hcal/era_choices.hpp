@@ -1,6 +1,7 @@
 #pragma once
 
 #include "detectors/era_rules.hpp"
+#include "hcal/config.hpp"
 #include "hcal/hb_minus.hpp"
 
 namespace fedreco::hcal {
@@ -10,6 +11,8 @@ struct EraChoices {
   bool phase_as_in_simulation;
   HbMinus hb_minus;
   int sipm_shape;
+  bool sums_vme_channels;
+  Windows windows;
 
   static EraChoices of(const JobConfig& config, const Tables& tables);
 };

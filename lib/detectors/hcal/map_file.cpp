@@ -24,21 +24,22 @@ std::uint32_t electronics_id_in(const TextRow& row, bool is_trigger) {
         .raw();
   }
   if (kind != "t" && kind != "b") row.fail(fmt::format("tb is {:?}, not u, t or b", row.fields[3].substr(0, 40)));
-  const int fibre = is_trigger ? row.whole(6, "the SLB", 0, 7) : row.whole(6, "the fibre", 1, 8) - 1;
-  return (is_trigger ? hcal::Address::trigger_bit : 0) |
-         static_cast<std::uint32_t>(row.whole(1, "the crate", 0, 31) << 20 | (kind == "t" ? 1 << 19 : 0) |
-                                    row.whole(2, "the slot", 0, 31) << 14 | row.whole(4, "the DCC", 0, 31) << 9 |
-                                    row.whole(5, "the spigot", 0, 15) << 5 | fibre << 2 |
-                                    row.whole(7, "the channel", 0, 3));
+  const int fibre = is_trigger ? row.whole(6, "the SLB", 0, 7) : row.whole(6, "the fibre", 1, 8);
+  const int board =
+      row.whole(1, "the crate", 0, 31) << 20 | (kind == "t" ? 1 << 19 : 0) | row.whole(2, "the slot", 0, 31) << 14;
+  const hcal::VmeAddress address{row.whole(4, "the DCC", 0, 31), row.whole(5, "the spigot", 0, 15), fibre,
+                                 row.whole(7, "the channel", 0, 3), is_trigger};
+  return static_cast<std::uint32_t>(board) | address.raw();
 }
 
-/// Some channels of HB, HE and HF are not connected to a cell. Maps mark them with an ieta of NA or a depth below 1.
+/// Some channels of HB, HE, HO and HF are not connected to a cell. Maps mark them with an ieta of NA or a depth
+/// below 1.
 bool gives_no_hit(const TextRow& row, const std::string& kind) {
   if (row.size() > name_at + 1 && lower_case(row.fields[name_at + 1]) == "na") return true;
-  if (kind == "hb" || kind == "he" || kind == "hf")
+  if (kind == "hb" || kind == "he" || kind == "ho" || kind == "hf")
     return row.size() == field_count && parse_real(row.fields.back()).value_or(1) <= 0;
   constexpr auto starts = std::to_array<std::string_view>(
-      {"na", "nt", "ht", "ho", "hx", "cbox", "hbx", "hex", "hfx", "calib", "zdc", "castor", "lasmon", "crf", "umn"});
+      {"na", "nt", "ht", "hox", "hx", "cbox", "hbx", "hex", "hfx", "calib", "zdc", "castor", "lasmon", "crf", "umn"});
   return std::ranges::any_of(starts, [&](std::string_view start) { return kind.starts_with(start); });
 }
 
@@ -69,8 +70,9 @@ class MapReader {
   /// If two channels have the same address, the one that gives hits is kept. If neither does, the first is kept.
   void add(const TextRow& row, std::uint32_t id, std::uint32_t detid) {
     hcal::ElectronicsMap& map = file.map;
-    const auto [seen, is_new] = rows_.try_emplace(id, map.detids.size());
-    if (is_new || (id & hcal::Address::utca_bit) == 0) {
+    const auto [seen, is_new] =
+        rows_.try_emplace(hcal::is_vme_id(id) ? hcal::VmeAddress::of_raw(id).raw() : id, map.detids.size());
+    if (is_new) {
       map.electronics_ids.push_back(id);
       map.detids.push_back(detid);
       return;

@@ -1,5 +1,6 @@
 #include "detectors/chain.hpp"
 #include "detectors/pixel/description.hpp"
+#include "detectors/pixel/detector_tables.hpp"
 #include "detectors/pixel/era_choices.hpp"
 #include "pixel/reconstruct.hpp"
 #include "tracking/reconstruct.hpp"
@@ -14,13 +15,13 @@ class PixelChain : public Chain {
  public:
   void use_conditions(const ExecSpace& exec, const JobConfig& config, const Tables& tables, Arena& memory) override {
     const EraChoices choices = EraChoices::of(config, tables);
-    auto gains = tables.get<Gains>();
+    Gains gains = gains_for(tables);
     if (gains.form() != choices.gain_form) gains.set_form(choices.gain_form);
-    conditions_ = upload(exec, tables.get<Cabling>(), gains, choices.clustering, config.get<pixel::Config>(), memory);
+    conditions_ = upload(exec, cabling_for(tables), gains, choices.clustering, config.get<pixel::Config>(), memory);
     if (!config.runs("hits")) return;
     const Field field = config.runs("tracks") ? tables.get<Field>() : Field{};
-    setup_ = upload_setup(exec, tables.get<Geometry>(), tables.get<BeamSpot>(), field, config.get<tracking::Config>(),
-                          memory);
+    setup_ =
+        upload_setup(exec, geometry_for(tables), tables.get<BeamSpot>(), field, config.get<tracking::Config>(), memory);
   }
 
   void run(BlockContext& context, const daq::CheckedBlock& block) const override {

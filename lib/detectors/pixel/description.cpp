@@ -1,10 +1,12 @@
 #include "detectors/pixel/description.hpp"
 
 #include "detectors/job_keys.hpp"
+#include "detectors/pixel/detector_tables.hpp"
 #include "detectors/pixel/era_choices.hpp"
 #include "detectors/pixel/geometry_file.hpp"
 #include "detectors/pixel/table_files.hpp"
 #include "detectors/table_request.hpp"
+#include "pixel/modules.hpp"
 #include "sim/pixel_detector.hpp"
 #include "sim/pixel_geometry.hpp"
 #include "tracking/config.hpp"
@@ -19,7 +21,9 @@ using tracking::Geometry;
 
 Cabling read_cabling(const std::string& path, const TableRequest& request) {
   Cabling cabling = io::read_pixel_cabling(path);
-  constexpr std::size_t all_rocs = std::size_t{module_count} * module_rocs;
+  std::size_t all_rocs = 0;
+  for (int module = 0; module < cabling.layout().modules(); ++module)
+    all_rocs += size_of(cabling.layout(), module).rocs();
   if (cabling.rocs.size() < all_rocs) {
     request.warn(fmt::format("{} has {} of the {} ROCs; data from the other ROCs will be recorded as errors", path,
                              cabling.rocs.size(), all_rocs));
@@ -78,11 +82,11 @@ Field read_field(const std::string& text, const TableRequest& /*request*/) {
 }
 
 void add_clustering(DetectorEntry& entry) {
-  TableSpec gains =
-      whole_table(Kind::stand_in, {"--pixel-gains", "The pixel gains: gain.bin"}, read_gains, sim::pixel_gains);
+  TableSpec gains = whole_table<Gains>(Kind::stand_in, {"--pixel-gains", "The pixel gains: gain.bin"}, read_gains,
+                                       [] { return sim::pixel_gains(); });
   gains.not_needed_for = {"pixel/errors"};  // The digis hold a charge in electrons, so they too need the gains.
   entry.add_step(
-      {.name = "pixel", .check_tables = check_gains, .add_era_choices = add_era_choices},
+      {.name = "pixel", .check_tables = check_gains, .check_map = check_cabling, .add_era_choices = add_era_choices},
       {{.name = "pixel/digis",
         .is_kept_by_default = false,
         .key = {"module", "row", "col"},
@@ -90,8 +94,9 @@ void add_clustering(DetectorEntry& entry) {
        {.name = "pixel/clusters", .key = {"module", "min_row", "min_col"}},
        {.name = "pixel/modules", .key = {"module"}, .references = {{"first_cluster", "pixel/clusters"}}},
        {.name = "pixel/errors"}},
-      {whole_table(Kind::invented, {"--pixel-cabling", "The pixel cabling: CSV or cablingMap.bin"}, read_cabling,
-                   sim::pixel_cabling),
+      {whole_table<Cabling>(Kind::invented,
+                            {"--pixel-cabling", "The pixel cabling: CSV, cablingMap.bin or pixelToLNK text"},
+                            read_cabling, [] { return sim::pixel_cabling(); }),
        gains,
        whole_table(Kind::rule,
                    {.name = "--pixel-gain-form",
@@ -106,13 +111,14 @@ void add_clustering(DetectorEntry& entry) {
 
 void add_tracking(DetectorEntry& entry) {
   constexpr double vertex_window = 0.05;  // cm
-  entry.add_step(
-      {.name = "hits", .needs = {"pixel"}},
-      {{.name = "pixel/hits", .key = {"module"}, .same_rows_as = "pixel/clusters"}},
-      {whole_table(Kind::invented,
-                   {"--pixel-geometry", "The positions and hit errors of the pixel modules: CSV or cpefast.bin"},
-                   read_geometry, sim::pixel_geometry),
-       whole_table(Kind::stand_in, {"--beam-spot", "The beam spot in cm (default 0,0,0)", "X,Y,Z"}, read_beam_spot)});
+  TableSpec geometry = whole_table(
+      Kind::invented, {"--pixel-geometry", "The positions and hit errors of the pixel modules: CSV or cpefast.bin"},
+      read_geometry, sim::pixel_geometry);
+  geometry.kind_for = kind_of_builtin_geometry;
+  entry.add_step({.name = "hits", .needs = {"pixel"}, .check_tables = check_geometry},
+                 {{.name = "pixel/hits", .key = {"module"}, .same_rows_as = "pixel/clusters"}},
+                 {geometry, whole_table(Kind::stand_in, {"--beam-spot", "The beam spot in cm (default 0,0,0)", "X,Y,Z"},
+                                        read_beam_spot)});
   entry.add_step(
       {.name = "tracks", .needs = {"hits"}, .work_limits = {"tracking.max_tests", "tracking.max_links_per_hit"}},
       {{.name = "pixel/tracks",
@@ -129,11 +135,13 @@ void add_tracking(DetectorEntry& entry) {
 }  // namespace
 
 DetectorEntry describe() {
-  DetectorEntry entry{.detector = daq::Detector::pixel,
-                      .make_chain = make_chain,
-                      .job_keys = keys_of<Config, tracking::Config>,
-                      .earlier_defaults = {{"tracking.max_tests", "2000000000"}, {"tracking.max_links_per_hit", "32"}},
-                      .migrate_tables = migrate_gain_forms};
+  DetectorEntry entry{
+      .detector = daq::Detector::pixel,
+      .make_chain = make_chain,
+      .job_keys = keys_of<Config, tracking::Config>,
+      .earlier_defaults = {{"tracking.max_tests", "2000000000"}, {"tracking.max_links_per_hit", "32"}},
+      .migrate_tables = migrate_gain_forms,
+      .examples = {"conditions --pixel-cabling pixelToLNK.ascii --beam-spot 0.073,0.041,0 -o conditions.h5"}};
   add_clustering(entry);
   add_tracking(entry);
   return entry;

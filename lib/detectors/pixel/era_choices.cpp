@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "detectors/pixel/detector_tables.hpp"
 #include "io/text/json.hpp"
 #include "sim/pixel_detector.hpp"
 
@@ -25,6 +26,8 @@ bool has_own_gains(const Tables& tables) {
 }  // namespace
 
 EraChoices EraChoices::of(const JobConfig& config, const Tables& tables) {
+  if (layout_for(tables).phase == Phase::zero)
+    return {GainForm::run2, {given_by_user<Thresholds>(tables).value_or(one_threshold), false, Phase::zero}};
   const Era era = tables.era();
   // The built-in gains are in the Run 2 form in any year.
   const GainForm form_of_era = era >= Era::from_2022 && has_own_gains(tables) ? GainForm::run3 : GainForm::run2;
@@ -37,7 +40,8 @@ EraChoices EraChoices::of(const JobConfig& config, const Tables& tables) {
 
 void add_era_choices(const JobConfig& config, const Tables& tables, io::Json& json) {
   const auto [form, clustering] = EraChoices::of(config, tables);
-  json["pixel_gain_form"] = form == GainForm::run2 ? "run2" : "run3";
+  json["pixel_phase"] = static_cast<int>(clustering.phase);
+  if (clustering.phase == Phase::one) json["pixel_gain_form"] = form == GainForm::run2 ? "run2" : "run3";
   json["pixel_thresholds"] = {clustering.thresholds.layer1, clustering.thresholds.other};
   json["pixel_morphing"] = clustering.morphing;
 }
@@ -45,6 +49,7 @@ void add_era_choices(const JobConfig& config, const Tables& tables, io::Json& js
 void check_gains(const JobConfig& config, const Tables& tables) {
   if (!has_own_gains(tables)) return;
   const auto gains = tables.get<Gains>();
+  check_detector(tables, Gains::table_name, gains.layout());
   try {
     gains.check_plausible(EraChoices::of(config, tables).gain_form);
   } catch (const InputError& error) {

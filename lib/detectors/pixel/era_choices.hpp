@@ -14,7 +14,7 @@ struct EraChoices {
 
 void add_era_choices(const JobConfig& config, const Tables& tables, nlohmann::ordered_json& json);
 
-/// Throws InputError if the user's gains are implausible in the form that these events get.
+/// Throws InputError if the user's gains are of the other detector, or implausible in the form that these events get.
 void check_gains(const JobConfig& config, const Tables& tables);
 
 /// Adds the table of gain forms to a file that lacks it.

@@ -7,6 +7,7 @@
 
 #include "core/input_error.hpp"
 #include "daq/framing.hpp"
+#include "detectors/pixel/link_map.hpp"
 #include "io/file/input_file.hpp"
 #include "io/text/text_table.hpp"
 
@@ -15,10 +16,15 @@ namespace {
 
 using namespace pixel;
 
+// pixeltrack-standalone's files are of Phase 1.
+constexpr int module_count = phase1.modules();
+constexpr int fed_links = phase1.fed_links;
+constexpr int link_rocs = phase1.link_rocs;
+
 constexpr auto cabling_columns = std::to_array<TextColumn>({
     {"fed", 0, daq::fed_id_count - 1},
     {"link", 1, fed_links},
-    {"roc", 1, link_rocs},
+    {"roc", 1, phase0.link_rocs},
     {"detid", 0, 0xFFFFFFFF},
     {"roc_in_module", 0, module_rocs - 1},
     {"module", 0, module_count - 1},
@@ -81,7 +87,7 @@ Cabling parse_map_bin(Bytes bytes) {
     const bool skipped = slot < skip_count && bytes[skip_list_at + 4 + slot] != std::byte{0};
     row[6] = skipped || bytes[bad_at + slot] != std::byte{0} ? 1 : 0;
     for (std::size_t i = 0; i < row.size(); ++i) {
-      const auto& [name, least, most, is_whole] = cabling_columns[i];
+      const auto& [name, least, most, is_whole, is_optional] = cabling_columns[i];
       if (row[i] >= least && row[i] <= most) continue;
       throw InputError(fmt::format("slot {}: {} is {}, outside {} to {}", slot, name, row[i], least, most));
     }
@@ -135,7 +141,9 @@ Cabling read_pixel_cabling(const std::filesystem::path& path) {
   const std::vector<std::byte> bytes = read_table_file(path);
   const bool binary = looks_binary(as_text(bytes));
   Cabling cabling;
-  if (!binary) {
+  if (!binary && is_link_map(path, as_text(bytes))) {
+    cabling = read_link_map(path, as_text(bytes));
+  } else if (!binary) {
     read_text_table(path, as_text(bytes), cabling_columns, [&](auto row) { cabling.rocs.push_back(roc_from(row)); });
   }
   return naming(path, [&] {
@@ -220,7 +228,7 @@ std::vector<std::byte> gain_bin(const Gains& gains) {
        std::array<std::uint32_t, 5>{roc_rows, value_codes, dead_code, noisy_code, module_count * module_bytes}) {
     append_value(bytes, value);
   }
-  for (std::size_t cell = 0; cell < gain_cells; ++cell) {
+  for (std::size_t cell = 0; cell < gains.gain_codes.size(); ++cell) {
     bytes.insert(bytes.end(), {std::byte{gains.gain_codes[cell]}, std::byte{gains.pedestal_codes[cell]}});
   }
   return bytes;

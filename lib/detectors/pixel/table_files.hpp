@@ -1,6 +1,7 @@
 #pragma once
 
-// Pixel conditions in other programs' formats: a CSV cabling, and the files of pixeltrack-standalone.
+// Pixel conditions in other programs' formats: a CSV cabling, CMS's pixelToLNK text, and the files of
+// pixeltrack-standalone.
 
 #include <filesystem>
 
@@ -8,7 +9,7 @@
 
 namespace fedreco::io {
 
-/// Reads a text table or a cablingMap.bin, whichever the file holds. The result has been validated.
+/// Reads a text table, a pixelToLNK text or a cablingMap.bin, whichever the file holds. The result has been validated.
 pixel::Cabling read_pixel_cabling(const std::filesystem::path& path);
 /// Reads a gain.bin, which does not say which form its gains have. The result has been validated. If no form is given,
 /// the gains must be plausible in at least one form, and they are returned in the form of Run 2.

@@ -23,8 +23,10 @@ constexpr std::size_t group = 16;
 void prefetch(const Channel& channel, const Calibration& calibration) {
   const bool is_central = channel.route.kind == Route::Kind::central;
   __builtin_prefetch(channel.start);
-  lanes::prefetch(
-      std::span(is_central ? &central_cell(channel, calibration) : &calibration.anodes(channel.route.cell), 1));
+  const Cell& cell = is_central           ? central_cell(channel, calibration)
+                     : is_summed(channel) ? summed_cell(channel, calibration)
+                                          : calibration.anodes(channel.route.cell);
+  lanes::prefetch(std::span(&cell, 1));
 }
 
 /// Computes the charges of the group of rows that starts at `begin`. Each step for a channel depends on the step

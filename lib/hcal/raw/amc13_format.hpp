@@ -86,7 +86,6 @@ struct Amc13Fragment {
     const auto fault = [](ErrorType type, std::uint64_t word) {
       return FramingFault{type, static_cast<std::uint32_t>(word)};
     };
-    if (is_vme(words[1])) return fault(ErrorType::unsupported_format, words[1] >> 32U);
     const bool simulated = is_simulated();
     const std::size_t trailer = words.size() - 1;
     const std::size_t limit = simulated ? words.size() : trailer - 1;

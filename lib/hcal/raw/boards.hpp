@@ -13,11 +13,13 @@ struct Counts {
   std::uint32_t digis = 0;
   std::uint32_t samples = 0;
   std::uint32_t umnio_entries = 0;
+  std::uint32_t vme_words = 0;  ///< The room for the copies of VME channels.
 
   constexpr Counts& operator+=(const Counts& other) {
     digis += other.digis;
     samples += other.samples;
     umnio_entries += other.umnio_entries;
+    vme_words += other.vme_words;
     return *this;
   }
 };
@@ -52,6 +54,7 @@ struct Board {
 struct Boards {
   std::array<Board, most_boards> list;
   int count;
+  bool is_vme;  ///< The fragment then has no boards, but spigots.
   bool has_crcs;
   bool has_bad_crc;
   bool has_stray_piece;

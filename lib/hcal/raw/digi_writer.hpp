@@ -31,6 +31,13 @@ struct DigiOutputs {
   // These run for every channel, and View::empty() costs a second comparison.
   [[nodiscard]] KOKKOS_FUNCTION bool has_digis() const { return digis.detid.extent(0) != 0; }
   [[nodiscard]] KOKKOS_FUNCTION bool has_samples() const { return samples.adc.extent(0) != 0; }
+
+  KOKKOS_FUNCTION void set_sample(std::uint32_t row, const Sample& sample) const {
+    samples.adc(row) = sample.adc;
+    samples.tdc(row) = sample.tdc;
+    samples.capid(row) = sample.capid;
+    samples.word(row) = sample.word;
+  }
 };
 
 /// Writes the digis of one board.
@@ -87,13 +94,7 @@ struct DigiWriter {
   }
 
   KOKKOS_FUNCTION void write_samples(ChannelWords words, std::uint32_t first) const {
-    for (std::uint32_t i = 0, count = words.sample_count(); i < count; ++i) {
-      const Sample sample = words.sample(i);
-      out.samples.adc(first + i) = sample.adc;
-      out.samples.tdc(first + i) = sample.tdc;
-      out.samples.capid(first + i) = sample.capid;
-      out.samples.word(first + i) = sample.word;
-    }
+    for (std::uint32_t i = 0, count = words.sample_count(); i < count; ++i) out.set_sample(first + i, words.sample(i));
   }
 };
 
@@ -118,6 +119,7 @@ struct DigiFiller {
     share(span_of(out.digis.fed, first.digis, board.counts.digis), static_cast<std::uint16_t>(own.fed));
     share(span_of(out.digis.crate, first.digis, board.counts.digis), static_cast<std::uint8_t>(amc.crate()));
     share(span_of(out.digis.slot, first.digis, board.counts.digis), static_cast<std::uint8_t>(amc.slot()));
+    share(span_of(out.digis.spigot, first.digis, board.counts.digis), std::int8_t{-1});
   }
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daq/fed_block.hpp"
-#include "hcal/raw/digi_writer.hpp"
+#include "hcal/vme/spigots.hpp"
 
 namespace fedreco::hcal {
 
@@ -10,8 +10,10 @@ struct ErrorSource {
   DeviceView<const daq::Fragment> fragments;
   DeviceView<const Boards> all;
   Routes routes;
+  VmeSource vme;
 
   [[nodiscard]] KOKKOS_FUNCTION std::uint32_t count(int fragment) const {
+    if (all(fragment).is_vme) return vme.count_records(fragment);
     std::uint32_t sum = 0;
     visit(
         all(fragment), [&](ErrorType, std::uint64_t) { ++sum; },
@@ -21,6 +23,7 @@ struct ErrorSource {
 
   template <class Write>
   KOKKOS_FUNCTION void for_each(int fragment, Write write) const {
+    if (all(fragment).is_vme) return vme.for_each_record(fragment, write);
     const auto fed = static_cast<std::uint16_t>(fragments(fragment).fed);
     const auto read_again = [&](const Board& board) {
       for (std::uint32_t i = 0; board.channel_errors > 0 && i < board.head_count; ++i) {

@@ -43,10 +43,12 @@ DeviceView<Boards> frame_boards(const ExecSpace& exec, const daq::CheckedBlock& 
         const daq::Fragment& fragment = block.fragments(i);
         Boards& boards = all(i);
         boards.count = 0;
-        boards.has_crcs = boards.has_bad_crc = boards.has_stray_piece = false;
+        boards.is_vme = boards.has_crcs = boards.has_bad_crc = boards.has_stray_piece = false;
         boards.fault = {};
         const auto words = block.words(fragment);
         if (words.empty() || block.faults(i).forbid_decoding()) return;
+        boards.is_vme = words.size() > 2 && is_vme(words[1]);
+        if (boards.is_vme) return;
         find_boards({words}, span_of(joined, fragment.first_word, words.size()),
                     span_of(heads, std::size_t{4} * fragment.first_word, 4 * words.size()), boards);
       });

@@ -107,7 +107,8 @@ daq::RawFragment pack(int fed, const daq::EventHeader& event, std::span<const Bo
     length += payloads.back().size() + piece_count(payloads.back());
   }
   length += 2 * blocks;
-  Words words{daq::FedHeader::physics(to_word(fed), stamp.event, stamp.crossing).word | 0x08U};
+  Words words{daq::FedHeader::physics(to_word(fed), stamp.event, stamp.crossing).word |
+              daq::FedHeader::more_headers_bit};
   if (dialect == Dialect::simulation) {
     add_block(payloads, 0, stamp.orbit + 1, words);
     if (!boards.empty()) words.pop_back();

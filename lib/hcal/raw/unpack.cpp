@@ -124,9 +124,11 @@ Unpacked unpack(const ExecSpace& exec, const daq::CheckedBlock& block, DeviceVie
   } else if constexpr (!on_gpu) {
     find_channels_in_lanes(exec, boards);
   }
+  const VmeSource vme = count_spigots(exec, block, boards, routes, workspace);
   const auto rows = scan_counts<Counts>(
       "fedreco::hcal::count_digis", exec, boards.size(),
       KOKKOS_LAMBDA(int i) {
+        if (boards(i).is_vme) return vme.counts_before(i, dcc_spigots);
         Counts sum;
         for (int index = 0; index < boards(i).count; ++index) sum += boards(i).list[index].counts;
         return sum;
@@ -154,8 +156,9 @@ Unpacked unpack(const ExecSpace& exec, const daq::CheckedBlock& block, DeviceVie
   } else if constexpr (!on_gpu) {
     fill_digis_in_lanes(exec, filler);
   }
+  if (rows.total.vme_words > 0) fill_vme_digis(exec, vme, filler, rows.total.vme_words, workspace);
   fill_umnio(exec, block, boards, starts, umnio);
-  daq::collect_errors(exec, errors_name, block, ErrorSource{block.fragments, boards, routes}, workspace);
+  daq::collect_errors(exec, errors_name, block, ErrorSource{block.fragments, boards, routes, vme}, workspace);
   return {out.channels, digi_offsets};
 }
 

@@ -131,8 +131,8 @@ Json ImportOptions::settings() const {
   const daq::FedAssignment usual;
   Json assigned = Json::object();
   for (std::uint32_t fed = 0; fed < daq::fed_id_count; ++fed) {
-    const daq::Detector detector = assignment.detector_of(fed);
-    if (detector != usual.detector_of(fed)) assigned[std::string(daq::name(detector))].push_back(fed);
+    const std::optional<daq::Detector> detector = assignment.detector_of_id(fed);
+    if (detector && detector != usual.detector_of_id(fed)) assigned[std::string(daq::name(*detector))].push_back(fed);
   }
   Json settings{{"run", run}, {"assign", assigned}};
   if (root_branch) settings["root_branch"] = *root_branch;
@@ -207,8 +207,12 @@ bool is_imported(const std::filesystem::path& input, const std::filesystem::path
     const ImportRecord::File& then = record.files.front();
     if (then.bytes != file.size()) return false;
     if (!then.checksum.empty()) return then.stamp == stamp_of(input) || then.checksum == checksum_of(file);
-    // With no checksum to go by, only a trial import can tell.
-    Importer trial({output, true, true}, options);
+    // With no checksum to go by, only a trial import can tell. Such a file has the Phase-0 pixels under 'other'.
+    ImportOptions as_then = options;
+    for (std::uint32_t fed = 0; daq::is_phase0_pixel_fed(fed); ++fed) {
+      if (!options.assignment.detector_of_id(fed)) as_then.assignment.assign(fmt::format("other={}", fed));
+    }
+    Importer trial({output, true, true}, as_then);
     Sections seen;
     trial.append(input, seen);
     return trial.content_id() == record.content_id;

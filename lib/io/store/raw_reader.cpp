@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "daq/fragment_list.hpp"
 #include "io/store/format.hpp"
 #include "io/store/raw_writer.hpp"
 
@@ -43,6 +44,36 @@ std::vector<std::int64_t> RawReader::byte_offsets(daq::Detector detector, EventR
   return offsets;
 }
 
+std::vector<std::int64_t> RawReader::bytes_to_read(daq::Detector detector, EventRange range) const {
+  std::vector<std::int64_t> bytes(range.count);
+  const auto add = [&](daq::Detector group) {
+    const std::vector<std::int64_t> offsets = byte_offsets(group, range);
+    for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] += offsets[i + 1] - offsets[i];
+  };
+  add(detector);
+  if (detector == daq::Detector::pixel && needs_regrouping(detector, range)) add(daq::Detector::other);
+  return bytes;
+}
+
+bool RawReader::has_bytes(daq::Detector detector, EventRange range) const {
+  const auto has_stored = [&](daq::Detector group) {
+    return byte_offsets(group, {range.first, 0}) != byte_offsets(group, {range.end(), 0});
+  };
+  if (has_stored(detector)) return true;
+  if (detector != daq::Detector::pixel || !has_stored(daq::Detector::other)) return false;
+  // The first event nearly always tells, so the steps start small.
+  constexpr std::size_t largest_step = 64;
+  for (EventRange some{range.first, 1}; some.first < range.end();) {
+    for (const daq::RawEvent& event :
+         needs_regrouping(detector, some) ? regrouped(detector, some) : std::vector<daq::RawEvent>()) {
+      if (!std::ranges::all_of(event.fragments, [](const auto& fragment) { return fragment.bytes.empty(); }))
+        return true;
+    }
+    some = {some.end(), std::min({2 * some.count, largest_step, range.end() - some.end()})};
+  }
+  return false;
+}
+
 RawReader::Index RawReader::read_index(daq::Detector detector, EventRange range) const {
   const CollectionReader& list = file_.collection(fragments_group(detector));
   const std::vector<std::int64_t> rows = list.offsets(range);
@@ -78,9 +109,15 @@ RawReader::Index RawReader::read_index(daq::Detector detector, EventRange range)
   return index;
 }
 
-std::set<std::uint32_t> RawReader::feds(daq::Detector detector, EventRange range) const {
-  std::set<std::uint32_t> ids;
-  for (const daq::Fragment& fragment : read_index(detector, range).fragments) ids.insert(fragment.fed);
+daq::FedIds RawReader::feds(daq::Detector detector, EventRange range) const {
+  daq::FedIds ids;
+  if (needs_regrouping(detector, range)) {
+    for (const daq::RawEvent& event : regrouped(detector, range)) {
+      for (const daq::RawFragment& fragment : event.fragments) ids.insert(fragment.fed);
+    }
+  } else {
+    for (const daq::Fragment& fragment : read_index(detector, range).fragments) ids.insert(fragment.fed);
+  }
   ids.erase(no_fed);
   return ids;
 }
@@ -90,33 +127,70 @@ void RawReader::read_bytes(daq::Detector detector, std::size_t first, std::span<
 }
 
 daq::FedBlock RawReader::read_block(daq::Detector detector, EventRange range, Arena& pinned) const {
+  if (needs_regrouping(detector, range)) {
+    const std::vector<daq::RawEvent> events = regrouped(detector, range);
+    return daq::FragmentList(events, [](const daq::RawFragment& /*fragment*/) { return true; }).to_block(pinned);
+  }
   const Index index = read_index(detector, range);
   const std::span<std::byte> bytes = pinned.take<std::byte>(index.bytes);
   read_bytes(detector, index.first_byte, bytes);
   return {bytes, pinned.copy_of(index.fragments), pinned.copy_of(index.offsets)};
 }
 
-std::vector<daq::RawFragment> RawReader::read_fragments(daq::Detector detector, std::size_t event) const {
-  const Index list = read_index(detector, {event, 1});
+void RawReader::read_fragments(daq::Detector detector, std::size_t first, std::span<daq::RawEvent> events) const {
+  const Index list = read_index(detector, {first, events.size()});
   std::vector<std::byte> bytes(list.bytes);
   read_bytes(detector, list.first_byte, bytes);
-  std::vector<daq::RawFragment> fragments;
   for (const daq::Fragment& fragment : list.fragments) {
     const Bytes own = Bytes(bytes).subspan(std::size_t{fragment.first_word} * daq::word_bytes, fragment.size);
-    fragments.push_back({static_cast<std::uint16_t>(fragment.fed), {own.begin(), own.end()}});
+    events[fragment.event].fragments.push_back({static_cast<std::uint16_t>(fragment.fed), {own.begin(), own.end()}});
   }
-  return fragments;
+}
+
+const daq::FedIds& RawReader::assigned_to_other() const {
+  if (assigned_to_other_) return *assigned_to_other_;
+  // Another program's raw file need not have a record of an import.
+  const Json source = Json::parse(h5::find_attribute<std::string>(root_, "source").value_or(""), nullptr, false);
+  const Json::json_pointer list("/settings/assign/other");
+  daq::FedIds ids;
+  for (const Json& id : source.contains(list) ? source[list] : Json::array()) {
+    if (id.is_number_unsigned()) ids.insert(id.get<std::uint32_t>());
+  }
+  return assigned_to_other_.emplace(std::move(ids));
+}
+
+bool RawReader::needs_regrouping(daq::Detector detector, EventRange range) const {
+  if (detector != daq::Detector::pixel && detector != daq::Detector::other) return false;
+  return std::ranges::any_of(read_index(daq::Detector::other, range).fragments, [&](const daq::Fragment& fragment) {
+    return daq::is_phase0_pixel_fed(fragment.fed) && !assigned_to_other().contains(fragment.fed);
+  });
+}
+
+std::vector<daq::RawEvent> RawReader::regrouped(daq::Detector detector, EventRange range) const {
+  static const daq::FedAssignment usual;
+  std::vector<daq::RawEvent> events(range.count);
+  read_fragments(daq::Detector::other, range.first, events);
+  for (daq::RawEvent& event : events) {
+    std::erase_if(event.fragments, [&](const daq::RawFragment& fragment) {
+      const bool is_pixel = daq::is_phase0_pixel_fed(fragment.fed) && !assigned_to_other().contains(fragment.fed) &&
+                            usual.detector_of(fragment) == daq::Detector::pixel;
+      return is_pixel != (detector == daq::Detector::pixel);
+    });
+  }
+  if (detector == daq::Detector::pixel) read_fragments(detector, range.first, events);
+  return events;
 }
 
 daq::RawEvent RawReader::read_event(std::size_t index) const {
   const EventRange range{index, 1};
   std::multimap<std::uint16_t, daq::RawFragment> by_position;
   for (const daq::Detector detector : daq::detectors) {
-    std::vector<daq::RawFragment> fragments = read_fragments(detector, index);
+    daq::RawEvent own;
+    read_fragments(detector, index, {&own, 1});
     const CollectionReader& list = file_.collection(fragments_group(detector));
     const std::vector<std::int64_t> rows = list.offsets(range);
     const auto positions = list.read<std::uint16_t>("position", rows.front(), rows.back());
-    for (std::size_t i = 0; i < positions.size(); ++i) by_position.emplace(positions[i], std::move(fragments[i]));
+    for (std::size_t i = 0; i < positions.size(); ++i) by_position.emplace(positions[i], std::move(own.fragments[i]));
   }
   daq::RawEvent event{headers(range).front(), {}, import_errors(range).front()};
   for (auto& [position, fragment] : by_position) event.fragments.push_back(std::move(fragment));

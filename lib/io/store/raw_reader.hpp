@@ -9,6 +9,7 @@
 namespace fedreco::io {
 
 /// Reads a raw file, and checks everything that it returns: every fragment lies within the bytes that come with it.
+/// The first release stored the FEDs of the Phase-0 pixels under 'other'. They are returned as the pixels' fragments.
 class RawReader {
  public:
   explicit RawReader(const std::filesystem::path& path);
@@ -24,17 +25,14 @@ class RawReader {
   /// What import found wrong with the events.
   [[nodiscard]] EventErrors import_errors(EventRange range) const;
 
-  /// The offset of each event in the detector's bytes, followed by the end of the last event.
-  [[nodiscard]] std::vector<std::int64_t> byte_offsets(daq::Detector detector, EventRange range) const;
-  [[nodiscard]] bool has_bytes(daq::Detector detector, EventRange range) const {
-    return byte_offsets(detector, {range.first, 0}) != byte_offsets(detector, {range.end(), 0});
-  }
-  [[nodiscard]] std::set<std::uint32_t> feds(daq::Detector detector, EventRange range) const;
+  /// The number of bytes that read_block reads for each event.
+  [[nodiscard]] std::vector<std::int64_t> bytes_to_read(daq::Detector detector, EventRange range) const;
+  [[nodiscard]] bool has_bytes(daq::Detector detector, EventRange range) const;
+
+  [[nodiscard]] daq::FedIds feds(daq::Detector detector, EventRange range) const;
   /// The range must hold less than 4 GiB of the detector's bytes.
   [[nodiscard]] daq::FedBlock read_block(daq::Detector detector, EventRange range, Arena& pinned) const;
 
-  /// The fragments are sorted by FED id.
-  [[nodiscard]] std::vector<daq::RawFragment> read_fragments(daq::Detector detector, std::size_t event) const;
   /// The fragments have the order that they had in the imported file.
   [[nodiscard]] daq::RawEvent read_event(std::size_t index) const;
 
@@ -46,11 +44,23 @@ class RawReader {
     std::size_t bytes = 0;
   };
 
+  /// The offset of each event in the stored bytes of a detector, followed by the end of the last event.
+  [[nodiscard]] std::vector<std::int64_t> byte_offsets(daq::Detector detector, EventRange range) const;
   [[nodiscard]] Index read_index(daq::Detector detector, EventRange range) const;
   void read_bytes(daq::Detector detector, std::size_t first, std::span<std::byte> into) const;
+  /// Appends the fragments that are stored under a detector to their events, in the order of their FED ids.
+  void read_fragments(daq::Detector detector, std::size_t first, std::span<daq::RawEvent> events) const;
+
+  /// Whether some of the detector's fragments may be stored in the wrong group.
+  [[nodiscard]] bool needs_regrouping(daq::Detector detector, EventRange range) const;
+  /// The events with only that detector's fragments, as `import` groups them now.
+  [[nodiscard]] std::vector<daq::RawEvent> regrouped(daq::Detector detector, EventRange range) const;
+  /// The FED ids that the user assigned to 'other'.
+  [[nodiscard]] const daq::FedIds& assigned_to_other() const;
 
   EventFileReader file_;
   h5::Attributes root_;
+  mutable std::optional<daq::FedIds> assigned_to_other_;
 };
 
 }  // namespace fedreco::io

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/text.hpp"
 
@@ -49,8 +50,10 @@ void for_each_row(const std::filesystem::path& path, std::string_view text, Colu
 
 void read_text_table(const std::filesystem::path& path, std::string_view text, std::span<const TextColumn> columns,
                      const std::function<void(std::span<const double>)>& visit) {
+  using Need = NamedColumn::Need;
   std::vector<NamedColumn> names;
-  for (const TextColumn& column : columns) names.push_back({std::string(column.name)});
+  for (const TextColumn& column : columns)
+    names.push_back({std::string(column.name), column.is_optional ? Need::optional : Need::required});
   ColumnNames header(std::move(names));
   TextLines lines(path, text);
   const bool has_header = lines.skip_title([&](std::string_view line) {
@@ -73,8 +76,10 @@ void read_text_table(const std::filesystem::path& path, std::string_view text, s
     if (row.size() > header.size())
       row.fail(fmt::format("it has {} fields, and the header {}", row.size(), header.size()));
     for (std::size_t i = 0; i < columns.size(); ++i) {
-      const auto& [name, least, most, is_whole] = columns[i];
-      values[i] = row.number(header.place_of(i), name, {least, most, is_whole});
+      const auto& [name, least, most, is_whole, is_optional] = columns[i];
+      values[i] = is_optional && header.count(name) == 0
+                      ? std::nan("")
+                      : row.number(header.place_of(i), name, {least, most, is_whole});
     }
     try {
       visit(values);

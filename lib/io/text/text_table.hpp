@@ -25,9 +25,10 @@ struct TextColumn {
   double least;
   double most;
   bool is_whole = true;
+  bool is_optional = false;  ///< If the header does not name the column, its values are NaN.
 };
 
-/// Reads a table of numbers whose header must name all the `columns`. Other columns are ignored. `visit` gets each
+/// Reads a table of numbers whose header must name the `columns`. Other columns are ignored. `visit` gets each
 /// row's values in the order of `columns`. Every InputError names the file and the line, also one that `visit` throws.
 void read_text_table(const std::filesystem::path& path, std::string_view text, std::span<const TextColumn> columns,
                      const std::function<void(std::span<const double>)>& visit);

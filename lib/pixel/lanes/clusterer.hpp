@@ -42,7 +42,8 @@ class LaneClusterer {
         sums_{memory.list<std::uint32_t>(9), memory.list<std::uint32_t>(10), memory.list(11)},
         pairs_(memory.pairs.data()),
         labeller_({memory.image.data(), keys_, parents_, work_, roots_}),
-        clustering_(clustering),
+        cuts_(clustering),
+        morphing_(clustering.morphing),
         staging_(staging) {
     keys_[-1] = -1;
   }
@@ -67,18 +68,32 @@ class LaneClusterer {
 
  private:
   void link() {
-    if (size_ <= LaneLabeller::most_image_digis && find_modules() && labeller_.link_unsorted(runs())) {
-      if (clustering_.morphing) labeller_.morph_unsorted(runs());
+    if (size_ <= LaneLabeller::most_image_digis && find_modules() && labeller_.link_unsorted(runs(), find_weak())) {
+      if (morphing_) labeller_.morph_unsorted(runs());
       return;
     }
     // This path is rare. It handles a huge segment, a module whose words are not consecutive, and duplicates.
     sort_and_drop_duplicates();
     find_modules();
-    labeller_.link_sorted(size_);
-    if (clustering_.morphing) labeller_.morph_sorted(size_);
+    labeller_.link_sorted(size_, [&](int i) { return cuts_.is_weak(signals_[i]); });
+    if (morphing_) labeller_.morph_sorted(size_);
   }
 
   [[nodiscard]] std::span<const std::int32_t> runs() const { return {runs_, static_cast<std::size_t>(run_count_) + 1}; }
+
+  /// Lists the weak digis in `ranks_`, followed by the number of digis.
+  [[nodiscard]] const std::int32_t* find_weak() const {
+    using namespace lanes;
+    const int size = size_;
+    const ChargeCuts cuts = cuts_;
+    int count = 0;
+    for (int i = 0; cuts.may_be_weak() && i < size; i += width) {
+      const unsigned weak = bits(cuts.is_weak(load(signals_ + i)) & (count_from(i) < size));
+      if (weak != 0) count = append(ranks_, count, count_from(i), weak);
+    }
+    ranks_[count] = size;
+    return ranks_;
+  }
 
   /// Finds the runs: a run is a series of consecutive digis of one module. Returns false if a module has several.
   bool find_modules() {
@@ -124,13 +139,13 @@ class LaneClusterer {
   int stage_clusters() {
     using namespace lanes;
     const int size = size_;
-    const Thresholds thresholds = clustering_.thresholds;
+    const ChargeCuts cuts = cuts_;
     // For each vector of digis: the number of clusters kept before it, and a mask of its lanes that hold a kept root.
     std::uint64_t* kept_by_vector = pairs_;
     int kept = 0;
     for (int i = 0; i <= size; i += width) {
       const Ints index = count_from(i);
-      const Ints passes = at_least_unsigned(load(sums_.charges + i), thresholds.of_key(load(keys_ + i)));
+      const Ints passes = at_least_unsigned(load(sums_.charges + i), cuts.of_key(load(keys_ + i)));
       const unsigned chosen = bits((load(parents_ + i) == index) & passes & (index < size));
       kept_by_vector[static_cast<unsigned>(i) / width] = static_cast<std::uint64_t>(kept) << 32U | chosen;
       append(roots_, kept, index, chosen);
@@ -199,9 +214,10 @@ class LaneClusterer {
   std::int32_t* work_;  // Each pass uses it in its own way.
   ClusterSums sums_;
   std::uint64_t* pairs_;
-  std::array<bool, module_count> seen_{};
+  std::array<bool, most_modules> seen_{};
   LaneLabeller labeller_;
-  Clustering clustering_;
+  ChargeCuts cuts_;
+  bool morphing_;
   Staging staging_;
 
   // The current segment.

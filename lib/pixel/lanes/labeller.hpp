@@ -38,8 +38,9 @@ class LaneLabeller {
   explicit LaneLabeller(const Buffers& buffers) : lists_(buffers) {}
 
   /// For digis in any order within each module. `runs` has the first digi of each module, then the number of digis.
-  /// Returns false, with no result, if a pixel occurs twice.
-  [[nodiscard]] bool link_unsorted(std::span<const std::int32_t> runs) {
+  /// `weak` has the digis that touch no other, and ends in the same way. Returns false, with no result, if a pixel
+  /// occurs twice.
+  [[nodiscard]] bool link_unsorted(std::span<const std::int32_t> runs, const std::int32_t* weak) {
     using namespace lanes;
     const int size = runs.back();
     const int stamp = take_stamps(size + step);
@@ -50,6 +51,8 @@ class LaneLabeller {
     for (std::size_t run = 0; run + 1 < runs.size(); ++run) {
       draw(lists, runs[run], runs[run + 1], stamp);
       duplicates |= choose_parents(lists, runs[run], runs[run + 1], stamp);
+      if (*weak < runs[run + 1]) [[unlikely]]
+        weak = set_apart(weak, runs[run], runs[run + 1], stamp);
     }
     if (bits(duplicates != 0) != 0) return false;
     shorten_paths(lists.parents, size);
@@ -58,11 +61,15 @@ class LaneLabeller {
   }
 
   /// For any number of digis, sorted by key.
-  void link_sorted(int size) {
+  template <class IsWeak>
+  void link_sorted(int size, IsWeak is_weak) {
     for (int i = 0; i < size; ++i) {
       lists_.parents[i] = i;
       for_each_earlier_neighbour(
-          i, [&](int k) { return lists_.keys[k]; }, [&](int other) { unite(i, other); });
+          i, [&](int k) { return lists_.keys[k]; },
+          [&](int other) {
+            if (!is_weak(i) && !is_weak(other)) unite(i, other);
+          });
     }
   }
 
@@ -196,6 +203,18 @@ class LaneLabeller {
       store(lists.bridges + i, above | misses(above) | misses(lower) | ~misses(beside));
     }
     return duplicates;
+  }
+
+  /// Weak digis are rare, so their module is linked a second time, without them. Returns the next module's weak digis.
+  __attribute__((noinline)) const std::int32_t* set_apart(const std::int32_t* weak, int begin, int end, int stamp) {
+    const std::span own(weak, std::find_if(weak, weak + (end - begin), [&](int i) { return i >= end; }));
+    for (const int i : own) lists_.image[image_margin + lists_.cells[i]] = 0;
+    choose_parents(lists_, begin, end, stamp);
+    for (const int i : own) {
+      lists_.parents[i] = i;
+      lists_.bridges[i] = no_bridge;
+    }
+    return weak + own.size();
   }
 
   // Most parents are in the same vector, where going up the tree is one permutation.

@@ -86,7 +86,8 @@ inline void prefetch_input(const RawSource& source, const Segment& segment) { la
 /// Divides the gains of a FED's modules into `parts` parts, and prefetches one of them.
 inline void prefetch_conditions(const RawSource& source, int index, std::size_t part, std::size_t parts) {
   const std::span<const std::int32_t> entries = source.cabling(index).entries;
-  const auto module_on = [&](std::size_t link) { return module_of(entries[link * link_rocs] & roc_entry::origin); };
+  const std::size_t fed_links = layout_of(source.conditions.clustering.phase).fed_links;
+  const auto module_on = [&](std::size_t link) { return module_of(entries[link * link_slots] & roc_entry::origin); };
   for (std::size_t link = 1 + fed_links * part / parts; link <= fed_links * (part + 1) / parts; ++link) {
     if (module_on(link) == module_on(link - 1)) continue;
     const std::size_t first_cell = static_cast<std::size_t>(module_on(link)) * module_gain_cells;
