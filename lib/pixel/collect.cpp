@@ -10,14 +10,16 @@
 namespace fedreco::pixel {
 namespace {
 
+/// Two counts share a word. As separate members, GCC keeps them in a vector, and the scan takes four times as long.
 struct RowCounts {
-  std::uint32_t modules = 0;
-  std::uint32_t clusters = 0;
+  std::uint64_t modules_and_clusters = 0;
   std::uint32_t digis = 0;
 
+  [[nodiscard]] constexpr std::uint32_t modules() const { return modules_and_clusters >> 32U; }
+  [[nodiscard]] constexpr std::uint32_t clusters() const { return static_cast<std::uint32_t>(modules_and_clusters); }
+
   KOKKOS_FUNCTION RowCounts& operator+=(const RowCounts& other) {
-    modules += other.modules;
-    clusters += other.clusters;
+    modules_and_clusters += other.modules_and_clusters;
     digis += other.digis;
     return *this;
   }
@@ -25,7 +27,8 @@ struct RowCounts {
 
 KOKKOS_INLINE_FUNCTION RowCounts rows_of(const StagedModule& slots) {
   const std::uint32_t digis = slots.end_digi - slots.first_digi;
-  return {digis + slots.duplicates != 0 ? 1U : 0U, slots.end_cluster - slots.first_cluster, digis};
+  const std::uint64_t modules = digis + slots.duplicates != 0 ? 1 : 0;
+  return {modules << 32U | (slots.end_cluster - slots.first_cluster), digis};
 }
 
 KOKKOS_INLINE_FUNCTION void set_row(const Clusters& clusters, std::size_t row, const StagedCluster& cluster) {
@@ -45,16 +48,16 @@ void fill_modules(const ExecSpace& exec, const Staging& staging, DeviceView<cons
         const auto module = static_cast<std::uint16_t>(i % most_modules);
         const RowCounts at = starts(i);
         if (module == 0) {
-          modules.offsets(i / most_modules) = at.modules;
-          cluster_offsets(i / most_modules) = at.clusters;
+          modules.offsets(i / most_modules) = at.modules();
+          cluster_offsets(i / most_modules) = at.clusters();
         }
-        if (i + 1 == static_cast<int>(starts.size()) || starts(i + 1).modules == at.modules) return;
-        const std::uint32_t count = starts(i + 1).clusters - at.clusters;
-        modules.module(at.modules) = module;
-        modules.first_cluster(at.modules) =
-            count == 0 ? no_cluster : static_cast<std::int32_t>(at.clusters - starts(i - module).clusters);
-        modules.n_clusters(at.modules) = count;
-        modules.n_duplicates(at.modules) = staging.modules(i).duplicates;
+        if (i + 1 == static_cast<int>(starts.size()) || starts(i + 1).modules() == at.modules()) return;
+        const std::uint32_t count = starts(i + 1).clusters() - at.clusters();
+        modules.module(at.modules()) = module;
+        modules.first_cluster(at.modules()) =
+            count == 0 ? no_cluster : static_cast<std::int32_t>(at.clusters() - starts(i - module).clusters());
+        modules.n_clusters(at.modules()) = count;
+        modules.n_duplicates(at.modules()) = staging.modules(i).duplicates;
       });
 }
 
@@ -68,7 +71,7 @@ void fill_clusters_in_threads(const ExecSpace& exec, const Staging& staging, Dev
       KOKKOS_LAMBDA(int i) {
         const StagedModule& slots = staging.modules(i / module_threads);
         const std::uint32_t end = slots.end_cluster;
-        std::uint32_t row = starts(i / module_threads).clusters + i % module_threads;
+        std::uint32_t row = starts(i / module_threads).clusters() + i % module_threads;
         for (std::uint32_t slot = slots.first_cluster + i % module_threads; slot < end;
              slot += module_threads, row += module_threads) {
           set_row(clusters, row, load_wide(staging.clusters(slot)));
@@ -135,7 +138,7 @@ void fill_digis(const ExecSpace& exec, const Staging& staging, DeviceView<const 
         if (i + 1 == static_cast<int>(starts.size())) return;
         const StagedModule slots = staging.modules(i);
         const auto slot_to_row =
-            static_cast<std::int32_t>(starts(i).clusters - starts(i - module).clusters - slots.first_cluster);
+            static_cast<std::int32_t>(starts(i).clusters() - starts(i - module).clusters() - slots.first_cluster);
         for (std::uint32_t slot = slots.first_digi + own, row = starts(i).digis + own; slot < slots.end_digi;
              slot += module_threads, row += module_threads) {
           const StagedDigi staged = staging.digis(slot);
@@ -157,10 +160,10 @@ FoundClusters collect(const ExecSpace& exec, const Staging& staging, Extras extr
   const auto [starts, total] = scan_counts<RowCounts>(
       "fedreco::pixel::count_rows", exec, staged.size(), KOKKOS_LAMBDA(int i) { return rows_of(staged(i)); },
       workspace);
-  const auto modules = workspace.produce<Modules>(Modules::name, events, total.modules);
-  const auto clusters = workspace.produce<Clusters>(Clusters::name, events, total.clusters);
+  const auto modules = workspace.produce<Modules>(Modules::name, events, total.modules());
+  const auto clusters = workspace.produce<Clusters>(Clusters::name, events, total.clusters());
   fill_modules(exec, staging, starts, modules, clusters.offsets);
-  const auto edges = workspace.take<EdgeCharges>(extras.edges ? total.clusters : 0);
+  const auto edges = workspace.take<EdgeCharges>(extras.edges ? total.clusters() : 0);
   if (workspace.schedule() == Schedule::lanes) {
     fill_clusters_in_lanes(exec, staging, clusters, edges);
   } else {

@@ -20,6 +20,13 @@ inline constexpr int trailer = 30;
 inline constexpr int event_number = 31;
 }  // namespace status
 
+/// Padding never gets a record. Int is std::int32_t or a SIMD vector of them.
+template <class Int>
+constexpr auto is_padding(Int word) {
+  static_assert(status::filler == (status::gap | 1));
+  return (word == 0) | ((roc_field(word) | 1) == status::filler);
+}
+
 /// One FED's part of the cabling, by slot.
 struct FedCabling {
   std::span<const std::int32_t> entries;
@@ -92,7 +99,7 @@ constexpr WordFault phase1_status(std::int32_t word, const FedCabling& cabling) 
 
 /// The fault of a word that gave no pixel. Its type is `none` for padding, harmless status words and bad ROCs.
 constexpr WordFault fault_of(std::int32_t word, const FedCabling& cabling) {
-  if (word == 0) return {};
+  if (is_padding(word) != 0) return {};
   if (roc_field(word) >= status::invalid_roc)
     return cabling.phase == Phase::zero ? phase0_status(word, cabling) : phase1_status(word, cabling);
 

@@ -4,6 +4,7 @@
 // module. A module has few digis, and the CPU mispredicts the ends of such short loops.
 
 #include <array>
+#include <numeric>
 #include <utility>
 
 #include "pixel/lanes/labeller.hpp"
@@ -68,11 +69,17 @@ class LaneClusterer {
 
  private:
   void link() {
-    if (size_ <= LaneLabeller::most_image_digis && find_modules() && labeller_.link_unsorted(runs(), find_weak())) {
-      if (morphing_) labeller_.morph_unsorted(runs());
-      return;
+    if (size_ <= LaneLabeller::most_image_digis) {
+      if (!find_modules()) {
+        join_runs();
+        find_modules();
+      }
+      if (labeller_.link_unsorted(runs(), find_weak())) {
+        if (morphing_) labeller_.morph_unsorted(runs());
+        return;
+      }
     }
-    // This path is rare. It handles a huge segment, a module whose words are not consecutive, and duplicates.
+    // This path is rare. It handles a huge segment, and duplicates.
     sort_and_drop_duplicates();
     find_modules();
     labeller_.link_sorted(size_, [&](int i) { return cuts_.is_weak(signals_[i]); });
@@ -117,6 +124,37 @@ class LaneClusterer {
     }
     for (int run = 0; run < count; ++run) seen_[module_of(keys_[runs_[run]])] = false;
     return !repeated;
+  }
+
+  /// Moves the runs of each module next to each other. In Phase 0, the two links of a module are often far apart.
+  __attribute__((noinline)) void join_runs() {
+    using namespace lanes;
+    const int count = run_count_;
+    // This is a counting sort of the runs, by the first run of their module.
+    std::int32_t* const leaders = work_;
+    std::int32_t* const places = sort_keys_;
+    std::int32_t* const order = ranks_;
+    const auto leader_of = [&](int run) -> std::uint16_t& { return first_runs_[module_of(keys_[runs_[run]])]; };
+    for (int run = count - 1; run >= 0; --run) leader_of(run) = static_cast<std::uint16_t>(run);
+    std::fill_n(places, count, 0);
+    for (int run = 0; run < count; ++run) ++places[leaders[run] = leader_of(run)];
+    std::exclusive_scan(places, places + count, places, 0);
+    for (int run = 0; run < count; ++run) order[places[leaders[run]]++] = run;
+
+    std::int32_t* const old_keys = parents_;
+    std::int32_t* const old_signals = roots_;
+    std::copy_n(keys_, size_, old_keys);
+    std::copy_n(signals_, size_, old_signals);
+    for (int k = 0, to = 0; k < count; ++k) {
+      const int from = runs_[order[k]];
+      const int length = runs_[order[k] + 1] - from;
+      // The last vector reaches past the run. The next run overwrites that part.
+      for (int i = 0; i < length; i += width) {
+        store(keys_ + to + i, load(old_keys + from + i));
+        store(signals_ + to + i, load(old_signals + from + i));
+      }
+      to += length;
+    }
   }
 
   void sort_and_drop_duplicates() {
@@ -215,6 +253,7 @@ class LaneClusterer {
   ClusterSums sums_;
   std::uint64_t* pairs_;
   std::array<bool, most_modules> seen_{};
+  std::array<std::uint16_t, most_modules> first_runs_{};
   LaneLabeller labeller_;
   ChargeCuts cuts_;
   bool morphing_;

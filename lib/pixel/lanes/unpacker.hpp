@@ -39,7 +39,7 @@ inline int unpack_words(const RawSource& source, int index, const Segment& segme
     }
     append(digis.keys, pixels, key, good);
     pixels = append(digis.signals, pixels, word, good);
-    for (unsigned rare = bits(word != 0) & ~good; rare != 0; rare &= rare - 1) {
+    for (unsigned rare = bits(~is_padding(word)) & ~good; rare != 0; rare &= rare - 1) {
       const std::int32_t other = words[i + std::countr_zero(rare)];
       if (source.error_record(index, other).type == ErrorType::none) continue;
       source.error_words(segment.first_slot + errors++) = other;
