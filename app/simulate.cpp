@@ -25,13 +25,15 @@ class Simulate : public Command {
                    "The mean number of collisions per event (default 60, and 12 for run1)");
     arguments.integer("--seed", {0, std::numeric_limits<std::uint64_t>::max()}, settings_.seed,
                       "The random seed (default 1)");
-    arguments.integer("--run", {0, 0xFFFFFFFF}, settings_.run, "The run number (default 1)");
+    arguments.integer("--run", {0, 0xFFFFFFFF}, run_, "The run number (default 1, and 170000 for run1)");
     arguments.compression(deflate_level_);
   }
 
   int execute(const World& /*world*/) override {
     constexpr double run1_pileup = 12;
+    constexpr std::uint32_t run_of_2011 = 170'000;
     settings_.is_run1 = era_.has_value();
+    settings_.run = run_.value_or(settings_.is_run1 ? run_of_2011 : settings_.run);
     settings_.pileup = pileup_.value_or(settings_.is_run1 ? run1_pileup : settings_.pileup);
     io::RawWriter writer(output_, {}, deflate_level_);
     const sim::Simulator simulator(settings_);
@@ -54,6 +56,7 @@ class Simulate : public Command {
   std::uint64_t events_ = 0;
   std::optional<std::string> era_;
   std::optional<double> pileup_;
+  std::optional<std::uint32_t> run_;
   sim::Settings settings_;
   int deflate_level_ = 0;
 };

@@ -14,7 +14,8 @@ void add_channels(const hcal::BoardData& board, const hcal::HostCalibration& cal
   for (std::size_t at = 0; at < board.words.size(); at += 1 + samples) {
     const hcal::ChannelWords words{&board.words[at], samples};
     if (!words.is_qie11()) return;
-    const hcal::Route route = calibration.routes_of(board.crate, board.slot)[words.address().place()];
+    const hcal::Route route =
+        calibration.routes_of(hcal::Address::board_index(board.crate, board.slot))[words.address().place()];
     const hcal::Cell& cell = calibration.sipm_cells[route.cell];
     const hcal::Charges charges(words, words.soi(0), cell, calibration.bins[cell.chip_generation()]);
     channels.push_back({charges.signal, charges.step, charges.width, charges.gain[0], cell.fc_per_photoelectron,

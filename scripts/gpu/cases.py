@@ -34,8 +34,9 @@ class Case:
         if result.returncode != code:
             sys.exit(f"{self.folder.name}: {result.stderr}")
 
-    def simulate(self, events: int, pileup: int) -> None:
-        self.fedreco("simulate", "--events", events, "--pileup", pileup, "--seed", 7, "-o", "raw.h5", "--compress", 1)
+    def simulate(self, events: int, pileup: int, *flags: object) -> None:
+        size = "--events", events, "--pileup", pileup
+        self.fedreco("simulate", *size, *flags, "--seed", 7, "-o", "raw.h5", "--compress", 1)
 
     def read(self, path: Path, *flags: object) -> None:
         self.fedreco("import", path, *flags, "-o", "raw.h5", "--compress", 1)
@@ -116,6 +117,15 @@ def write_simulated(program: Path, folder: Path, quick: bool) -> None:
         damage(case)
         case.finish("pixel/clusters ecal/rechits hcal/rechits pixel/errors ecal/errors hcal/errors", settings)
 
+    case = Case(program, folder / "run1")
+    case.simulate(4 if quick else 20, 15, "--era", "run1")
+    case.finish(results)
+
+    case = Case(program, folder / "run1-damaged")
+    case.simulate(4 if quick else 8, 15, "--era", "run1")
+    damage(case)
+    case.finish("pixel/clusters hcal/rechits pixel/errors hcal/errors")
+
     case = Case(program, folder / "work-limits")
     case.simulate(6, 20)
     case.finish("pixel/vertices pixel/errors", 'steps = ["vertices"]\ntracking.max_tests = 500_000\n', code=3)
@@ -133,11 +143,12 @@ def write_recorded(program: Path, folder: Path, data: Path, quick: bool) -> None
     case.set_tables("--pixel-geometry", data / "geometry/cpefast.bin", "--beam-spot", "0.0107682,0.041722,0.035748")
     case.finish("pixel/vertices", 'steps = ["vertices"]\n')
 
-    case = Case(program, folder / "ecal-2011")
+    case = Case(program, folder / "collision-2011")
     case.read(next(data.glob("real/pp2011_whole_event/*.raw")))
     case.set_tables("--ecal-map", data / "ecal/EEMap.txt", "--ecal-status", data / "ecal/channel_status_172409.dat.gz")
-    kept = '"ecal/digis", "ecal/rechits", "ecal/errors", "hcal/errors", "daq/errors"'
-    case.finish("ecal/rechits ecal/errors hcal/errors daq/errors", 'steps = ["ecal", "hcal", "daq"]\n', kept)
+    case.set_tables("--pixel-cabling", data / "run1/pixelToLNK_v16.txt.gz", "--beam-spot", "0.073,0.041,0")
+    case.set_tables("--hcal-emap", data / "run1/hcal_emap_2011.txt.gz")
+    case.finish("pixel/vertices ecal/rechits hcal/rechits pixel/errors ecal/errors hcal/errors daq/errors")
 
     feds = {"hf2016_utca_qie8": 1118, "teststand2017_qie11_flavour3": 1776}
     if not quick:

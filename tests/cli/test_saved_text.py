@@ -124,6 +124,15 @@ def test_every_table_in_every_form(fedreco, tables):
         assert conditions_from(fedreco, tables, form) == clean, name
 
 
+def test_link_map(fedreco):
+    text = "VERSION 16 09.02.2009\nFED: 0\nLNK: 1 MOD: BPix_BpI_SEC1_LYR1_LDR2F_MOD2 ROC: 0, 7\n"
+    table = {"pixel-cabling": text + "FED: 32\nLNK: 1 MOD: FPix_BpI_D1_BLD3_PNL1_PLQ0 TYP: P4L\n"}
+    clean = conditions_from(fedreco, table, str)
+    quotes = {"quoted words": SPREADSHEET["quotes"], "quoted lines": lambda text: re.sub(r"(?m)^.+$", r'"\g<0>"', text)}
+    for name, form in (ANY_TEXT | CASE | SEPARATORS | quotes).items():
+        assert conditions_from(fedreco, table, form) == clean, name
+
+
 def test_xml(fedreco):
     text = '<EcalGainRatios>\n<cell iEta="1" iPhi="2">\n<Gain12Over6>1.5</Gain12Over6>\n'
     table = {"ecal-gain-ratios": text + "<Gain6Over1>5.5</Gain6Over1>\n</cell>\n</EcalGainRatios>\n"}

@@ -17,7 +17,7 @@ TEST_P(Races, TeamsOfAnySizeGiveTheBitsOfTheOtherScheduleEveryTime) {
   for (std::size_t index = 0; index < events.size(); ++index) {
     for (const daq::RawFragment& fragment : simulator.event(index).raw.fragments) {
       // Few enough for teams that outnumber the cores.
-      if (usual.detector_of(fragment.fed) != expected.detector() || random.below(4) == 0) continue;
+      if (usual.detector_of(fragment) != expected.detector() || random.below(4) == 0) continue;
       events[index].push_back(index == 0 ? fragment : randomly_damaged(fragment, random));
     }
   }

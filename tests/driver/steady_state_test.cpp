@@ -61,20 +61,21 @@ class SteadyState : public ScheduleTest {
     Tuning tuning = GetParam();
     tuning.poison_buffers = false;
     engine_ = std::make_unique<Engine>(config, tuning);
-    engine_->use_conditions(conditions_, {{1, 1}});
   }
 
   /// Simulated events, each with damaged fragments, so that every kernel has work.
   BlockInput block(int events) {
+    const sim::Simulator simulator({.pileup = 3, .is_run1 = era_ == daq::Era::run1});
+    engine_->use_conditions(conditions_, {.at = {1, 1}, .simulated_era = era_});
     const daq::FedAssignment assignment;
     std::map<daq::Detector, std::vector<Fragments>> shares;
     for (const daq::Detector detector : daq::detectors) shares[detector].resize(events);
     for (int event = 0; event < events; ++event) {
-      Fragments fragments = simulator_.event(event).raw.fragments;
+      Fragments fragments = simulator.event(event).raw.fragments;
       fragments.push_back(daq::make_fragment(50, {}, {}));
       for (std::size_t i = 0; i < fragments.size(); ++i) {
         const bool damaged = i % 10 == 0 || i + 1 == fragments.size();
-        shares[assignment.detector_of(fragments[i].fed)][event].push_back(
+        shares[assignment.detector_of(fragments[i])][event].push_back(
             flipped(fragments[i], -1, damaged ? 1U << 16U : 0));
       }
     }
@@ -85,20 +86,23 @@ class SteadyState : public ScheduleTest {
 
   Activity process(const BlockInput& input) {
     return Activity::of([&] {
-      engine_->use_conditions(conditions_, {{1, 2}});
+      engine_->use_conditions(conditions_, {.at = {1, 2}, .simulated_era = era_});
       engine_->process(input, timers_);
     });
   }
 
+  void expect_steady_state(daq::Era era);
+
  private:
   io::Conditions conditions_ = load_conditions(std::nullopt);
-  sim::Simulator simulator_{{3, 1}};
+  daq::Era era_ = daq::Era::none;
   Arena pinned_{Memory::pinned};
   std::unique_ptr<Engine> engine_;
   Timers timers_;
 };
 
-TEST_P(SteadyState, ABlockAllocatesNothingFencesNoDeviceAndLaunchesAFixedNumberOfLabelledKernels) {
+void SteadyState::expect_steady_state(daq::Era era) {
+  era_ = era;
   const BlockInput small = block(2);
   const BlockInput large = block(12);
   EXPECT_FALSE(process(large).allocations.empty());
@@ -119,6 +123,12 @@ TEST_P(SteadyState, ABlockAllocatesNothingFencesNoDeviceAndLaunchesAFixedNumberO
   }
   for (const std::string& label : many.kernels) EXPECT_TRUE(label.starts_with("fedreco::")) << label;
 }
+
+TEST_P(SteadyState, ABlockAllocatesNothingFencesNoDeviceAndLaunchesAFixedNumberOfLabelledKernels) {
+  expect_steady_state(daq::Era::none);
+}
+
+TEST_P(SteadyState, TheSameHoldsInRun1) { expect_steady_state(daq::Era::run1); }
 
 FEDRECO_ON_EVERY_SCHEDULE(SteadyState);
 

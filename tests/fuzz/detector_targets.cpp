@@ -4,7 +4,9 @@
 
 #include "ecal/packer.hpp"
 #include "fuzz/targets.hpp"
+#include "hcal/electronics_map.hpp"
 #include "hcal/raw/packer.hpp"
+#include "hcal/vme/packer.hpp"
 #include "io/file/input_file.hpp"
 #include "sim/simulator.hpp"
 #include "support/job_runner.hpp"
@@ -48,11 +50,17 @@ Input encode(const Fragments& fragments) {
   return input;
 }
 
+/// The events' conditions. By default they are those of the simulation of Run 3.
+struct Setting {
+  EventKey key{{1, 1}};
+  io::Conditions (*conditions)() = builtin_conditions;
+};
+
 class BothSchedules {
  public:
-  explicit BothSchedules(const std::string& step)
-      : usual_(job_for(step), builtin_conditions(), {{}, {}, {}, true}),
-        teams_(job_for(step), builtin_conditions(), {Schedule::teams, {}, 2048, true}),
+  BothSchedules(const std::string& step, const Setting& setting)
+      : usual_(job_for(step), setting.conditions(), {{}, {}, {}, true}, setting.key),
+        teams_(job_for(step), setting.conditions(), {Schedule::teams, {}, 2048, true}, setting.key),
         detector_(usual_.detector()) {}
 
   void run(Bytes input) {
@@ -91,13 +99,14 @@ class BothSchedules {
 };
 
 /// Each seed has a few fragments of a simulated event with little activity.
-std::vector<Input> simulated_seeds(daq::Detector detector, std::size_t fragments_each, double pileup) {
-  const sim::Simulator simulator({.pileup = pileup, .seed = 7});
+std::vector<Input> simulated_seeds(daq::Detector detector, std::size_t fragments_each, double pileup,
+                                   bool is_run1 = false) {
+  const sim::Simulator simulator({.pileup = pileup, .seed = 7, .is_run1 = is_run1});
   std::vector<Input> seeds;
   for (std::uint64_t index = 0; index < 3; ++index) {
     Fragments all = simulator.event(index).raw.fragments;
     std::erase_if(all, [&, usual = daq::FedAssignment()](const daq::RawFragment& fragment) {
-      return usual.detector_of(fragment.fed) != detector || fragment.bytes.size() <= daq::smallest_fragment_bytes;
+      return usual.detector_of(fragment) != detector || fragment.bytes.size() <= daq::smallest_fragment_bytes;
     });
     for (std::size_t first = index; first < all.size(); first += std::max<std::size_t>(7, fragments_each))
       seeds.push_back(encode({all.begin() + first, all.begin() + std::min(all.size(), first + fragments_each)}));
@@ -141,27 +150,66 @@ std::vector<Input> hcal_seeds() {
   return seeds;
 }
 
+/// As in 2016, the map has both kinds of crate, and many cells are in both.
+io::Conditions conditions_with_both_crates() {
+  hcal::ElectronicsMap map = hcal::ElectronicsMap::from_rules();
+  const hcal::ElectronicsMap vme = hcal::ElectronicsMap::from_run1_rules();
+  std::ranges::copy(vme.electronics_ids, std::back_inserter(map.electronics_ids));
+  std::ranges::copy(vme.detids, std::back_inserter(map.detids));
+  io::Conditions conditions = builtin_conditions();
+  conditions.add(io::ConditionsEntry::of(map, "both"), {});
+  return conditions;
+}
+
+std::vector<Input> vme_seeds() {
+  std::vector<Input> seeds = simulated_seeds(daq::Detector::hcal, 1, 1, true);
+  using hcal::Flavour;
+  const std::vector<std::uint8_t> pulse{3, 4, 3, 4, 90, 60, 20, 9, 7, 4, 3, 3};
+  hcal::BoardData board{24, 1};
+  hcal::ChannelData{Flavour::barrel, 0, 0, pulse, 3}.append_to(board.words);
+  for (const int version : {5, 6}) {
+    const hcal::HtrData htr{
+        0,
+        {{Flavour::trigger, 1, 0, {0, 1, 9, 0}, 2},
+         {Flavour::qie8, 1, 0, pulse},
+         {.flavour = Flavour::long_qie8, .fibre = 1, .channel = 1, .adcs = pulse, .is_marked = true}},
+        4,
+        version};
+    for (const int fed : {700, 718, 724})
+      seeds.push_back(encode({hcal::pack_vme(fed, {}, {&htr, 1}), hcal::pack(1100, {}, {&board, 1})}));
+  }
+  return seeds;
+}
+
 std::vector<Input> framing_seeds() {
   const std::vector<std::uint32_t> payload(70, 0x12345678);
   return {encode({daq::make_fragment(20, {}, payload), daq::make_fragment(21, {}, {})})};
 }
 
-Target through(std::string name, const std::string& step, std::function<std::vector<Input>()> seeds) {
+Target through(std::string name, const std::string& step, std::function<std::vector<Input>()> seeds,
+               const Setting& setting = {}) {
   auto engines = std::make_shared<std::optional<BothSchedules>>();
-  const auto run = [engines, step](Bytes input) { (*engines ? **engines : engines->emplace(step)).run(input); };
+  const auto run = [engines, step, setting](Bytes input) {
+    (*engines ? **engines : engines->emplace(step, setting)).run(input);
+  };
   return {std::move(name), run, std::move(seeds)};
 }
 
 }  // namespace
 
 std::vector<Target> detector_targets() {
-  const auto pixel_seeds = [] {
-    std::vector<Input> seeds = simulated_seeds(daq::Detector::pixel, 2, 1);
-    std::ranges::move(simulated_seeds(daq::Detector::pixel, 108, 1), std::back_inserter(seeds));
+  const auto pixel_seeds = [](bool is_run1) {
+    std::vector<Input> seeds = simulated_seeds(daq::Detector::pixel, 2, 1, is_run1);
+    std::ranges::move(simulated_seeds(daq::Detector::pixel, 108, 1, is_run1), std::back_inserter(seeds));
     return seeds;
   };
-  return {through("framing", "daq", framing_seeds), through("pixel", "vertices", pixel_seeds),
-          through("ecal", "ecal", ecal_seeds), through("hcal", "hcal", hcal_seeds)};
+  const EventKey run1{.at = {1, 1}, .simulated_era = daq::Era::run1};
+  return {through("framing", "daq", framing_seeds),
+          through("pixel", "vertices", std::bind_front(pixel_seeds, false)),
+          through("phase0_pixel", "vertices", std::bind_front(pixel_seeds, true), {run1}),
+          through("ecal", "ecal", ecal_seeds),
+          through("hcal", "hcal", hcal_seeds),
+          through("vme_hcal", "hcal", vme_seeds, {run1, conditions_with_both_crates})};
 }
 
 }  // namespace fedreco::fuzz

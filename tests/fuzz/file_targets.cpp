@@ -185,12 +185,31 @@ std::vector<Input> text_table_seeds() {
   return seeds;
 }
 
+void read_link_map(Bytes input) {
+  read_as_file(input, [](const Path& path) { pixel::Cabling::from_table(io::read_pixel_cabling(path).to_table()); });
+}
+
+std::vector<Input> link_map_seeds() {
+  constexpr std::string_view text = R"(VERSION 17  29.02.2012
+FED: 0
+  LNK: 1 MOD: BPix_BpI_SEC1_LYR1_LDR1H_MOD1  ROC: 8, 15
+  LNK: 2 MOD: BPix_BmO_SEC2_LYR3_LDR4F_MOD4  ROC: 0, 15
+# The disks
+FED: 32
+  LNK: 1 MOD: FPix_BpI_D1_BLD3_PNL1_PLQ0 TYP: P4R
+  LNK: 2 MOD: FPix_BmO_D2_BLD12_PNL2_PLQ0 TYP: P3L
+)";
+  const Bytes bytes = bytes_of(text);
+  return {{bytes.begin(), bytes.end()}};
+}
+
 }  // namespace
 
 std::vector<Target> file_targets() {
   return {{"containers", read_containers, container_seeds},
           {"binary_tables", read_binary_tables, binary_table_seeds},
-          {"text_tables", read_text_tables, text_table_seeds}};
+          {"text_tables", read_text_tables, text_table_seeds},
+          {"link_map", read_link_map, link_map_seeds}};
 }
 
 }  // namespace fedreco::fuzz

@@ -139,7 +139,7 @@ TEST_P(ReferenceHcalFits, mahi_charges) {
   const HostCalibration calibration(conditions_of(cases), {});
   for (std::size_t row = 0; row < cases.size(); ++row) {
     const BoardData board = board_of(cases, row);
-    const Route route = calibration.routes_of(board.crate, board.slot)[address_of(row).place()];
+    const Route route = calibration.routes_of(Address::board_index(board.crate, board.slot))[address_of(row).place()];
     const Cell& cell = (cases.whole(row, "sipm") == 1 ? calibration.sipm_cells : calibration.hpd_cells)[route.cell];
     const Charges charges({board.words.data(), static_cast<std::uint32_t>(board.words.size() - 1)}, 3, cell,
                           calibration.bins[cell.chip_generation()]);

@@ -1,5 +1,5 @@
 fedreco_tests(pixel
-  SOURCES clusterizer_test.cpp conditions_test.cpp model.cpp raw_to_clusters_test.cpp reference_test.cpp
+  SOURCES clusterizer_test.cpp conditions_test.cpp model.cpp phase0_test.cpp raw_to_clusters_test.cpp reference_test.cpp
   KERNELS run_kernels.cpp)
 
 # This is a static library so that the test program of each SIMD width can replace it with its own copy.

@@ -130,7 +130,7 @@ TEST_P(Clusterizer, AgreesWithAFloodFillOnRandomPatches) {
 TEST_P(Clusterizer, MorphingClosesAGapOnlyAtTheEndsOfTheInnerLadders) {
   DigiList digis;
   std::vector<int> closed;
-  for (int module = 0; module < module_count; ++module) {
+  for (int module = 0; module < most_modules; ++module) {
     for (const int col : {10, 11, 13, 14}) digis.push_back(digi(module, 40, col, 3000));
   }
   const EventResult result = cluster_events({digis}, {}, GetParam(), true).front();

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <bit>
 #include <cmath>
 #include <map>
 #include <optional>
@@ -81,9 +82,33 @@ int status_type(std::uint32_t word, bool link_cabled) {
   return roc == 30 && trailer == 1 ? 40 : 0;
 }
 
+/// The rows and columns of ROCs of a Phase-0 module.
+std::pair<int, int> phase0_size(std::uint32_t detid) {
+  if ((detid >> 25U & 7U) == 1) {
+    const std::uint32_t quarter = 2 + 3 * (detid >> 16U & 15U);
+    const bool is_half = std::set{quarter, quarter + 1, 3 * quarter, 3 * quarter + 1}.contains(detid >> 8U & 255U);
+    return {is_half ? 1 : 2, 8};
+  }
+  const std::vector<std::vector<std::pair<int, int>>> panels{{{1, 2}, {2, 3}, {2, 4}, {1, 5}},
+                                                             {{2, 3}, {2, 4}, {2, 5}}};
+  return panels.at((detid >> 8U & 3U) - 1).at((detid >> 2U & 63U) - 1);
+}
+
+/// The module's row and column of a ROC's pixel.
+std::pair<int, int> phase0_place(const CabledRoc& roc, int r, int c) {
+  const auto [rows, n] = phase0_size(roc.detid);
+  const int k = roc.roc_in_module;
+  if (n == 2) return {r, 52 * k + 51 - c};
+  const bool starts_upper =
+      rows == 1 || ((roc.detid >> 25U & 7U) == 1 ? (roc.detid >> 2U & 63U) > 4 : (roc.detid >> 8U & 3U) == 1);
+  if (starts_upper == (k < n)) return {80 * rows - 1 - r, 52 * (k % n) + c};
+  return {r, 52 * (n - k % n) - 1 - c};
+}
+
 class Unpacker {
  public:
-  explicit Unpacker(const Detector& detector) : gains_(detector.gains) {
+  explicit Unpacker(const Detector& detector)
+      : gains_(detector.gains), is_phase0_(detector.cabling.layout().phase == Phase::zero) {
     for (const CabledRoc& roc : detector.cabling.rocs) rocs_[{roc.fed, roc.link, roc.roc}] = &roc;
   }
 
@@ -96,7 +121,9 @@ class Unpacker {
       if (type != 0) errors.push_back({fed, type, blamed != nullptr ? blamed->detid : 0xFFFFFFFF, word});
     };
     if (word == 0) return;
-    if (number >= 25) {
+    if (is_phase0_ && (number >= 25 || roc == nullptr)) {
+      add_phase0_error(fed, word);
+    } else if (number >= 25) {
       record(status_type(word, first != nullptr), first);
     } else if (first == nullptr) {
       record(35, nullptr);
@@ -111,17 +138,32 @@ class Unpacker {
   std::vector<ErrorRow> errors;
 
  private:
+  void add_phase0_error(int fed, std::uint32_t word) {
+    int type = std::max(static_cast<int>(word >> 21U & 31U), 24);
+    int link = static_cast<int>(word >> 26U);
+    if (type == 26 || type == 27 || (type == 29 && (word >> 20U & 1U) != 0)) return;
+    if (type == 29)
+      link = (word & 31U) == 0
+                 ? 0
+                 : std::array{0, 4, 9, 13, 18, 22, 27, 31}.at(word >> 8U & 7U) + std::countr_zero(word) + 1;
+    if (type == 30 && std::set{4U, 9U}.contains(word >> 8U & 15U)) type = 40;
+    const CabledRoc* first = rocs_[{fed, link, 1}];
+    const bool is_blamed = type != 28 && first != nullptr && (first->detid >> 25U & 7U) == 1;
+    errors.push_back({fed, type == 24 ? 36 : type, is_blamed ? first->detid : 0xFFFFFFFF, word});
+  }
+
   bool add_pixel(const CabledRoc& roc, int word) {
     const bool barrel = (roc.detid >> 25U & 7U) == 1;
-    const bool layer1 = barrel && (roc.detid >> 20U & 15U) == 1;
+    const bool layer1 = !is_phase0_ && barrel && (roc.detid >> 20U & 15U) == 1;
     const int pixel = word / 256 % 256;
     const int r = layer1 ? word / 256 % 128 : 80 - pixel / 2;
     const int c = layer1 ? word / 32768 : 2 * (word / 65536) + pixel % 2;
     if (r < 0 || r > 79 || c > 51) return false;
     const bool plus_z = barrel && (roc.detid >> 2U & 1023U) > 4;
     const bool upper = layer1 || plus_z ? roc.roc_in_module < 8 : roc.roc_in_module >= 8;
-    const int row = upper ? 159 - r : r;
-    const int col = upper ? 52 * (roc.roc_in_module % 8) + c : 415 - 52 * (roc.roc_in_module % 8) - c;
+    const auto [row, col] = is_phase0_ ? phase0_place(roc, r, c)
+                            : upper    ? std::pair(159 - r, 52 * (roc.roc_in_module % 8) + c)
+                                       : std::pair(r, 415 - 52 * (roc.roc_in_module % 8) - c);
     const int cell = 832 * roc.module + 2 * col + row / 80;
     if (gains_.pedestal_codes[cell] >= 254) return true;
     digis.push_back({roc.module, static_cast<std::uint16_t>(row), static_cast<std::uint16_t>(col),
@@ -131,6 +173,7 @@ class Unpacker {
   }
 
   const Gains& gains_;
+  bool is_phase0_;
   std::map<std::tuple<int, int, int>, const CabledRoc*> rocs_;
 };
 
@@ -148,7 +191,13 @@ const Detector& Detector::builtin() {
   return detector;
 }
 
-EventResult model::cluster(const std::vector<CalibratedDigi>& digis, Thresholds thresholds, bool morphing) {
+const Detector& Detector::builtin_phase0() {
+  static const Detector detector{sim::pixel_cabling(phase0), sim::pixel_gains(phase0), {4000, 4000}};
+  return detector;
+}
+
+EventResult model::cluster(const std::vector<CalibratedDigi>& digis, Thresholds thresholds, bool morphing,
+                           bool is_phase0) {
   std::map<Place, std::vector<CalibratedDigi>> copies;
   for (const CalibratedDigi& digi : digis) {
     if (digi.module != CalibratedDigi::invalid_module) copies[{digi.module, digi.col, digi.row}].push_back(digi);
@@ -163,7 +212,7 @@ EventResult model::cluster(const std::vector<CalibratedDigi>& digis, Thresholds 
       module[3] += std::ssize(same);
     } else {
       rows[place] = {digi.module, digi.row, digi.col, digi.adc, digi.electrons, -1};
-      unvisited.insert(place);
+      if (!is_phase0 || digi.electrons >= 1000) unvisited.insert(place);
     }
   }
 
@@ -185,7 +234,7 @@ EventResult model::cluster(const std::vector<CalibratedDigi>& digis, Thresholds 
                  std::min(cluster[5], digi[2]),
                  std::max(cluster[6], digi[2])};
     }
-    if (cluster[2] < (module < 96 ? thresholds.layer1 : thresholds.other)) continue;
+    if (cluster[2] < (module < (is_phase0 ? 160 : 96) ? thresholds.layer1 : thresholds.other)) continue;
     for (const Place& place : members) rows[place][5] = std::ssize(result.clusters);
     if (modules[module][2]++ == 0) modules[module][1] = std::ssize(result.clusters);
     result.clusters.push_back(cluster);
@@ -201,7 +250,8 @@ EventResult model::reconstruct(const Fragments& event, const Detector& detector)
     for (std::size_t at = 8; at + 8 < fragment.bytes.size(); at += 4)
       unpacker.add(fragment.fed, load<std::uint32_t>(fragment.bytes, at));
   }
-  EventResult result = cluster(unpacker.digis, detector.thresholds, detector.morphing);
+  EventResult result =
+      cluster(unpacker.digis, detector.thresholds, detector.morphing, detector.cabling.layout().phase == Phase::zero);
   result.errors = unpacker.errors;
   return result;
 }

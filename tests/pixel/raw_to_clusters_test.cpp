@@ -69,7 +69,7 @@ TEST_P(RawToClusters, DecodesFourWordsOfCmssEvent) {
                            {1296, 25, 1, DetId::endcap(2, 1, 5, 1).value, 0, 1244, false},
                            {1296, 25, 8, DetId::endcap(2, 1, 5, 1).value, 7, 1244, false}};
   detector.gains.scale = {1, 1.0F / 32, -15, 0.5F, 50, -670, 47, -60};
-  for (int cell = 0; cell < gain_cells; ++cell) {
+  for (int cell = 0; cell < gain_cells(phase1); ++cell) {
     const int module = cell / 832;
     const int col = cell % 832 / 2;
     detector.gains.gain_codes[cell] = 66 + (module + 3 * col + 5 * (cell % 2)) % 7;

@@ -33,6 +33,7 @@ struct Detector {
   bool morphing = false;
 
   static const Detector& builtin();
+  static const Detector& builtin_phase0();
 };
 
 /// The events go through the kernels as one block.
@@ -43,7 +44,8 @@ std::vector<EventResult> cluster_events(const std::vector<std::vector<Calibrated
 
 namespace model {
 /// A flood fill.
-EventResult cluster(const std::vector<CalibratedDigi>& digis, Thresholds thresholds, bool morphing = false);
+EventResult cluster(const std::vector<CalibratedDigi>& digis, Thresholds thresholds, bool morphing = false,
+                    bool is_phase0 = false);
 /// The fragments' headers and trailers must be valid.
 EventResult reconstruct(const Fragments& event, const Detector& detector);
 }  // namespace model

@@ -48,7 +48,7 @@ FoundClusters cluster_digis(const ExecSpace& exec, std::span<const std::vector<C
   std::vector<std::uint32_t> offsets{0};
   std::size_t largest = 0;
   for (std::uint32_t event = 0; event < events.size(); ++event) {
-    std::array<std::vector<Digi>, module_count / DigiSource::segment_modules> groups;
+    std::array<std::vector<Digi>, most_modules / DigiSource::segment_modules> groups;
     for (const CalibratedDigi& digi : events[event]) {
       if (digi.module == CalibratedDigi::invalid_module) continue;
       groups.at(digi.module / DigiSource::segment_modules)
@@ -78,7 +78,8 @@ std::vector<EventResult> reconstruct_events(const std::vector<Fragments>& events
   Arena resident(Memory::device, tuning.poison_buffers);
   Workspace workspace(tuning);
   const DeviceConditions conditions =
-      upload(exec, detector.cabling, detector.gains, {detector.thresholds, detector.morphing}, {}, resident);
+      upload(exec, detector.cabling, detector.gains,
+             {detector.thresholds, detector.morphing, detector.cabling.layout().phase}, {}, resident);
   const auto block = daq::upload_and_check(exec, make_block(events, pinned), {.crc = check_crc}, workspace);
   collect_errors(exec, unpack_and_cluster(exec, block, conditions, {.digis = true}, workspace), {}, workspace);
   return results_of(exec, workspace, events.size());

@@ -13,7 +13,7 @@ inline daq::FedBlock make_block(const std::vector<Fragments>& fragments, Arena& 
   std::vector<daq::RawEvent> events;
   events.reserve(fragments.size());
   for (const Fragments& own : fragments) events.push_back({{}, own, {}});
-  return daq::FragmentList(events, [](std::uint16_t) { return true; }).to_block(pinned);
+  return daq::FragmentList(events, [](const daq::RawFragment&) { return true; }).to_block(pinned);
 }
 
 /// Flips bits of a fragment's header (word 0) or trailer (word -1).

@@ -15,9 +15,9 @@ inline io::Conditions builtin_conditions() { return load_conditions(std::nullopt
 /// One step on fragments in memory, through the engine that `run` uses.
 class JobRunner {
  public:
-  JobRunner(JobConfig config, io::Conditions conditions, const Tuning& tuning)
+  JobRunner(JobConfig config, io::Conditions conditions, const Tuning& tuning, const EventKey& key = {{1, 1}})
       : config_(resolved(std::move(config))), conditions_(std::move(conditions)), engine_(config_, tuning) {
-    engine_.use_conditions(conditions_, {{1, 1}});
+    engine_.use_conditions(conditions_, key);
   }
 
   [[nodiscard]] daq::Detector detector() const { return config_.active_steps().front().detector; }

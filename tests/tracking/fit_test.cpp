@@ -123,20 +123,21 @@ TEST(TrackingMath, AgreesWithTheStandardLibrary) {
 }
 
 template <class Axis>
-void expect_pixels_tile_the_sensor(int big_pixels) {
-  for (int pixel = 0; pixel < Axis::pixels; ++pixel) {
+void expect_pixels_tile_the_sensor(int rocs, int big_pixels) {
+  for (int pixel = 0; pixel < rocs * Axis::roc_pixels; ++pixel) {
     const int pitches = Axis::is_big(pixel) ? 2 : 1;
     big_pixels -= pitches - 1;
     EXPECT_EQ(Axis::lower_edge(pixel + 1) - Axis::lower_edge(pixel), pitches);
     for (int k = 0; k < pitches; ++k) EXPECT_EQ(Axis::pixel_at(Axis::lower_edge(pixel) + k), pixel);
   }
   EXPECT_EQ(big_pixels, 0);
-  EXPECT_EQ(Axis::lower_edge(Axis::pixels), 2 * Axis::half_pitches);
+  EXPECT_EQ(Axis::lower_edge(rocs * Axis::roc_pixels), 2 * rocs * Axis::roc_half_pitches);
 }
 
 TEST(Sensor, IsTiledByItsPixels) {
-  expect_pixels_tile_the_sensor<pixel::Rows>(2);
-  expect_pixels_tile_the_sensor<pixel::Columns>(16);
+  expect_pixels_tile_the_sensor<pixel::Rows>(1, 1);
+  expect_pixels_tile_the_sensor<pixel::Rows>(2, 2);
+  for (const int rocs : {2, 3, 4, 5, 8}) expect_pixels_tile_the_sensor<pixel::Columns>(rocs, 2 * rocs);
 }
 
 }  // namespace

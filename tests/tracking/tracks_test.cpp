@@ -37,7 +37,8 @@ struct Particle {
   }
 
   void cross(std::initializer_list<int> layers, Event& event) const {
-    for (const int layer : layers) event.hits.push_back(at_radius(first_module(layer), radii.at(layer)));
+    for (const int layer : layers)
+      event.hits.push_back(at_radius(pixel::phase1.first_modules.at(layer), radii.at(layer)));
     std::ranges::stable_sort(event.hits, {}, &HitRow::module);
   }
 };
@@ -125,7 +126,7 @@ TEST_P(Tracking, BridgesAMissingLayerUnlessFourHitsAreAskedFor) {
 
 TEST_P(Tracking, MakesOneTrackOfTwoHitsInOverlappingModules) {
   Event event = event_of({});
-  event.hits.insert(event.hits.begin() + 1, Particle{}.at_radius(ladder_modules, radii[0] + 0.3));
+  event.hits.insert(event.hits.begin() + 1, Particle{}.at_radius(pixel::ladder_modules, radii[0] + 0.3));
   const std::vector<TrackRow> tracks = found_in(event).tracks;
   ASSERT_EQ(tracks.size(), 1);
   EXPECT_EQ(tracks[0].hits, (HitList{1, 2, 3, 4, no_row}));  // The fishbone kills the longer doublet.
@@ -133,7 +134,7 @@ TEST_P(Tracking, MakesOneTrackOfTwoHitsInOverlappingModules) {
 
 TEST_P(Tracking, HeedsClusterShapesOnlyWhereItTrustsThem) {
   Event event = event_of({}, {0, 1, 2});
-  event.hits[0].module = ladder_modules;
+  event.hits[0].module = pixel::ladder_modules;
   event.hits[0].size_y = 60;
   event.hits[1].size_y = 16;
   EXPECT_TRUE(found_in(event).tracks.empty());
@@ -150,10 +151,11 @@ TEST_P(Tracking, RunsCleanOnDegenerateEvents) {
   Event coincident;
   Event on_the_beam;
   for (int i = 0; i < 50; ++i) Particle{.phi = 0.001 * i}.cross({1}, one_layer);
-  for (int layer = 0; layer < 4; ++layer) collinear.hits.push_back(hit_at(first_module(layer), radii.at(layer), 0));
+  for (int layer = 0; layer < 4; ++layer)
+    collinear.hits.push_back(hit_at(pixel::phase1.first_modules.at(layer), radii.at(layer), 0));
   for (int layer = 0; layer < layer_count; ++layer) {
-    coincident.hits.insert(coincident.hits.end(), 2, hit_at(first_module(layer), {5, 5}, 0));
-    on_the_beam.hits.insert(on_the_beam.hits.end(), 2, hit_at(first_module(layer), 0, 0));
+    coincident.hits.insert(coincident.hits.end(), 2, hit_at(pixel::phase1.first_modules.at(layer), {5, 5}, 0));
+    on_the_beam.hits.insert(on_the_beam.hits.end(), 2, hit_at(pixel::phase1.first_modules.at(layer), 0, 0));
   }
   Event doubled = event_of({});
   Particle{}.cross({0, 1, 2, 3}, doubled);
@@ -241,7 +243,8 @@ TEST_P(Tracking, CountsPairsOfHitsAndPairsOfDoubletsAsTests) {
   // Every choice of one hit per layer is two doublets. The middle hits are out of line in z, so there is no link.
   Event event;
   const auto add = [&](int count, int layer, double phi, double z) {
-    event.hits.insert(event.hits.end(), count, hit_at(first_module(layer), std::polar(radii.at(layer), phi), z));
+    event.hits.insert(event.hits.end(), count,
+                      hit_at(pixel::phase1.first_modules.at(layer), std::polar(radii.at(layer), phi), z));
   };
   constexpr double pi = std::numbers::pi;
   add(3, 0, pi - 0.001, 0);
@@ -262,7 +265,8 @@ TEST_P(Tracking, FindsTracksBehindACrowdOfOuterPartners) {
   // The second hit has few inner partners, and more outer partners than a warp can list.
   constexpr int crowd = 200;
   Event event;
-  for (int i = 0; i < crowd; ++i) event.hits.push_back(hit_at(first_module(2), std::polar(radii[2], -0.03), 8));
+  for (int i = 0; i < crowd; ++i)
+    event.hits.push_back(hit_at(pixel::phase1.first_modules.at(2), std::polar(radii[2], -0.03), 8));
   for (int i = 0; i < 40; ++i) event.hits.push_back(hit_at(0, std::polar(radii[0], -0.01), 0));
   Particle{}.cross({0, 1, 2, 3}, event);
   const std::vector<TrackRow> tracks = found_in(event).tracks;
@@ -289,7 +293,7 @@ TEST(TrackingAtScale, HasNo16BitLimit) {
     for (int i = 0; i < 17000; ++i) {
       const int ring = i / 1000;
       const Particle particle{50, 2 * std::numbers::pi * (i % 1000) / 1000, 0.1 * ring - 0.8, 0};
-      event.hits.push_back(particle.at_radius(first_module(layer), radii.at(layer)));
+      event.hits.push_back(particle.at_radius(pixel::phase1.first_modules.at(layer), radii.at(layer)));
     }
   }
   Config config;

@@ -1,17 +1,18 @@
 """Converts detector ids to indices, and to nominal directions as seen from the centre of the detector."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ._pixel import layers_of
 
 Values = NDArray[Any]
 Columns = dict[str, Values]
 
 EB, EE = 1, 2
 HB, HE, HO, HF = 1, 2, 3, 4
-
-LAYER_STARTS = np.array([0, 96, 320, 672, 1184, 1296, 1408, 1520, 1632, 1744, 1856])
 
 _BARREL_ETA_STEP, _BARREL_ETA_GAP = 0.01742, 0.008
 _ENDCAP_DISTANCE = 107.4  # In crystal widths.
@@ -69,8 +70,8 @@ def decode_hcal(detids: Values) -> Columns:
     return _finish(known, indices, side * eta, phi)
 
 
-def derived_columns(collection: str, stored: Columns) -> Columns:
-    """Computes the added fields, such as eta and phi, from a collection's stored columns."""
+def derived_columns(collection: str, stored: Columns, pixel_phases: Callable[[], Values]) -> Columns:
+    """Computes the added fields, such as eta and phi. `pixel_phases` gives the phase of the detector for each row."""
     detector = collection.partition("/")[0]
     found: Columns = {}
     if detector in ("ecal", "hcal") and "detid" in stored:
@@ -78,7 +79,7 @@ def derived_columns(collection: str, stored: Columns) -> Columns:
         if "energy" in stored:
             found["et"] = stored["energy"] / np.cosh(found["eta"])
     elif detector == "pixel" and "module" in stored:
-        found["layer"] = (np.searchsorted(LAYER_STARTS, stored["module"], side="right") - 1).astype(np.int16)
+        found["layer"] = layers_of(stored["module"], pixel_phases())
         if {"x", "y", "z"} <= stored.keys():
             found["eta"] = np.arcsinh(stored["z"] / np.hypot(stored["x"], stored["y"]))
             found["phi"] = np.arctan2(stored["y"], stored["x"])

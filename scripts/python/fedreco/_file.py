@@ -10,6 +10,7 @@ import numpy as np
 
 from ._detids import Columns, Values, derived_columns
 from ._errors import InputError
+from ._pixel import phases_by_run
 
 _NEWEST_VERSION = 1
 _PIECE_EVENTS = 1 << 16
@@ -136,7 +137,15 @@ class OutputFile:
                 stored[name] = self.h5[collection][name][offsets[0] : offsets[-1]]
             if len(stored[name]) != offsets[-1] - offsets[0]:
                 raise InputError(f"{self.path}: {collection}: column {name} is too short")
-        return np.diff(offsets), stored | derived_columns(collection, stored)
+        counts = np.diff(offsets)
+        return counts, stored | derived_columns(collection, stored, lambda: self.pixel_phases(events).repeat(counts))
+
+    def pixel_phases(self, events: range) -> Values:
+        """The phase of the pixel detector in each event. The first release knew only Phase 1."""
+        by_run = phases_by_run(self.json_attribute("eras", list))
+        with self.reading("events/run"):
+            runs, places = np.unique(self.h5["events/run"][events.start : events.stop], return_inverse=True)
+        return np.array([by_run.get(run, 1) for run in runs.tolist()], np.int8)[places]
 
     def pieces(self, collections: list[str], events: range) -> Iterator[range]:
         """Splits `events` into ranges whose rows fit in memory."""

@@ -77,6 +77,10 @@ class OutputFolder:
         columns = {name: np.concatenate([part[name] for _, part in parts]) for name in parts[0][1]}
         return np.concatenate([counts for counts, _ in parts]), columns
 
+    def pixel_phases(self, events: range) -> Values:
+        parts = [file.pixel_phases(own) for file, _, own in self._shares(events)]
+        return np.concatenate(parts or [np.zeros(0, np.int8)])
+
     def pieces(self, collections: list[str], events: range) -> Iterator[range]:
         for file, start, own in self._shares(events):
             # The caller may read another file between two pieces.

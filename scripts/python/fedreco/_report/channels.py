@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._detids import EB, HB, HE, HF, LAYER_STARTS, Columns, Values, hcal_phi_step
+from .._detids import EB, HB, HE, HF, HO, Columns, Values, hcal_phi_step
+from .._pixel import LADDER_MODULES, LAYOUTS
 
 # A channel is compared with the median of its ring: the channels that are alike by symmetry around the beam.
 DEAD_MEDIAN = 20
@@ -20,20 +21,27 @@ class Grid:
     rings: Values  # Each place's ring, or -1 where there is no channel.
     places: Callable[[Columns], tuple[Values, tuple[Values, ...]]]  # Which rows are on the grid, and their indices.
     label: Callable[..., str]
+    pixel_phase: int | None = None
 
 
-def pixel_grid() -> Grid:
-    module = np.arange(LAYER_STARTS[-1])
-    layer = np.searchsorted(LAYER_STARTS, module, side="right") - 1
-    within = module - LAYER_STARTS[layer]
-    # A ladder has 8 modules. A disk has 22 inner and 34 outer blades of 2 panels.
-    rings = 8 * layer + np.where(layer < 4, within % 8, within % 2 + 2 * (within >= 44))
+def pixel_grid(phase: int) -> Grid:
+    layout = LAYOUTS[phase]
+    module = np.arange(layout.layer_starts[-1])
+    layer = layout.layers(module)
+    within = module - np.array(layout.layer_starts)[layer]
+    if phase == 0:  # The half modules, on both sides of the cut between the barrel's halves, are rings of their own.
+        quarter = np.diff(layout.layer_starts)[layer] // (4 * LADDER_MODULES)
+        is_half = np.isin((within // LADDER_MODULES + 1) % (2 * quarter) - quarter, (0, 1))
+        in_barrel, on_disk = within % LADDER_MODULES + LADDER_MODULES * is_half, within % layout.blade_modules
+    else:  # A disk has 22 inner and 34 outer blades.
+        in_barrel, on_disk = within % LADDER_MODULES, within % 2 + 2 * (within >= 44)
     return Grid(
-        "Pixel",
+        layout.name,
         ("pixel/clusters", "pixel/hits", "pixel/digis"),
-        rings,
-        lambda rows: (rows["module"] >= 0, (rows["module"],)),
+        2 * LADDER_MODULES * layer + np.where(layer < layout.barrel_layers, in_barrel, on_disk),
+        lambda rows: (rows["phase"] == phase, (rows["module"],)),
         lambda index: f"module {index}",
+        phase,
     )
 
 
@@ -68,7 +76,7 @@ def hcal_grid() -> Grid:
     subdet, depth, ieta, iphi = np.mgrid[0:5, 0:8, -41:42, 0:73]
     step = hcal_phi_step(subdet, np.abs(ieta))
     # The set of rings has changed over the years. A ring without hits has no dead or hot channels.
-    is_cell = np.isin(subdet, (HB, HE, HF)) & (iphi > 0) & (iphi % step == step - 1)
+    is_cell = np.isin(subdet, (HB, HE, HO, HF)) & (iphi > 0) & (iphi % step == step - 1)
     return Grid(
         "HCAL",
         ("hcal/rechits", "hcal/digis"),
@@ -78,7 +86,7 @@ def hcal_grid() -> Grid:
     )
 
 
-GRIDS = [pixel_grid(), barrel_grid(), endcap_grid(), hcal_grid()]
+GRIDS = [pixel_grid(0), pixel_grid(1), barrel_grid(), endcap_grid(), hcal_grid()]
 
 
 class Occupancy:

@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 
-from .._detids import HB, HE, HF, LAYER_STARTS, Values, hcal_phi_step
+from .._detids import HB, HE, HF, HO, Values, hcal_phi_step
+from .._pixel import LADDER_MODULES, LAYOUTS, Layout
 from .channels import Grid
 from .spectra import Histogram
 
@@ -38,16 +39,23 @@ def spectrum_figure(own: Histogram, events: int, reference: tuple[Histogram, int
     return figure
 
 
+def pixel_panels(layout: Layout, values: Values) -> list[Panel]:
+    found: list[Panel] = []
+    layers = np.split(values, layout.layer_starts[1:-1])
+    for number, layer in enumerate(layers[: layout.barrel_layers], 1):
+        ladders = layer.reshape(-1, LADDER_MODULES)
+        found.append((f"Layer {number}", "module", "ladder", ladders, (0.5, 8.5, 0.5, len(ladders) + 0.5)))
+    disks = [layer.reshape(-1, layout.blade_modules) for layer in layers[layout.barrel_layers :]]
+    count, blades = len(disks) // 2, len(disks[0])
+    for side, own in ("+", disks[:count]), ("−", disks[count:]):
+        found.append((f"Disks at {side}z", "disk", "blade", np.hstack(own), (0.5, count + 0.5, 0.5, blades + 0.5)))
+    return found
+
+
 def panels(grid: Grid, values: Values) -> list[Panel]:
     """Arranges a grid's sums in maps that follow the layout of the detector."""
-    if grid.name == "Pixel":
-        found: list[Panel] = []
-        for layer in range(4):
-            ladders = values[LAYER_STARTS[layer] : LAYER_STARTS[layer + 1]].reshape(-1, 8)
-            found.append((f"Layer {layer + 1}", "module", "ladder", ladders, (0.5, 8.5, 0.5, len(ladders) + 0.5)))
-        for side, disks in zip("+−", values[LAYER_STARTS[4] :].reshape(2, 3, 56, 2)):
-            found.append((f"Disks at {side}z", "disk", "blade", np.hstack(list(disks)), (0.5, 3.5, 0.5, 56.5)))
-        return found
+    if grid.pixel_phase is not None:
+        return pixel_panels(LAYOUTS[grid.pixel_phase], values)
     if grid.name == "ECAL barrel":
         return [("ECAL barrel", "iphi", "ieta", values[:, 1:], (0.5, 360.5, -85.5, 85.5))]
     if grid.name == "ECAL endcaps":
@@ -59,6 +67,7 @@ def panels(grid: Grid, values: Values) -> list[Panel]:
     return [
         ("HB and HE", "ieta", "iphi", (towers[HB] + towers[HE]).T, extent),
         ("HF", "ieta", "iphi", towers[HF].T, extent),
+        ("HO", "ieta", "iphi", towers[HO, 26:-26].T, (-15.5, 15.5, 0.5, 72.5)),
     ]
 
 

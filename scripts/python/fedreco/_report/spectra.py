@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._detids import EB, EE, HB, HE, HF, Columns, Values
+from .._detids import EB, EE, HB, HE, HF, HO, Columns, Values
 
 ROWS = "rows"  # In place of a column: the number of rows in an event.
 
@@ -66,6 +66,7 @@ SECTIONS = {
     "HCAL hits": [
         Spectrum("hcal/rechits", "energy", "HB and HE energy (GeV)", 0.01, 1e3, True, part(HB, HE)),
         Spectrum("hcal/rechits", "energy", "HF energy (GeV)", 0.1, 1e4, True, part(HF)),
+        Spectrum("hcal/rechits", "energy", "HO energy (GeV)", 0.01, 1e3, True, part(HO)),
         Spectrum("hcal/rechits", "time", "HCAL time above 1 GeV (ns)", -30.5, 29.5, select=timed),
         Spectrum("hcal/rechits", "chi2", "MAHI χ²", 0, 60, select=lambda rows: rows["chi2"] >= 0),
     ],

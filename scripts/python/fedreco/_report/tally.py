@@ -9,6 +9,7 @@ from .._detids import Columns, Values
 from .._errors import InputError
 from .._file import json_attribute
 from .._folder import Source
+from .._pixel import phases_by_run
 from .channels import GRIDS, Occupancy
 from .spectra import SECTIONS, Histogram, Spectrum
 
@@ -36,8 +37,10 @@ class Tally:
             if spectrum.collection in self.rows
         }
         self.occupancies: dict[str, Occupancy] = {}
+        phases = set(phases_by_run(self.json_attribute("eras", list)).values()) or {1}
         for grid in GRIDS:
-            if source := next((name for name in grid.sources if self.rows.get(name)), None):
+            source = next((name for name in grid.sources if self.rows.get(name)), None)
+            if source and grid.pixel_phase in {None, *phases}:
                 self.occupancies[grid.name] = Occupancy(grid, source)
 
         wanted = {spectrum.collection for spectrum in self.histograms}
@@ -45,7 +48,10 @@ class Tally:
         for name in sorted(wanted | {"events"} | {name for name in self.rows if name.endswith("/errors")}):
             for piece in file.pieces([name], whole):
                 try:
-                    self._add(name, *file.read(name, piece))
+                    counts, rows = file.read(name, piece)
+                    if "module" in rows:
+                        rows["phase"] = file.pixel_phases(piece).repeat(counts)
+                    self._add(name, counts, rows)
                 except KeyError as error:
                     raise InputError(f"{file.path}: {name}: {error} is missing") from error
 
