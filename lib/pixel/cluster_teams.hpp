@@ -59,26 +59,35 @@ KOKKOS_INLINE_FUNCTION Digi unpack_word(const RawSource& source, int index, cons
 
 /// Calls `take(i, digi)` for each word, and records the errors.
 template <class Take>
-KOKKOS_FORCEINLINE_FUNCTION void load_digis(const Team& team, const RawSource& source, const Segment& segment,
+KOKKOS_FORCEINLINE_FUNCTION void load_digis(const Team& team, const RawSource& source, const Segment& /*segment*/,
                                             const TeamLists& lists, TeamCounters& counters, Take take) {
-  const int index = team.league_rank();
-  const auto words = source.words(segment);
-  const FedCabling cabling = source.cabling(index);
-  const int size = static_cast<int>(words.size());
-  team_for(team, 0, size, [&](int i) {
-    const Digi digi = unpack_word(source, index, cabling, words[i]);
-    if (digi.key == error_word) store_relaxed(counters.has_errors, 1);
-    take(i, digi);
-  });
-  int errors = 0;
-  if (counters.has_errors != 0) {
-    errors = team_enumerate(
-        team, size, [&](int i) { return lists.keys[i] == error_word ? 1 : 0; },
-        [&](int i, int before) {
-          if (lists.keys[i] == error_word) source.error_words(segment.first_slot + before) = words[i];
-        });
+  const int first = team.league_rank();
+  const int end = first + source.parts(first);
+  for (int index = first, start = 0; index < end; ++index) {
+    const auto words = source.words(source.payload(index));
+    const FedCabling cabling = source.cabling(index);
+    team_for(team, 0, static_cast<int>(words.size()), [&](int i) {
+      const Digi digi = unpack_word(source, index, cabling, words[i]);
+      if (digi.key == error_word) store_relaxed(counters.has_errors, 1);
+      take(start + i, digi);
+    });
+    start += static_cast<int>(words.size());
   }
-  Kokkos::single(Kokkos::PerTeam(team), [&] { source.error_counts(index) = errors; });
+  // This is a second loop, because all threads must read the same `has_errors`.
+  for (int index = first, start = 0; index < end; ++index) {
+    int errors = 0;
+    if (counters.has_errors != 0) {
+      const Segment payload = source.payload(index);
+      const std::int32_t* const keys = lists.keys + start;
+      errors = team_enumerate(
+          team, static_cast<int>(payload.size), [&](int i) { return keys[i] == error_word ? 1 : 0; },
+          [&](int i, int before) {
+            if (keys[i] == error_word) source.error_words(payload.first_slot + before) = source.words(payload)[i];
+          });
+      start += static_cast<int>(payload.size);
+    }
+    Kokkos::single(Kokkos::PerTeam(team), [&] { source.error_counts(index) = errors; });
+  }
 }
 
 /// Leaves the segment's digis in `keys` and `signals`, sorted by key, and returns their number.

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <set>
 #include <tuple>
 
@@ -102,9 +103,6 @@ void Cabling::validate() const {
     taken[place] = true;
     const CabledRoc*& first = first_of_module[roc.module];
     if (first == nullptr) first = &roc;
-    if (first->fed != roc.fed) {
-      refuse(roc, fmt::format("module {} is also on FED {}; a module must sit on one FED", roc.module, first->fed));
-    }
     if (first->detid != roc.detid) {
       refuse(roc, fmt::format("module {} has the detids {} and {}", roc.module, first->detid, roc.detid));
     }
@@ -121,6 +119,17 @@ std::vector<std::uint16_t> Cabling::feds() const {
   std::set<std::uint16_t> ids;
   for (const CabledRoc& roc : rocs) ids.insert(roc.fed);
   return {ids.begin(), ids.end()};
+}
+
+std::vector<std::uint16_t> Cabling::fed_groups() const {
+  std::vector<std::uint16_t> lowest_of_module(most_modules, daq::fed_id_count);
+  for (const CabledRoc& roc : rocs) lowest_of_module[roc.module] = std::min(lowest_of_module[roc.module], roc.fed);
+  std::vector<std::uint16_t> groups(daq::fed_id_count);
+  std::iota(groups.begin(), groups.end(), 0);
+  for (const CabledRoc& roc : rocs) groups[roc.fed] = std::min(groups[roc.fed], lowest_of_module[roc.module]);
+  for (std::size_t fed = groups.size() - 1; fed > 0; --fed) groups[fed - 1] = std::min(groups[fed - 1], groups[fed]);
+  for (std::uint16_t& group : groups) group = groups[group];
+  return groups;
 }
 
 Table Cabling::to_table() const {

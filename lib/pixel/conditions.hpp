@@ -37,11 +37,13 @@ struct Cabling {
   /// The same for a stored table, without reading the rest of it.
   static const Layout& layout_of(const Table& table);
 
-  /// Checks the values, and two things that unpacking relies on: each module is read by one FED, and each link in use
-  /// has a ROC 1.
+  /// Checks the values, and that each link in use has a ROC 1.
   void validate() const;
   /// The ids of the cabled FEDs, sorted.
   [[nodiscard]] std::vector<std::uint16_t> feds() const;
+  /// By FED id, the lowest id of its group. FEDs that share a module are one group, with all FEDs between them. From
+  /// 2012 on, Phase 0 had four such modules. Any other FED is a group of its own.
+  [[nodiscard]] std::vector<std::uint16_t> fed_groups() const;
   /// The rows are sorted by FED, link and ROC, so that one map gives the same table from any source.
   [[nodiscard]] Table to_table() const;
   static Cabling from_table(const Table& table);

@@ -8,16 +8,16 @@
 namespace fedreco::pixel {
 namespace {
 
-std::vector<ModuleBuckets> share_buckets(const Cabling& cabling) {
+std::vector<ModuleBuckets> share_buckets(const Cabling& cabling, const std::vector<std::uint16_t>& groups) {
   // A module of layer 1 has about this many times as many digis as any other module.
   constexpr int layer1_weight = 4;
   const int layer1_modules = cabling.layout().modules_in(0);
   const auto weight_of = [&](int module) { return module < layer1_modules ? layer1_weight : 1; };
 
-  std::map<std::uint16_t, std::set<int>> by_fed;
-  for (const CabledRoc& roc : cabling.rocs) by_fed[roc.fed].insert(roc.module);
+  std::map<std::uint16_t, std::set<int>> by_group;
+  for (const CabledRoc& roc : cabling.rocs) by_group[groups[roc.fed]].insert(roc.module);
   std::vector<ModuleBuckets> buckets(most_modules);
-  for (const auto& [fed, modules] : by_fed) {
+  for (const auto& [group, modules] : by_group) {
     int total = 0;
     for (const int module : modules) total += weight_of(module);
     int before = 0;
@@ -52,11 +52,17 @@ DeviceConditions upload(const ExecSpace& exec, const Cabling& cabling, const Gai
   for (int cell = 0; cell < gain_cells(layout); ++cell) {
     codes[cell] = static_cast<std::uint16_t>(gains.gain_codes[cell] | gains.pedestal_codes[cell] << 8U);
   }
+  const std::vector<std::uint16_t> groups = cabling.fed_groups();
+  std::uint32_t largest_group = 1;
+  for (std::uint32_t fed = 0; fed < groups.size(); ++fed)
+    largest_group = std::max(largest_group, fed - groups[fed] + 1);
   return {make_resident(exec, device, fed_tables),
           make_resident(exec, device, entries),
           make_resident(exec, device, detids),
-          make_resident(exec, device, share_buckets(cabling)),
+          make_resident(exec, device, share_buckets(cabling, groups)),
           make_resident(exec, device, codes),
+          make_resident(exec, device, groups),
+          largest_group,
           {gains.scale, static_cast<float>(config.min_electrons), layer1_end(layout)},
           clustering};
 }

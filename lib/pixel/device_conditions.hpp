@@ -12,8 +12,10 @@ struct DeviceConditions {
   DeviceView<const std::uint16_t> fed_tables;  ///< By FED id. Table 0 is empty, for the FEDs that are not cabled.
   DeviceView<const std::int32_t> entries;      ///< By table, then slot.
   DeviceView<const std::uint32_t> detids;
-  DeviceView<const ModuleBuckets> buckets;     ///< By module. The modules of a FED share the buckets.
+  DeviceView<const ModuleBuckets> buckets;     ///< By module. The modules of a group of FEDs share the buckets.
   DeviceView<const std::uint16_t> gain_codes;  ///< By gain_cell. The high byte is the pedestal code.
+  DeviceView<const std::uint16_t> fed_groups;  ///< See Cabling::fed_groups.
+  std::uint32_t largest_group = 1;             ///< In FEDs.
   Calibration calibration;
   Clustering clustering;
 

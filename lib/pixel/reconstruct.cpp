@@ -25,7 +25,7 @@ struct PayloadErrors {
     const std::uint32_t event = extended(place).event;
     if (is_closing(place)) return {no_fed, ErrorType::work_limit, no_detid, given_up(event)};
     const int fragment = place - static_cast<int>(event);
-    return source.error_record(fragment, source.error_words(source.segment(fragment).first_slot + index));
+    return source.error_record(fragment, source.error_words(source.payload(fragment).first_slot + index));
   }
 };
 

@@ -13,7 +13,7 @@ using pixel::Phase0Module;
 /// For each layer, the radius of the ladders that face inward and of those that face outward.
 constexpr std::array<std::array<double, 2>, 3> ladder_radii{
     {{4.13785, 4.61295}, {7.04850, 7.52274}, {9.92078, 10.39286}}};
-constexpr std::array<double, 2> blade_planes{34.3, 47.3};
+constexpr std::array<double, 2> blade_planes{35.5, 48.5};
 constexpr std::array<double, Phase0Module::blade_modules> plaquette_radii{6.2295, 8.7025,  11.5759, 14.05,
                                                                           7.41,   10.3408, 13.2722};
 
@@ -58,16 +58,16 @@ TurnedPlacement on_ladder(const Phase0Module& module) {
   return {{centre, {0, -side, 0}, {0, 0, -1}}, (place + 0.5) * 360 * degree / (4 * quarter - 2)};
 }
 
-/// A blade is turned by 20 degrees about the radius, and has a panel on each face. Blades are staggered in z.
+/// A blade is turned by 20 degrees about the radius, and has a panel on each face. Six blades in a row climb in z.
 TurnedPlacement on_blade(const Phase0Module& module) {
-  constexpr double stagger = 0.3;
+  constexpr double step_in_z = 0.6;
   constexpr double half_thickness = 0.3792;
   const int disk = module.layer - phase0.barrel_layers;
   const double side = disk < phase0.disks ? 1 : -1;
   const double face = module.panel == 1 ? -1 : 1;
   const double sine = std::sin(20 * degree);
   const double cosine = std::cos(20 * degree);
-  const double z = blade_planes.at(disk % phase0.disks) + (module.support % 2 == 1 ? -stagger : stagger);
+  const double z = blade_planes.at(disk % phase0.disks) + step_in_z * ((module.support - 1) % 6 - 2.5);
   const int on_own_blade = (module.index() - phase0.first_modules.at(module.layer)) % Phase0Module::blade_modules;
   const Vector3 centre{plaquette_radii.at(on_own_blade), face * half_thickness * sine,
                        side * (z + face * half_thickness * cosine)};
@@ -102,7 +102,7 @@ Rings phase0_rings() {
       rings.push_back({{first, ladders, pixel::ladder_modules, (inner + outer) / 2, 0, module_spacing / 2, 2, 0.5}});
     } else {
       const double z = (disk < phase0.disks ? 1 : -1) * blade_planes.at(disk % phase0.disks);
-      rings.push_back({{first, Phase0Module::blades, Phase0Module::blade_modules, 10.2, z, 4.6, 1, 0.5}});
+      rings.push_back({{first, Phase0Module::blades, Phase0Module::blade_modules, 10.2, z, 4.9, 1, 0.5}});
     }
   }
   return rings;

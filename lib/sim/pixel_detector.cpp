@@ -72,6 +72,10 @@ Cabling pixel_cabling(const Layout& layout) {
   Cabling cabling;
   cable(layout, 0, first_on_disks, is_phase0 ? consecutive_ids(0, 32) : fed_ids(0, 8, 10), cabling);
   cable(layout, first_on_disks, layout.modules(), is_phase0 ? consecutive_ids(32, 8) : fed_ids(8, 4, 7), cabling);
+  // As in CMS from 2012 on, a few modules have their two links on different FEDs.
+  for (CabledRoc& roc : cabling.rocs) {
+    if (is_phase0 && roc.link == 2 && (roc.fed == 0 || roc.fed == 3)) roc.fed = 3 - roc.fed;
+  }
   return cabling;
 }
 

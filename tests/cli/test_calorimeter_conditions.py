@@ -121,7 +121,7 @@ def test_hcal_tables_as_people_save_them(fedreco, text):
     table, warnings = load(fedreco, "--hcal-pedestals", text)
     assert table["detid"].tolist() == [0x43100401, 0x43180801]
     assert table["values"].tolist() == [[1.5, 2, 3, 4, 0], [5, 6, 7, 8, 0]]
-    assert "19294 cells of HB, HE and HF keep" in warnings
+    assert "19294 cells keep" in warnings
 
 
 def test_hcal_short_rows_and_status_words(fedreco):

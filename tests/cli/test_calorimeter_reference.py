@@ -85,12 +85,9 @@ def test_real_events_without_maps(fedreco, data):
     for asked in (("--steps", "ecal"), ("--keep", "ecal/rechits")):
         fedreco.refuses("run", "raw.h5", *asked, "-o", "out.h5", saying=["raw.h5", "--ecal-map"])
     fedreco.refuses("run", "raw.h5", "-o", "out.h5", saying=["no step is left", "--ecal-map", "--hcal-emap"], ranks=2)
-    # Its HCAL was read out by VME.
-    saying = ["leaving out ecal", "hcal step can decode", "700-731 under 'hcal'"]
-    fedreco.refuses("run", "raw.h5", *HCAL_DIGIS, "-o", "out.h5", saying=saying, ranks=2)
-    fedreco("conditions", "--ecal-map", data / "ecal/EEMap.txt", "-o", "c.h5")
-    fedreco("run", "raw.h5", "-c", "c.h5", "--allow-builtin", "--keep", "ecal/digis,hcal/errors", "-o", "out.h5")
-    assert error_counts(h5py.File("out.h5"), "hcal") == {"unsupported_format": 32}
+    notices = fedreco("run", "raw.h5", *HCAL_DIGIS, "-o", "out.h5", ranks=2).stderr
+    assert "leaving out ecal" in notices and "detid 0" in notices
+    assert error_counts(h5py.File("out.h5"), "hcal").keys() == {"unmapped_channel"}
 
 
 @pytest.mark.parametrize(
@@ -105,7 +102,7 @@ def test_real_events_without_maps(fedreco, data):
 )
 def test_utca_runs(fedreco, data, name, fed):
     folder = data / "real" / name
-    import_set(fedreco, folder, "--assign", f"hcal={fed}")
+    import_set(fedreco, folder, "--assign", f"hcal={fed}", "--assign", "other=700-731")
     run = ("run", "raw.h5", "--steps", "hcal", *HCAL_DIGIS)
     assert "detid 0" in fedreco(*run, "-o", "out.h5").stderr
     fedreco(*run, "-o", "teams.h5", "--schedule", "teams")
@@ -114,7 +111,7 @@ def test_utca_runs(fedreco, data, name, fed):
     digis = {column: values[:] for column, values in out["hcal/digis"].items()}
     samples = {column: values[:] for column, values in out["hcal/samples"].items()}
     assert not digis["detid"].any()
-    assert set(error_counts(out, "hcal")) <= {"unmapped_channel", "channel_link", "channel_capid", "unsupported_format"}
+    assert set(error_counts(out, "hcal")) <= {"unmapped_channel", "channel_link", "channel_capid"}
 
     totals = json.load(open(folder / "expected.json"))["totals"]
     found = {}
@@ -157,7 +154,10 @@ def test_map_of_2016_covers_hf(fedreco, data):
     digis = h5py.File("out.h5")["hcal/digis"]
     detids = digis["detid"][:][digis["flavour"][:] == 5]
     assert len(detids) == 74304 and len(set(detids)) == 1728 and set(detids >> 25) == {0x24}
-    assert len(h5py.File("out.h5")["hcal/rechits/detid"]) == 0
+    # Nearly all channels of this quiet run are marked.
+    hits = h5py.File("out.h5")["hcal/rechits"]
+    assert np.array_equal(hits["detid"], detids[digis["marked"][:][digis["flavour"][:] == 5] == 0])
+    assert len(hits["energy"]) == 33 and 0 < np.median(hits["energy"]) < 5
 
 
 HCAL_FILES = {

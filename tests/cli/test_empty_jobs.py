@@ -10,10 +10,10 @@ from jobs import PIXEL, status
 
 
 def test_step_without_a_fragment_names_the_feds_that_are_there(fedreco, daq):
-    Path("stand.raw").write_bytes(frd_event(b"".join(fragment(fed) for fed in (1, 2, 3, 928))))
+    Path("stand.raw").write_bytes(frd_event(b"".join(fragment(fed) for fed in (51, 52, 53, 928))))
     fedreco("import", "stand.raw", "-o", "stand.h5")
     for asked in ["--steps", "hcal"], ["--keep", "hcal/digis"], []:
-        saying = ["stand.h5", "1-3, 928 under 'other'", "--assign hcal="]
+        saying = ["stand.h5", "51-53, 928 under 'other'", "--assign hcal="]
         fedreco.refuses("run", "stand.h5", *asked, "-o", "reco.h5", saying=saying, ranks=2 if asked else None)
     fedreco.refuses("bench", "stand.h5", "--steps", "hcal", saying=["--assign"])
     fedreco("run", "stand.h5", "--steps", "daq", "-o", "checked.h5")
@@ -28,11 +28,11 @@ def test_step_without_a_fragment_names_the_feds_that_are_there(fedreco, daq):
 
 
 def test_test_stand_needs_assign(fedreco, data):
-    [stand] = data.glob("real/teststand2015_qie10_run204/*.raw")
+    [stand] = data.glob("real/teststand2017_qie11_flavour3/*.raw")
     job = ["run", "raw.h5", "--steps", "hcal", "--keep", "hcal/digis", "-o", "reco.h5"]
     fedreco("import", stand, "-o", "raw.h5")
-    fedreco.refuses(*job, saying=["702 under 'hcal'", "928", "--assign"])
-    fedreco("import", stand, "--assign", "hcal=928", "-o", "raw.h5", "--force")
+    fedreco.refuses(*job, saying=["1, 1776 under 'other'", "--assign"])
+    fedreco("import", stand, "--assign", "hcal=1776", "-o", "raw.h5", "--force")
     fedreco(*job)
 
 

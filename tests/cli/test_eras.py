@@ -50,6 +50,7 @@ def test_each_event_of_a_mixed_file_gets_the_values_of_its_run(fedreco, events, 
         assert era == {
             "run": list(RULES)[index],
             "era": name,
+            "pixel_phase": 1,
             "pixel_gain_form": "run2",
             "pixel_thresholds": [threshold, 4000],
             "pixel_morphing": morphing,
@@ -58,6 +59,8 @@ def test_each_event_of_a_mixed_file_gets_the_values_of_its_run(fedreco, events, 
             "hcal_phase_as_in_simulation": switch < 0,
             "hcal_hb_minus": hb_minus,
             "hcal_sipm_shape": 208 if name == "none" else 207,
+            "hcal_vme_method": "window_sum" if name in ("none", "run1") else "mahi",
+            "hcal_window_sum": {"length": 2, "phase": 6, "forward_length": 1},
         }
         flags = "--bunch-spacing", spacing, "--pixel-thresholds", f"{threshold},4000"
         fedreco("conditions", *flags, "--hcal-sipm-shape", era["hcal_sipm_shape"], "-o", "given.h5", "--force")

@@ -7,7 +7,7 @@ import pytest
 
 # A flag that ends in = takes a value.
 FLAGS = {
-    "simulate": """-o= --output= --force --events= --pileup= --seed= --run= --compress=""",
+    "simulate": """-o= --output= --force --events= --era= --pileup= --seed= --run= --compress=""",
     "import": """-o= --output= --force --assign= --run= --root-branch= --shard= --skip-bad-files --compress=
         --simulated""",
     "export": """--format= -o= --output= --force -c= --conditions=""",

@@ -85,11 +85,10 @@ def test_tcds_record_names_the_event(fedreco, data):
     ]
 
 
-def test_event_of_2011_has_no_phase1_pixels_and_one_bad_crc(fedreco, data):
+def test_event_of_2011_has_one_bad_crc(fedreco, data):
     fedreco("import", *data.glob("real/pp2011_whole_event/*.raw"), "-o", "raw.h5")
-    fedreco.refuses("run", "raw.h5", "--steps", "pixel,daq", "-o", "reco.h5", saying=["pixel step", "0-39", "--assign"])
-    fedreco("run", "raw.h5", "--steps", "pixel,daq", "--keep", "pixel/errors,daq/errors", "-o", "reco.h5")
-    assert datasets("reco.h5")["events/status_pixel"].tolist() == [1]
+    fedreco.refuses("run", "raw.h5", "--steps", "pixel,daq", "-o", "reco.h5", saying=["--pixel-cabling"])
+    fedreco("run", "raw.h5", "--steps", "daq", "-o", "reco.h5")
     assert errors("reco.h5", "daq/errors") == [(0, 1023, 1)]
 
 

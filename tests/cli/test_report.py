@@ -81,18 +81,26 @@ def test_dead_and_hot_channels(fedreco, simulated):
     ]
 
 
+def test_both_pixel_detectors_get_their_maps(fedreco, simulated):
+    fedreco("simulate", "--era", "run1", "--events", 3, "-o", "run1.h5")
+    fedreco("run", "run1.h5", simulated, "--max-events", 5, "-o", "reco.h5")
+    fedreco("report", "reco.h5", "--event", 0, "-o", "report.html")
+    page = Path("report.html").read_text()
+    assert all(f'alt="{name}"' in page for name in ("Phase-0 pixel occupancy", "Pixel occupancy", "HO energy (GeV)"))
+
+
 def test_errors_worst_first_and_a_file_without_events(fedreco):
     def bad_crc(fed):
         return fragment(fed)[:8] + b"\2" + fragment(fed)[9:]
 
-    events = [frd_event(bad_crc(20) * (i == 0) + bad_crc(30), event=i + 1) for i in range(3)]
+    events = [frd_event(bad_crc(50) * (i == 0) + bad_crc(60), event=i + 1) for i in range(3)]
     Path("run.raw").write_bytes(frd_file(events))
     fedreco("import", "run.raw", "-o", "raw.h5")
     fedreco("run", "raw.h5", "--steps", "all,daq", "-o", "reco.h5")
     fedreco("report", "reco.h5", "--event", 3, "-o", "report.html")
     assert rows_of("report.html", "errors") == [
-        ["daq/errors", "30", "crc_mismatch (1)", "3", "3"],
-        ["daq/errors", "20", "crc_mismatch (1)", "1", "1"],
+        ["daq/errors", "60", "crc_mismatch (1)", "3", "3"],
+        ["daq/errors", "50", "crc_mismatch (1)", "1", "1"],
     ]
     assert "event 3 (index 2)" in Path("report.html").read_text()
     fedreco("run", "raw.h5", "--steps", "all,daq", "--max-events", 0, "-o", "empty.h5")

@@ -48,7 +48,7 @@ def test_2011_file_goes_to_a_report_in_four_commands(fedreco, data):
 def test_slots_that_are_no_fragments_stay_and_are_marked(fedreco, data):
     [path] = (data / "real/edm_layout_2023").glob("*.root")
     assert "2 error records" in fedreco("import", path, "-o", "raw.h5").stderr
-    assert stored_fragments("raw.h5", "other", 0) == [(0, bytes(range(8))), (3, bytes(range(100, 108)))]
+    assert stored_fragments("raw.h5", "pixel", 0) == [(0, bytes(range(8))), (3, bytes(range(100, 108)))]
     assert errors("raw.h5", "daq/errors") == [(0, 0, 4), (0, 3, 4)]
     fedreco.refuses("import", path, "--root-branch", "x", "-o", "b.h5", saying=["fedRawDataCollectionProducer__PROD"])
     fedreco("import", path, "--root-branch", "fedRawDataCollectionProducer", "-o", "b.h5")

@@ -39,7 +39,7 @@ def make_templates(fedreco):
     rng = random.Random(1)
     templates = []
     for event in range(TEMPLATES):
-        own = {"other": [(fed, fragment(fed, rng.randbytes(24))) for fed in (30, 31, 32)]}
+        own = {"other": [(fed, fragment(fed, rng.randbytes(24))) for fed in (60, 61, 62)]}
         for name in DETECTORS[:3]:
             by_size = sorted(stored_fragments("simulated.h5", name, event), key=lambda item: len(item[1]))
             own[name] = sorted(rng.sample(by_size, 3) if name == "pixel" else by_size[:2] + [rng.choice(by_size[2:6])])

@@ -113,7 +113,7 @@ TEST_P(HcalUnpacker, RecordsEachFaultAndKeepsWhatCanBeTrusted) {
            edited(pack(1100, header, boards(1)), [](Words& words) { set_field(words[1], 52, 4, 15); }),
            {amc13_header},
            {}},
-          {"VME", with(1, 60, 4, 0), {unsupported_format}, {}},
+          {"other format", with(1, 60, 4, 2), {amc13_header}, {}},
           {"old payload", with(second + 1, 44, 4, 0), {unsupported_format}, outer},
           {"not present", with(amc + 1, 58, 1, 0), {amc_status}, outer},
           {"stray continuation", with(amc + 1, 60, 1, 1), {amc_status}, outer},

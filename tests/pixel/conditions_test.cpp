@@ -29,8 +29,17 @@ TEST(PixelConditions, CablingIsRefusedWithTheRocAndTheCause) {
   EXPECT_EQ(refusal([](auto& rocs) { rocs[0].detid = 5; }), "FED 1200, link 1, ROC 1: 5 is not a pixel detid");
   EXPECT_EQ(refusal([](auto& rocs) { rocs[1].roc_in_module = 0; }),
             "FED 1200, link 1, ROC 2: ROC 0 of module 0 is cabled twice");
-  EXPECT_EQ(refusal([](auto& rocs) { rocs[1].fed = 1349; }),
-            "FED 1349, link 1, ROC 2: module 0 is also on FED 1200; a module must sit on one FED");
+  EXPECT_EQ(refusal([](auto& rocs) { rocs[1].detid = 302055684; }),
+            "FED 1200, link 1, ROC 2: 302055684 is not a detid of the Phase-1 detector, as the first is");
+}
+
+TEST(PixelConditions, FedsThatShareAModuleAreOneGroup) {
+  Cabling cabling;
+  for (const auto& [fed, module] : {std::pair{1, 0}, {3, 0}, {2, 1}, {5, 1}, {6, 2}, {8, 3}, {9, 3}})
+    cabling.rocs.push_back({.fed = static_cast<std::uint16_t>(fed), .module = static_cast<std::uint16_t>(module)});
+  std::vector<std::uint16_t> groups = cabling.fed_groups();
+  groups.resize(11);
+  EXPECT_EQ(groups, (std::vector<std::uint16_t>{0, 1, 1, 1, 1, 1, 6, 7, 8, 8, 10}));
 }
 
 TEST(PixelConditions, GainsMustBeFiniteAndComplete) {

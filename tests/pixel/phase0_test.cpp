@@ -136,6 +136,22 @@ TEST_P(Phase0Clusters, RecordsEachStatusWordByItsRule) {
             expected);
 }
 
+TEST_P(Phase0Clusters, JoinsTheHalvesOfAModuleThatTwoFedsRead) {
+  const Fragments event = packed({{make_key(0, 79, 20), 60}, {make_key(0, 80, 20), 60}, {make_key(1, 5, 5), 60}});
+  ASSERT_EQ(checked({event[0]}).digis.size(), 1);
+  ASSERT_EQ(checked({event[3]}).digis.size(), 1);
+  EXPECT_EQ(checked(event).clusters,
+            (std::vector<ClusterRow>{{0, 2, 10746, 79, 80, 20, 20}, {1, 1, 5373, 5, 5, 5, 5}}));
+
+  // A group ends with its event, and does not need all its FEDs.
+  const daq::RawFragment cut{1, {event[1].bytes.begin(), event[1].bytes.end() - 3}};
+  const std::vector<EventResult> results = reconstruct_events(
+      {{event[0]}, {event[3]}, {event[0], cut, event[3], event[3]}}, Detector::builtin_phase0(), GetParam());
+  EXPECT_EQ(results[0].clusters.size() + results[1].clusters.size(), 2);
+  EXPECT_EQ(results[2].clusters, (std::vector<ClusterRow>{{0, 2, 10746, 79, 80, 20, 20}}));
+  EXPECT_EQ(results[2].errors.size(), 2);
+}
+
 TEST_P(Phase0Clusters, GivesTheSameForAnyOrderOfLinksOrWords) {
   std::mt19937 random(22);
   const Fragments event = simulated(20).raw.fragments;

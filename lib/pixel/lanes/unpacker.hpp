@@ -17,9 +17,10 @@ struct DigiLists {
   std::int32_t* work;
 };
 
-/// Fills `keys`, and puts each pixel's raw word in `signals`. Returns the number of pixels.
-inline int unpack_words(const RawSource& source, int index, const Segment& segment, DigiLists digis) {
+/// Fills `keys`, and puts each pixel's raw word in `signals`. Returns the number of pixels in that fragment.
+inline int unpack_words(const RawSource& source, int index, DigiLists digis) {
   using namespace lanes;
+  const Segment segment = source.payload(index);
   const std::int32_t* words = source.words(segment).data();
   const std::int32_t* entries = source.cabling(index).entries.data();
   const int size = static_cast<int>(segment.size);
@@ -95,8 +96,11 @@ inline void prefetch_conditions(const RawSource& source, int index, std::size_t 
   }
 }
 
-inline int load_digis(const RawSource& source, int index, const Segment& segment, DigiLists digis) {
-  return calibrate(source.conditions, unpack_words(source, index, segment, digis), digis);
+inline int load_digis(const RawSource& source, int index, const Segment& /*segment*/, DigiLists digis) {
+  int pixels = 0;
+  for (const int end = index + source.parts(index); index < end; ++index)
+    pixels += unpack_words(source, index, {digis.keys + pixels, digis.signals + pixels, digis.work});
+  return calibrate(source.conditions, pixels, digis);
 }
 
 }  // namespace fedreco::pixel
