@@ -38,15 +38,15 @@ struct Placement {
 
   /// Sets the module's centre and rotation. `move` takes a direction to its global value.
   template <class Move>
-  void apply(Move move, const Vector3& shift, tracking::Module& module) const {
+  void apply(Move move, const Vector3& shift, tracking::Module& placed) const {
     const Vector3 moved = move(centre) + shift;
-    module.centre = {static_cast<float>(moved.x), static_cast<float>(moved.y), static_cast<float>(moved.z)};
+    placed.centre = {static_cast<float>(moved.x), static_cast<float>(moved.y), static_cast<float>(moved.z)};
     const std::array axes{x_axis, y_axis, x_axis.cross(y_axis)};
     for (std::size_t column = 0; column < axes.size(); ++column) {
       const Vector3 axis = move(axes[column]);
-      module.rotation[column] = static_cast<float>(axis.x);
-      module.rotation[3 + column] = static_cast<float>(axis.y);
-      module.rotation[6 + column] = static_cast<float>(axis.z);
+      placed.rotation[column] = static_cast<float>(axis.x);
+      placed.rotation[3 + column] = static_cast<float>(axis.y);
+      placed.rotation[6 + column] = static_cast<float>(axis.z);
     }
   }
 };

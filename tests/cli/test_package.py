@@ -96,6 +96,19 @@ def test_hcal_directions(package, reco):
     assert np.allclose(np.degrees(found.phi), [2.5, 15, 0, np.nan], atol=1e-4, equal_nan=True)
 
 
+@pytest.mark.parametrize("era, barrel_radii", [([], [2.9, 6.8, 10.9, 16]), (["--era", "run1"], [4.4, 7.3, 10.2])])
+def test_layers_follow_the_detector(fedreco, package, era, barrel_radii):
+    fedreco("simulate", *era, "--events", 2, "-o", "raw.h5")
+    fedreco("run", "raw.h5", "--steps", "hits", "-o", "reco.h5")
+    with package.open("reco.h5") as output:
+        hits = ak.flatten(output["pixel/hits"]).to_numpy().view(np.recarray)
+    barrel = len(barrel_radii)
+    radii = [np.hypot(hits.x, hits.y)[hits.layer == layer].mean() for layer in range(barrel)]
+    assert np.allclose(radii, barrel_radii, atol=0.2)
+    disks = [np.sign(np.unique(np.fix(hits.z[hits.layer == n] / 28))).tolist() for n in np.unique(hits.layer)[barrel:]]
+    assert disks == [[1]] * (barrel - 1) + [[-1]] * (barrel - 1)
+
+
 def test_root_file(package, reco):
     with package.open(reco) as output:
         output.to_root("all.root", stop=5)
