@@ -41,8 +41,8 @@ void check_ranges(const CabledRoc& roc, const Layout& layout) {
   if (!detid.is_barrel() && !detid.is_endcap()) refuse(roc, fmt::format("{} is not a pixel detid", roc.detid));
   if (layout_with(roc.detid).phase != layout.phase)
     refuse(roc, fmt::format("{} is not a detid of the {} detector, as the first is", roc.detid, layout.name()));
-  if (layout.phase == Phase::zero && phase0_module(roc.detid) != roc.module)
-    refuse(roc, fmt::format("detid {} is module {}, not {}", roc.detid, *phase0_module(roc.detid), roc.module));
+  if (const std::optional<int> module = phase0_module(roc.detid); module && *module != roc.module)
+    refuse(roc, fmt::format("detid {} is module {}, not {}", roc.detid, *module, roc.module));
 }
 
 template <class Visit>

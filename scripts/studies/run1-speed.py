@@ -63,7 +63,7 @@ class Sample:
 
 
 def one_round(pairs: dict[str, tuple[Sample, Sample]]) -> dict[str, float]:
-    figures = {}
+    figures: dict[str, float] = {}
     for kind, (run1, phase1) in pairs.items():
         ours, theirs = run1.ns_per_digi(), phase1.ns_per_digi()
         rate = run1.bench(seconds=2)["events_per_second"]

@@ -110,7 +110,8 @@ def test_simulation_of_2014(fedreco, data):
     assert len(pairs) == len(dict(pairs)) == len({stored for _, stored in pairs}) == len(found("pixel/hits")["x"])
     for place, cluster in ours.items():
         for axis in "xy":
-            assert abs(found("pixel/hits")[f"{axis}_local"][cluster] - float(theirs[place][f"true_local_{axis}"])) < 35e-4
+            crossing = float(theirs[place][f"true_local_{axis}"])
+            assert abs(found("pixel/hits")[f"{axis}_local"][cluster] - crossing) < 35e-4
 
     stored = {detid(row): row["adc"] for row in rows(data / "run1/sim2014_hcal_digis.csv.gz")}
     cells = {digi["detid"]: digi["adc"] for digi in hcal_digis(found) if digi["detid"] >> 25 in (0x21, 0x22, 0x24)}

@@ -57,7 +57,7 @@ class VmeHcal : public ScheduleTest {
   }
 
   void run(const std::vector<Fragments>& events, const EventKey& key = in_2011) {
-    runner.emplace(config, stored(conditions), GetParam(), key);
+    runner = std::make_unique<JobRunner>(config, stored(conditions), GetParam(), key);
     runner->process(runner->block(events));
     EXPECT_TRUE(runner->is_all_finite());
   }
@@ -75,7 +75,7 @@ class VmeHcal : public ScheduleTest {
 
   JobConfig config = job_of("hcal");
   Conditions conditions = vme_conditions();
-  std::optional<JobRunner> runner;
+  std::unique_ptr<JobRunner> runner;
 };
 
 TEST_P(VmeHcal, ReadsBothFormatsAlike) {
