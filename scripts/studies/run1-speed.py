@@ -15,7 +15,7 @@ from typing import Any
 
 sys.path.append(str(Path(__file__).resolve().parents[1]))
 
-from scaling import ROOT, positive  # noqa: E402
+from scaling import ROOT, Job, positive  # noqa: E402
 
 OPEN_DATA_EVENTS = 35e6
 COPIES = 256
@@ -46,11 +46,9 @@ class Sample:
         self.fedreco("conditions", *tables, "-o", "c.h5")
         return self
 
-    def job(self, command: str, *flags: object) -> str:
-        return self.fedreco(command, "raw.h5", "-c", "c.h5", "--allow-builtin", "--threads", 1, *flags)
-
     def bench(self, *flags: object, seconds: float = 1) -> Any:
-        return json.loads(self.job("bench", "--json", "--seconds", seconds, *flags))
+        job = "raw.h5", "-c", "c.h5", "--allow-builtin", "--threads", 1
+        return json.loads(self.fedreco("bench", *job, "--json", "--seconds", seconds, *flags))
 
     def ns_per_digi(self) -> float:
         counted = self.bench("--steps", "pixel", "--keep", "all", seconds=0.01)
@@ -58,22 +56,26 @@ class Sample:
         return float(1e6 * self.bench("--steps", "pixel")["ms_per_event"]["pixel"] / digis)
 
     def file_to_file(self) -> float:
-        self.job("run", "-o", "reco.h5", "--force", "--metrics", "metrics.json")
-        return float(json.loads((self.folder / "metrics.json").read_text())["events_per_second"])
+        """The input is used again and again, so that the start-up counts little."""
+        job = Job(self.program, [self.folder / "raw.h5"], self.folder, ["-c", f"{self.folder}/c.h5", "--allow-builtin"])
+        metrics = job.finish(job.start([], 16 * COPIES, 1))
+        if metrics is None:
+            sys.exit("the job was stopped")
+        return float(metrics["events_per_second"])
 
 
 def one_round(pairs: dict[str, tuple[Sample, Sample]]) -> dict[str, float]:
     figures: dict[str, float] = {}
     for kind, (run1, phase1) in pairs.items():
         ours, theirs = run1.ns_per_digi(), phase1.ns_per_digi()
-        rate = run1.bench(seconds=2)["events_per_second"]
+        rate = run1.file_to_file()
         figures |= {
             f"{kind}: Run 1, ns per digi": ours,
             f"{kind}: Phase 1, ns per digi": theirs,
             f"{kind}: their ratio (goal 1.5)": ours / theirs,
-            f"{kind}: whole events/s": rate,
+            f"{kind}: whole events/s, computing": run1.bench(seconds=2)["events_per_second"],
+            f"{kind}: whole events/s, file to file": rate,
             f"{kind}: core-hours for 35 million": OPEN_DATA_EVENTS / rate / 3600,
-            f"{kind}: whole events/s, file to file": run1.file_to_file(),
         }
     return figures
 
