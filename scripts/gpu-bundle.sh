@@ -56,7 +56,7 @@ else
 fi
 if [[ -d $reference ]]; then
   mkdir "$bundle/inputs/reference"
-  cp -r --no-preserve=mode "$reference"/{pixel,geometry,ecal,hcal,real} "$bundle/inputs/reference"
+  cp -r --no-preserve=mode "$reference"/{pixel,geometry,ecal,hcal,real,run1} "$bundle/inputs/reference"
 else
   echo "No reference data in $reference: those tests will be skipped"
 fi
