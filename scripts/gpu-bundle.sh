@@ -57,6 +57,8 @@ fi
 if [[ -d $reference ]]; then
   mkdir "$bundle/inputs/reference"
   cp -r --no-preserve=mode "$reference"/{pixel,geometry,ecal,hcal,real,run1} "$bundle/inputs/reference"
+  # No test in a bundle reads these large files.
+  rm -f "$bundle"/inputs/reference/{real/*/*.root,ecal/detid_geom.*,hcal/run1_*,run1/calo_*}
 else
   echo "No reference data in $reference: those tests will be skipped"
 fi
