@@ -25,6 +25,10 @@ constexpr bool is_phase1_pixel_fed(std::uint32_t fed) { return fed >= 1200 && fe
 inline constexpr std::uint32_t first_vme_hcal_fed = 700;
 constexpr bool is_vme_hcal_fed(std::uint32_t fed) { return fed >= first_vme_hcal_fed && fed < 732; }
 constexpr bool is_utca_hcal_fed(std::uint32_t fed) { return fed >= 1100 && fed < 1200; }
+/// In both ranges of the HCAL's ids, the first 24 read HB, HE and HF.
+constexpr bool is_hb_he_hf_fed(std::uint32_t fed) {
+  return (is_vme_hcal_fed(fed) || is_utca_hcal_fed(fed)) && fed % 100 < 24;
+}
 
 /// The era of an event from `simulate` that has these FEDs. Unlike an attribute of a file, FED ids survive an export.
 Era simulated_era(const FedIds& feds);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/lists.hpp"
 #include "detectors/job_config.hpp"
 
 namespace fedreco {
@@ -30,7 +31,7 @@ Tables Tables::at(const std::vector<Step>& steps, const io::Conditions& conditio
   Tables tables{.entries = {}, .origin = key.origin};
   const std::vector<std::string> needed = with_needs(members_of<std::string>(steps, &Step::name));
   for (const Step& step : all_steps()) {
-    if (std::ranges::count(needed, step.name) == 0) continue;
+    if (!contains(needed, step.name)) continue;
     for (const std::string& name : step.tables) {
       tables.entries.push_back(conditions.holding_at(name, key.at, key.seconds));
       if (tables.entries.back() != nullptr) continue;

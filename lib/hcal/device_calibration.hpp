@@ -20,6 +20,12 @@ struct Calibration {
   Settings settings;
 
   [[nodiscard]] KOKKOS_FUNCTION const QieBins& bins_of(const Cell& cell) const { return bins(cell.chip_generation()); }
+
+  /// The charge of a sample in fC, with its pedestal.
+  [[nodiscard]] KOKKOS_FUNCTION float charge_of(const Sample& sample, const Cell& cell) const {
+    const Cell::Range range = cell.range_of(sample.adc, sample.capid);
+    return (bins_of(cell)[sample.adc].centre - range.offset) / range.slope;
+  }
   [[nodiscard]] KOKKOS_FUNCTION const PulseTables& pulses_of(const Cell& cell) const {
     return pulses(cell.chip_generation());
   }

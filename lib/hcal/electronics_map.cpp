@@ -82,17 +82,16 @@ void assign_cells(Subdetector subdetector, std::span<const int> own_crates, int 
 
 /// Fills twelve spigots of each DCC. Each cell of depth 1 also gives a trigger tower.
 void assign_vme_cells(Subdetector subdetector, int first_dcc, ElectronicsMap& map) {
-  constexpr int htr_channels = 24;
   constexpr int spigots = 12;
   for (int place = 0; const std::uint32_t detid : cells_of(subdetector, run1_rings)) {
-    const int on_htr = place % htr_channels;
-    const int spigot = place++ / htr_channels;
+    const int on_htr = place % VmeAddress::spigot_channels;
+    const int spigot = place++ / VmeAddress::spigot_channels;
     const int dcc = first_dcc + spigot / spigots;
-    map.electronics_ids.push_back(VmeAddress{dcc, spigot % spigots, on_htr / 3 + 1, on_htr % 3}.raw());
+    map.electronics_ids.push_back(VmeAddress::of_number(dcc, spigot % spigots, on_htr).raw());
     map.detids.push_back(detid);
     const CellId cell = CellId::of_raw(detid);
     if (cell.depth != 1) continue;
-    map.electronics_ids.push_back(VmeAddress{dcc, spigot % spigots, on_htr / 4 + 1, on_htr % 4, true}.raw());
+    map.electronics_ids.push_back(VmeAddress::of_number(dcc, spigot % spigots, on_htr, true).raw());
     map.detids.push_back(detid_of("ht", cell.ieta, cell.iphi, 0));
   }
 }

@@ -53,8 +53,7 @@ KOKKOS_INLINE_FUNCTION AnodeSignal anode_signal(const Channel& channel, const Ca
   const std::uint32_t first = sums_all ? 0 : channel.soi;
   for (std::uint32_t i = first; i < (sums_all ? words.sample_count() : first + 1); ++i) {
     const Sample sample = words.sample(i, Flavour::forward);
-    const Cell::Range range = cell.range_of(sample.adc, sample.capid);
-    const float charge = (calibration.bins_of(cell)[sample.adc].centre - range.offset) / range.slope;
+    const float charge = calibration.charge_of(sample, cell);
     signal.energy += (charge - cell.pedestal[sample.capid]) * cell.gain[sample.capid];
     if (!sums_all && sample.tdc < first_special_tdc) signal.time = 0.5F * static_cast<float>(sample.tdc);
     if (sample.adc == code_count(cell.chip) - 1) signal.flags |= flag::saturated;

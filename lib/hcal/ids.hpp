@@ -95,6 +95,14 @@ struct VmeAddress {
     return {bits >> 9, bits >> 5 & 15, (bits >> 2 & 7) + (is_trigger ? 0 : 1), bits & 3, is_trigger};
   }
 
+  /// A spigot has this many precision channels, and as many trigger channels. Each kind is numbered from 0.
+  static constexpr int spigot_channels = 24;
+  static constexpr int per_fibre(bool is_trigger) { return is_trigger ? 4 : 3; }
+  [[nodiscard]] constexpr int number() const { return per_fibre(is_trigger) * (fibre - 1) + channel; }
+  static constexpr VmeAddress of_number(int dcc, int spigot, int number, bool is_trigger = false) {
+    return {dcc, spigot, number / per_fibre(is_trigger) + 1, number % per_fibre(is_trigger), is_trigger};
+  }
+
   /// A spigot counts as a board, and its channels are numbered like those of a uTCA board.
   [[nodiscard]] constexpr int place() const { return Address{0, 0, fibre, channel, is_trigger}.place(); }
   static constexpr std::uint32_t dccs = 32;

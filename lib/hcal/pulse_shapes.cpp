@@ -107,7 +107,8 @@ float containment_at(float in_window, const RunningSum& before, const Settings& 
 }  // namespace
 
 Shape pulse_shape(int number) {
-  Shape shape = number == hpd_shape_number ? hpd_shape() : number == SipmShape::measured ? shape_207 : shape_208;
+  static const Shape hpd = hpd_shape();
+  Shape shape = number == hpd_shape_number ? hpd : number == SipmShape::measured ? shape_207 : shape_208;
   const double sum = std::reduce(shape.begin(), shape.end());
   for (double& share : shape) share /= sum;
   return shape;

@@ -76,9 +76,7 @@ KOKKOS_INLINE_FUNCTION Hit summed_hit(const Channel& channel, const Calibration&
   };
   const auto signal_at = [&](int index) {
     const Sample sample = words.sample(index);
-    const Cell::Range range = cell.range_of(sample.adc, sample.capid);
-    const float charge =
-        (calibration.bins_of(cell)[sample.adc].centre - range.offset) / range.slope - cell.pedestal[sample.capid];
+    const float charge = calibration.charge_of(sample, cell) - cell.pedestal[sample.capid];
     return Signal{charge, charge * cell.gain[sample.capid]};
   };
   float charge = 0;

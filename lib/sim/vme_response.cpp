@@ -55,12 +55,11 @@ double VmeResponse::share_in(int samples_after_soi, double charge, Subdetector p
 }
 
 void VmeResponse::fill_htr(int dcc, hcal::HtrData& htr, Pileup pileup, TrueEnergies& truth, Random& random) const {
-  constexpr int htr_channels = 24;
   constexpr double least_trigger_gev = 0.7;
   const auto routes = calibration_.routes_of(hcal::VmeAddress::board_index(dcc, htr.spigot));
   const int first_capid = random.below(hcal::capid_count);
-  for (int place = 0; place < htr_channels; ++place) {
-    const hcal::VmeAddress address{dcc, htr.spigot, place / 3 + 1, place % 3};
+  for (int place = 0; place < hcal::VmeAddress::spigot_channels; ++place) {
+    const auto address = hcal::VmeAddress::of_number(dcc, htr.spigot, place);
     const hcal::Route route = routes[address.place()];
     if (route.kind == hcal::Route::Kind::unmapped) continue;
     const Subdetector part = hcal::subdetector_of(route.detid);
@@ -87,7 +86,7 @@ void VmeResponse::fill_htr(int dcc, hcal::HtrData& htr, Pileup pileup, TrueEnerg
     htr.channels.push_back(std::move(data));
     truth.add(route.detid, gev);
 
-    const hcal::VmeAddress tower{dcc, htr.spigot, place / 4 + 1, place % 4, true};
+    const auto tower = hcal::VmeAddress::of_number(dcc, htr.spigot, place, true);
     if (gev > least_trigger_gev && routes[tower.place()].detid != 0)
       htr.channels.push_back(trigger_primitive(tower, gev));
   }

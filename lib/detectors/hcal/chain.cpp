@@ -9,15 +9,18 @@ namespace {
 
 using namespace hcal;
 
+ElectronicsMap map_for(const Tables& tables) {
+  if (!tables[ElectronicsMap::table_name].builtin) return tables.get<ElectronicsMap>();
+  // An invented map would give real digis wrong ids, so they get no map instead.
+  if (tables.origin != Origin::simulate) return {};
+  return tables.is_simulated_run1() ? ElectronicsMap::from_run1_rules() : tables.get<ElectronicsMap>();
+}
+
 class HcalChain : public Chain {
  public:
   void use_conditions(const ExecSpace& exec, const JobConfig& config, const Tables& tables, Arena& memory) override {
     hcal::Conditions own;
-    // An invented map would give real digis wrong ids, so they get no map instead.
-    const bool is_builtin = tables[ElectronicsMap::table_name].builtin;
-    own.map = is_builtin && tables.is_simulated_run1()          ? ElectronicsMap::from_run1_rules()
-              : is_builtin && tables.origin != Origin::simulate ? ElectronicsMap()
-                                                                : tables.get<ElectronicsMap>();
+    own.map = map_for(tables);
     const EraChoices choices = EraChoices::of(config, tables);
     own.shape = {choices.sipm_shape};
     own.hb_minus = choices.hb_minus;

@@ -48,18 +48,17 @@ void read_constants(const ConstantSpec& spec, const TableSpec::Values& paths, co
   });
 }
 
-/// A test stand's FED may read any part of the detector.
-bool may_read_outer(std::uint32_t fed) { return (fed < 700 || fed > 723) && (fed < 1100 || fed > 1123); }
-
 bool is_lacking(const ConstantSpec& spec, const Tables& tables, const FedIds& feds) {
   const daq::Era era = tables.era();
   if (spec.is_of_sipms && (era == daq::Era::run1 || era == daq::Era::from_2015)) return false;
   const io::ConditionsEntry& entry = tables[spec.table_name];
   if (entry.builtin) return true;
+  // A test stand's FED may read any part of the detector.
+  const bool may_read_outer = !std::ranges::all_of(feds, daq::is_hb_he_hf_fed);
   // A quality file that lists only the bad channels is complete.
   return spec.constant != Constant::quality && !tables[ElectronicsMap::table_name].builtin &&
          io::load_constants<Constants>(entry, spec.constant)
-                 .cells_without_row(tables.get<ElectronicsMap>(), std::ranges::any_of(feds, may_read_outer)) > 0;
+                 .cells_without_row(tables.get<ElectronicsMap>(), may_read_outer) > 0;
 }
 
 TableSpec describe_table(const ConstantSpec& spec) {

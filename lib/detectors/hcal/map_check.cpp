@@ -29,7 +29,6 @@ struct CellsByCrate {
 }  // namespace
 
 void check_map(const Tables& tables, const Readout& readout) {
-  constexpr std::uint32_t first_outer_fed = 724;
   const io::ConditionsEntry& entry = tables[ElectronicsMap::table_name];
   if (entry.builtin || readout.feds.empty()) return;
   const CellsByCrate cells(tables.get<ElectronicsMap>());
@@ -45,7 +44,7 @@ void check_map(const Tables& tables, const Readout& readout) {
   if (is_vme_only && needs_utca && (!cells.has_vme_rows || tables.era() == daq::Era::run1)) refuse("uTCA", "VME");
 
   const bool has_central_vme = std::ranges::any_of(
-      readout.feds, [](std::uint32_t fed) { return daq::is_vme_hcal_fed(fed) && fed < first_outer_fed; });
+      readout.feds, [](std::uint32_t fed) { return daq::is_vme_hcal_fed(fed) && daq::is_hb_he_hf_fed(fed); });
   if (!is_vme_only && !has_central_vme && cells.utca.empty() && !cells.vme.empty()) refuse("VME", "uTCA");
 }
 

@@ -125,10 +125,10 @@ struct HtrBlock {
 
   /// In an event without zero suppression, the extra words say which channels would have been left out.
   [[nodiscard]] constexpr bool marks(VmeAddress address) const {
-    const int per_fibre = address.is_trigger ? 4 : 3;
-    const int index = per_fibre * (address.fibre - 1) + address.channel;
+    const int index = address.number();
     if (bit_field(words[6], 15, 1) == 0 || size < htr_header_words + htr_extra_words + htr_trailer_words ||
-        address.channel >= per_fibre || index < 0 || index >= 24)
+        address.channel >= VmeAddress::per_fibre(address.is_trigger) || index < 0 ||
+        index >= VmeAddress::spigot_channels)
       return false;
     const std::uint32_t word = words[size - htr_trailer_words - htr_extra_words + index / 8];
     return bit_field(word, (address.is_trigger ? 8 : 0) + index % 8, 1) != 0;

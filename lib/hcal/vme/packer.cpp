@@ -37,7 +37,7 @@ HalfWords htr_block(const HtrData& htr, int dcc, const daq::EventHeader& event) 
   for (const ChannelData& data : htr.channels) {
     append_channel(data, htr.version, is_trigger(data) ? triggers : precision);
     if (!is_trigger(data)) samples = static_cast<int>(data.adcs.size());
-    const int index = (is_trigger(data) ? 4 : 3) * (data.fibre - 1) + data.channel;
+    const int index = VmeAddress{dcc, htr.spigot, data.fibre, data.channel, is_trigger(data)}.number();
     if (data.is_marked) extra.at(index / 8) |= 1 << ((is_trigger(data) ? 8 : 0) + index % 8);
   }
 

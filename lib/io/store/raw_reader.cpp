@@ -61,14 +61,13 @@ bool RawReader::has_bytes(daq::Detector detector, EventRange range) const {
   };
   if (has_stored(detector)) return true;
   if (detector != daq::Detector::pixel || !has_stored(daq::Detector::other)) return false;
-  // The first event nearly always tells, so the steps start small.
+  const auto has_any_bytes = [](const daq::RawEvent& event) {
+    return std::ranges::any_of(event.fragments, [](const daq::RawFragment& one) { return !one.bytes.empty(); });
+  };
+  // The first event is nearly always enough, so the steps start small.
   constexpr std::size_t largest_step = 64;
   for (EventRange some{range.first, 1}; some.first < range.end();) {
-    for (const daq::RawEvent& event :
-         needs_regrouping(detector, some) ? regrouped(detector, some) : std::vector<daq::RawEvent>()) {
-      if (!std::ranges::all_of(event.fragments, [](const auto& fragment) { return fragment.bytes.empty(); }))
-        return true;
-    }
+    if (needs_regrouping(detector, some) && std::ranges::any_of(regrouped(detector, some), has_any_bytes)) return true;
     some = {some.end(), std::min({2 * some.count, largest_step, range.end() - some.end()})};
   }
   return false;
@@ -159,11 +158,14 @@ const daq::FedIds& RawReader::assigned_to_other() const {
   return assigned_to_other_.emplace(std::move(ids));
 }
 
+bool RawReader::may_be_misplaced(std::uint32_t fed) const {
+  return daq::is_phase0_pixel_fed(fed) && !assigned_to_other().contains(fed);
+}
+
 bool RawReader::needs_regrouping(daq::Detector detector, EventRange range) const {
   if (detector != daq::Detector::pixel && detector != daq::Detector::other) return false;
-  return std::ranges::any_of(read_index(daq::Detector::other, range).fragments, [&](const daq::Fragment& fragment) {
-    return daq::is_phase0_pixel_fed(fragment.fed) && !assigned_to_other().contains(fragment.fed);
-  });
+  return std::ranges::any_of(read_index(daq::Detector::other, range).fragments,
+                             [&](const daq::Fragment& fragment) { return may_be_misplaced(fragment.fed); });
 }
 
 std::vector<daq::RawEvent> RawReader::regrouped(daq::Detector detector, EventRange range) const {
@@ -172,8 +174,7 @@ std::vector<daq::RawEvent> RawReader::regrouped(daq::Detector detector, EventRan
   read_fragments(daq::Detector::other, range.first, events);
   for (daq::RawEvent& event : events) {
     std::erase_if(event.fragments, [&](const daq::RawFragment& fragment) {
-      const bool is_pixel = daq::is_phase0_pixel_fed(fragment.fed) && !assigned_to_other().contains(fragment.fed) &&
-                            usual.detector_of(fragment) == daq::Detector::pixel;
+      const bool is_pixel = may_be_misplaced(fragment.fed) && usual.detector_of(fragment) == daq::Detector::pixel;
       return is_pixel != (detector == daq::Detector::pixel);
     });
   }

@@ -51,6 +51,8 @@ class RawReader {
   /// Appends the fragments that are stored under a detector to their events, in the order of their FED ids.
   void read_fragments(daq::Detector detector, std::size_t first, std::span<daq::RawEvent> events) const;
 
+  /// Whether a fragment that has this id and is stored under 'other' may belong to the pixels.
+  [[nodiscard]] bool may_be_misplaced(std::uint32_t fed) const;
   /// Whether some of the detector's fragments may be stored in the wrong group.
   [[nodiscard]] bool needs_regrouping(daq::Detector detector, EventRange range) const;
   /// The events with only that detector's fragments, as `import` groups them now.
