@@ -28,7 +28,7 @@ struct Tables;
 
 using daq::FedIds;
 
-/// What a few events of one run show of a detector.
+/// A run, and the FEDs of one detector that a few of its events have.
 struct Readout {
   std::uint32_t run;
   FedIds feds;

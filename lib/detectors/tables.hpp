@@ -19,7 +19,7 @@ struct EventKey {
   io::RunLumi at;
   std::uint32_t seconds = 0;  ///< The time in seconds since 1970, or 0 if it is unknown.
   Origin origin = Origin::simulate;
-  daq::Era simulated_era = daq::Era::none;  ///< The detector that `simulate` used. The run number does not tell it.
+  daq::Era simulated_era = daq::Era::none;  ///< The detector that `simulate` used. It does not follow from the run.
 };
 
 /// What `conditions --era` stores.

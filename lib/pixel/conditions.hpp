@@ -30,9 +30,9 @@ struct CabledRoc {
 struct Cabling {
   static constexpr std::string_view table_name = "pixel/cabling";
   std::vector<CabledRoc> rocs;
-  std::int32_t date = 0;  ///< The day of this version, as in 20120229, or 0 if its file did not tell it.
+  std::int32_t date = 0;  ///< The day of this version, as in 20120229, or 0 if its file had no date.
 
-  /// The detector ids tell the detector.
+  /// The detector follows from the detector ids.
   [[nodiscard]] const Layout& layout() const;
   /// The same for a stored table, without reading the rest of it.
   static const Layout& layout_of(const Table& table);
@@ -67,7 +67,7 @@ struct Gains {
   std::vector<std::uint8_t> pedestal_codes;
   GainScale scale;
 
-  /// The number of cells tells the detector.
+  /// The detector follows from the number of cells.
   [[nodiscard]] const Layout& layout() const;
   /// Only the gains of Phase 1 have a form.
   void set_form(GainForm form);

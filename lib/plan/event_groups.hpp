@@ -13,7 +13,7 @@ struct EventGroup {
   /// The first and last event time. An event that lost its time with its TCDS record stays with its neighbours.
   std::optional<TimeSpan> times;
 
-  /// The events of a run come from the same FEDs, so these are enough to tell them.
+  /// The events of a run come from the same FEDs, so a few events are enough to find those FEDs.
   [[nodiscard]] io::EventRange first_few() const { return {events.first, std::min<std::size_t>(events.count, 8)}; }
 };
 

@@ -44,7 +44,7 @@ struct Geometry {
   static constexpr std::string_view table_name = "pixel/geometry";
   std::vector<Module> modules;  ///< By module index.
 
-  /// The number of modules tells the detector.
+  /// The detector follows from the number of modules.
   [[nodiscard]] const pixel::Layout& layout() const;
   void validate() const;
   [[nodiscard]] Table to_table() const;

@@ -109,7 +109,7 @@ struct Config {
   VertexConfig vertices;
   Phase0Config phase0;
 
-  /// A copy in which the keys of `phase0` have taken the place of their namesakes.
+  /// A copy in which each key of `phase0` replaces the key with the same name.
   [[nodiscard]] Config for_phase0() const {
     Config own = *this;
     std::ranges::copy(phase0.max_dphi, own.doublets.max_dphi.begin());

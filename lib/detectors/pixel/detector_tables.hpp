@@ -1,6 +1,6 @@
 #pragma once
 
-// Which of the two pixel detectors some events are of, and the tables for that detector. A conditions file holds the
+// Finds the pixel detector that some events come from, and the tables for that detector. A conditions file holds the
 // built-in tables of Phase 1 only. Those of Phase 0 are made when they are needed.
 
 #include "detectors/era_rules.hpp"

@@ -79,7 +79,7 @@ Geometry parse_cpefast(Bytes bytes) {
   return geometry;
 }
 
-/// A Phase-0 table need not have hit errors. The detector id of the first row tells the detector.
+/// A Phase-0 table need not have hit errors. The detector follows from the detid of the first row.
 Geometry parse_csv(const std::filesystem::path& path, std::string_view text) {
   Module module;
   const std::vector<ModuleValue> values = values_of(module);

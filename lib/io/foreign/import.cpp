@@ -207,7 +207,7 @@ bool is_imported(const std::filesystem::path& input, const std::filesystem::path
     const ImportRecord::File& then = record.files.front();
     if (then.bytes != file.size()) return false;
     if (!then.checksum.empty()) return then.stamp == stamp_of(input) || then.checksum == checksum_of(file);
-    // With no checksum to go by, only a trial import can tell. Such a file has the Phase-0 pixels under 'other'.
+    // Without a checksum, a trial import must decide. Such a file has the Phase-0 pixels under 'other'.
     ImportOptions as_then = options;
     for (std::uint32_t fed = 0; daq::is_phase0_pixel_fed(fed); ++fed) {
       if (!options.assignment.detector_of_id(fed)) as_then.assignment.assign(fmt::format("other={}", fed));

@@ -1,4 +1,4 @@
-"""The layouts of the two pixel detectors, and which of them an event is of."""
+"""The layouts of the two pixel detectors, and which of them an event comes from."""
 
 from dataclasses import dataclass
 from typing import Any
