@@ -8,6 +8,8 @@ spack:
     - mpi
     - hdf5@1.10.5:2
     - zlib-api
+    - sqlite@3.31:
+    - openssl
     - fmt@9
     - cli11@2
     - tomlplusplus

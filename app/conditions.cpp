@@ -2,14 +2,16 @@
 
 #include "command.hpp"
 #include "detectors/builtin_conditions.hpp"
-#include "detectors/table_request.hpp"
+#include "detectors/database_tables.hpp"
 #include "detectors/tables.hpp"
+#include "io/store/conditions_file.hpp"
 
 namespace fedreco::app {
 namespace {
 
-std::vector<std::string> examples_of_detectors() {
-  std::vector<std::string> examples;
+std::vector<std::string> all_examples() {
+  std::vector<std::string> examples{
+      "conditions --conddb global_tag.db --global-tag NAME --runs 320000-320100 -o conditions.h5"};
   for (const DetectorEntry& detector : catalogue()) std::ranges::copy(detector.examples, std::back_inserter(examples));
   return examples;
 }
@@ -38,13 +40,42 @@ class TableArgument {
   TableSpec::Values repeated_;
 };
 
+/// Entries of one table and one source share a line.
+void print_entries(std::vector<const io::ConditionsEntry*> entries) {
+  std::ranges::stable_sort(entries, {}, &io::ConditionsEntry::name);
+  for (auto first = entries.begin(); first != entries.end();) {
+    const io::ConditionsEntry& entry = **first;
+    const auto end = std::find_if(first, entries.end(), [&](const io::ConditionsEntry* other) {
+      return other->name != entry.name || other->source != entry.source || other->origin.tag != entry.origin.tag;
+    });
+    fmt::print("  {:<28} runs {:<16} {}{}{}\n", entry.name,
+               io::Validity{entry.validity.first, end[-1]->validity.last}.text(), entry.source,
+               entry.origin.tag.empty() ? "" : ", tag " + entry.origin.tag,
+               end - first == 1 ? "" : fmt::format(", {} entries", end - first));
+    first = end;
+  }
+}
+
+void print_missing(std::vector<MissingRecord> missing, const TableRequest& request) {
+  std::erase_if(missing, [&](const MissingRecord& record) {
+    const TableSpec& table = table_spec(record.table);
+    return table.read && request.flags.contains(table.flag.name);
+  });
+  if (!missing.empty()) fmt::print("Missing from the chosen tags, for these runs\n");
+  for (const auto& [table, record, effect] : missing)
+    fmt::print("  {:<28} {}: {}\n", table, record, effect.empty() ? "the table stays as it was" : effect);
+}
+
 class Conditions : public Command {
  public:
   Conditions()
-      : Command("conditions", "Make a conditions file from your tables, with built-in tables for the rest",
-                examples_of_detectors()) {
+      : Command("conditions",
+                "Make a conditions file from CMS's database or your tables, with built-in tables for the rest",
+                all_examples()) {
     for (const DetectorEntry& detector : catalogue()) {
-      for (const TableSpec& table : detector.tables) table_arguments_.emplace_back(table.flag);
+      for (const TableSpec& table : detector.tables) {
+        if (table.read) table_arguments_.emplace_back(table.flag);
+      }
       for (const TableFlag& flag : detector.reader_flags) table_arguments_.emplace_back(flag);
     }
   }
@@ -56,6 +87,16 @@ class Conditions : public Command {
                    "The runs for which the new tables hold (default: all). A and B are each RUN or RUN:LUMI");
     arguments.choice("--era", {daq::era_names.begin() + 1, daq::era_names.end()}, era_,
                      "Follow the rules of this era (default: the era of each event's run; simulated events have none)");
+    arguments.texts(std::string(database_flag), "FILE.db", databases_,
+                    "Take tables from this SQLite file of CMS's conditions database. Repeat the flag for more files");
+    arguments.text("--global-tag", "NAME", selection_.global_tag,
+                   "The global tag to take from --conddb (default: the only one, unless --tag is given)");
+    arguments.texts(
+        "--tag", "RECORD[:LABEL]=TAG", selection_.tags,
+        "Take this tag from --conddb for that record, in place of the global tag's. Repeat the flag for more records");
+    arguments.text("--snapshot", "TIME", selection_.snapshot,
+                   "Ignore what was added to the tags after this UTC time, or nothing with 'none' (default: the global "
+                   "tag's snapshot)");
     for (TableArgument& argument : table_arguments_) argument.declare(arguments);
     arguments.compression(deflate_level_);
   }
@@ -63,7 +104,13 @@ class Conditions : public Command {
   int execute(const World& /*world*/) override {
     io::Conditions conditions;
     TableRequest request{conditions, runs_ ? io::Validity::parse(*runs_) : io::Validity{}, {}, warn};
-    std::vector<std::filesystem::path> sources;
+    selection_.files.assign(databases_.begin(), databases_.end());
+    if (!databases_.empty()) {
+      request.flags[std::string(database_flag)] = databases_;
+    } else if (selection_.global_tag || !selection_.tags.empty() || selection_.snapshot) {
+      throw InputError("--global-tag, --tag and --snapshot need --conddb");
+    }
+    std::vector<std::filesystem::path> sources = selection_.files;
     for (const TableArgument& argument : table_arguments_) {
       const TableSpec::Values values = argument.values();
       if (!values.empty()) request.flags[argument.flag().name] = values;
@@ -71,23 +118,24 @@ class Conditions : public Command {
     }
     output_.check(sources);
 
-    conditions = load_conditions(base_);
-    if (!base_) {
-      for (io::ConditionsEntry& entry : conditions.entries) entry.validity = request.range;
+    if (base_) {
+      conditions = load_conditions(base_);
+    } else {
+      for (const TableSpec& table : all_tables()) conditions.add(builtin_entry(table), request.range);
     }
+    const auto missing = databases_.empty() ? std::vector<MissingRecord>() : add_database_tables(selection_, request);
     if (era_) {
       const auto era = static_cast<daq::Era>(std::ranges::find(daq::era_names, *era_) - daq::era_names.begin());
       request.add(GivenEra{era}, *era_);
     }
     for (const TableSpec& table : all_tables()) {
-      if (request.flags.contains(table.flag.name)) table.read(request.flags.at(table.flag.name), request);
+      if (table.read && request.flags.contains(table.flag.name)) table.read(request.flags.at(table.flag.name), request);
     }
-    conditions.write(output_, deflate_level_);
+    io::write_conditions(conditions, output_, deflate_level_);
 
     fmt::print("Wrote {}\n", output_.path.string());
-    for (const io::ConditionsEntry& entry : io::Conditions::read(output_.path).entries) {
-      fmt::print("  {:<28} runs {:<16} {}\n", entry.name, entry.validity.text(), entry.source);
-    }
+    print_entries(conditions.visible());
+    print_missing(missing, request);
     return exit_code::done;
   }
 
@@ -96,6 +144,8 @@ class Conditions : public Command {
   std::optional<std::filesystem::path> base_;
   std::optional<std::string> runs_;
   std::optional<std::string> era_;
+  std::vector<std::string> databases_;
+  io::conddb::Selection selection_;
   std::vector<TableArgument> table_arguments_;
   int deflate_level_ = 0;
 };

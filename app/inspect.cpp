@@ -4,6 +4,7 @@
 
 #include "command.hpp"
 #include "core/text.hpp"
+#include "io/foreign/conddb/database.hpp"
 #include "io/store/summary.hpp"
 
 namespace fedreco::app {
@@ -44,14 +45,48 @@ void print_events(const io::Json& summary) {
   for (const io::Json& file : summary["missing"]) fmt::print("  {:<14}{}\n", plain(file["cause"]), plain(file["path"]));
 }
 
+std::string since_text(const std::string& time_type, std::uint64_t since) {
+  if (time_type == "Time") return io::time_text(since);
+  const io::RunLumi at = io::RunLumi::unpacked(since);
+  return time_type == "Lumi" ? fmt::format("{}:{}", at.run, at.lumi) : std::to_string(since);
+}
+
+void print_tags(const io::Json& summary) {
+  for (const io::Json& global : summary["global_tags"]) {
+    fmt::print("Global tag {}, snapshot {}\n", plain(global["name"]), plain(global["snapshot"]));
+    for (const io::Json& record : global["records"]) {
+      const std::string label = plain(record["label"]);
+      fmt::print("  {:<44} {}\n", plain(record["record"]) + (label.empty() ? "" : ":") + label, plain(record["tag"]));
+    }
+  }
+  for (const io::Json& tag : summary["tags"]) {
+    fmt::print("Tag {}: {}, by {}\n", plain(tag["name"]), plain(tag["type"]), plain(tag["time_type"]));
+    for (const io::Json& iov : tag["iovs"]) {
+      fmt::print("  from {:<31} {}  inserted {}\n", since_text(tag["time_type"], iov["since"]), plain(iov["hash"]),
+                 plain(iov["inserted"]));
+    }
+  }
+}
+
+void print_entry(const io::Json& entry) {
+  const io::TimeRange times = io::times_in(entry);
+  fmt::print("  {:<18} runs {:<16} {}  {}", plain(entry["table"]), plain(entry["runs"]), plain(entry["content_id"]),
+             plain(entry["source"]));
+  for (const auto& [key, words] : {std::pair("global_tag", "global tag"), {"tag", "tag"}, {"hash", "payload"}}) {
+    if (entry.contains(key)) fmt::print(", {} {}", words, plain(entry[key]));
+  }
+  fmt::print("{}\n", times.is_any() ? "" : ", " + times.text());
+}
+
 void print(const io::Json& summary) {
   fmt::print("{}: {}, version {}\n", plain(summary["file"]), plain(summary["format"]),
              plain(summary["format_version"]));
-  if (summary.contains("events")) print_events(summary);
-  for (const io::Json& table : summary.value("tables", io::Json::array())) {
-    fmt::print("  {:<18} runs {:<16} {}  {}\n", plain(table["table"]), plain(table["runs"]), plain(table["content_id"]),
-               plain(table["source"]));
+  if (summary.contains("tags")) {
+    print_tags(summary);
+    return;
   }
+  if (summary.contains("events")) print_events(summary);
+  for (const io::Json& entry : summary.value("tables", io::Json::array())) print_entry(entry);
   fmt::print("Provenance\n");
   for (const auto& item : summary["provenance"].items()) {
     const std::string text = plain(item.value());
@@ -61,7 +96,9 @@ void print(const io::Json& summary) {
 
 class Inspect : public Command {
  public:
-  Inspect() : Command("inspect", "Show what a raw, conditions or output file holds", {"inspect reco.h5"}) {}
+  Inspect()
+      : Command("inspect", "Show what a raw, conditions or output file holds, or the tags in a file of CMS's database",
+                {"inspect reco.h5", "inspect global_tag.db"}) {}
 
   void declare(Arguments& arguments) override {
     arguments.required_file("file", file_, "The file to describe");
@@ -69,7 +106,8 @@ class Inspect : public Command {
   }
 
   int execute(const World& /*world*/) override {
-    const io::Json summary = io::summarise(file_);
+    const io::Json summary =
+        io::conddb::is_database(file_) ? io::conddb::Database(file_).summary() : io::summarise(file_);
     if (json_) {
       fmt::print("{}\n", io::to_text(summary, 2));
     } else {

@@ -18,6 +18,8 @@ find_package(HDF5 1.10.5 REQUIRED COMPONENTS C)
 
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(SQLite3 3.31 REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(pugixml REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)

@@ -55,7 +55,7 @@ endforeach()
 set_target_properties(fedreco_library PROPERTIES OUTPUT_NAME fedreco EXPORT_NAME fedreco LINKER_LANGUAGE CXX)
 target_compile_features(fedreco_library INTERFACE cxx_std_20)
 target_link_libraries(fedreco_library INTERFACE $<INSTALL_INTERFACE:fedreco::kokkos>)
-target_link_libraries(fedreco_library PRIVATE HDF5::HDF5 MPI::MPI_CXX ZLIB::ZLIB
+target_link_libraries(fedreco_library PRIVATE HDF5::HDF5 MPI::MPI_CXX ZLIB::ZLIB SQLite::SQLite3 OpenSSL::Crypto
   fmt::fmt pugixml::pugixml tomlplusplus::tomlplusplus Threads::Threads)
 install(TARGETS fedreco_library EXPORT fedreco DESTINATION lib INCLUDES DESTINATION include)
 install(EXPORT fedreco NAMESPACE fedreco:: FILE fedrecoTargets.cmake DESTINATION lib/cmake/fedreco)

@@ -14,7 +14,7 @@ fi
 
 install_packages g++ cmake ninja-build pkg-config debian-archive-keyring openmpi-bin libopenmpi-dev libhdf5-dev \
   zlib1g-dev libfmt-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libpugixml-dev iproute2 \
-  libgtest-dev libeigen3-dev python3-h5py python3-matplotlib python3-pytest
+  libsqlite3-dev libssl-dev libgtest-dev libeigen3-dev python3-h5py python3-matplotlib python3-pytest
 
 # site_has PACKAGE [CMAKE OPTION]...: whether CMake finds the site's own Kokkos or KokkosKernels, new enough.
 site_has() {

@@ -44,6 +44,10 @@ foreach(folder api core daq driver ecal fit fuzz hcal io pixel sim tracking)
   add_subdirectory(${folder})
 endforeach()
 
+fedreco_test_objects(dump_payloads test support/dump_payloads.cpp)
+add_executable(fedreco_dump_payloads)
+target_link_libraries(fedreco_dump_payloads PRIVATE dump_payloads)
+
 if(CUDA IN_LIST Kokkos_DEVICES)
   add_executable(fedreco_with_faults support/gpu_faults.cpp)
   target_link_libraries(fedreco_with_faults PRIVATE fedreco_app CUDA::toolkit)
@@ -95,7 +99,7 @@ endfunction()
 find_program(FEDRECO_PYTHON NAMES python3 VALIDATOR has_test_modules DOC "A Python with h5py and pytest")
 set(FEDRECO_UPROOT_PYTHON "" CACHE FILEPATH "A Python that also has uproot and awkward, if FEDRECO_PYTHON has not")
 
-set(quick builtin_tables compare_inspect conditions import_export interface layering reference released_files run
+set(quick builtin_tables compare_inspect conddb conditions import_export interface layering reference released_files run
           run1 run1_reference)
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/cli cli/test_*.py)
 foreach(script IN LISTS scripts)

@@ -87,9 +87,11 @@ class Comparison {
       const h5::Attributes in_b = b_.attributes(group);
       const Validity any;
       bool differs = false;
-      for_each_end(any, [&](const char* key, std::uint32_t /*number*/) {
+      const auto compare = [&](const char* key, std::uint64_t /*number*/) {
         differs |= h5::find_attribute<std::int64_t>(in_a, key) != h5::find_attribute<std::int64_t>(in_b, key);
-      });
+      };
+      for_each_end(any, compare);
+      for_each_time(any, compare);
       if (differs) lines_.push_back(group + ": the ranges of validity differ");
       for (const ColumnInfo& column : common_columns(group, true)) compare_whole(group, column);
     }

@@ -39,7 +39,7 @@ void export_events(const io::RawReader& reader, const Warn& warn, Append append)
 Tables pixel_tables_of(const Job& job, const io::Conditions& conditions, const io::RawReader& reader) {
   const std::vector<Step> steps = job.config.active_steps();
   const std::vector<EventGroup> groups = take_events(job, conditions, reader, reader.events()).groups;
-  const EventKey of_no_event{conditions.entries.front().validity.first};
+  const EventKey of_no_event{conditions.entries().front().validity.first};
   Tables tables = Tables::at(steps, conditions, groups.empty() ? of_no_event : groups.front().key);
   // The gain form is the only choice of the era that changes the folder's files.
   const auto form_of = [&](const Tables& some) { return pixel::EraChoices::of(job.config, some).gain_form; };
@@ -71,10 +71,13 @@ std::map<std::string, std::vector<std::byte>> table_files(const fs::path& input,
   };
   std::map<std::string, std::vector<std::byte>> files;
   if (fits(pixel::Cabling::table_name, "cablingMap.bin and fedIds.bin")) {
-    const auto cabling = tables.get<pixel::Cabling>();
+    auto cabling = tables.get<pixel::Cabling>();
+    tables.get<pixel::BadRocs>().flag_in(cabling);
     files = {{"cablingMap.bin", io::cabling_map_bin(cabling)}, {"fedIds.bin", io::fed_ids_bin(cabling)}};
   }
-  if (pixel::EraChoices::of(job.config, tables).gain_form != pixel::GainForm::run2) {
+  if (pixel::gains_entry(tables).name != pixel::Gains::table_name) {
+    warn("writing no gain.bin: the gains have a pedestal for each pixel, for which that file has no place");
+  } else if (pixel::EraChoices::of(job.config, tables).gain_form != pixel::GainForm::run2) {
     warn("writing no gain.bin: the gains are in the Run 3 form, and pixeltrack-standalone knows only that of Run 2");
   } else if (fits(pixel::Gains::table_name, "gain.bin")) {
     files["gain.bin"] = io::gain_bin(tables.get<pixel::Gains>());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/file/output_file.hpp"
 #include "io/text/file_list.hpp"
 #include "plan/plan.hpp"
 

@@ -106,6 +106,7 @@ void Arena::add_slab(std::size_t size) {
   slabs_.emplace_back(slab.get(), [slab, size, account](std::byte* /*start*/) {
     if (account) account->used -= size;
   });
+  held_ = size + (slabs_.size() > 1 ? held_ : 0);
   newest_ = unused_ = {slab.get(), size};
 }
 

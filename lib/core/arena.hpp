@@ -43,6 +43,9 @@ class Arena {
   /// returns the first.
   static std::span<const std::byte> joined(std::span<const std::byte> first, std::span<const std::byte> second);
 
+  /// The memory that it holds.
+  [[nodiscard]] std::size_t bytes() const { return held_; }
+
   /// Takes all buffers back. No kernel or copy may still be using one.
   void reset();
 
@@ -56,7 +59,8 @@ class Arena {
   std::vector<std::shared_ptr<std::byte>> slabs_;
   std::span<std::byte> newest_;  ///< The newest slab.
   std::span<std::byte> unused_;  ///< Its rest.
-  std::size_t taken_ = 0;        ///< Since the last reset.
+  std::size_t held_ = 0;
+  std::size_t taken_ = 0;  ///< Since the last reset.
 };
 
 }  // namespace fedreco

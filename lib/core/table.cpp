@@ -17,6 +17,20 @@ const Table::Column& Table::find(std::string_view name, ValueType type) const {
   throw InputError(fmt::format("column '{}' is missing", name));
 }
 
+void Table::append(const Table& rows) {
+  if (columns_.empty()) {
+    columns_ = rows.columns_;
+    return;
+  }
+  for (Column& column : columns_) append_bytes(column.bytes, rows.find(column.info.name, column.info.type).bytes);
+}
+
+std::size_t Table::bytes() const {
+  std::size_t sum = 0;
+  for (const Column& column : columns_) sum += column.bytes.size();
+  return sum;
+}
+
 bool Table::has(std::string_view name) const {
   return std::ranges::any_of(columns_, [&](const Column& column) { return column.info.name == name; });
 }

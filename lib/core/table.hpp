@@ -37,6 +37,10 @@ class Table {
     add(name, std::vector<T>{value}, unit);
   }
 
+  /// Adds the rows of a table with the same columns, or takes its columns if there are none yet. Throws InputError for
+  /// other columns.
+  void append(const Table& rows);
+
   /// Throws InputError if the column is missing or of another type.
   template <class T>
   [[nodiscard]] std::span<const T> get(std::string_view name) const {
@@ -51,12 +55,20 @@ class Table {
     return values;
   }
 
+  /// A copy of what `get` returns.
+  template <class T, class... Count>
+  [[nodiscard]] std::vector<T> copy(std::string_view name, Count... count) const {
+    const auto values = get<T>(name, count...);
+    return {values.begin(), values.end()};
+  }
+
   template <class T>
   [[nodiscard]] T scalar(std::string_view name) const {
     return get<T>(name, 1)[0];
   }
 
   [[nodiscard]] bool has(std::string_view name) const;
+  [[nodiscard]] std::size_t bytes() const;
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
 
  private:

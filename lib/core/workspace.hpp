@@ -94,6 +94,12 @@ class Workspace {
     return as_view<DeviceSpace>(values_in<T>(bytes_to_device(exec, std::as_bytes(pinned))));
   }
 
+  /// The same from ordinary host memory, which is free again when this returns.
+  template <class T>
+  [[nodiscard]] DeviceView<const T> copy_to_device(const ExecSpace& exec, const std::vector<T>& values) {
+    return to_device(exec, pinned_.copy_of(values));
+  }
+
   /// Starts a copy to pinned memory. The host may read it after the next wait.
   template <class T>
   [[nodiscard]] std::span<const T> to_host(const ExecSpace& exec, const DeviceView<T>& device) {

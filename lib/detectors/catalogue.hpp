@@ -14,11 +14,12 @@
 
 #include "core/table.hpp"
 #include "daq/detectors.hpp"
+#include "detectors/database_route.hpp"
 
 namespace fedreco {
 
 namespace io {
-struct Conditions;
+class Conditions;
 }
 class Chain;
 class JobConfig;
@@ -33,7 +34,7 @@ struct Readout {
   std::uint32_t run;
   FedIds feds;
 
-  bool operator==(const Readout&) const = default;
+  auto operator<=>(const Readout&) const = default;
 };
 
 struct Step {
@@ -45,6 +46,8 @@ struct Step {
   void (*check_map)(const Tables&, const Readout&) = nullptr;
   /// Adds the settings that depend on the era to the JSON object that the output records for each run.
   void (*add_era_choices)(const JobConfig&, const Tables&, nlohmann::ordered_json&) = nullptr;
+  /// The tables that the three functions above get. They are called again only when one of these changes.
+  std::vector<std::string> checked_tables{};
   std::vector<std::string> work_limits{};  ///< The job keys that limit the work per event.
 
   // DetectorEntry::add_step fills in these members.
@@ -110,6 +113,7 @@ struct TableSpec {
   Kind kind;
   TableFlag flag;
   /// Adds the user's table to the request's conditions. It gets one value for each time that the flag was given.
+  /// It is empty for a table that only CMS's database gives.
   std::function<void(const Values&, const TableRequest&)> read;
   std::function<Table()> make_builtin;
   std::vector<std::string> not_needed_for{};  ///< The collections of its step that can be made without the table.
@@ -119,6 +123,9 @@ struct TableSpec {
   std::function<bool(const Tables&, const FedIds&)> is_lacking{};
   /// For a table that depends on time, gives the times of the events that its entry may be used for.
   std::function<std::optional<TimeSpan>(const Tables&)> times{};
+  /// The ways to make the table from CMS's database. The first one that the user's tags allow is taken.
+  std::vector<DatabaseRoute> routes{};
+  bool is_by_event = false;  ///< The kernels take this table event by event, so a change does not end a block.
 };
 
 /// All that the rest of the program knows of one detector.

@@ -9,7 +9,7 @@
 #include "core/runtime/timers.hpp"
 #include "daq/check.hpp"
 #include "detectors/job_config.hpp"
-#include "detectors/tables.hpp"
+#include "detectors/table_cache.hpp"
 
 namespace fedreco {
 
@@ -24,6 +24,8 @@ struct BlockContext {
   const JobConfig& config;
   Workspace& workspace;
   std::span<const std::uint64_t> times;  ///< The time of each event, in pinned memory.
+  /// Gives the entries of a table that the kernels take event by event. A block without conditions has none.
+  std::function<std::vector<EntryChange>(std::string_view table)> entries_by_event;
   /// By step, in device memory: not 0 for each event that the step gave up.
   std::map<std::string, DeviceView<const std::uint8_t>> failed_events{};
   std::vector<Lap> laps{{"", note_time(exec, workspace)}};
@@ -55,14 +57,15 @@ struct BlockContext {
   }
 };
 
-/// The steps that read one detector's fragments, with their conditions on the device.
+/// The steps that read one detector's fragments, with their conditions on the device. Each engine has its own.
 class Chain {
  public:
   virtual ~Chain() = default;
 
-  /// Copies the tables of the job's steps into `memory`.
-  virtual void use_conditions(const ExecSpace& exec, const JobConfig& config, const Tables& tables, Arena& memory) = 0;
-  virtual void run(BlockContext& context, const daq::CheckedBlock& block) const = 0;
+  /// Gets the tables of the job's steps onto the device, by way of the cache.
+  virtual void use_conditions(const ExecSpace& exec, const JobConfig& config, const Tables& tables,
+                              TableCache& cache) = 0;
+  virtual void run(BlockContext& context, const daq::CheckedBlock& block) = 0;
 };
 
 }  // namespace fedreco

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "detectors/catalogue.hpp"
-#include "io/store/conditions_file.hpp"
+#include "io/store/conditions.hpp"
 
 namespace fedreco {
 
@@ -34,6 +34,23 @@ TableSpec whole_table(
           .read = [read](const TableSpec::Values& values,
                          const TableRequest& request) { request.add(read(values.front(), request), values.front()); },
           .make_builtin = [builtin] { return builtin().to_table(); }};
+}
+
+/// Describes a table that has no flag of its own, because only CMS's database gives it.
+inline TableSpec database_table(std::string_view name, TableSpec::Kind kind, Table builtin,
+                                std::vector<DatabaseRoute> routes) {
+  return {.name = std::string(name),
+          .kind = kind,
+          .flag = {std::string(database_flag), ""},
+          .read = nullptr,
+          .make_builtin = [builtin = std::move(builtin)] { return builtin; },
+          .routes = std::move(routes)};
+}
+
+/// Adds the ways to make a table from CMS's database.
+inline TableSpec with_routes(TableSpec table, std::vector<DatabaseRoute> routes) {
+  table.routes = std::move(routes);
+  return table;
 }
 
 }  // namespace fedreco

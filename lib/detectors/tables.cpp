@@ -12,6 +12,13 @@ namespace {
 
 constexpr std::array<std::int32_t, daq::era_names.size()> first_years{0, 2009, 2015, 2017, 2022, 2025};
 
+const io::ConditionsEntry* entry_at(const io::Conditions& conditions, std::string_view name, io::RunLumi at,
+                                    std::uint64_t time) {
+  if (const io::ConditionsEntry* entry = conditions.holding_at(name, at, time)) return entry;
+  throw InputError(conditions.path,
+                   fmt::format("no {} table is valid for run {}, lumi section {}", name, at.run, at.lumi));
+}
+
 }  // namespace
 
 Table GivenEra::to_table() const {
@@ -33,10 +40,7 @@ Tables Tables::at(const std::vector<Step>& steps, const io::Conditions& conditio
   for (const Step& step : all_steps()) {
     if (!contains(needed, step.name)) continue;
     for (const std::string& name : step.tables) {
-      tables.entries.push_back(conditions.holding_at(name, key.at, key.seconds));
-      if (tables.entries.back() != nullptr) continue;
-      throw InputError(conditions.path,
-                       fmt::format("no {} table is valid for run {}, lumi section {}", name, key.at.run, key.at.lumi));
+      tables.entries.push_back(entry_at(conditions, name, key.at, key.time));
     }
   }
   if (const io::ConditionsEntry* era = conditions.holding_at(GivenEra::table_name, key.at))
@@ -60,6 +64,40 @@ const io::ConditionsEntry* Tables::find(std::string_view name) const {
 const io::ConditionsEntry& Tables::operator[](std::string_view name) const {
   if (const io::ConditionsEntry* entry = find(name)) return *entry;
   throw std::logic_error(fmt::format("no step lists the table {}", name));
+}
+
+Tables Tables::only(const std::vector<std::string>& names) const {
+  Tables some = *this;
+  std::erase_if(some.entries, [&](const io::ConditionsEntry* entry) {
+    return entry->name != GivenEra::table_name && !contains(names, entry->name);
+  });
+  return some;
+}
+
+bool Tables::may_share_block_with(const Tables& other) const {
+  Tables like_other = *this;
+  for (std::size_t i = 0; i < std::min(entries.size(), other.entries.size()); ++i) {
+    const io::ConditionsEntry& own = *entries[i];
+    const io::ConditionsEntry& its = *other.entries[i];
+    // The rule for built-in tables is applied once to all events that may share a block.
+    const bool is_alike = !own.builtin && !its.builtin && own.validity.times.is_any() == its.validity.times.is_any();
+    if (&own != &its && is_alike && own.name != GivenEra::table_name && table_spec(own.name).is_by_event)
+      like_other.entries[i] = &its;
+  }
+  return like_other == other;
+}
+
+std::vector<EntryChange> entries_by_event(const io::Conditions& conditions, std::string_view name, const EventKey& key,
+                                          std::span<const daq::EventHeader> headers) {
+  if (headers.empty()) return {{0, entry_at(conditions, name, key.at, key.time)}};
+  std::vector<EntryChange> changes;
+  for (std::uint32_t event = 0; event < headers.size(); ++event) {
+    const daq::EventHeader& header = headers[event];
+    const auto* entry =
+        entry_at(conditions, name, {header.run, header.lumi}, header.time != 0 ? header.time : key.time);
+    if (changes.empty() || changes.back().entry != entry) changes.push_back({event, entry});
+  }
+  return changes;
 }
 
 daq::Era Tables::era() const { return find(GivenEra::table_name) != nullptr ? get<GivenEra>().era : era_of_run; }

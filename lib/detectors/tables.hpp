@@ -3,8 +3,9 @@
 // Which tables, and which era, hold for an event.
 
 #include "daq/era.hpp"
+#include "daq/raw_event.hpp"
 #include "detectors/catalogue.hpp"
-#include "io/store/conditions_file.hpp"
+#include "io/store/conditions.hpp"
 
 namespace fedreco {
 
@@ -17,7 +18,7 @@ enum class Origin : std::uint8_t {
 /// The properties of an event that decide its conditions.
 struct EventKey {
   io::RunLumi at;
-  std::uint32_t seconds = 0;  ///< The time in seconds since 1970, or 0 if it is unknown.
+  std::uint64_t time = 0;  ///< As in the event's header. It is 0 if it is unknown.
   Origin origin = Origin::simulate;
   daq::Era simulated_era = daq::Era::none;  ///< The detector that `simulate` used. It does not follow from the run.
 };
@@ -31,7 +32,7 @@ struct GivenEra {
   static GivenEra from_table(const Table& table);
 };
 
-/// The conditions of some steps for one event. Events whose Tables are equal can share a block.
+/// The conditions of some steps for one event.
 struct Tables {
   std::vector<const io::ConditionsEntry*> entries;
   Origin origin = Origin::simulate;
@@ -52,12 +53,32 @@ struct Tables {
     return (*this)[Content::table_name].template as<Content>();
   }
 
+  /// Leaves out all but the named tables and the era. What is computed from the result can be kept while they hold.
+  [[nodiscard]] Tables only(const std::vector<std::string>& names) const;
+  /// Whether the two differ only in the values of tables that the kernels take event by event.
+  [[nodiscard]] bool may_share_block_with(const Tables& other) const;
+
   /// Returns the era that the user gave, or else the era of the run.
   [[nodiscard]] daq::Era era() const;
 
   /// Whether `simulate --era run1` made the events. Their built-in tables are then those of Run 1.
   [[nodiscard]] bool is_simulated_run1() const { return origin == Origin::simulate && era_of_run == daq::Era::run1; }
-  bool operator==(const Tables&) const = default;
+  auto operator<=>(const Tables&) const = default;
 };
+
+template <class... Contents>
+std::vector<std::string> names_of() {
+  return {std::string(Contents::table_name)...};
+}
+
+/// An entry, and the event of a block from which it holds.
+struct EntryChange {
+  std::uint32_t first_event;
+  const io::ConditionsEntry* entry;
+};
+
+/// The entries of one table in a block. `key` is the block's, and gives its time to the events that have none.
+std::vector<EntryChange> entries_by_event(const io::Conditions& conditions, std::string_view name, const EventKey& key,
+                                          std::span<const daq::EventHeader> headers);
 
 }  // namespace fedreco

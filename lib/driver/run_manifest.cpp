@@ -16,7 +16,7 @@ JobManifest manifest_of(const RankContext& context, const io::Paths& outputs, io
       current_results_version, job.config.to_toml(), {}, job.lumi_mask ? job.lumi_mask->to_json() : ""};
   std::vector<std::string> tables{std::string(GivenEra::table_name)};
   for (const Step& step : job.config.active_steps()) add_new(tables, step.tables);
-  for (const io::ConditionsEntry& entry : context.conditions.entries) {
+  for (const io::ConditionsEntry& entry : context.conditions.entries()) {
     if (contains(tables, entry.name)) manifest.settings.tables.push_back(TableRecord::of(io::describe(entry)));
   }
   manifest.has_max_events = job.max_events.has_value();

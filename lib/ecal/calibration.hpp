@@ -2,6 +2,8 @@
 
 // The conditions and the configuration, in the layout that kernels read. device_calibration.hpp has the device's copy.
 
+#include <functional>
+
 #include "ecal/conditions.hpp"
 #include "ecal/config.hpp"
 #include "fit/matrix.hpp"
@@ -78,8 +80,19 @@ struct CalibrationOf {
 template <class T>
 using HostTable = std::vector<T>;
 
+/// Its parts can be filled one by one, because the laser responses change far more often than the pulse shapes.
 struct HostCalibration : CalibrationOf<HostTable> {
+  /// Gives a table of constants, which must stay valid during the call that asked for it.
+  using Source = std::function<const Constants&(Constant)>;
+
+  HostCalibration() : CalibrationOf{} {}
   HostCalibration(const Conditions& conditions, const Config& config);
+
+  void set_parts(const Source& source, const Config& config);
+  void set_shapes(const Source& source);
+  /// Also sets the routes. `shape_count` is the number of shapes that set_shapes makes.
+  void set_crystals(const Source& source, const EndcapMap& map, std::size_t shape_count, const Config& config);
+  void set_lasers(const Source& source);
 };
 
 }  // namespace fedreco::ecal

@@ -115,6 +115,13 @@ void Constants::patch(const Constants& filled) {
   check();
 }
 
+bool Constants::is_flat() const {
+  for (std::size_t i = 0; i < values_.size(); ++i) {
+    if (values_[i] != values_[i - i % laser_points]) return false;
+  }
+  return true;
+}
+
 std::optional<std::pair<std::int64_t, std::int64_t>> Constants::sequence() const {
   if (times == placeholder_times()) return std::nullopt;
   std::optional<std::pair<std::int64_t, std::int64_t>> span;

@@ -35,6 +35,8 @@ class Constants {
   [[nodiscard]] int filled_crystals() const;
   /// Copies the values that `filled` has. Throws InputError if its times would move the other crystals' laser points.
   void patch(const Constants& filled);
+  /// Whether the three laser points of every crystal are equal.
+  [[nodiscard]] bool is_flat() const;
   /// Returns the first and last second of a laser sequence, or nothing if the table holds at any time.
   [[nodiscard]] std::optional<std::pair<std::int64_t, std::int64_t>> sequence() const;
 

@@ -13,7 +13,7 @@ namespace fedreco {
 /// The fragments of some events, in pinned memory. It holds only the detectors that the job's steps read.
 struct BlockInput {
   std::array<daq::FedBlock, daq::detectors.size()> blocks;
-  std::vector<daq::EventHeader> headers;  ///< These go to the output. No step reads them.
+  std::vector<daq::EventHeader> headers;  ///< They go to the output, and choose each event's beam spot.
   std::span<const std::uint64_t> times;   ///< The time of each event. It is empty if no time is known.
 
   daq::FedBlock& operator[](daq::Detector detector) { return blocks.at(static_cast<std::size_t>(detector)); }

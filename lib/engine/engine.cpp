@@ -1,8 +1,5 @@
 #include "engine/engine.hpp"
 
-#include <list>
-#include <mutex>
-
 #include "core/memory_budget.hpp"
 #include "detectors/chain.hpp"
 
@@ -29,26 +26,6 @@ std::vector<Space> instances(const Space& whole, const Tuning& tuning, int count
   }
 }
 
-/// The job's chains with one set of tables on the device.
-struct Chains {
-  std::vector<std::pair<daq::Detector, std::unique_ptr<Chain>>> links;
-  std::optional<Tables> tables;
-  Arena memory{Memory::device};
-
-  explicit Chains(const JobConfig& config) {
-    for (const DetectorEntry& entry : catalogue()) {
-      if (config.runs(entry.steps.front().name)) links.emplace_back(entry.detector, entry.make_chain());
-    }
-  }
-};
-
-/// The sets of tables that were used last. They are kept because a file may switch between runs many times.
-struct RecentChains {
-  static constexpr std::size_t most = 4;
-  std::mutex mutex;
-  std::list<std::shared_ptr<const Chains>> list;
-};
-
 }  // namespace
 
 struct Engine::State {
@@ -56,8 +33,11 @@ struct Engine::State {
   std::vector<Step> steps;
   Tuning tuning;
   ExecSpace exec;
-  std::shared_ptr<RecentChains> recent;
-  std::shared_ptr<const Chains> chains;
+  std::shared_ptr<TableCache> cache;
+  std::vector<std::pair<daq::Detector, std::unique_ptr<Chain>>> chains;
+  const io::Conditions* conditions = nullptr;
+  EventKey key;
+  std::optional<Tables> tables;
   Workspace workspace;
   std::vector<CollectionBytes> kept;
   std::vector<CollectionBytes> errors;
@@ -65,28 +45,30 @@ struct Engine::State {
   Totals<std::int64_t> rows;
   bool leaves_results_on_device = false;
 
-  State(const JobConfig& resolved, const Tuning& chosen, ExecSpace instance, std::shared_ptr<RecentChains> shared)
+  State(const JobConfig& resolved, const Tuning& chosen, ExecSpace instance, std::shared_ptr<TableCache> shared)
       : config(resolved),
         steps(resolved.active_steps()),
         tuning(chosen),
         exec(std::move(instance)),
-        recent(std::move(shared)),
-        chains(std::make_shared<Chains>(resolved)),
+        cache(std::move(shared)),
         workspace(chosen) {
     Backend::check(chosen);
+    for (const DetectorEntry& entry : catalogue()) {
+      if (config.runs(entry.steps.front().name)) chains.emplace_back(entry.detector, entry.make_chain());
+    }
   }
 };
 
 Engine::Engine(std::unique_ptr<State> state) : state_(std::move(state)) {}
 
 Engine::Engine(const JobConfig& config, const Tuning& tuning)
-    : Engine(std::make_unique<State>(config, tuning, ExecSpace(), std::make_shared<RecentChains>())) {}
+    : Engine(std::make_unique<State>(config, tuning, ExecSpace(), std::make_shared<TableCache>())) {}
 
 std::vector<std::unique_ptr<Engine>> Engine::side_by_side(const JobConfig& config, const Tuning& tuning, int count) {
-  const auto recent = std::make_shared<RecentChains>();
+  const auto cache = std::make_shared<TableCache>();
   std::vector<std::unique_ptr<Engine>> engines;
   for (const ExecSpace& instance : instances(ExecSpace(), tuning, count)) {
-    engines.emplace_back(new Engine(std::make_unique<State>(config, tuning, instance, recent)));
+    engines.emplace_back(new Engine(std::make_unique<State>(config, tuning, instance, cache)));
   }
   return engines;
 }
@@ -101,25 +83,15 @@ Engine::~Engine() = default;
 
 void Engine::use_conditions(const io::Conditions& conditions, const EventKey& key) {
   State& state = *state_;
-  const Tables tables = Tables::at(state.steps, conditions, key);
-  if (tables == state.chains->tables) return;
-  const std::scoped_lock lock(state.recent->mutex);
-  auto& recent = state.recent->list;
-  const auto found = std::ranges::find_if(recent, [&](const auto& chains) { return chains->tables == tables; });
-  if (found != recent.end()) {
-    recent.splice(recent.begin(), recent, found);
-  } else {
-    if (recent.size() == RecentChains::most) recent.pop_back();
-    const MemoryBudget::Scope outside_the_blocks_budget{MemoryBudget()};
-    const auto chains = std::make_shared<Chains>(state.config);
-    for (const auto& [detector, chain] : chains->links) {
-      chain->use_conditions(state.exec, state.config, tables, chains->memory);
-    }
-    wait_for("fedreco::use_conditions", state.exec);
-    chains->tables = tables;
-    recent.push_front(chains);
-  }
-  state.chains = recent.front();
+  Tables tables = Tables::at(state.steps, conditions, key);
+  state.conditions = &conditions;
+  state.key = key;
+  if (state.tables && tables.may_share_block_with(*state.tables)) return;
+  state.tables.reset();  // An exception may leave the chains with some of the old tables and some of the new.
+  const MemoryBudget::Scope outside_the_blocks_budget{MemoryBudget()};
+  for (const auto& [detector, chain] : state.chains)
+    chain->use_conditions(state.exec, state.config, tables, *state.cache);
+  state.tables = std::move(tables);
 }
 
 const std::vector<CollectionBytes>& Engine::process(const BlockInput& input, Timers& timers) try {
@@ -128,8 +100,12 @@ const std::vector<CollectionBytes>& Engine::process(const BlockInput& input, Tim
   state.kept.clear();
   state.errors.clear();
   state.failed_events.clear();
-  BlockContext context{state.exec, state.config, state.workspace, input.times};
-  for (const auto& link : state.chains->links) {
+  const auto by_event = [&](std::string_view table) {
+    if (state.conditions == nullptr) return std::vector<EntryChange>();
+    return entries_by_event(*state.conditions, table, state.key, input.headers);
+  };
+  BlockContext context{state.exec, state.config, state.workspace, input.times, by_event};
+  for (const auto& link : state.chains) {
     const daq::Checks checks{.crc = state.config.check_crc, .trigger_counters = link.first != daq::Detector::other};
     daq::CheckedBlock block;
     context.timed("check",

@@ -23,7 +23,8 @@ class Engine {
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
-  /// Copies the tables for that event to the device, unless they are already there. `conditions` must outlive this.
+  /// Copies the tables for that event to the device, unless they are already there. The next blocks may hold any events
+  /// that may share a block with it: see Tables. `conditions` must outlive this.
   void use_conditions(const io::Conditions& conditions, const EventKey& key);
 
   /// Returns the kept collections, in host memory. They are valid until the next call.

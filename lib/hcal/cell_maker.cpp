@@ -64,7 +64,8 @@ double mean_in_fc(const Cell& cell, double counts, int capid) {
 
 }  // namespace
 
-CellMaker::CellMaker(const Conditions& conditions) : has_outer_sipms_(conditions.has_outer_sipms) {
+CellMaker::CellMaker(const Conditions& conditions)
+    : characteristics_(conditions.characteristics), has_outer_sipms_(conditions.has_outer_sipms) {
   for (const Constants& table : conditions.tables) {
     auto& rows = rows_.emplace_back();
     for (std::size_t i = 0; i < table.detids.size(); ++i)
@@ -95,7 +96,12 @@ void CellMaker::add_sipm(std::uint32_t detid, Cell& cell) const {
   // CMSSW's types 4 and 6 are the large SiPMs of HE and HB.
   const bool is_large = given.empty() ? has_large_sipm(CellId::of_raw(detid)) : given[0] == 4 || given[0] == 6;
   SipmDefaults sipm = is_large ? large_sipm : small_sipm;
-  if (!given.empty()) sipm.dark_current = static_cast<float>(given[2]);
+  if (!given.empty()) {
+    sipm.dark_current = static_cast<float>(given[2]);
+    const auto own = characteristics_.by_type.find(static_cast<std::int32_t>(given[0]));
+    if (own != characteristics_.by_type.end())
+      std::tie(sipm.nonlinearity, sipm.crosstalk) = std::tie(own->second.nonlinearity, own->second.crosstalk);
+  }
   cell.nonlinearity = sipm.nonlinearity;
   if (given.empty()) cell.noise_correlation = sipm.noise_correlation;
   const float dark = sample_ns * sipm.dark_current / (1 - sipm.crosstalk);

@@ -21,6 +21,7 @@ class CellMaker {
   void add_sipm(std::uint32_t detid, Cell& cell) const;
 
   std::vector<std::unordered_map<std::uint32_t, std::span<const double>>> rows_;
+  const SipmCharacteristics& characteristics_;
   bool has_outer_sipms_;
 };
 

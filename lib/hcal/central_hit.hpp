@@ -39,11 +39,10 @@ KOKKOS_INLINE_FUNCTION bool make_mahi_input(const Charges& charges, const Cell& 
   for (int i = 0; i + 1 < mahi_samples; ++i)
     input.values[Input::neighbours + i] = common + correlation * width[i] * width[i + 1];
   const bool is_sipm = cell.chip != Chip::qie8;
-  constexpr std::size_t table_floats = sizeof(PulseTables) / sizeof(float);
   input.values[Input::common] = common;
   input.values[Input::soi] = static_cast<float>(charges.soi);
   input.values[Input::time_spread] = is_sipm ? settings.sipm_time_spread : settings.hpd_time_spread;
-  input.values[Input::first_row] = is_sipm ? float{table_floats} : 0;
+  input.values[Input::first_row] = static_cast<float>(cell.pulse * pulse_table_floats);
   input.values[Input::gain] = charges.gain[0];
   float sum = 0;
   for (const float signal : charges.signal) sum += signal;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 
 #include "hcal/constant_specs.hpp"
@@ -41,12 +42,45 @@ struct SipmShape {
   bool operator==(const SipmShape&) const = default;
 };
 
+/// CMSSW's number of a pulse shape, and the phase in ns that the containment correction assumes.
+struct PulseChoice {
+  int shape;
+  float phase;
+
+  auto operator<=>(const PulseChoice&) const = default;
+};
+
+/// The pulse of each cell. A cell without a row gets the shape of its chip, and the phase of the job or the era.
+struct RecoParams {
+  static constexpr std::string_view table_name = "hcal/reco_params";
+  std::map<std::uint32_t, PulseChoice> by_detid;
+
+  [[nodiscard]] Table to_table() const;
+  static RecoParams from_table(const Table& table);
+};
+
+/// The response of each type of SiPM. A type without a row gets CMSSW's defaults for its size.
+struct SipmCharacteristics {
+  static constexpr std::string_view table_name = "hcal/sipm_characteristics";
+  struct Response {
+    std::array<float, 3> nonlinearity;
+    float crosstalk;
+  };
+  std::map<std::int32_t, Response> by_type;
+
+  [[nodiscard]] Table to_table() const;
+  static SipmCharacteristics from_table(const Table& table);
+};
+
 /// All conditions of the HCAL. They start with the built-in values.
 struct Conditions {
   Conditions();
 
   ElectronicsMap map = ElectronicsMap::from_rules();
   SipmShape shape;
+  bool is_shape_given = false;  ///< If so, it holds for every SiPM, whatever `reco_params` has.
+  RecoParams reco_params;
+  SipmCharacteristics characteristics;
   HbMinus hb_minus = HbMinus::none;
   bool sums_vme_channels = true;  ///< If not, HB and HE get MAHI, whichever crate reads them.
   bool has_outer_sipms = true;    ///< HO had photodiodes in Run 1. This changes only its default constants.

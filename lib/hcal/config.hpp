@@ -45,6 +45,7 @@ struct Config : Settings {
   std::uint32_t drop_status_bits = 0x23;  ///< Off, masked and dead.
   std::optional<std::uint32_t> drop_status_from;
   std::string time_method = "correlation";
+  std::optional<float> given_containment_phase;  ///< If it is not given, a cell's RecoParams decide.
   // If these are not given, the era decides chi2_switch and phase_as_in_simulation.
   std::optional<float> given_chi2_switch;
   std::optional<bool> given_phase_as_in_simulation;
@@ -69,7 +70,7 @@ struct Config : Settings {
     visit("hcal.method0.start", within(config.window_start, -3, 0));
     visit("hcal.method0.length", within(config.window_length, 1, 5));
     visit("hcal.method0.correct_containment", config.correct_containment);
-    visit("hcal.method0.phase", within(config.containment_phase, -25, 25));
+    visit("hcal.method0.phase", or_word(config.given_containment_phase, "cell", -25, 25));
     visit("hcal.method0.phase_as_in_simulation", or_word(config.given_phase_as_in_simulation, "era"));
     visit("hcal.mahi.chi2_switch", or_word(config.given_chi2_switch, "era", -1, 1e6));
     visit("hcal.mahi.sipm_time_spread", within(config.sipm_time_spread, 0.1F, 10));

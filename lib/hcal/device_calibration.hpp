@@ -26,9 +26,7 @@ struct Calibration {
     const Cell::Range range = cell.range_of(sample.adc, sample.capid);
     return (bins_of(cell)[sample.adc].centre - range.offset) / range.slope;
   }
-  [[nodiscard]] KOKKOS_FUNCTION const PulseTables& pulses_of(const Cell& cell) const {
-    return pulses(cell.chip_generation());
-  }
+  [[nodiscard]] KOKKOS_FUNCTION const PulseTables& pulses_of(const Cell& cell) const { return pulses(cell.pulse); }
 };
 
 }  // namespace fedreco::hcal

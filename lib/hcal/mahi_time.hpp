@@ -21,7 +21,7 @@ KOKKOS_FUNCTION BestShift<T> best_shift(const MahiInput<float>& input, float amp
   using Input = MahiInput<float>;
   constexpr int first_shift = -75;
   constexpr int end_shift = 125;
-  const PulseTables& pulse = calibration.pulses(input[Input::first_row] == 0 ? 0 : 1);
+  const PulseTables& pulse = calibration.pulses(static_cast<int>(input[Input::first_row]) / pulse_table_floats);
   const float delay = time_slew(amplitude, calibration.settings.slew);
   const T fraction = lanes::splat<T>(delay - lanes::truncated(delay));
   const int origin = PulseTables::origin + static_cast<int>(delay) + sample_ns * static_cast<int>(input[Input::soi]);

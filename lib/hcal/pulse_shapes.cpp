@@ -1,17 +1,53 @@
+// CMSSW's pulse shapes, with the constants of its HcalPulseShapes.
+
 #include "hcal/pulse_shapes.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <map>
+#include <mutex>
 #include <numeric>
-
-#include "hcal/conditions.hpp"
 
 namespace fedreco::hcal {
 namespace {
 
-using Shape = std::array<double, shape_bins>;
+using Shape = PulseShape;
 
-// The share of the pulse in each ns, in millionths. Shape 207 was measured on CMS's SiPMs.
+// The share of the pulse in each ns, in millionths. Shape 201 is that of HO's SiPMs. 205 and 207 were measured on HE's
+// in 2017 and 2018, and 208 is that of Run 3's simulation.
+constexpr Shape shape_201{
+    2.783,   45.181,  276.891, 918.322, 2110.06, 3867.84, 6120.01, 8754.72, 11646.9, 14670,   17704.8, 20646.1, 23406.7,
+    25918.5, 28133.1, 30018.7, 31559.5, 32752.1, 33604,   34130.3, 34352.5, 34296.2, 33989.4, 33461.7, 32742.8, 31861.8,
+    30846.6, 29723.6, 28517.3, 27249.8, 25941.2, 24609.2, 23269.6, 21935.7, 20618.9, 19328.9, 18073.5, 16859.2, 15690.7,
+    14571.9, 13505.3, 12492.6, 11534.5, 10631.3, 9782.41, 8986.98, 8243.63, 7550.76, 6906.48, 6308.71, 5755.31, 5243.97,
+    4772.41, 4338.31, 3939.39, 3573.36, 3238.05, 2931.32, 2651.14, 2395.55, 2162.68, 1950.78, 1758.18, 1583.34, 1424.77,
+    1281.12, 1151.11, 1033.57, 927.393, 831.568, 745.161, 667.314, 597.232, 534.194, 477.532, 426.64,  380.963, 339.994,
+    303.272, 270.38,  240.936, 214.594, 191.043, 169.997, 151.203, 134.427, 119.461, 106.117, 94.225,  83.632,  74.201,
+    65.808,  58.343,  51.706,  45.807,  40.567,  35.914,  31.784,  28.12,   24.87,   21.988,  19.435,  17.172,  15.169,
+    13.395,  11.826,  10.437,  9.209,   8.123,   7.163,   6.315,   5.566,   4.905,   4.321,   3.806,   3.351,   2.95,
+    2.596,   2.284,   2.01,    1.767,   1.554,   1.366,   1.201,   1.055,   0.927,   0.815,   0.715};
+constexpr Shape shape_205{
+    0,       0,       0,       0,       0,       0.01,    0.518,   10.264,  99.275,  552.894, 2013.56, 5288.68, 10803.2,
+    18189,   26397.5, 34181.5, 40554.7, 45000.8, 47445.9, 48114.7, 47375.6, 45623.6, 43214.4, 40435.3, 37500.9, 34562.2,
+    31718.2, 29028.9, 26526.7, 24224.8, 22123.9, 20216.9, 18492,   16935.7, 15533,   14269.5, 13131.3, 12105.3, 11179.6,
+    10343.4, 9587.19, 8902.16, 8280.67, 7715.87, 7201.73, 6732.91, 6304.65, 5912.79, 5553.6,  5223.81, 4920.51, 4641.1,
+    4383.31, 4145.07, 3924.58, 3720.21, 3530.49, 3354.14, 3189.98, 3036.98, 2894.17, 2760.71, 2635.85, 2518.89, 2409.19,
+    2306.2,  2209.4,  2118.31, 2032.51, 1951.63, 1875.29, 1803.18, 1734.99, 1670.47, 1609.35, 1551.41, 1496.45, 1444.24,
+    1394.65, 1347.48, 1302.6,  1259.84, 1219.11, 1180.25, 1143.17, 1107.77, 1073.93, 1041.59, 1010.64, 981.015, 952.641,
+    925.449, 899.377, 874.364, 850.356, 827.299, 805.146, 783.85,  763.369, 743.662, 724.693, 706.424, 688.823, 671.858,
+    655.498, 639.717, 624.488, 609.786, 595.586, 581.867, 568.607, 555.788, 543.389, 531.391, 519.781, 508.54,  497.653,
+    487.106, 476.885, 466.978, 457.369, 448.05,  439.009, 430.233, 421.714, 413.442, 405.406, 397.6,   390.012, 382.637,
+    375.466, 368.491, 361.706, 355.104, 348.68,  342.424, 336.334, 330.403, 324.624, 318.994, 313.506, 308.158, 302.943,
+    297.858, 292.898, 288.06,  283.338, 278.731, 274.233, 269.843, 265.555, 261.367, 257.277, 253.281, 249.376, 245.56,
+    241.829, 238.181, 234.616, 231.128, 227.717, 224.38,  221.115, 217.919, 214.792, 211.731, 208.734, 205.8,   202.926,
+    200.112, 197.355, 194.654, 192.007, 189.415, 186.872, 184.381, 181.939, 179.544, 177.196, 174.893, 172.634, 170.419,
+    168.245, 166.112, 164.019, 161.966, 159.949, 157.971, 156.027, 154.121, 152.247, 150.408, 148.601, 146.828, 145.085,
+    143.371, 141.689, 140.035, 138.411, 136.814, 135.244, 133.701, 132.184, 130.692, 129.224, 127.783, 126.364, 124.968,
+    123.596, 122.246, 120.917, 119.61,  118.324, 117.059, 115.813, 114.587, 113.38,  112.192, 111.023, 109.871, 108.737,
+    107.621, 106.522, 105.439, 104.372, 103.322, 102.287, 101.267, 100.263, 99.273,  98.298,  97.337,  96.39,   95.456,
+    94.536,  93.629,  92.735,  91.854,  90.985,  90.128,  89.284,  88.45,   87.629,  86.819,  86.02,   85.232,  84.454,
+    83.687,  82.93,   82.184};
 constexpr Shape shape_207{
     0,       0.000751382, 0.0372662, 0.82939, 9.72042, 68.1893, 317.232, 1062.46, 2735.58, 5707.4,  10064,   15512.7,
     21474.9, 27283.1,     32367.6,   36359.4, 39106.6, 40634.7, 41083.3, 40650,   39544.4, 37962.2, 36070.3, 34003.5,
@@ -56,88 +92,119 @@ constexpr Shape shape_208{
     121.509, 120.423, 119.351, 118.292, 117.248, 116.215, 115.195, 114.19,  113.195, 112.213, 111.244, 110.286, 109.341,
     108.406, 107.483, 106.57};
 
+/// The constants of a photodiode's pulse. Times are in ns.
+struct Photodiode {
+  double drift;
+  double preamplifier;
+  double middle_decay;
+  double slow_decay;
+  double slow_weight;
+};
+
 /// The photodiode's drift, the preamplifier's response and the scintillator's decay, convolved.
-Shape hpd_shape() {
+Shape hpd_shape(const Photodiode& hpd) {
   Shape shape{};
-  for (int drift = 0; drift < 4; ++drift) {
-    for (int response = 0; response < 36; ++response) {
-      for (int decay = 0; decay < 174; ++decay) {
-        shape.at(drift + response + decay) +=
-            (1 + drift / 4.0) * response * std::exp(-response * response / 81.0) *
-            (2 * std::exp(-decay / 8.0) + 0.7 * std::exp(-decay / 19.0) + 0.32 * std::exp(-decay / 29.3));
+  for (int drift = 0; drift < hpd.drift; ++drift) {
+    for (int response = 0; response < 4 * hpd.preamplifier; ++response) {
+      for (int decay = 0; decay < 6 * static_cast<int>(hpd.slow_decay); ++decay) {
+        shape.at(drift + response + decay) += (1 + drift / hpd.drift) * response *
+                                              std::exp(-response * response / (hpd.preamplifier * hpd.preamplifier)) *
+                                              (2 * std::exp(-decay / 8.0) + 0.7 * std::exp(-decay / hpd.middle_decay) +
+                                               hpd.slow_weight * std::exp(-decay / hpd.slow_decay));
       }
     }
   }
   return shape;
 }
 
-/// The share of a pulse before a time in ns.
-class RunningSum {
- public:
-  explicit RunningSum(const Shape& shape) { std::partial_sum(shape.begin(), shape.end(), sums_.begin() + 1); }
+double log_normal(double ns, double width, double start, double median) {
+  if (ns <= start) return 0;
+  const double distance = std::log((ns - start) / median) / width;
+  return std::exp(-distance * distance / 2) / ((ns - start) * width);
+}
 
-  double operator()(double ns) const {
-    const double place = std::clamp(ns, 0.0, shape_bins - 1.0);
-    const auto bin = static_cast<std::size_t>(place);
-    return std::lerp(sums_.at(bin), sums_.at(bin + 1), place - std::floor(place));
+/// The density of Landau's distribution, from its integral form. `x` must not be negative.
+double landau(double x) {
+  constexpr double step = 0.002;
+  double sum = 0;
+  for (int i = 1; i < 6000; ++i)
+    sum += std::exp(-i * step * (std::log(i * step) + x)) * std::sin(std::numbers::pi * i * step);
+  return sum * step / std::numbers::pi;
+}
+
+/// The light of the wavelength-shifting fibre, in the simulations of 2017 and of 2018.
+double light_of_2017(double ns) { return std::pow(ns, 2.528) * std::exp(-0.1518 * ns); }
+double light_of_2018(double ns) {
+  const double late = ns - 7.2;
+  if (late <= 0) return 0;
+  return 0.89 * 0.104204 * (1 - std::exp(-late / 0.44064)) * std::exp(-late / 10.0186) +
+         0.11 * 0.0809882 * landau(late / 20);
+}
+
+/// The light convolved with the response of HE's SiPM, and moved `lead` ns earlier.
+Shape simulated_sipm_shape(double (*light)(double), int lead) {
+  constexpr int bins = 250;
+  Shape shape{};
+  for (int arrival = 0; arrival < bins + lead; ++arrival) {
+    const double photons = light(arrival);
+    for (int bin = std::max(1, arrival - lead); bin < bins; ++bin) {
+      const int ns = bin + lead - arrival;
+      shape.at(bin) +=
+          photons * (5.204 * log_normal(ns, 0.5387, -0.3976, 4.428) + 1.855 * log_normal(ns, 0.8132, 7.025, 12.29));
+    }
   }
+  return shape;
+}
 
- private:
-  std::array<double, shape_bins + 1> sums_{};
-};
-
-float containment_at(float in_window, const RunningSum& before, const Settings& settings) {
-  // Method 0 shifts the bins of the shape by 0.5 ns.
-  const auto share = [&](double start, int samples) {
-    return before(start + 0.5 + sample_ns * samples) - before(start + 0.5);
-  };
-  int balance = 0;
-  while (balance < sample_ns - 1 && share(sample_ns - balance, 1) <= share(-balance, 1)) ++balance;
-  const float phase = settings.phase_as_in_simulation ? settings.containment_phase
-                                                      : static_cast<float>(balance) - settings.containment_phase;
-  // The delay depends only weakly on the true charge, so a few iterations are enough.
-  float factor = 1;
-  for (int round = 0; round < 8; ++round) {
-    factor =
-        static_cast<float>(1 / share(phase - time_slew(in_window * factor, settings.slew), settings.window_length));
+/// A Gaussian that is wider after its peak, and has an exponential tail.
+Shape forward_shape() {
+  constexpr double tail_from = 0.7956;
+  Shape shape{};
+  for (int ns = 0; ns < sample_ns; ++ns) {
+    const double distance = (ns - 4.3) / (ns < 4.3 ? 1.355 : 1.355 * 2.327);
+    shape.at(ns) = std::exp(distance < tail_from ? -distance * distance / 2 : tail_from * (tail_from / 2 - distance));
   }
-  return factor;
+  return shape;
+}
+
+const std::map<int, std::function<Shape()>>& shape_makers() {
+  const auto hpd = [](Photodiode constants) { return [constants] { return hpd_shape(constants); }; };
+  const auto table = [](const Shape& shape) { return [&shape] { return shape; }; };
+  static const std::map<int, std::function<Shape()>> makers{
+      {101, hpd({4, 9, 10, 29.3, 1})},
+      {102, hpd({4, 9, 10, 29.3, 1})},
+      {103, hpd({4, 9, 10, 25, 1})},
+      {104, hpd({9, 9, 12, 31.7, 1})},
+      {105, hpd({4, 9, 19, 29.3, 0.32})},
+      {123, hpd({4, 7, 10, 29.3, 1})},
+      {124, hpd({9, 9, 12, 31.7, 1})},
+      {125, hpd({4, 7, 10, 22.3, 1})},
+      {201, table(shape_201)},
+      {202, table(shape_201)},
+      {203, [] { return simulated_sipm_shape(light_of_2017, 0); }},
+      {205, table(shape_205)},
+      {206, [] { return simulated_sipm_shape(light_of_2018, 2); }},
+      {207, table(shape_207)},
+      {208, table(shape_208)},
+      {301, forward_shape}};
+  return makers;
 }
 
 }  // namespace
 
+bool is_known_shape(int number) { return shape_makers().contains(number); }
+
 Shape pulse_shape(int number) {
-  static const Shape hpd = hpd_shape();
-  Shape shape = number == hpd_shape_number ? hpd : number == SipmShape::measured ? shape_207 : shape_208;
-  const double sum = std::reduce(shape.begin(), shape.end());
-  for (double& share : shape) share /= sum;
-  return shape;
-}
-
-Containment Containment::of(int number, const Settings& settings) {
-  const RunningSum before(pulse_shape(number));
-  Containment table{};
-  for (int point = 0; point < std::ssize(table.factors); ++point)
-    table.factors.at(point) =
-        containment_at(std::ldexp(1 + static_cast<float>(point % 8) / 8, point / 8), before, settings);
-  return table;
-}
-
-PulseTables PulseTables::of(int number, const Settings& settings) {
-  // A pulse without delay starts this many ns before its own sample.
-  constexpr int lead_ns = 7;
-  const RunningSum before(pulse_shape(number));
-  const auto window = [&](int start) { return before(start + sample_ns) - before(start); };
-
-  PulseTables tables{};
-  for (int i = 0; i < std::ssize(tables.by_delay); ++i)
-    tables.by_delay.at(i) = static_cast<float>(window(lead_ns + origin - i));
-  for (int row = 0; row < delays; ++row) {
-    for (int k = 0; k < band; ++k)
-      tables.rows.at(row * row_floats + k) = tables.by_delay.at(origin + least_delay + row - sample_ns * (k - 1));
+  static std::mutex mutex;
+  static std::map<int, Shape> known;
+  const std::scoped_lock lock(mutex);
+  if (!known.contains(number)) {
+    Shape shape = shape_makers().at(number)();
+    const double sum = std::reduce(shape.begin(), shape.end());
+    for (double& share : shape) share /= sum;
+    known[number] = shape;
   }
-  tables.containment = Containment::of(number, settings);
-  return tables;
+  return known[number];
 }
 
 }  // namespace fedreco::hcal

@@ -12,8 +12,12 @@ inline constexpr int hpd_shape_number = 105;
 inline constexpr int shape_bins = 256;
 inline constexpr int sample_ns = 25;
 
-/// The share of a pulse in each ns, for CMSSW's shapes 105, 207 and 208.
-std::array<double, shape_bins> pulse_shape(int number);
+using PulseShape = std::array<double, shape_bins>;
+
+/// Whether CMSSW has a shape of that number.
+bool is_known_shape(int number);
+/// The share of a pulse in each ns. The number must be that of a known shape.
+PulseShape pulse_shape(int number);
 
 /// The delay in ns of a pulse whose charge is given in fC.
 template <class T>
@@ -59,5 +63,7 @@ struct alignas(64) PulseTables {
 
   static PulseTables of(int number, const Settings& settings = {});
 };
+
+inline constexpr int pulse_table_floats = sizeof(PulseTables) / sizeof(float);
 
 }  // namespace fedreco::hcal

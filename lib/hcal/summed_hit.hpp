@@ -56,7 +56,7 @@ constexpr std::uint32_t sample_flags(ChannelWords words) {
 KOKKOS_INLINE_FUNCTION Hit summed_hit(const Channel& channel, const Calibration& calibration) {
   const bool is_forward = channel.route.kind == Route::Kind::forward;
   const Cell& cell = summed_cell(channel, calibration);
-  const WindowSum& method = calibration.window_sums(WindowSum::index_of(subdetector_of(channel.route.detid)));
+  const WindowSum& method = calibration.window_sums(cell.pulse);
   const ChannelWords words = channel.words();
   const auto count = static_cast<int>(words.sample_count());
   Hit hit{channel.route.detid,

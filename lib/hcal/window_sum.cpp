@@ -22,21 +22,22 @@ constexpr decltype(WindowSum::times) forward_times{
     22.13,   22.3725, 22.6025, 22.83,   23.0425, 23.245,  23.4425, 23.61,   23.7775, 23.935,  24.055, 24.1725, 24.29,
     24.4075, 24.4825, 24.555,  24.625,  24.6975, 24.77,   24.84,   24.9125, 24.955,  24.9975};
 
-WindowSum hpd_window_sum(int length, float phase, const Slew& slew) {
+}  // namespace
+
+WindowSum window_sum(Subdetector part, const Windows& windows, int shape, float phase) {
+  constexpr int outer_window = 4;
+  if (part == Subdetector::forward) {
+    // The light of HF arrives within one sample, and without slew.
+    WindowSum forward{windows.forward, {}, {}, 100, forward_times};
+    forward.containment.factors.fill(1);
+    return forward;
+  }
+  const bool is_outer = part == Subdetector::outer;
+  const int length = is_outer ? outer_window : windows.central;
   // The containment always takes the medium slew, also where the time takes the slow one.
   const Settings settings{
       .slew = medium_slew, .window_length = length, .containment_phase = phase, .phase_as_in_simulation = false};
-  return {length, slew, Containment::of(hpd_shape_number, settings), 60, hpd_times};
-}
-
-}  // namespace
-
-std::vector<WindowSum> window_sums(const Windows& windows) {
-  // The light of HF arrives within one sample, and without slew.
-  WindowSum forward{windows.forward, {}, {}, 100, forward_times};
-  forward.containment.factors.fill(1);
-  return {hpd_window_sum(windows.central, windows.central_phase, medium_slew),
-          hpd_window_sum(outer_window, outer_phase, slow_slew), forward};
+  return {length, is_outer ? slow_slew : medium_slew, Containment::of(shape, settings), 60, hpd_times};
 }
 
 }  // namespace fedreco::hcal

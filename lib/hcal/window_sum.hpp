@@ -3,8 +3,6 @@
 // The constants of Run 1's method for a QIE8. Its energy is the sum of a window of samples, and its time comes from the
 // way in which the highest sample and its neighbours share the energy.
 
-#include <vector>
-
 #include "hcal/ids.hpp"
 #include "hcal/pulse_shapes.hpp"
 
@@ -26,16 +24,11 @@ struct WindowSum {
     const int step = static_cast<int>(place);
     return times[step] + (times[step + 1] - times[step]) * (place - static_cast<float>(step));
   }
-
-  /// The index of a subdetector's method in window_sums.
-  static constexpr int index_of(Subdetector part) {
-    return part == Subdetector::forward ? 2 : part == Subdetector::outer ? 1 : 0;
-  }
 };
 
-inline constexpr int outer_window = 4;
 inline constexpr float outer_phase = 13;
 
-std::vector<WindowSum> window_sums(const Windows& windows);
+/// The method for a subdetector. HF needs neither the shape nor the phase.
+WindowSum window_sum(Subdetector part, const Windows& windows, int shape, float phase);
 
 }  // namespace fedreco::hcal

@@ -6,6 +6,7 @@
 
 #include "io/file/checksums.hpp"
 #include "io/file/file_identity.hpp"
+#include "io/file/output_file.hpp"
 
 namespace fedreco {
 namespace {

@@ -27,6 +27,7 @@ std::string other_table(const OutputStatus& one, const Entry& entry) {
 
 Compatibility check_compatibility(std::span<const OutputStatus> outputs) {
   std::vector<Entry> entries;
+  std::vector<TableRecord> tables;
   std::map<TableRecord, std::size_t> numbers;
   const OutputStatus* first = nullptr;
   for (const OutputStatus& output : outputs) {
@@ -35,20 +36,23 @@ Compatibility check_compatibility(std::span<const OutputStatus> outputs) {
     const std::vector<std::string> changes = output.settings->configuration_changes(*first->settings);
     if (!changes.empty()) return {conflict(output, *first, list_changes(changes)), {}};
     for (const TableRecord& table : output.settings->tables) {
-      if (numbers.emplace(table, entries.size()).second) entries.push_back({&table, &output});
+      if (!numbers.emplace(table, entries.size()).second) continue;
+      entries.push_back({&table, &output});
+      tables.push_back(table);
     }
   }
 
   for (const OutputStatus& output : outputs) {
-    for (const ConditionsPoint point :
-         output.settings ? std::span(output.conditions_points) : std::span<const ConditionsPoint>()) {
-      const auto used = output.settings->tables_at(point);
-      for (std::size_t i = 0; i < entries.size(); ++i) {
-        const TableRecord& table = *entries[i].table;
-        if (!table.covers(point)) continue;
-        const auto own = used.find(table.name);
-        if (own == used.end()) return {other_table(output, entries[i]), {}};
-        if (own->second->content_id != table.content_id) entries[numbers.at(*own->second)].overrides.insert(i);
+    if (!output.settings) continue;
+    const NearbyTables own(output.settings->tables, output.conditions_points);
+    const NearbyTables all(tables, output.conditions_points);
+    for (const ConditionsPoint point : output.conditions_points) {
+      const auto used = own.at(point);
+      for (const TableRecord* table : all.covering(point)) {
+        const std::size_t i = table - tables.data();
+        const auto twin = used.find(table->name);
+        if (twin == used.end()) return {other_table(output, entries[i]), {}};
+        if (twin->second->content_id != table->content_id) entries[numbers.at(*twin->second)].overrides.insert(i);
       }
     }
   }

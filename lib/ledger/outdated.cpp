@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "io/file/file_identity.hpp"
 #include "io/store/raw_reader.hpp"
 #include "plan/lumi_scan.hpp"
@@ -11,23 +13,35 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The name of a table for which the folder's latest job has another entry at this point. If that job's conditions do
-/// not cover the point, the job before it decides.
+using Holding = std::map<std::string_view, const TableRecord*>;
+
+std::optional<std::string_view> first_difference(const Holding& used, const Holding& wanted) {
+  const auto is_same = [](const auto& one, const auto& other) { return *one.second == *other.second; };
+  const auto [one, other] = std::ranges::mismatch(used, wanted, is_same);
+  if (one == used.end() && other == wanted.end()) return std::nullopt;
+  return one == used.end() ? other->first : other == wanted.end() ? one->first : std::min(one->first, other->first);
+}
+
+/// The name of a table for which the folder's latest job has another entry at one of the points. Where that job's
+/// conditions do not cover a point, the job before it decides.
 std::optional<std::string> outdated_table(const CampaignFolder& folder, const ProcessingSettings& settings,
-                                          ConditionsPoint point) {
-  const auto used = settings.tables_at(point);
-  for (auto manifest = folder.jobs().rbegin();
-       manifest != folder.jobs().rend() && (*manifest)->settings.results_version > 0; ++manifest) {
-    const ProcessingSettings& wanted = (*manifest)->settings;
-    const auto holding = wanted.tables_at(point);
-    const auto is_lacking = [&](const TableRecord& table) {
-      return table.name != GivenEra::table_name && !holding.contains(table.name);
-    };
-    if (std::ranges::any_of(wanted.tables, is_lacking)) continue;
-    const auto is_same = [](const auto& one, const auto& other) { return *one.second == *other.second; };
-    const auto [one, other] = std::ranges::mismatch(used, holding, is_same);
-    if (one == used.end() && other == holding.end()) break;
-    return one == used.end() ? other->first : other == holding.end() ? one->first : std::min(one->first, other->first);
+                                          std::span<const ConditionsPoint> points) {
+  const NearbyTables own(settings.tables, points);
+  std::vector<ConditionsPoint> undecided(points.begin(), points.end());
+  for (const auto& manifest : std::views::reverse(folder.jobs())) {
+    if (manifest->settings.results_version == 0 || undecided.empty()) break;
+    const NearbyTables wanted(manifest->settings.tables, points);
+    std::set<std::string_view> needed;
+    for (const TableRecord& table : manifest->settings.tables) needed.insert(table.name);
+    needed.erase(GivenEra::table_name);
+    for (const ConditionsPoint point : std::exchange(undecided, {})) {
+      const auto holding = wanted.at(point);
+      if (!std::ranges::all_of(needed, [&](std::string_view name) { return holding.contains(name); })) {
+        undecided.push_back(point);
+      } else if (const auto name = first_difference(own.at(point), holding)) {
+        return std::string(*name);
+      }
+    }
   }
   return std::nullopt;
 }
@@ -56,10 +70,8 @@ std::vector<std::string> outdated_by(const ExpectedOutput& expected, const JobRe
   if (listing.manifest->settings.lumi_mask != record.lumi_mask) changes.emplace_back("the lumi mask differs");
   if (!listing.manifest->has_max_events && std::ranges::any_of(record.inputs, &InputRecord::is_cut))
     changes.emplace_back("it was cut short by --max-events");
-  for (auto point = conditions_points.begin(); changes.empty() && point != conditions_points.end(); ++point) {
-    if (const auto table = outdated_table(*expected.folder, record, *point))
-      changes.push_back("the conditions have a different " + *table + " table");
-  }
+  if (const auto table = changes.empty() ? outdated_table(*expected.folder, record, conditions_points) : std::nullopt)
+    changes.push_back("the conditions have a different " + *table + " table");
   if (record.inputs.size() != 1 || input_has_changed(listing.file->input, record.inputs.front()))
     changes.push_back(fmt::format("the input {} has different content", listing.file->input.string()));
   return changes;

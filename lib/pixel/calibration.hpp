@@ -41,6 +41,9 @@ constexpr Int gain_cell(Int key) {
   return module_of(key) * module_gain_cells + 2 * col_of(key) + ((row_of(key) + 256 - roc_rows) >> 8);
 }
 
+inline constexpr int module_pixels = module_rows * module_columns;
+constexpr int pixel_in_module(int row, int col) { return col * module_rows + row; }
+
 /// False for a dead or noisy cell, whose digis are dropped.
 template <class Int>
 constexpr auto is_alive(Int codes) {

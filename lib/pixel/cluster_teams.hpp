@@ -52,7 +52,8 @@ KOKKOS_INLINE_FUNCTION Digi unpack_word(const RawSource& source, int index, cons
                                         std::int32_t word) {
   const auto [key, is_pixel] = decode(word, cabling.entries[slot_of(word)]);
   if (is_pixel == 0) return {source.error_record(index, word).type == ErrorType::none ? no_digi : error_word, 0};
-  const std::int32_t codes = source.conditions.gain_codes(gain_cell(key));
+  std::int32_t codes = source.conditions.gain_codes(gain_cell(key));
+  if (!source.conditions.first_pixels.empty()) codes = source.conditions.with_own_pedestal(key, codes);
   if (!is_alive(codes)) return {no_digi, 0};
   return {key, make_signal(adc_field(word), to_electrons(key, adc_field(word), codes, source.conditions.calibration))};
 }

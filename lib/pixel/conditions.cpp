@@ -9,6 +9,7 @@
 #include <numeric>
 #include <set>
 #include <tuple>
+#include <unordered_map>
 
 #include "core/input_error.hpp"
 #include "daq/framing.hpp"
@@ -18,6 +19,7 @@
 namespace fedreco::pixel {
 namespace {
 
+constexpr float phase0_factor = 65;
 constexpr float run2_factor = 47;
 
 auto address(const CabledRoc& roc) { return std::tuple(roc.fed, roc.link, roc.roc); }
@@ -153,10 +155,36 @@ Cabling Cabling::from_table(const Table& table) {
   return cabling;
 }
 
+void BadRocs::flag_in(Cabling& cabling) const {
+  std::unordered_map<std::uint32_t, unsigned> by_detid;
+  for (std::size_t i = 0; i < detids.size(); ++i) by_detid[detids[i]] |= rocs[i];
+  for (CabledRoc& roc : cabling.rocs) {
+    const auto found = by_detid.find(roc.detid);
+    roc.bad = roc.bad || (found != by_detid.end() && (found->second >> roc.roc_in_module & 1U) != 0);
+  }
+}
+
+Table BadRocs::to_table() const {
+  Table table;
+  table.add("detid", detids);
+  table.add("rocs", rocs);
+  return table;
+}
+
+BadRocs BadRocs::from_table(const Table& table) {
+  const auto detids = table.copy<std::uint32_t>("detid");
+  return {detids, table.copy<std::uint16_t>("rocs", detids.size())};
+}
+
 const Layout& Gains::layout() const { return std::ssize(gain_codes) == gain_cells(phase0) ? phase0 : phase1; }
 
 void Gains::set_form(GainForm form) {
   // CMSSW's VCAL-to-electron constants.
+  if (layout().phase == Phase::zero) {
+    scale.layer1_factor = scale.factor = phase0_factor;
+    scale.layer1_offset = scale.offset = -414;
+    return;
+  }
   const bool run2 = form == GainForm::run2;
   scale.layer1_factor = run2 ? 50 : 1;
   scale.layer1_offset = run2 ? -670 : 0;
@@ -164,11 +192,7 @@ void Gains::set_form(GainForm form) {
   scale.offset = run2 ? -60 : 0;
 }
 
-void Gains::check_plausible(GainForm in_form) const {
-  // CMS has about 150 electrons per ADC count.
-  constexpr float least_electrons = 15;
-  constexpr float most_electrons = 2000;
-  constexpr float most_pedestal = 255;
+std::pair<std::uint8_t, std::uint8_t> Gains::median_codes() const {
   const auto median = [&](const std::vector<std::uint8_t>& codes) {
     std::vector<std::uint8_t> alive;
     for (std::size_t cell = 0; cell < codes.size(); ++cell) {
@@ -176,10 +200,19 @@ void Gains::check_plausible(GainForm in_form) const {
     }
     if (alive.empty()) throw InputError("every cell is dead or noisy");
     std::ranges::nth_element(alive, alive.begin() + std::ssize(alive) / 2);
-    return static_cast<float>(alive[alive.size() / 2]);
+    return alive[alive.size() / 2];
   };
-  const float gain = median(gain_codes) * scale.gain_step + scale.min_gain;
-  const float pedestal = median(pedestal_codes) * scale.pedestal_step + scale.min_pedestal;
+  return {median(gain_codes), median(pedestal_codes)};
+}
+
+void Gains::check_plausible(GainForm in_form) const {
+  // CMS has about 150 electrons per ADC count.
+  constexpr float least_electrons = 15;
+  constexpr float most_electrons = 2000;
+  constexpr float most_pedestal = 255;
+  const auto [gain_code, pedestal_code] = median_codes();
+  const float gain = static_cast<float>(gain_code) * scale.gain_step + scale.min_gain;
+  const float pedestal = static_cast<float>(pedestal_code) * scale.pedestal_step + scale.min_pedestal;
   const bool run2 = in_form == GainForm::run2;
   const float electrons = gain * (run2 ? run2_factor : 1);
   if (electrons < least_electrons || electrons > most_electrons) {
@@ -198,6 +231,8 @@ void Gains::validate() const {
   if (std::ssize(gain_codes) != cells || std::ssize(pedestal_codes) != cells) {
     throw InputError(fmt::format("the gain table needs {} cells: two for each column of each module", cells));
   }
+  if (std::ranges::any_of(modules_by_pixel, [&](int module) { return module >= layout().modules(); }))
+    throw InputError(fmt::format("it has pedestals for a module beyond the {} of the detector", layout().modules()));
   constexpr float largest = 1e6F;  // Keeps every product finite.
   for (const ScaleField& field : scale_fields) {
     const float value = scale.*field.value;
@@ -212,13 +247,22 @@ Table Gains::to_table() const {
   table.add("gain_code", gain_codes);
   table.add("pedestal_code", pedestal_codes);
   for (const ScaleField& field : scale_fields) table.add_scalar(field.name, scale.*field.value, field.unit);
+  if (!builtin_modules.empty()) table.add("builtin", builtin_modules);
+  if (!modules_by_pixel.empty()) {
+    table.add("module", modules_by_pixel);
+    table.add("pixel_pedestal_code", pixel_pedestal_codes);
+  }
   return table;
 }
 
 Gains Gains::from_table(const Table& table) {
-  const auto gain = table.get<std::uint8_t>("gain_code");
-  const auto pedestal = table.get<std::uint8_t>("pedestal_code");
-  Gains gains{{gain.begin(), gain.end()}, {pedestal.begin(), pedestal.end()}, {}};
+  Gains gains{table.copy<std::uint8_t>("gain_code"), table.copy<std::uint8_t>("pedestal_code"), {}};
+  if (table.has("builtin")) gains.builtin_modules = table.copy<std::uint16_t>("builtin");
+  if (table.has("module")) {
+    gains.modules_by_pixel = table.copy<std::uint16_t>("module");
+    gains.pixel_pedestal_codes =
+        table.copy<std::uint8_t>("pixel_pedestal_code", gains.modules_by_pixel.size() * module_pixels);
+  }
   for (const ScaleField& field : scale_fields) gains.scale.*field.value = table.scalar<float>(field.name);
   gains.validate();
   return gains;

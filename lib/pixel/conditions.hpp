@@ -49,6 +49,17 @@ struct Cabling {
   static Cabling from_table(const Table& table);
 };
 
+/// ROCs that are flagged as bad besides those of the cabling. They change far more often than the cabling does.
+struct BadRocs {
+  static constexpr std::string_view table_name = "pixel/bad_rocs";
+  std::vector<std::uint32_t> detids;
+  std::vector<std::uint16_t> rocs;  ///< A bit for each roc_in_module.
+
+  void flag_in(Cabling& cabling) const;
+  [[nodiscard]] Table to_table() const;
+  static BadRocs from_table(const Table& table);
+};
+
 enum class GainForm : std::uint8_t { run2 = 2, run3 = 3 };
 
 /// The form that the user stated for the gains. If this table is the built-in one, the era decides the form.
@@ -63,15 +74,23 @@ struct StatedGainForm {
 
 struct Gains {
   static constexpr std::string_view table_name = "pixel/gains";
+  /// The gains of offline reconstruction have a table of their own. Unless it is built in, it replaces the other.
+  static constexpr std::string_view offline_table_name = "pixel/offline_gains";
   std::vector<std::uint8_t> gain_codes;  ///< By gain_cell.
   std::vector<std::uint8_t> pedestal_codes;
   GainScale scale;
+  std::vector<std::uint16_t> builtin_modules{};  ///< The modules whose values are stand-ins.
+  /// The modules in which each pixel has its own pedestal, unless its whole cell is dead or noisy.
+  std::vector<std::uint16_t> modules_by_pixel{};
+  std::vector<std::uint8_t> pixel_pedestal_codes{};  ///< For those modules in turn, by pixel_in_module.
 
   /// The detector follows from the number of cells.
   [[nodiscard]] const Layout& layout() const;
-  /// Only the gains of Phase 1 have a form.
+  /// Sets the factors and offsets. Those of Phase 0 are the same in either form.
   void set_form(GainForm form);
   [[nodiscard]] GainForm form() const { return scale.factor == 1 ? GainForm::run3 : GainForm::run2; }
+  /// Of the gain and of the pedestal, among the cells that are alive. Throws InputError if there is none.
+  [[nodiscard]] std::pair<std::uint8_t, std::uint8_t> median_codes() const;
   /// Throws InputError unless the median gain and pedestal, read in that form, are possible for a real sensor.
   void check_plausible(GainForm in_form) const;
   void validate() const;

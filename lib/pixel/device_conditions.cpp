@@ -33,9 +33,8 @@ std::vector<ModuleBuckets> share_buckets(const Cabling& cabling, const std::vect
 
 }  // namespace
 
-DeviceConditions upload(const ExecSpace& exec, const Cabling& cabling, const Gains& gains, const Clustering& clustering,
-                        const Config& config, Arena& device) {
-  const Layout& layout = layout_of(clustering.phase);
+DeviceCabling upload(const ExecSpace& exec, const Cabling& cabling, Arena& device) {
+  const Layout& layout = cabling.layout();
   std::vector<std::uint16_t> fed_tables(daq::fed_id_count);
   std::uint16_t tables = 1;
   for (const std::uint16_t fed : cabling.feds()) fed_tables[fed] = tables++;
@@ -48,23 +47,28 @@ DeviceConditions upload(const ExecSpace& exec, const Cabling& cabling, const Gai
     detids[slot] = roc.detid;
   }
 
-  std::vector<std::uint16_t> codes(gain_cells(layout));
-  for (int cell = 0; cell < gain_cells(layout); ++cell) {
-    codes[cell] = static_cast<std::uint16_t>(gains.gain_codes[cell] | gains.pedestal_codes[cell] << 8U);
-  }
   const std::vector<std::uint16_t> groups = cabling.fed_groups();
   std::uint32_t largest_group = 1;
   for (std::uint32_t fed = 0; fed < groups.size(); ++fed)
     largest_group = std::max(largest_group, fed - groups[fed] + 1);
-  return {make_resident(exec, device, fed_tables),
-          make_resident(exec, device, entries),
-          make_resident(exec, device, detids),
-          make_resident(exec, device, share_buckets(cabling, groups)),
-          make_resident(exec, device, codes),
-          make_resident(exec, device, groups),
-          largest_group,
-          {gains.scale, static_cast<float>(config.min_electrons), layer1_end(layout)},
-          clustering};
+  return {make_resident(exec, device, fed_tables), make_resident(exec, device, entries),
+          make_resident(exec, device, detids),     make_resident(exec, device, share_buckets(cabling, groups)),
+          make_resident(exec, device, groups),     largest_group};
+}
+
+DeviceGains upload(const ExecSpace& exec, const Gains& gains, const Config& config, Arena& device) {
+  const Layout& layout = gains.layout();
+  std::vector<std::uint16_t> codes(gain_cells(layout));
+  for (int cell = 0; cell < gain_cells(layout); ++cell) {
+    codes[cell] = static_cast<std::uint16_t>(gains.gain_codes[cell] | gains.pedestal_codes[cell] << 8U);
+  }
+  std::vector<std::int32_t> first_pixels(gains.modules_by_pixel.empty() ? 0 : layout.modules(), -1);
+  for (int i = 0; i < std::ssize(gains.modules_by_pixel); ++i)
+    first_pixels[gains.modules_by_pixel[i]] = i * module_pixels;
+  return {make_resident(exec, device, codes),
+          make_resident(exec, device, gains.pixel_pedestal_codes),
+          make_resident(exec, device, first_pixels),
+          {gains.scale, static_cast<float>(config.min_electrons), layer1_end(layout)}};
 }
 
 }  // namespace fedreco::pixel

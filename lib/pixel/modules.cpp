@@ -1,5 +1,7 @@
 #include "pixel/modules.hpp"
 
+#include <unordered_map>
+
 #include "daq/framing.hpp"
 
 namespace fedreco::pixel {
@@ -61,6 +63,23 @@ std::optional<int> phase0_module(std::uint32_t detid) {
   const int index = module.index();
   if (index < 0 || index >= phase0.modules() || detid_of(phase0, index).value != detid) return std::nullopt;
   return index;
+}
+
+std::optional<int> module_with(const Layout& layout, std::uint32_t detid) {
+  if (layout.phase == Phase::zero) return phase0_module(detid);
+  static const std::unordered_map<std::uint32_t, int> modules = [] {
+    std::unordered_map<std::uint32_t, int> all;
+    for (int module = 0; module < phase1.modules(); ++module) {
+      const int layer = phase1.layer_of(module);
+      const int place = module - phase1.first_modules.at(layer);
+      // CMS lists the second panels of all blades of a disk, and then the first panels.
+      const int on_disk = place / 2 + (place % 2 == 0 ? phase1.modules_in(layer) / 2 : 0);
+      all[phase1_detid(module).value] = layer < phase1.barrel_layers ? module : module - place + on_disk;
+    }
+    return all;
+  }();
+  const auto found = modules.find(detid);
+  return found == modules.end() ? std::nullopt : std::optional(found->second);
 }
 
 DetId detid_of(const Layout& layout, int module) {

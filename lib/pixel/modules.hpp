@@ -30,6 +30,10 @@ struct Phase0Module {
 /// The index of the Phase-0 module that has this id. No id of Phase 1 is among them.
 std::optional<int> phase0_module(std::uint32_t detid);
 
+/// The index that CMS's tables give a module, or nothing if the detector has no module with that id.
+std::optional<int> module_with(const Layout& layout, std::uint32_t detid);
+
+/// The ids of the built-in detector. On the disks of Phase 1, their order is not CMS's.
 DetId detid_of(const Layout& layout, int module);
 
 /// In ROCs.

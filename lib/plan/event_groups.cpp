@@ -8,28 +8,30 @@
 namespace fedreco {
 
 EventGrouper::EventGrouper(const io::Conditions& conditions) {
-  for (const io::ConditionsEntry& entry : conditions.entries) changes_.insert(entry.first_time);
+  for (const io::ConditionsEntry& entry : conditions.entries())
+    changes_.insert({entry.validity.times.first, entry.validity.times.last + 1});
 }
 
 void EventGrouper::add(std::size_t index, const daq::EventHeader& header, std::optional<daq::Era> simulated_era) {
   const Origin foreign = header.simulated ? Origin::other_simulation : Origin::recorded;
   const EventKey key{{header.run, header.lumi},
-                     seconds_of(header),
+                     header.time,
                      simulated_era ? Origin::simulate : foreign,
                      simulated_era.value_or(daq::Era::none)};
   const auto continues = [&](const EventGroup& group) {
     return group.events.end() == index && group.key.at == key.at && group.key.origin == key.origin &&
            group.key.simulated_era == key.simulated_era &&
-           (key.seconds == 0 || !group.times ||
-            changes_.upper_bound(key.seconds) == changes_.upper_bound(group.key.seconds));
+           (key.time == 0 || !group.times || changes_.upper_bound(key.time) == changes_.upper_bound(group.key.time));
   };
   if (groups_.empty() || !continues(groups_.back())) groups_.push_back({{index, 0}, key, std::nullopt});
   EventGroup& group = groups_.back();
   ++group.events.count;
-  if (key.seconds == 0) return;
-  group.key.seconds = key.seconds;
-  const TimeSpan before = group.times.value_or(TimeSpan{key.seconds, key.seconds});
-  group.times = {std::min<std::int64_t>(before.first, key.seconds), std::max<std::int64_t>(before.last, key.seconds)};
+  group.has_event_without_time |= key.time == 0;
+  if (key.time == 0) return;
+  group.key.time = key.time;
+  const auto seconds = static_cast<std::int64_t>(key.time >> 32U);
+  const TimeSpan before = group.times.value_or(TimeSpan{seconds, seconds});
+  group.times = {std::min(before.first, seconds), std::max(before.last, seconds)};
 }
 
 TakenEvents take_events(const Job& job, const io::Conditions& conditions, const io::RawReader& reader,

@@ -12,6 +12,7 @@ struct EventGroup {
   EventKey key;
   /// The first and last event time. An event that lost its time with its TCDS record stays with its neighbours.
   std::optional<TimeSpan> times;
+  bool has_event_without_time = false;
 
   /// The events of a run come from the same FEDs, so a few events are enough to find those FEDs.
   [[nodiscard]] io::EventRange first_few() const { return {events.first, std::min<std::size_t>(events.count, 8)}; }
@@ -26,7 +27,7 @@ class EventGrouper {
   [[nodiscard]] const std::vector<EventGroup>& groups() const { return groups_; }
 
  private:
-  std::set<std::uint32_t> changes_;  ///< The times at which entries of the conditions start.
+  std::set<std::uint64_t> changes_;  ///< The times at which entries of the conditions start or end.
   std::vector<EventGroup> groups_;
 };
 

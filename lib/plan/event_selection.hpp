@@ -26,9 +26,4 @@ EventSelection select_events(const io::EventFileReader& file, const std::optiona
                              std::size_t most_events,
                              const std::function<void(std::size_t, const daq::EventHeader&)>& take);
 
-/// The time of an event in seconds since 1970, or 0 if it is unknown.
-inline std::uint32_t seconds_of(const daq::EventHeader& header) {
-  return static_cast<std::uint32_t>(header.time >> 32U);
-}
-
 }  // namespace fedreco

@@ -43,7 +43,8 @@ std::map<std::string, std::string> choices_of(const Job& job, std::span<const In
 JobRecord JobRecord::of(const Job& job, const io::Conditions& all, std::span<const InputSurvey> surveys,
                         io::Lineage lineage) {
   io::Json described{{"path", all.path}, {"tables", io::Json::array()}};
-  for (const std::size_t entry : tables_used(surveys)) described["tables"].push_back(io::describe(all.entries[entry]));
+  for (const std::size_t entry : tables_used(surveys))
+    described["tables"].push_back(io::describe(all.entries()[entry]));
   lineage.add(lineage_of(surveys));
   return {{current_results_version, job.config.to_toml(), tables_in(described),
            job.lumi_mask ? job.lumi_mask->to_json() : ""},
@@ -128,13 +129,16 @@ void JobRecord::append(const JobRecord& other) {
     add_new(list, io::Json::parse(text));
     choices[name] = io::to_text(list);
   }
+  const std::set<TableRecord> known(tables.begin(), tables.end());
+  if (std::ranges::all_of(other.tables, [&](const TableRecord& table) { return known.contains(table); })) return;
+  io::Json described = io::Json::parse(conditions);
+  const io::Json others = io::Json::parse(other.conditions);
   for (std::size_t i = 0; i < other.tables.size(); ++i) {
-    if (std::ranges::count(tables, other.tables[i]) > 0) continue;
+    if (known.contains(other.tables[i])) continue;
     tables.push_back(other.tables[i]);
-    io::Json described = io::Json::parse(conditions);
-    described["tables"].push_back(io::Json::parse(other.conditions)["tables"][i]);
-    conditions = io::to_text(described);
+    described["tables"].push_back(others["tables"][i]);
   }
+  conditions = io::to_text(described);
 }
 
 void JobRecord::order_tables(const std::vector<TableRecord>& order) {

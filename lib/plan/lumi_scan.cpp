@@ -4,15 +4,14 @@ namespace fedreco {
 
 LumiScan LumiScan::of(const io::EventFileReader& file, const std::string& mask, std::size_t most_events) {
   std::vector<io::SectionRange> taken;
-  std::map<io::RunLumi, std::pair<std::uint32_t, std::uint32_t>> times;
+  std::map<io::RunLumi, std::pair<std::uint64_t, std::uint64_t>> times;
   const auto take = [&](std::size_t index, const daq::EventHeader& header) {
     const io::RunLumi at{header.run, header.lumi};
     io::extend(taken, index, at);
     // An event without a time uses the tables of its neighbours.
-    const std::uint32_t seconds = seconds_of(header);
     auto& [first, last] = times[at];
-    if (seconds != 0 && (first == 0 || seconds < first)) first = seconds;
-    last = std::max(last, seconds);
+    if (header.time != 0 && (first == 0 || header.time < first)) first = header.time;
+    last = std::max(last, header.time);
   };
   EventSelection selection =
       select_events(file, mask.empty() ? std::nullopt : std::optional(io::LumiMask::parse(mask)), most_events, take);

@@ -42,7 +42,7 @@ struct Job {
   [[nodiscard]] std::size_t events_per_block() const { return block_events.value_or(Backend::is_gpu() ? 512 : 16); }
 };
 
-/// Consecutive events of one input that have the same conditions. A block is such a range, or a part of one.
+/// Consecutive events of one input whose conditions let them share a block. A block is such a range, or a part of one.
 struct InputRange {
   std::size_t input = 0;
   io::EventRange events;
@@ -78,7 +78,7 @@ struct RunChoices {
 struct InputSurvey {
   InputRecord record;
   std::vector<io::SectionRange> sections;  ///< The events taken, by lumi section.
-  std::vector<InputRange> ranges;          ///< The events taken, split where the conditions change.
+  std::vector<InputRange> ranges;          ///< The events taken, split where a block must end.
   std::vector<std::size_t> tables;         ///< The indices of the conditions entries that these events use.
   std::vector<std::string> stand_ins;      ///< See TableFit for this list and the next.
   std::vector<std::string> unmapped;

@@ -7,6 +7,7 @@
 #include "core/lists.hpp"
 #include "core/text.hpp"
 #include "detectors/catalogue.hpp"
+#include "io/store/summary.hpp"
 
 namespace fedreco {
 namespace {
@@ -46,23 +47,37 @@ std::string another(const std::string& table) { return "the conditions have a di
 }  // namespace
 
 TableRecord TableRecord::of(const io::Json& described) {
-  return {described.at("table"), io::Validity::parse(described.at("runs").get<std::string>()),
-          described.value("first_time", 0U), described.value("builtin", false), described.at("content_id")};
+  io::Validity validity = io::Validity::parse(described.at("runs").get<std::string>());
+  validity.times = io::times_in(described);
+  return {described.at("table"), validity, described.value("builtin", false), described.at("content_id")};
 }
 
 io::Json TableRecord::to_json() const {
-  return {{"table", name},
-          {"runs", validity.text()},
-          {"first_time", first_time},
-          {"builtin", builtin},
-          {"content_id", content_id}};
+  io::Json json{{"table", name}, {"runs", validity.text()}, {"builtin", builtin}, {"content_id", content_id}};
+  io::put_times(json, validity.times);
+  return json;
 }
 
-std::map<std::string, const TableRecord*> ProcessingSettings::tables_at(ConditionsPoint point) const {
-  std::map<std::string, const TableRecord*> holding;
+NearbyTables::NearbyTables(std::span<const TableRecord> tables, std::span<const ConditionsPoint> points) {
+  if (points.empty()) return;
+  const auto [first, last] = std::ranges::minmax(points, {}, &ConditionsPoint::at);
+  const auto [earliest, latest] = std::ranges::minmax(points, {}, &ConditionsPoint::time);
+  const io::Validity between{first.at, last.at, {earliest.time, latest.time}};
   for (const TableRecord& table : tables) {
-    if (table.covers(point)) holding[table.name] = &table;
+    if (table.validity.overlap(between)) tables_.push_back(&table);
   }
+}
+
+std::vector<const TableRecord*> NearbyTables::covering(ConditionsPoint point) const {
+  std::vector<const TableRecord*> found;
+  std::ranges::copy_if(tables_, std::back_inserter(found),
+                       [&](const TableRecord* table) { return table->covers(point); });
+  return found;
+}
+
+std::map<std::string_view, const TableRecord*> NearbyTables::at(ConditionsPoint point) const {
+  std::map<std::string_view, const TableRecord*> holding;
+  for (const TableRecord* table : covering(point)) holding[table->name] = table;
   return holding;
 }
 

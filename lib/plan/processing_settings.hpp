@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "io/store/conditions_file.hpp"
+#include "io/store/conditions.hpp"
 #include "io/text/json.hpp"
 
 namespace fedreco {
@@ -15,7 +15,7 @@ inline constexpr std::int64_t current_results_version = 2;
 /// The run, lumi section and time that select the tables of an event.
 struct ConditionsPoint {
   io::RunLumi at;
-  std::uint32_t seconds = 0;  ///< Seconds since 1970, or 0 if the time is unknown.
+  std::uint64_t time = 0;  ///< As in the event's header. It is 0 if it is unknown.
 
   auto operator<=>(const ConditionsPoint&) const = default;
 };
@@ -24,18 +24,31 @@ struct ConditionsPoint {
 struct TableRecord {
   std::string name;
   io::Validity validity;
-  std::uint32_t first_time = 0;
   bool builtin = false;
   std::string content_id;
 
   /// Reads the JSON that io::describe gives. Throws a Json::exception or an InputError.
   static TableRecord of(const io::Json& described);
   [[nodiscard]] io::Json to_json() const;
-  [[nodiscard]] bool covers(ConditionsPoint point) const {
-    return validity.covers(point.at) && first_time <= point.seconds;
-  }
+  [[nodiscard]] bool covers(ConditionsPoint point) const { return validity.covers(point.at, point.time); }
 
   auto operator<=>(const TableRecord&) const = default;
+};
+
+/// Finds the entries that apply at some points. A year has thousands of entries, of which a file meets few, so it keeps
+/// only those that lie between the points.
+class NearbyTables {
+ public:
+  /// `tables` must outlive this.
+  NearbyTables(std::span<const TableRecord> tables, std::span<const ConditionsPoint> points);
+
+  /// The entries that cover one of those points, in their order.
+  [[nodiscard]] std::vector<const TableRecord*> covering(ConditionsPoint point) const;
+  /// The entry of each table that applies there, by table name.
+  [[nodiscard]] std::map<std::string_view, const TableRecord*> at(ConditionsPoint point) const;
+
+ private:
+  std::vector<const TableRecord*> tables_;
 };
 
 struct ProcessingSettings {
@@ -43,9 +56,6 @@ struct ProcessingSettings {
   std::string configuration;
   std::vector<TableRecord> tables;  ///< Where two entries of a table overlap, the later one applies.
   std::string lumi_mask;            ///< Golden JSON, or empty for no mask.
-
-  /// The entry of each table that applies at that point, by table name.
-  [[nodiscard]] std::map<std::string, const TableRecord*> tables_at(ConditionsPoint point) const;
 
   /// These functions return one phrase for each difference.
   [[nodiscard]] std::vector<std::string> configuration_changes(const ProcessingSettings& earlier) const;

@@ -18,6 +18,11 @@ std::string date(std::int64_t seconds) {
 
 /// Returns a message if the group's events lie outside the time span of one of its tables.
 std::optional<std::string> untimely(const EventGroup& group, const TableFit& fit) {
+  if (!group.times && !fit.by_time.empty()) {
+    return fmt::format(
+        "the {} table changes with the time, so it does not cover the events without a time in run {}, lumi section {}",
+        fit.by_time.front(), group.key.at.run, group.key.at.lumi);
+  }
   for (const auto& [name, span] : fit.timed) {
     if (group.times && group.times->first >= span.first && group.times->last <= span.last) continue;
     const std::string events =
@@ -29,10 +34,11 @@ std::optional<std::string> untimely(const EventGroup& group, const TableFit& fit
   return std::nullopt;
 }
 
-/// Consecutive groups that have the same tables.
+/// Consecutive groups whose events may share a block.
 struct Span {
-  Tables tables;
+  Tables tables;  ///< Those of the first group.
   std::span<const EventGroup> groups;
+  std::set<const io::ConditionsEntry*> entries{};  ///< Those of all groups.
 
   [[nodiscard]] io::EventRange events() const {
     return {groups.front().events.first, groups.back().events.end() - groups.front().events.first};
@@ -43,12 +49,17 @@ std::vector<Span> cut_where_conditions_change(std::span<const EventGroup> groups
                                               const io::Conditions& conditions) {
   std::vector<Span> spans;
   for (const EventGroup& group : groups) {
-    Tables tables = Tables::at(steps, conditions, group.key);
-    if (spans.empty() || tables != spans.back().tables || spans.back().events().end() != group.events.first) {
-      spans.push_back({std::move(tables), {&group, 1}});
-    } else {
-      spans.back().groups = {spans.back().groups.data(), &group + 1};
-    }
+    const Tables tables = Tables::at(steps, conditions, group.key);
+    const auto continues = [&](const Span& span) {
+      if (span.events().end() != group.events.first || !tables.may_share_block_with(span.tables)) return false;
+      // An event without a time gets the time of its block's key, and must get the same tables from that.
+      EventKey in_block = group.key;
+      in_block.time = span.groups.front().key.time;
+      return !group.has_event_without_time || Tables::at(steps, conditions, in_block) == tables;
+    };
+    if (spans.empty() || !continues(spans.back())) spans.push_back({tables, {&group, 1}});
+    spans.back().groups = {spans.back().groups.data(), &group + 1};
+    spans.back().entries.insert(tables.entries.begin(), tables.entries.end());
   }
   return spans;
 }
@@ -75,11 +86,13 @@ std::vector<io::SectionRange> sections_of(std::span<const EventGroup> groups) {
 }
 
 std::vector<RunChoices> choices_of(const JobConfig& config, std::span<const Span> spans) {
-  std::vector<std::pair<const Tables*, std::string>> described;
+  std::vector<std::string> checked;
+  for (const Step& step : config.active_steps()) add_new(checked, step.checked_tables);
+  std::map<Tables, std::string> described;
   std::vector<RunChoices> choices;
   for (const Span& span : spans) {
-    auto known = std::ranges::find_if(described, [&](const auto& item) { return *item.first == span.tables; });
-    if (known == described.end()) known = described.emplace(known, &span.tables, describe_choices(config, span.tables));
+    const auto [known, is_new] = described.try_emplace(span.tables.only(checked));
+    if (is_new) known->second = describe_choices(config, known->first);
     for (const EventGroup& group : span.groups) add_new(choices, {{group.key.at.run, known->second}});
   }
   return choices;
@@ -135,7 +148,7 @@ InputSurvey Surveyor::fit_conditions(std::span<const EventGroup> groups, const F
   for (const Span& span : spans) {
     const EventKey& key = span.groups.front().key;
     found.ranges.push_back({0, span.events(), key});
-    for (const io::ConditionsEntry* entry : span.tables.entries) tables.insert(entry - conditions_.entries.data());
+    for (const io::ConditionsEntry* entry : span.entries) tables.insert(entry - conditions_.entries().data());
     for (const Step& step : steps) {
       if (!fragments.has_data(step.detector, span.events())) continue;
       const Tables own = Tables::at({step}, conditions_, key);

@@ -27,9 +27,14 @@ TableFit find_fit(const Job& job, const Step& step, const Tables& tables, const 
     const bool counts = is_needed_for(table, kept);
     if (const auto span = counts && table.times ? table.times(tables) : std::nullopt)
       fit.timed.emplace_back(name, *span);
-    const Kind kind = table.kind_for ? table.kind_for(tables) : table.kind;
+    const io::ConditionsEntry& entry = tables[name];
+    if (counts && !entry.validity.times.is_any()) fit.by_time.push_back(name);
+    const Kind own_kind = table.kind_for ? table.kind_for(tables) : table.kind;
+    // The user has asked for CMS's values, so in a gap of their tag even a rule only stands in for them.
+    const Kind kind = entry.is_gap && own_kind == Kind::rule ? Kind::stand_in : own_kind;
     if (tables.origin == Origin::simulate || kind == Kind::rule || (!counts && kind == Kind::stand_in)) continue;
-    if (!(table.is_lacking ? table.is_lacking(tables, feds) : tables[name].builtin)) continue;
+    if (!(table.is_lacking ? table.is_lacking(tables, feds) : entry.builtin)) continue;
+    if (entry.is_gap && counts) add_new(fit.lacking.gaps, {name});
     if (kind == Kind::stand_in) {
       (job.allow_builtin ? fit.stand_ins : fit.lacking.tables).push_back(name);
     } else if (counts || kept.empty()) {
@@ -38,8 +43,6 @@ TableFit find_fit(const Job& job, const Step& step, const Tables& tables, const 
       fit.unmapped.push_back(name);
     }
   }
-  if (fit.lacking.tables.empty() && !kept.empty() && step.check_tables != nullptr)
-    step.check_tables(job.config, tables);
   return fit;
 }
 
@@ -56,7 +59,7 @@ MissingTables missing_tables_of(const Job& job, const io::Conditions& conditions
     std::optional<Tables> judged;
     for (const EventGroup& group : taken.groups) {
       Tables tables = Tables::at({step}, conditions, group.key);
-      if (tables == judged || !reader.has_bytes(step.detector, group.events)) continue;
+      if ((judged && tables.may_share_block_with(*judged)) || !reader.has_bytes(step.detector, group.events)) continue;
       add_new(found.steps_with_data, {step.name});
       if (may_be_left_out(job.config, step))
         found.lack.add(rule.fit(step, tables, reader.feds(step.detector, group.first_few())).lacking);
@@ -69,39 +72,52 @@ MissingTables missing_tables_of(const Job& job, const io::Conditions& conditions
 }  // namespace
 
 const TableFit& TableRule::fit(const Step& step, const Tables& tables, const FedIds& feds) {
-  for (const auto& [name, its_tables, its_feds, fit] : known_) {
-    if (name == step.name && its_tables == tables && its_feds == feds) return fit;
-  }
-  return std::get<TableFit>(known_.emplace_front(step.name, tables, feds, find_fit(job_, step, tables, feds)));
+  std::tuple asked(step.name, tables, feds);
+  if (const auto known = fits_.find(asked); known != fits_.end()) return known->second;
+  TableFit fit = find_fit(job_, step, tables, feds);
+  if (fit.lacking.tables.empty() && step.check_tables != nullptr)
+    check_once(step, tables, std::nullopt, [&](const Tables& own) { step.check_tables(job_.config, own); });
+  return fits_.emplace(std::move(asked), std::move(fit)).first->second;
 }
 
 void TableRule::check_map(const Step& step, const Tables& tables, const Readout& readout) {
-  const std::tuple asked(step.name, tables, readout);
-  if (step.check_map == nullptr || job_.config.kept_through(step.name).empty() || contains(checked_, asked)) return;
-  step.check_map(tables, readout);
-  checked_.push_front(asked);
+  if (step.check_map != nullptr)
+    check_once(step, tables, readout, [&](const Tables& own) { step.check_map(own, readout); });
+}
+
+void TableRule::check_once(const Step& step, const Tables& tables, const std::optional<Readout>& readout,
+                           const std::function<void(const Tables&)>& check) {
+  std::tuple asked(step.name, tables.only(step.checked_tables), readout);
+  if (job_.config.kept_through(step.name).empty() || checked_.contains(asked)) return;
+  check(std::get<Tables>(asked));
+  checked_.insert(std::move(asked));
 }
 
 void Lack::add(const Lack& more) {
   add_new(tables, more.tables);
   add_new(invented, more.invented);
+  add_new(gaps, more.gaps);
 }
 
 std::string Lack::explain() const {
   Names stand_ins;
   Names flags;
+  Names without_payload;
   for (const std::string& name : tables) {
     if (!contains(invented, name)) stand_ins.push_back(name);
-    flags.push_back(table_spec(name).flag.name);
+    if (table_spec(name).read) flags.push_back(table_spec(name).flag.name);
+    if (contains(gaps, name)) without_payload.push_back(name);
   }
   Names causes;
   if (!invented.empty()) causes.push_back(fmt::format("the built-in {} is invented", fmt::join(invented, " and ")));
   if (!stand_ins.empty())
     causes.push_back(fmt::format("some or all channels have only stand-ins for {}", fmt::join(stand_ins, ", ")));
+  if (!without_payload.empty())
+    causes.push_back(fmt::format("the tag of {} has no payload for them", fmt::join(without_payload, ", ")));
   return fmt::format(
       "these events were not made by 'fedreco simulate', and {}. Make a conditions file with 'fedreco conditions' and "
-      "{}, and give it with -c{}{}",
-      fmt::join(causes, ", and "), fmt::join(flags, ", "),
+      "{}{}{}, and give it with -c{}{}",
+      fmt::join(causes, ", and "), fmt::join(flags, ", "), flags.empty() ? "" : " or ", database_flag,
       stand_ins.empty() ? "" : ". To accept the stand-ins, give --allow-builtin",
       invented.empty() ? "" : ". If the events do come from simulate, import them with 'import --simulated'");
 }
@@ -139,7 +155,7 @@ std::vector<std::string> leave_out_steps(Job& job, const MissingTables& missing)
   Names notices;
   Lack all_lacking;
   for (const Step& step : job.config.active_steps()) {
-    Lack lacking{step.tables, step.tables};
+    Lack lacking{step.tables, step.tables, missing.lack.gaps};
     std::erase_if(lacking.tables, [&](const std::string& name) { return !contains(missing.lack.tables, name); });
     std::erase_if(lacking.invented, [&](const std::string& name) { return !contains(missing.lack.invented, name); });
     all_lacking.add(lacking);

@@ -4,8 +4,6 @@
 // fragments to decode but lacks a table, the job is refused if the user named that step. Otherwise the step is left
 // out.
 
-#include <list>
-
 #include "plan/plan.hpp"
 
 namespace fedreco {
@@ -14,11 +12,12 @@ namespace fedreco {
 struct Lack {
   std::vector<std::string> tables;
   std::vector<std::string> invented;  ///< Those of them for which --allow-builtin does not help.
+  std::vector<std::string> gaps{};    ///< The tables whose tag in CMS's database has no payload for the events.
 
   void add(const Lack& more);
   /// Explains why the built-in tables cannot be used, and which flags supply the real ones.
   [[nodiscard]] std::string explain() const;
-  static auto fields(auto& self) { return std::tie(self.tables, self.invented); }
+  static auto fields(auto& self) { return std::tie(self.tables, self.invented, self.gaps); }
 };
 
 /// How one step's tables fit some events.
@@ -27,6 +26,7 @@ struct TableFit {
   std::vector<std::string> stand_ins;  ///< The built-in tables that are accepted because of --allow-builtin.
   std::vector<std::string> unmapped;   ///< Invented built-in maps that the kept collections do not need.
   std::vector<std::pair<std::string, TimeSpan>> timed;
+  std::vector<std::string> by_time;  ///< The tables whose entry was chosen by the time.
 };
 
 /// It caches its results, because finding one means reading tables.
@@ -40,9 +40,12 @@ class TableRule {
   void check_map(const Step& step, const Tables& tables, const Readout& readout);
 
  private:
+  void check_once(const Step& step, const Tables& tables, const std::optional<Readout>& readout,
+                  const std::function<void(const Tables&)>& check);
+
   const Job& job_;
-  std::list<std::tuple<std::string, Tables, FedIds, TableFit>> known_;
-  std::list<std::tuple<std::string, Tables, Readout>> checked_;
+  std::map<std::tuple<std::string, Tables, FedIds>, TableFit> fits_;
+  std::set<std::tuple<std::string, Tables, std::optional<Readout>>> checked_;
 };
 
 /// Which steps have data in some inputs, and which tables the steps lack for those data.

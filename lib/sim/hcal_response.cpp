@@ -33,7 +33,7 @@ double with_photostatistics(double charge, const Cell& cell, Random& random) {
 /// The charge in each sample, summed over the pulses of all bunch crossings.
 std::array<double, sample_count> pulse_train(const std::array<double, sample_count>& charges,
                                              const hcal::HostCalibration& calibration, Random& random) {
-  const hcal::PulseTables& pulse = calibration.pulses.back();
+  const hcal::PulseTables& pulse = calibration.pulses.at(1);
   const float peak_share = pulse.by_delay[hcal::PulseTables::origin];
   std::array<double, sample_count> train{};
   for (int crossing = 0; crossing < sample_count; ++crossing) {

@@ -82,14 +82,9 @@ Cabling pixel_cabling(const Layout& layout) {
 Gains pixel_gains(const Layout& layout) {
   const std::vector<std::uint8_t> zeros(gain_cells(layout));
   if (layout.phase == Phase::zero) {
-    return {zeros,
-            zeros,
-            {.min_gain = 2.8F,
-             .min_pedestal = 28.2F,
-             .layer1_factor = 65,
-             .layer1_offset = -414,
-             .factor = 65,
-             .offset = -414}};
+    Gains nominal{zeros, zeros, {.min_gain = 2.8F, .min_pedestal = 28.2F}};
+    nominal.set_form(GainForm::run2);
+    return nominal;
   }
   // The gains are near 3.2 VCAL per ADC count and the pedestals near 16 counts, as in CMS's simulation. Neighbouring
   // cells differ, so that a wrong index changes the result.

@@ -47,7 +47,7 @@ double VmeResponse::share_in(int samples_after_soi, double charge, Subdetector p
   if (samples_after_soi < -1) return 0;
   // The pulse arrives at the phase that the containment correction assumes.
   constexpr double lead_of_tables = 1.5;
-  const hcal::Slew& slew = calibration_.window_sums.at(hcal::WindowSum::index_of(Subdetector::barrel)).slew;
+  static const hcal::Slew slew = hcal::window_sum(Subdetector::barrel, {}, hcal::hpd_shape_number, 0).slew;
   const double delay = (part == Subdetector::outer ? hcal::outer_phase : hcal::Windows{}.central_phase) -
                        lead_of_tables + hcal::time_slew(static_cast<float>(charge), slew);
   return calibration_.pulses.front().by_delay.at(std::lround(hcal::PulseTables::origin + delay) -

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/input_error.hpp"
@@ -10,6 +11,7 @@ namespace fedreco::tracking {
 namespace {
 
 constexpr std::array<const char*, 3> axis_names{"x", "y", "z"};
+constexpr std::array<float, 3> farthest_beam_spot{2, 2, 30};
 
 template <class T>
 void require_within(std::string_view name, T value, T least, T most) {
@@ -91,12 +93,13 @@ Table Geometry::to_table() const {
     }
     table.add(std::string(column.name), values, column.name.starts_with('r') ? "" : "cm");
   }
+  if (has_stand_ins) table.add_scalar<std::uint8_t>("builtin", 1);
   return table;
 }
 
 Geometry Geometry::from_table(const Table& table) {
   const auto detids = table.get<std::uint32_t>("detid");
-  Geometry geometry{std::vector<Module>(detids.size())};
+  Geometry geometry{std::vector<Module>(detids.size()), table.has("builtin")};
   set_members(std::span(geometry.modules), &Module::detid, detids);
   for (std::size_t i = 0; i < geometry.modules.size(); ++i) {
     for (const ModuleValue& column : values_of(geometry.modules[i])) {
@@ -106,10 +109,14 @@ Geometry Geometry::from_table(const Table& table) {
   return validated(geometry);
 }
 
+bool BeamSpot::is_possible() const {
+  return std::ranges::equal(position, farthest_beam_spot,
+                            [](float value, float most) { return std::abs(value) <= most; });
+}
+
 void BeamSpot::validate() const {
-  // The beam spot must be inside the beam pipe, and within the length of the barrel.
-  constexpr std::array<float, 3> most{2, 2, 30};
-  for (int axis = 0; axis < 3; ++axis) require_within(axis_names[axis], position[axis], -most[axis], most[axis]);
+  for (int axis = 0; axis < 3; ++axis)
+    require_within(axis_names[axis], position[axis], -farthest_beam_spot[axis], farthest_beam_spot[axis]);
 }
 
 Table BeamSpot::to_table() const {
@@ -130,6 +137,9 @@ Table Field::to_table() const {
   return table;
 }
 
-Field Field::from_table(const Table& table) { return validated(Field{table.scalar<double>("bz")}); }
+Field Field::from_table(const Table& table) {
+  const Field field{table.scalar<double>("bz")};
+  return field.is_off() ? field : validated(field);
+}
 
 }  // namespace fedreco::tracking

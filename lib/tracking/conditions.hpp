@@ -43,6 +43,7 @@ std::array<float, 6> phase0_hit_errors(int module);
 struct Geometry {
   static constexpr std::string_view table_name = "pixel/geometry";
   std::vector<Module> modules;  ///< By module index.
+  bool has_stand_ins = false;   ///< CMS's alignment is there, but its global position or its Lorentz angles are not.
 
   /// The detector follows from the number of modules.
   [[nodiscard]] const pixel::Layout& layout() const;
@@ -55,6 +56,8 @@ struct BeamSpot {
   static constexpr std::string_view table_name = "pixel/beam_spot";
   std::array<float, 3> position{};
 
+  /// Whether it is inside the beam pipe, and within the length of the barrel.
+  [[nodiscard]] bool is_possible() const;
   void validate() const;
   [[nodiscard]] Table to_table() const;
   static BeamSpot from_table(const Table& table);
@@ -65,6 +68,7 @@ struct Field {
   static constexpr std::string_view table_name = "pixel/field";
   double tesla = 3.8112024;  ///< The value that CMSSW's pixel tracking uses for the centre of the 3.8 T solenoid.
 
+  [[nodiscard]] bool is_off() const { return tesla == 0; }
   /// A track's pT divided by its radius.
   [[nodiscard]] constexpr double gev_per_cm() const { return 0.00299792458 * tesla; }
   void validate() const;

@@ -16,9 +16,9 @@ struct DeviceSetup {
 };
 
 /// Copies the conditions, which must be valid, and the job's keys into `memory`.
-inline DeviceSetup upload_setup(const ExecSpace& exec, const Geometry& geometry, const BeamSpot& beam_spot,
-                                const Field& field, const Config& config, Arena& memory) {
-  return {make_resident(exec, memory, std::vector<Setup>(1, make_setup(geometry.layout(), beam_spot, field, config))),
+inline DeviceSetup upload_setup(const ExecSpace& exec, const Geometry& geometry, const Field& field,
+                                const Config& config, Arena& memory) {
+  return {make_resident(exec, memory, std::vector<Setup>(1, make_setup(geometry.layout(), field, config))),
           make_resident(exec, memory, make_frames(geometry))};
 }
 

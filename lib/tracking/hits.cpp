@@ -9,7 +9,28 @@ struct HitKernel {
   pixel::Clusters clusters;
   DeviceView<const pixel::EdgeCharges> edges;
   DeviceSetup setup;
+  BeamSpot first_beam_spot;
+  DeviceView<const BeamSpotChange> changes;
   Hits hits;
+
+  [[nodiscard]] KOKKOS_FUNCTION int changes_up_to(int row) const {
+    return first_not_before(0, static_cast<int>(changes.size()),
+                            [&](int i) { return clusters.offsets(changes(i).first_event) <= row; });
+  }
+
+  template <class Float>
+  [[nodiscard]] KOKKOS_FUNCTION std::array<Float, 3> beam_spot_at(int first) const {
+    const auto after = [&](int count) { return count == 0 ? first_beam_spot : changes(count - 1).beam_spot; };
+    const int count = changes_up_to(first);
+    if (is_scalar<Float> || count == changes_up_to(first + width_of<Float> - 1)) {
+      const BeamSpot spot = after(count);
+      return {splat<Float>(spot.position[0]), splat<Float>(spot.position[1]), splat<Float>(spot.position[2])};
+    }
+    const auto along = [&](int axis) {
+      return from_lanes<Float>([&](int lane) { return after(changes_up_to(first + lane)).position[axis]; });
+    };
+    return {along(0), along(1), along(2)};
+  }
 
   template <class Float>
   KOKKOS_FUNCTION void run(int first) const {
@@ -40,9 +61,10 @@ struct HitKernel {
     const Estimate<Float> y = estimate<pixel::Columns>(
         along(1, clusters.min_col, clusters.max_col, charge(&EdgeCharges::min_col), charge(&EdgeCharges::max_col)),
         frame.depth_ratio, setup->config.hits.edge_error_y);
+    const std::array<Float, 3> beam_spot = beam_spot_at<Float>(first);
     const auto global = [&](int axis) {
       const Float from_centre = frame.axes.x[axis] * x.position + frame.axes.y[axis] * y.position;
-      return from_centre + frame.centre[axis] - setup->beam_spot.position[axis];
+      return from_centre + frame.centre[axis] - beam_spot[axis];
     };
     const Float global_x = global(0);
     const Float global_y = global(1);
@@ -64,15 +86,20 @@ struct HitKernel {
 }  // namespace
 
 Hits make_hits(const ExecSpace& exec, const pixel::FoundClusters& clusters, const DeviceSetup& setup,
-               Workspace& workspace) {
+               const BeamSpots& beam_spots, Workspace& workspace) {
   const DeviceView<const std::int64_t> offsets = clusters.clusters.offsets;
   const std::size_t rows = clusters.clusters.module.size();
   const auto hits = workspace.produce<Hits>(Hits::name, offsets.size() - 1, rows);
   launch(
       "fedreco::tracking::hits::offsets", range(exec, offsets.size()),
       KOKKOS_LAMBDA(int event) { hits.offsets(event) = offsets(event); });
-  for_each_batch("fedreco::tracking::hits::estimate", exec, rows,
-                 HitKernel{clusters.clusters, clusters.edges, setup, hits}, workspace);
+  const HitKernel kernel{clusters.clusters,
+                         clusters.edges,
+                         setup,
+                         beam_spots.first,
+                         workspace.copy_to_device(exec, beam_spots.later),
+                         hits};
+  for_each_batch("fedreco::tracking::hits::estimate", exec, rows, kernel, workspace);
   return hits;
 }
 

@@ -58,9 +58,9 @@ void insert(PairList& list, const PairCuts& cuts) {
 
 }  // namespace
 
-Setup make_setup(const pixel::Layout& layout, const BeamSpot& beam_spot, const Field& field, const Config& given) {
+Setup make_setup(const pixel::Layout& layout, const Field& field, const Config& given) {
   const Config config = layout.phase == pixel::Phase::zero ? given.for_phase0() : given;
-  Setup setup{layout, config, beam_spot, static_cast<float>(field.gev_per_cm())};
+  Setup setup{layout, config, static_cast<float>(field.gev_per_cm())};
   for (int pair = 0; pair < std::ssize(layer_pairs(layout.phase)); ++pair) {
     const PairCuts cuts = cuts_of(layout, pair, config.doublets, field);
     const auto [inner, outer] = cuts.layers;

@@ -66,14 +66,13 @@ struct MiddleLayer {
 struct Setup {
   pixel::Layout layout;
   Config config;  ///< With the values for this detector.
-  BeamSpot beam_spot;
   float gev_per_cm;
   std::array<MiddleLayer, layer_count> layers{};
   std::array<std::array<std::uint8_t, layer_count>, layer_count> pair_index{};  ///< By inner, then outer layer.
 };
 
 // Both functions need valid conditions.
-Setup make_setup(const pixel::Layout& layout, const BeamSpot& beam_spot, const Field& field, const Config& given);
+Setup make_setup(const pixel::Layout& layout, const Field& field, const Config& given);
 std::vector<FrameValues> make_frames(const Geometry& geometry);
 
 }  // namespace fedreco::tracking

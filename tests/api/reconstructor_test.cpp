@@ -125,7 +125,7 @@ TEST_F(Library, EachEventOfOneCallGetsItsOwnConditionsAndKernelsCanReadTheColumn
   io::Conditions conditions;
   conditions.add(io::ConditionsEntry::of(tracking::Field{}, "usual"), {});
   conditions.add(io::ConditionsEntry::of(tracking::Field{7.6}, "doubled"), {{1, 2}, {1, 2}});
-  conditions.write({folder / "conditions.h5"}, 0);
+  io::write_conditions(conditions, {folder / "conditions.h5"}, 0);
   Reconstructor changing({.conditions = folder / "conditions.h5"});
   Reconstructor constant({});
   const Columns joined = changing.process(events);

@@ -11,7 +11,8 @@ namespace {
 
 TEST(WindowSum, HasCmsswsContainment) {
   const std::array<std::array<float, 4>, 2> expected{{{1.174, 1.169, 1.140, 1.117}, {1.0245, 1.0242, 1.0209, 1.0180}}};
-  const std::vector<WindowSum> methods = window_sums({});
+  const std::array methods{window_sum(Subdetector::barrel, {}, hpd_shape_number, Windows{}.central_phase),
+                           window_sum(Subdetector::outer, {}, hpd_shape_number, outer_phase)};
   for (int method = 0; method < 2; ++method) {
     for (float in_window = 1; const float factor : expected.at(method)) {
       EXPECT_NEAR(methods[method].containment.factor(in_window), factor, 6e-4);

@@ -77,9 +77,9 @@ std::vector<EventResult> reconstruct_events(const std::vector<Fragments>& events
   Arena pinned(Memory::pinned, tuning.poison_buffers);
   Arena resident(Memory::device, tuning.poison_buffers);
   Workspace workspace(tuning);
-  const DeviceConditions conditions =
-      upload(exec, detector.cabling, detector.gains,
-             {detector.thresholds, detector.morphing, detector.cabling.layout().phase}, {}, resident);
+  const DeviceConditions conditions{upload(exec, detector.cabling, resident),
+                                    upload(exec, detector.gains, {}, resident),
+                                    {detector.thresholds, detector.morphing, detector.cabling.layout().phase}};
   const auto block = daq::upload_and_check(exec, make_block(events, pinned), {.crc = check_crc}, workspace);
   collect_errors(exec, unpack_and_cluster(exec, block, conditions, {.digis = true}, workspace), {}, workspace);
   return results_of(exec, workspace, events.size());

@@ -10,8 +10,9 @@ inline constexpr std::uint64_t laser_start = std::uint64_t{1'717'200'000} << 32U
 inline constexpr std::uint64_t one_minute = std::uint64_t{60} << 32U;
 
 inline io::Conditions stored(const Conditions& conditions) {
-  io::Conditions all{{io::ConditionsEntry::of(conditions.map, "test")}, ""};
-  for (const Constants& table : conditions.tables) all.entries.push_back(io::entry_of(table, "test"));
+  io::Conditions all;
+  all.add(io::ConditionsEntry::of(conditions.map, "test"));
+  for (const Constants& table : conditions.tables) all.add(io::entry_of(table, "test"));
   return all;
 }
 

@@ -6,9 +6,12 @@
 namespace fedreco::hcal {
 
 inline io::Conditions stored(const Conditions& conditions) {
-  io::Conditions all{
-      {io::ConditionsEntry::of(conditions.map, "test"), io::ConditionsEntry::of(conditions.shape, "test")}, ""};
-  for (const Constants& table : conditions.tables) all.entries.push_back(io::entry_of(table, "test"));
+  io::Conditions all;
+  all.add(io::ConditionsEntry::of(conditions.map, "test"));
+  all.add(io::ConditionsEntry::of(conditions.shape, "test", !conditions.reco_params.by_detid.empty()));
+  all.add(io::ConditionsEntry::of(conditions.reco_params, "test"));
+  all.add(io::ConditionsEntry::of(conditions.characteristics, "test"));
+  for (const Constants& table : conditions.tables) all.add(io::entry_of(table, "test"));
   return all;
 }
 

@@ -47,11 +47,12 @@ struct Block {
   Workspace workspace;
   Arena resident{Memory::device};
   DeviceSetup setup;
+  BeamSpots beam_spots;
 
-  explicit Block(const Options& options) : workspace(options.tuning) {
+  explicit Block(const Options& options) : workspace(options.tuning), beam_spots{options.beam_spot} {
     static const Geometry builtin = sim::pixel_geometry();
     const Geometry& geometry = options.geometry != nullptr ? *options.geometry : builtin;
-    setup = upload_setup(exec, geometry, options.beam_spot, {}, options.config, resident);
+    setup = upload_setup(exec, geometry, {}, options.config, resident);
   }
 
   template <class Columns, class Row>
@@ -76,7 +77,7 @@ struct Block {
   }
 
   std::vector<Event> finish(const pixel::FoundClusters& clusters) {
-    return finish(make_hits(exec, clusters, setup, workspace));
+    return finish(make_hits(exec, clusters, setup, beam_spots, workspace));
   }
   std::vector<Event> finish(const Hits& hits) { return finish(find_tracks(exec, hits, setup, workspace)); }
 
@@ -101,8 +102,9 @@ std::vector<Event> from_raw(const std::vector<Fragments>& events, const Options&
   Block block(options);
   Arena pinned(Memory::pinned);
   const pixel::Detector& detector = pixel::Detector::builtin();
-  const auto conditions =
-      pixel::upload(block.exec, detector.cabling, detector.gains, {detector.thresholds}, {}, block.resident);
+  const pixel::DeviceConditions conditions{pixel::upload(block.exec, detector.cabling, block.resident),
+                                           pixel::upload(block.exec, detector.gains, {}, block.resident),
+                                           {detector.thresholds}};
   const auto checked = daq::upload_and_check(block.exec, make_block(events, pinned), {}, block.workspace);
   return block.finish(
       pixel::unpack_and_cluster(block.exec, checked, conditions, {.edges = true}, block.workspace).found);

@@ -9,9 +9,9 @@ namespace {
 class DaqChain : public Chain {
  public:
   void use_conditions(const ExecSpace& /*exec*/, const JobConfig& /*config*/, const Tables& /*tables*/,
-                      Arena& /*memory*/) override {}
+                      TableCache& /*cache*/) override {}
 
-  void run(BlockContext& context, const daq::CheckedBlock& block) const override {
+  void run(BlockContext& context, const daq::CheckedBlock& block) override {
     context.timed("daq", [&] {
       daq::collect_errors(context.exec, daq::errors_name, block, daq::NoPayloadErrors{}, context.workspace);
     });

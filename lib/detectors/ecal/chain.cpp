@@ -9,23 +9,77 @@ namespace {
 
 using namespace ecal;
 
-class EcalChain : public Chain {
+using enum Constant;
+
+std::vector<std::string> tables_named(std::initializer_list<Constant> constants, std::vector<std::string> names = {}) {
+  for (const Constant constant : constants) names.emplace_back(spec_of(constant).table_name);
+  return names;
+}
+
+/// The constants for one part of the calibration. Only those that have changed are read from the file.
+class CachedConstants {
  public:
-  void use_conditions(const ExecSpace& exec, const JobConfig& config, const Tables& tables, Arena& memory) override {
-    ecal::Conditions own;
-    own.map = tables.get<EndcapMap>();
-    for (const ConstantSpec& spec : constant_specs()) {
-      own[spec.constant] = load(spec.constant, tables);
-    }
-    for (const Subdetector part : {Subdetector::barrel, Subdetector::endcap})
-      own[Constant::bunch_spacing].set(part, std::array{static_cast<float>(bunch_spacing(tables))});
+  CachedConstants(const Tables& tables, TableCache& cache) : tables_(tables), cache_(cache) {}
+
+  const Constants& operator()(Constant constant) {
+    const auto parse = [&](const Table& table) { return Constants::from_table(constant, table); };
+    // The pulse shapes are large and seldom change, so a copy on the host would be wasted.
+    if (constant == templates || constant == covariances) return own_.emplace_back(load(constant, tables_));
+    const Constants& stored = *held_.emplace_back(cache_.parsed(tables_[spec_of(constant).table_name], parse));
+    if (constant != laser || is_given(laser, tables_) || !is_given(linear, tables_)) return stored;
     // Linear corrections alone also switch the laser correction on, with a stand-in response of 1.
-    if (!is_given(Constant::laser, tables) && is_given(Constant::linear, tables))
-      own[Constant::laser].times = own[Constant::linear].times;
-    calibration_ = upload(exec, HostCalibration(own, config.get<Config>()), memory);
+    Constants& switched_on = own_.emplace_back(stored);
+    switched_on.times = (*this)(linear).times;
+    return switched_on;
   }
 
-  void run(BlockContext& context, const daq::CheckedBlock& block) const override {
+ private:
+  const Tables& tables_;
+  TableCache& cache_;
+  std::vector<std::shared_ptr<const Constants>> held_;
+  std::list<Constants> own_;
+};
+
+class EcalChain : public Chain {
+ public:
+  void use_conditions(const ExecSpace& exec, const JobConfig& config, const Tables& tables,
+                      TableCache& cache) override {
+    using Source = HostCalibration::Source;
+    TableCache::Parts parts;
+    const auto part = [&](const char* name, const std::vector<std::string>& names,
+                          const std::function<void(HostCalibration&, const Source&)>& fill) {
+      const auto made = cache.get(name, tables, names, [&](const Tables& own, Arena& memory) {
+        HostCalibration host;
+        fill(host, CachedConstants(own, cache));
+        return upload(exec, host, memory);
+      });
+      parts.push_back(made);
+      return *made;
+    };
+    const auto& settings = config.get<Config>();
+    const Calibration halves =
+        part("ecal parts", tables_named({correlations, time_bias, adc_to_gev, sample_mask}),
+             [&](HostCalibration& host, const Source& source) { host.set_parts(source, settings); });
+    const Calibration shapes =
+        part("ecal shapes", tables_named({templates, covariances}), &HostCalibration::set_shapes);
+    const Calibration lasers =
+        part("ecal lasers", tables_named({laser, linear, laser_reference, laser_alpha}), &HostCalibration::set_lasers);
+    const Calibration crystals =
+        part("ecal crystals",
+             tables_named({pedestals, gain_ratios, intercalib, time_calib, time_offset, status, templates, covariances},
+                          names_of<EndcapMap>()),
+             [&](HostCalibration& host, const Source& source) {
+               const auto map = cache.parsed(tables[EndcapMap::table_name], EndcapMap::from_table);
+               host.set_crystals(source, *map, shapes.shapes.size(), settings);
+             });
+    const auto spacing = cache.get("bunch spacing", tables, tables_named({Constant::bunch_spacing}),
+                                   [](const Tables& own, Arena& /*memory*/) { return ecal::bunch_spacing(own); });
+    calibration_ = {{crystals.routes, crystals.crystals, lasers.lasers, lasers.laser_times, shapes.shapes, halves.parts,
+                     settings.fit, *spacing == 25}};
+    parts_ = std::move(parts);
+  }
+
+  void run(BlockContext& context, const daq::CheckedBlock& block) override {
     const ExecSpace& exec = context.exec;
     Workspace& workspace = context.workspace;
     Calibration calibration = calibration_;
@@ -43,6 +97,7 @@ class EcalChain : public Chain {
 
  private:
   Calibration calibration_{};
+  TableCache::Parts parts_;
 };
 
 }  // namespace

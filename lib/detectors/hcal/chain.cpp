@@ -2,7 +2,6 @@
 #include "detectors/hcal/description.hpp"
 #include "detectors/hcal/era_choices.hpp"
 #include "hcal/reconstruct.hpp"
-#include "io/store/constants_entry.hpp"
 
 namespace fedreco {
 namespace {
@@ -16,27 +15,42 @@ ElectronicsMap map_for(const Tables& tables) {
   return tables.is_simulated_run1() ? ElectronicsMap::from_run1_rules() : tables.get<ElectronicsMap>();
 }
 
+HostCalibration calibration_for(const JobConfig& config, const Tables& tables, TableCache& cache) {
+  const EraChoices choices = EraChoices::of(config, tables);
+  hcal::Conditions own;
+  own.map = map_for(tables);
+  own.shape = {choices.sipm_shape};
+  own.is_shape_given = given_by_user<SipmShape>(tables).has_value();
+  own.reco_params = *cache.parsed(tables[RecoParams::table_name], RecoParams::from_table);
+  own.characteristics = tables.get<SipmCharacteristics>();
+  own.hb_minus = choices.hb_minus;
+  own.sums_vme_channels = choices.sums_vme_channels;
+  own.has_outer_sipms = tables.era() != daq::Era::run1;
+  for (const ConstantSpec& spec : constant_specs()) {
+    const auto parse = [&](const Table& table) { return Constants::from_table(spec.constant, table); };
+    own[spec.constant] = *cache.parsed(tables[spec.table_name], parse);
+  }
+  Config chosen = config.get<Config>();
+  chosen.chi2_switch = choices.chi2_switch;
+  chosen.phase_as_in_simulation = choices.phase_as_in_simulation;
+  chosen.windows = choices.windows;
+  return {own, chosen};
+}
+
 class HcalChain : public Chain {
  public:
-  void use_conditions(const ExecSpace& exec, const JobConfig& config, const Tables& tables, Arena& memory) override {
-    hcal::Conditions own;
-    own.map = map_for(tables);
-    const EraChoices choices = EraChoices::of(config, tables);
-    own.shape = {choices.sipm_shape};
-    own.hb_minus = choices.hb_minus;
-    own.sums_vme_channels = choices.sums_vme_channels;
-    own.has_outer_sipms = tables.era() != daq::Era::run1;
-    for (const ConstantSpec& spec : constant_specs()) {
-      own[spec.constant] = io::load_constants<Constants>(tables[spec.table_name], spec.constant);
-    }
-    Config chosen = config.get<Config>();
-    chosen.chi2_switch = choices.chi2_switch;
-    chosen.phase_as_in_simulation = choices.phase_as_in_simulation;
-    chosen.windows = choices.windows;
-    calibration_ = upload(exec, HostCalibration(own, chosen), memory);
+  void use_conditions(const ExecSpace& exec, const JobConfig& config, const Tables& tables,
+                      TableCache& cache) override {
+    // Each cell holds values of all tables, so the calibration is one part.
+    static const std::vector<std::string> names = std::ranges::find(all_steps(), "hcal", &Step::name)->tables;
+    const auto made = cache.get("hcal", tables, names, [&](const Tables& own, Arena& memory) {
+      return upload(exec, calibration_for(config, own, cache), memory);
+    });
+    calibration_ = *made;
+    parts_ = {made};
   }
 
-  void run(BlockContext& context, const daq::CheckedBlock& block) const override {
+  void run(BlockContext& context, const daq::CheckedBlock& block) override {
     const ExecSpace& exec = context.exec;
     Workspace& workspace = context.workspace;
     const Kept kept{context.config.keeps(Digis::name), context.config.keeps(Samples::name)};
@@ -49,6 +63,7 @@ class HcalChain : public Chain {
 
  private:
   Calibration calibration_{};
+  TableCache::Parts parts_;
 };
 
 }  // namespace

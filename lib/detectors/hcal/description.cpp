@@ -1,7 +1,9 @@
 #include "detectors/hcal/description.hpp"
 
+#include "detectors/builtin_conditions.hpp"
 #include "detectors/hcal/era_choices.hpp"
 #include "detectors/hcal/map_check.hpp"
+#include "detectors/hcal/payloads.hpp"
 #include "detectors/hcal/table_files.hpp"
 #include "detectors/job_keys.hpp"
 #include "detectors/table_request.hpp"
@@ -41,16 +43,25 @@ void read_constants(const ConstantSpec& spec, const TableSpec::Values& paths, co
     request.warn(
         fmt::format("{} gives {} rows; {} cells keep their earlier values", source, given.detids.size(), left));
   }
+  // The values are made when an entry is loaded, because one file may patch thousands of entries.
+  const auto rows = std::make_shared<const Constants>(std::move(given));
   request.conditions.patch(spec.table_name, request.range, [&](const io::ConditionsEntry* earlier) {
-    auto table = earlier != nullptr ? io::load_constants<Constants>(*earlier, spec.constant) : Constants(spec.constant);
-    table.patch(given);
-    return std::vector{io::entry_of(table, source)};
+    const io::ConditionsEntry before = earlier != nullptr ? *earlier : builtin_entry(table_spec(spec.table_name));
+    const auto load = [before, rows] {
+      auto table = io::load_constants<Constants>(before, rows->constant);
+      table.patch(*rows);
+      return table.to_table();
+    };
+    return std::vector<io::ConditionsEntry>{{before.name, {}, source, false, load, source, before.origin}};
   });
 }
 
+bool may_have_sipms(const Tables& tables) {
+  return tables.era() != daq::Era::run1 && tables.era() != daq::Era::from_2015;
+}
+
 bool is_lacking(const ConstantSpec& spec, const Tables& tables, const FedIds& feds) {
-  const daq::Era era = tables.era();
-  if (spec.is_of_sipms && (era == daq::Era::run1 || era == daq::Era::from_2015)) return false;
+  if (spec.is_of_sipms && !may_have_sipms(tables)) return false;
   const io::ConditionsEntry& entry = tables[spec.table_name];
   if (entry.builtin) return true;
   // A test stand's FED may read any part of the detector.
@@ -69,7 +80,8 @@ TableSpec describe_table(const ConstantSpec& spec) {
                    .may_repeat = true},
           .read = std::bind_front(read_constants, std::cref(spec)),
           .make_builtin = [&spec] { return Constants(spec.constant).to_table(); },
-          .is_lacking = std::bind_front(is_lacking, std::cref(spec))};
+          .is_lacking = std::bind_front(is_lacking, std::cref(spec)),
+          .routes = routes_of(spec.constant)};
 }
 
 }  // namespace
@@ -79,21 +91,33 @@ DetectorEntry describe() {
                       .make_chain = make_chain,
                       .job_keys = keys_of<Config>,
                       .earlier_defaults = {{"hcal.drop_status_from", "32770"},
+                                           {"hcal.method0.phase", "6"},
                                            {"hcal.method0.phase_as_in_simulation", "true"},
                                            {"hcal.mahi.chi2_switch", "-1"}},
                       .reader_flags = {{.name = unit_flag,
                                         .help = "The unit of pedestals and widths in a file that has no #U line",
                                         .choices = {"adc", "fc"}}}};
-  std::vector tables{
-      whole_table(Kind::invented, {"--hcal-emap", "The HCAL electronics map"}, read_map, ElectronicsMap::from_rules),
-      whole_table(Kind::rule,
-                  {.name = "--hcal-sipm-shape",
-                   .help = "The SiPM pulse shape (default: 207 for recorded events, 208 for simulated events)",
-                   .choices = {"207", "208"}},
-                  read_sipm_shape)};
+  std::vector tables{with_routes(whole_table(Kind::invented, {"--hcal-emap", "The HCAL electronics map"}, read_map,
+                                             ElectronicsMap::from_rules),
+                                 map_routes()),
+                     whole_table(Kind::rule,
+                                 {.name = "--hcal-sipm-shape",
+                                  .help = "The SiPM pulse shape (default: each cell's, from --conddb, or else 207 for "
+                                          "recorded events and 208 for simulated events)",
+                                  .choices = {"207", "208"}},
+                                 read_sipm_shape)};
   for (const ConstantSpec& spec : constant_specs()) tables.push_back(describe_table(spec));
+  tables.push_back(database_table(RecoParams::table_name, Kind::rule, RecoParams{}.to_table(), reco_param_routes()));
+  tables.push_back(database_table(SipmCharacteristics::table_name, Kind::rule, SipmCharacteristics{}.to_table(),
+                                  characteristic_routes()));
+  tables.back().is_lacking = [](const Tables& all, const FedIds& /*feds*/) {
+    return all[SipmCharacteristics::table_name].builtin && may_have_sipms(all);
+  };
   for (TableSpec& table : tables) table.not_needed_for = {"hcal/digis", "hcal/samples", "hcal/umnio", "hcal/errors"};
-  entry.add_step({.name = "hcal", .check_map = check_map, .add_era_choices = add_era_choices},
+  entry.add_step({.name = "hcal",
+                  .check_map = check_map,
+                  .add_era_choices = add_era_choices,
+                  .checked_tables = names_of<ElectronicsMap, SipmShape, RecoParams>()},
                  {{.name = "hcal/digis",
                    .is_kept_by_default = false,
                    .key = {"fed", "crate", "slot", "spigot", "fiber", "channel", "flavour"},

@@ -29,7 +29,8 @@ void add_era_choices(const JobConfig& config, const Tables& tables, io::Json& js
   json["hcal_chi2_switch"] = choices.chi2_switch;
   json["hcal_phase_as_in_simulation"] = choices.phase_as_in_simulation;
   json["hcal_hb_minus"] = std::array{"none", "run1", "run2"}.at(static_cast<std::size_t>(choices.hb_minus));
-  json["hcal_sipm_shape"] = choices.sipm_shape;
+  const bool is_by_cell = !tables[RecoParams::table_name].builtin && !given_by_user<SipmShape>(tables);
+  json["hcal_sipm_shape"] = is_by_cell ? io::Json("cell") : io::Json(choices.sipm_shape);
   json["hcal_vme_method"] = choices.sums_vme_channels ? "window_sum" : "mahi";
   json["hcal_window_sum"] = {{"length", choices.windows.central},
                              {"phase", choices.windows.central_phase},

@@ -13,18 +13,36 @@ using namespace tracking;
 
 class PixelChain : public Chain {
  public:
-  void use_conditions(const ExecSpace& exec, const JobConfig& config, const Tables& tables, Arena& memory) override {
-    const EraChoices choices = EraChoices::of(config, tables);
-    Gains gains = gains_for(tables);
-    if (gains.form() != choices.gain_form) gains.set_form(choices.gain_form);
-    conditions_ = upload(exec, cabling_for(tables), gains, choices.clustering, config.get<pixel::Config>(), memory);
+  void use_conditions(const ExecSpace& exec, const JobConfig& config, const Tables& tables,
+                      TableCache& cache) override {
+    const auto cabling =
+        cache.get("pixel cabling", tables, names_of<Cabling, BadRocs>(), [&](const Tables& own, Arena& memory) {
+          const io::ConditionsEntry& entry = own[Cabling::table_name];
+          Cabling rocs = entry.builtin ? cabling_for(own) : *cache.parsed(entry, Cabling::from_table);
+          own.get<BadRocs>().flag_in(rocs);
+          return upload(exec, rocs, memory);
+        });
+    const auto gains = cache.get("pixel gains", tables, tables_of_choices(), [&](const Tables& own, Arena& memory) {
+      const EraChoices choices = EraChoices::of(config, own);
+      Gains codes = gains_for(own);
+      if (codes.form() != choices.gain_form) codes.set_form(choices.gain_form);
+      return std::pair(upload(exec, codes, config.get<pixel::Config>(), memory), choices.clustering);
+    });
+    conditions_ = {*cabling, gains->first, gains->second};
+    parts_ = {cabling, gains};
     if (!config.runs("hits")) return;
-    const Field field = config.runs("tracks") ? tables.get<Field>() : Field{};
-    setup_ =
-        upload_setup(exec, geometry_for(tables), tables.get<BeamSpot>(), field, config.get<tracking::Config>(), memory);
+    const auto setup =
+        cache.get("tracking", tables, names_of<Cabling, Geometry, Field>(), [&](const Tables& own, Arena& memory) {
+          // A job that has pixel data and no field was refused, if it makes tracks.
+          const Field field = config.runs("tracks") ? own.get<Field>() : Field{};
+          return upload_setup(exec, geometry_for(own), field.is_off() ? Field{} : field, config.get<tracking::Config>(),
+                              memory);
+        });
+    setup_ = *setup;
+    parts_.push_back(setup);
   }
 
-  void run(BlockContext& context, const daq::CheckedBlock& block) const override {
+  void run(BlockContext& context, const daq::CheckedBlock& block) override {
     const ExecSpace& exec = context.exec;
     Workspace& workspace = context.workspace;
     const Extras extras{.digis = context.config.keeps(Digis::name), .edges = context.config.runs("hits")};
@@ -35,10 +53,24 @@ class PixelChain : public Chain {
   }
 
  private:
-  GivenUp track(BlockContext& context, const FoundClusters& clusters) const {
+  BeamSpots beam_spots_in(const BlockContext& context) {
+    BeamSpots spots;
+    for (const auto& [first_event, entry] : context.entries_by_event(BeamSpot::table_name)) {
+      if (entry != last_beam_spot_.first) last_beam_spot_ = {entry, entry->as<BeamSpot>()};
+      if (first_event == 0) {
+        spots.first = last_beam_spot_.second;
+      } else {
+        spots.later.push_back({first_event, last_beam_spot_.second});
+      }
+    }
+    return spots;
+  }
+
+  GivenUp track(BlockContext& context, const FoundClusters& clusters) {
     const ExecSpace& exec = context.exec;
     Workspace& workspace = context.workspace;
-    const Hits hits = context.timed("hits", [&] { return make_hits(exec, clusters, setup_, workspace); });
+    const Hits hits =
+        context.timed("hits", [&] { return make_hits(exec, clusters, setup_, beam_spots_in(context), workspace); });
     if (!context.config.runs("tracks")) return {};
     const FoundTracks found = context.timed("tracks", [&] { return find_tracks(exec, hits, setup_, workspace); });
     context.failed_events["tracks"] = found.given_up;
@@ -49,6 +81,8 @@ class PixelChain : public Chain {
 
   DeviceConditions conditions_;
   DeviceSetup setup_;
+  TableCache::Parts parts_;
+  std::pair<const io::ConditionsEntry*, BeamSpot> last_beam_spot_{};
 };
 
 }  // namespace

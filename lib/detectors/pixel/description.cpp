@@ -1,9 +1,12 @@
 #include "detectors/pixel/description.hpp"
 
+#include "detectors/builtin_conditions.hpp"
 #include "detectors/job_keys.hpp"
+#include "detectors/pixel/alignment.hpp"
 #include "detectors/pixel/detector_tables.hpp"
 #include "detectors/pixel/era_choices.hpp"
 #include "detectors/pixel/geometry_file.hpp"
+#include "detectors/pixel/payloads.hpp"
 #include "detectors/pixel/table_files.hpp"
 #include "detectors/table_request.hpp"
 #include "pixel/modules.hpp"
@@ -32,11 +35,13 @@ Cabling read_cabling(const std::string& path, const TableRequest& request) {
 }
 
 StatedGainForm read_gain_form(const std::string& name, const TableRequest& request) {
-  if (!request.value_of("--pixel-gains")) throw InputError("--pixel-gain-form needs --pixel-gains");
+  if (!request.value_of("--pixel-gains") && !request.value_of(std::string(database_flag)))
+    throw InputError("--pixel-gain-form needs --pixel-gains or --conddb");
   return {name == "run3" ? GainForm::run3 : GainForm::run2};
 }
 
 Gains read_gains(const std::string& path, const TableRequest& request) {
+  request.conditions.add(builtin_entry(table_spec(Gains::offline_table_name)), request.range);
   if (const auto form = request.value_of("--pixel-gain-form"))
     return io::read_pixel_gains(path, read_gain_form(*form, request).form);
   // A form that was stated for earlier gains must not hold for these.
@@ -81,12 +86,32 @@ Field read_field(const std::string& text, const TableRequest& /*request*/) {
   });
 }
 
+bool has_stand_ins(const io::ConditionsEntry& entry) { return entry.builtin || entry.has_column("builtin"); }
+
+std::array<TableSpec, 2> describe_gains() {
+  Table no_module;
+  no_module.add("module", std::vector<std::uint16_t>());
+  std::array tables{with_routes(whole_table<Gains>(Kind::stand_in, {"--pixel-gains", "The pixel gains: gain.bin"},
+                                                   read_gains, [] { return sim::pixel_gains(); }),
+                                trigger_gain_routes()),
+                    database_table(Gains::offline_table_name, Kind::stand_in, no_module, offline_gain_routes())};
+  for (TableSpec& table : tables) {
+    table.not_needed_for = {"pixel/errors"};  // The digis hold a charge in electrons, so they too need the gains.
+    table.is_lacking = [name = table.name](const Tables& all, const FedIds& /*feds*/) {
+      return gains_entry(all).name == name && has_stand_ins(all[name]);
+    };
+  }
+  return tables;
+}
+
 void add_clustering(DetectorEntry& entry) {
-  TableSpec gains = whole_table<Gains>(Kind::stand_in, {"--pixel-gains", "The pixel gains: gain.bin"}, read_gains,
-                                       [] { return sim::pixel_gains(); });
-  gains.not_needed_for = {"pixel/errors"};  // The digis hold a charge in electrons, so they too need the gains.
+  const auto [gains, offline_gains] = describe_gains();
   entry.add_step(
-      {.name = "pixel", .check_tables = check_gains, .check_map = check_cabling, .add_era_choices = add_era_choices},
+      {.name = "pixel",
+       .check_tables = check_gains,
+       .check_map = check_cabling,
+       .add_era_choices = add_era_choices,
+       .checked_tables = tables_of_choices()},
       {{.name = "pixel/digis",
         .is_kept_by_default = false,
         .key = {"module", "row", "col"},
@@ -94,13 +119,14 @@ void add_clustering(DetectorEntry& entry) {
        {.name = "pixel/clusters", .key = {"module", "min_row", "min_col"}},
        {.name = "pixel/modules", .key = {"module"}, .references = {{"first_cluster", "pixel/clusters"}}},
        {.name = "pixel/errors"}},
-      {whole_table<Cabling>(Kind::invented,
-                            {"--pixel-cabling", "The pixel cabling: CSV, cablingMap.bin or pixelToLNK text"},
-                            read_cabling, [] { return sim::pixel_cabling(); }),
-       gains,
+      {with_routes(whole_table<Cabling>(
+                       Kind::invented, {"--pixel-cabling", "The pixel cabling: CSV, cablingMap.bin or pixelToLNK text"},
+                       read_cabling, [] { return sim::pixel_cabling(); }),
+                   cabling_routes()),
+       database_table(BadRocs::table_name, Kind::rule, BadRocs{}.to_table(), bad_roc_routes()), gains, offline_gains,
        whole_table(Kind::rule,
                    {.name = "--pixel-gain-form",
-                    .help = "The form of --pixel-gains (default: chosen by the era)",
+                    .help = "The form of the gains from --pixel-gains or --conddb (default: chosen by the era)",
                     .choices = {"run2", "run3"}},
                    read_gain_form),
        whole_table(Kind::rule,
@@ -115,19 +141,34 @@ void add_tracking(DetectorEntry& entry) {
       Kind::invented, {"--pixel-geometry", "The positions and hit errors of the pixel modules: CSV or cpefast.bin"},
       read_geometry, sim::pixel_geometry);
   geometry.kind_for = kind_of_builtin_geometry;
-  entry.add_step({.name = "hits", .needs = {"pixel"}, .check_tables = check_geometry},
-                 {{.name = "pixel/hits", .key = {"module"}, .same_rows_as = "pixel/clusters"}},
-                 {geometry, whole_table(Kind::stand_in, {"--beam-spot", "The beam spot in cm (default 0,0,0)", "X,Y,Z"},
-                                        read_beam_spot)});
+  geometry.is_lacking = [](const Tables& tables, const FedIds& /*feds*/) {
+    return has_stand_ins(tables[Geometry::table_name]);
+  };
+  geometry.routes = geometry_routes();
+  TableSpec beam_spot =
+      whole_table(Kind::stand_in, {"--beam-spot", "The beam spot in cm (default 0,0,0)", "X,Y,Z"}, read_beam_spot);
+  beam_spot.routes = beam_spot_routes();
+  beam_spot.is_by_event = true;
+  entry.add_step({.name = "hits",
+                  .needs = {"pixel"},
+                  .check_tables = check_geometry,
+                  .checked_tables = names_of<Cabling, Geometry>()},
+                 {{.name = "pixel/hits", .key = {"module"}, .same_rows_as = "pixel/clusters"}}, {geometry, beam_spot});
   entry.add_step(
-      {.name = "tracks", .needs = {"hits"}, .work_limits = {"tracking.max_tests", "tracking.max_links_per_hit"}},
+      {.name = "tracks",
+       .needs = {"hits"},
+       .check_tables = check_field,
+       .checked_tables = names_of<Field>(),
+       .work_limits = {"tracking.max_tests", "tracking.max_links_per_hit"}},
       {{.name = "pixel/tracks",
         .key = {"hits"},
         .key_items = 4,
         .references = {{"hits", "pixel/hits"}, {"vertex", "pixel/vertices"}}}},
-      {whole_table(Kind::rule,
-                   {"--field", "The magnetic field along +z in the pixel detector (default 3.8112024)", "TESLA"},
-                   read_field)});
+      {with_routes(
+          whole_table(Kind::rule,
+                      {"--field", "The magnetic field along +z in the pixel detector (default 3.8112024)", "TESLA"},
+                      read_field),
+          field_routes())});
   entry.add_step({.name = "vertices", .needs = {"tracks"}, .work_limits = {"tracking.max_tests"}},
                  {{.name = "pixel/vertices", .nearest = CollectionSpec::Nearest{"z", vertex_window}}}, {});
 }

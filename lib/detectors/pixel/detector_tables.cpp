@@ -43,6 +43,11 @@ const Layout& layout_for(const Tables& tables) {
   return tables.era() == daq::Era::run1 || tables.era() == daq::Era::from_2015 ? phase0 : phase1;
 }
 
+const io::ConditionsEntry& gains_entry(const Tables& tables) {
+  const io::ConditionsEntry& offline = tables[Gains::offline_table_name];
+  return offline.builtin ? tables[Gains::table_name] : offline;
+}
+
 Cabling cabling_for(const Tables& tables) {
   const Layout& layout = layout_for(tables);
   auto stored = tables.get<Cabling>();
@@ -51,7 +56,7 @@ Cabling cabling_for(const Tables& tables) {
 
 Gains gains_for(const Tables& tables) {
   const Layout& layout = layout_for(tables);
-  auto stored = tables.get<Gains>();
+  auto stored = gains_entry(tables).as<Gains>();
   return stored.layout().phase == layout.phase ? stored : sim::pixel_gains(layout);
 }
 
@@ -64,6 +69,7 @@ Geometry geometry_for(const Tables& tables) {
 }
 
 TableSpec::Kind kind_of_builtin_geometry(const Tables& tables) {
+  if (!tables[Geometry::table_name].builtin) return TableSpec::Kind::stand_in;
   // The detector was taken out after Run 1, and we do not know where it sat in 2015 and 2016.
   const bool is_known = layout_for(tables).phase == Phase::zero && !is_recorded_in(daq::Era::from_2015, tables);
   return is_known ? TableSpec::Kind::stand_in : TableSpec::Kind::invented;
@@ -107,6 +113,15 @@ void check_detector(const Tables& tables, std::string_view table, const Layout& 
 void check_geometry(const JobConfig& /*config*/, const Tables& tables) {
   if (!tables[Geometry::table_name].builtin)
     check_detector(tables, Geometry::table_name, tables.get<Geometry>().layout());
+}
+
+void check_field(const JobConfig& /*config*/, const Tables& tables) {
+  if (!tables.get<tracking::Field>().is_off()) return;
+  const io::ConditionsEntry& entry = tables[tracking::Field::table_name];
+  throw InputError(entry.place,
+                   fmt::format("the magnet was off in the runs {}, so their tracks cannot be found. Leave out "
+                               "these runs with --lumi-mask, or the tracks and vertices with --steps",
+                               entry.validity.text()));
 }
 
 }  // namespace fedreco::pixel

@@ -17,7 +17,7 @@ constexpr Thresholds one_threshold{4000, 4000};
 
 /// Built-in gains that were edited in the file count as the user's, if there is an era to choose their form.
 bool has_own_gains(const Tables& tables) {
-  const io::ConditionsEntry& entry = tables[Gains::table_name];
+  const io::ConditionsEntry& entry = gains_entry(tables);
   if (!entry.builtin || tables.era() == Era::none) return !entry.builtin;
   static const std::string builtin_id = io::ConditionsEntry::of(sim::pixel_gains(), "").content_id();
   return entry.content_id() != builtin_id;
@@ -38,6 +38,12 @@ EraChoices EraChoices::of(const JobConfig& config, const Tables& tables) {
            config.get<Config>().morphing.value_or(era >= Era::from_2025)}};
 }
 
+std::vector<std::string> tables_of_choices() {
+  std::vector<std::string> names = names_of<Cabling, Gains, StatedGainForm, Thresholds>();
+  names.emplace_back(Gains::offline_table_name);
+  return names;
+}
+
 void add_era_choices(const JobConfig& config, const Tables& tables, io::Json& json) {
   const auto [form, clustering] = EraChoices::of(config, tables);
   json["pixel_phase"] = static_cast<int>(clustering.phase);
@@ -48,12 +54,13 @@ void add_era_choices(const JobConfig& config, const Tables& tables, io::Json& js
 
 void check_gains(const JobConfig& config, const Tables& tables) {
   if (!has_own_gains(tables)) return;
-  const auto gains = tables.get<Gains>();
-  check_detector(tables, Gains::table_name, gains.layout());
+  const io::ConditionsEntry& entry = gains_entry(tables);
+  const auto gains = entry.as<Gains>();
+  check_detector(tables, entry.name, gains.layout());
   try {
     gains.check_plausible(EraChoices::of(config, tables).gain_form);
   } catch (const InputError& error) {
-    throw InputError(tables[Gains::table_name].place,
+    throw InputError(entry.place,
                      fmt::format("for events of the era '{}', {}. Give --pixel-gains from the period of these events, "
                                  "or state the form with --pixel-gain-form",
                                  daq::name(tables.era()), error.what()));
@@ -63,22 +70,23 @@ void check_gains(const JobConfig& config, const Tables& tables) {
 // Such a file records the form only in the factors of the gains. It also has the thresholds that are usual with that
 // form. The user did not choose those, so they are left to the era unless they were edited.
 void migrate_gain_forms(io::Conditions& conditions) {
-  if (std::ranges::count(conditions.entries, StatedGainForm::table_name, &io::ConditionsEntry::name) > 0) return;
-  std::vector<io::ConditionsEntry> forms;
-  for (io::ConditionsEntry& entry : conditions.entries) {
-    if (entry.name == Thresholds::table_name && entry.source.starts_with("usual with") &&
-        entry.as<Thresholds>() == (entry.source == "usual with run3 gains" ? one_threshold : Thresholds{})) {
-      const io::Validity validity = entry.validity;
-      entry = io::ConditionsEntry::of(Thresholds{}, "built-in", true);
-      entry.validity = validity;
-    }
+  if (conditions.has(StatedGainForm::table_name)) return;
+  io::Conditions migrated;
+  migrated.path = conditions.path;
+  for (const io::ConditionsEntry& entry : conditions.entries()) {
+    const bool is_usual =
+        entry.name == Thresholds::table_name && entry.source.starts_with("usual with") &&
+        entry.as<Thresholds>() == (entry.source == "usual with run3 gains" ? one_threshold : Thresholds{});
+    migrated.add(is_usual ? io::ConditionsEntry::of(Thresholds{}, "built-in", true) : entry, entry.validity);
+  }
+  for (const io::ConditionsEntry& entry : conditions.entries()) {
     if (entry.name != Gains::table_name) continue;
     const GainForm form = entry.builtin ? GainForm::run2 : entry.as<Gains>().form();
     const bool was_stated = form == GainForm::run3;
-    forms.push_back(io::ConditionsEntry::of(StatedGainForm{form}, was_stated ? "run3" : "built-in", !was_stated));
-    forms.back().validity = entry.validity;
+    migrated.add(io::ConditionsEntry::of(StatedGainForm{form}, was_stated ? "run3" : "built-in", !was_stated),
+                 entry.validity);
   }
-  std::ranges::move(forms, std::back_inserter(conditions.entries));
+  conditions = std::move(migrated);
 }
 
 }  // namespace fedreco::pixel

@@ -12,6 +12,9 @@ struct EraChoices {
   static EraChoices of(const JobConfig& config, const Tables& tables);
 };
 
+/// The tables that the choices depend on.
+std::vector<std::string> tables_of_choices();
+
 void add_era_choices(const JobConfig& config, const Tables& tables, nlohmann::ordered_json& json);
 
 /// Throws InputError if the user's gains are of the other detector, or implausible in the form that these events get.

@@ -102,7 +102,7 @@ class LinkMapReader {
     } else if (fed_) {
       row.fail(fmt::format("it starts with {:?}, not with FED: or LNK:", row.fields[0].substr(0, 40)));
     } else if (starts_with_word(row.fields, "version")) {
-      for (const std::string_view word : row.fields) cabling.date = cabling.date != 0 ? cabling.date : date_in(word);
+      if (cabling.date == 0) cabling.date = cabling_date(row.fields);
     }
   }
 
@@ -163,6 +163,13 @@ class LinkMapReader {
 };
 
 }  // namespace
+
+std::int32_t cabling_date(std::span<const std::string_view> words) {
+  for (const std::string_view word : words) {
+    if (const std::int32_t date = date_in(word); date != 0) return date;
+  }
+  return 0;
+}
 
 bool is_link_map(const std::filesystem::path& path, std::string_view text) {
   return TextLines(path, text).skip_title([](std::string_view line) {

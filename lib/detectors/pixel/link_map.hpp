@@ -8,6 +8,9 @@
 
 namespace fedreco::io {
 
+/// The first date among the words of a cabling's version, as Cabling::date has it.
+std::int32_t cabling_date(std::span<const std::string_view> words);
+
 bool is_link_map(const std::filesystem::path& path, std::string_view text);
 
 /// Throws InputError for a bad line. The result has not been validated as a whole.

@@ -39,6 +39,12 @@ std::size_t plain_chunk_rows(hid_t dataset, const ColumnInfo& info) {
   return is_plain ? chunk[0] : 0;
 }
 
+Handle creating_groups(const OpenFile& file, const std::string& path) {
+  Handle links = file.own(H5Pcreate(H5P_LINK_CREATE), path);
+  file.check(H5Pset_create_intermediate_group(links, 1), path);
+  return links;
+}
+
 /// Selects a range of rows in the file, and the same number of rows in memory.
 struct Selection {
   Handle in_file;
@@ -192,8 +198,7 @@ Dataset File::create_dataset(const std::string& group, const ColumnInfo& column,
     }
     file_->check(H5Pset_fletcher32(creation), path);
   }
-  const Handle links = file_->own(H5Pcreate(H5P_LINK_CREATE), path);
-  file_->check(H5Pset_create_intermediate_group(links, 1), path);
+  const Handle links = creating_groups(*file_, path);
   // With no cache, a failed write is reported by the call that made it.
   const Handle access = file_->own(H5Pcreate(H5P_DATASET_ACCESS), path);
   file_->check(H5Pset_chunk_cache(access, 0, 0, 1.0), path);
@@ -202,6 +207,14 @@ Dataset File::create_dataset(const std::string& group, const ColumnInfo& column,
       H5Dcreate2(file_->handle, path.c_str(), native_type(column.type), space, links, creation, access), path);
   if (!column.unit.empty()) write_attribute(*file_, path, "unit", column.unit);
   return {file_, path, std::move(handle), column, rows};
+}
+
+void File::link_dataset(const std::string& group, const std::string& column, const std::string& other_group) {
+  const auto turn = take_turn();
+  const std::string path = other_group + "/" + column;
+  file_->check(H5Lcreate_hard(file_->handle, (group + "/" + column).c_str(), file_->handle, path.c_str(),
+                              creating_groups(*file_, path), H5P_DEFAULT),
+               path);
 }
 
 }  // namespace fedreco::io::h5

@@ -114,7 +114,7 @@ File::Members File::members(const std::string& group) const {
 }
 
 std::vector<std::string> File::groups_with_datasets() const {
-  constexpr std::size_t most_groups = 100'000;  // Links can form a loop.
+  constexpr std::size_t most_groups = 1'000'000;  // Links can form a loop.
   constexpr std::size_t longest_name = 1000;
   std::vector<std::string> found;
   std::vector<std::string> groups = members("/").groups;

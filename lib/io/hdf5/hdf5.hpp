@@ -110,6 +110,9 @@ class File {
   /// Also creates the group if it does not exist.
   Dataset create_dataset(const std::string& group, const ColumnInfo& column, std::size_t rows, Storage storage);
 
+  /// Gives a dataset of `group` a second name in `other_group`, which is created if it does not exist.
+  void link_dataset(const std::string& group, const std::string& column, const std::string& other_group);
+
   /// Throws if HDF5 could not write something. Destroy the file's Datasets first.
   void close();
 

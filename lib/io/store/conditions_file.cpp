@@ -6,13 +6,27 @@
 #include <map>
 
 #include "core/text.hpp"
-#include "io/file/checksums.hpp"
+#include "io/file/input_file.hpp"
 #include "io/store/format.hpp"
 
 namespace fedreco::io {
 namespace {
 
+using Entries = std::span<const ConditionsEntry* const>;
+
 constexpr std::size_t column_bytes_limit = std::size_t{256} << 20U;
+
+/// A group for each of a year's beam spots would be slow to open. So this many or more entries of single numbers are
+/// stored as a series: one group, with a row for each entry.
+constexpr std::size_t least_series = 100;
+constexpr std::size_t hash_digits = 40;
+
+template <class AnyOrigin, class Visit>
+void for_each_text(AnyOrigin& origin, Visit visit) {
+  visit("global_tag", origin.global_tag);
+  visit("tag", origin.tag);
+  visit("hash", origin.hash);
+}
 
 Table read_table(const h5::File& file, const std::string& group) {
   Table table;
@@ -29,163 +43,190 @@ Table read_table(const h5::File& file, const std::string& group) {
   return table;
 }
 
-std::string content_id_of(const Table& table) {
-  ContentId id;
-  for (const Table::Column& column : table.columns()) id.add(column.info.name, column.bytes);
-  return id.text();
+Table row_of(const Table& table, std::size_t row) {
+  Table one;
+  for (const auto& [info, bytes] : table.columns()) {
+    const Bytes own = Bytes(bytes).subspan(row * info.row_bytes(), info.row_bytes());
+    one.add({info, {own.begin(), own.end()}});
+  }
+  return one;
 }
 
-ConditionsEntry read_entry(const h5::File& file, const std::string& group, std::string name) {
+void read_series(const h5::File& file, const std::string& group, const ConditionsEntry& common,
+                 Conditions& conditions) {
+  const auto values = std::make_shared<const Table>(common.load());
+  const Table rows = read_table(file, group + "/entries");
+  naming(common.place, [&] {
+    const std::size_t count = rows.get<std::uint32_t>("first_run").size();
+    for (const auto& [info, bytes] : values->columns()) {
+      if (bytes.size() != count * info.row_bytes())
+        throw InputError(fmt::format("column '{}' does not have a row for each of the {} entries", info.name, count));
+    }
+    const std::string_view hashes = as_text(bytes_of(rows.get<std::uint8_t>("hash", count * hash_digits)));
+    for (std::size_t row = 0; row < count; ++row) {
+      ConditionsEntry entry = common;
+      const auto read = [&]<class T>(const char* name, T& number) { number = rows.get<T>(name, count)[row]; };
+      for_each_end(entry.validity, read);
+      for_each_time(entry.validity, read);
+      entry.origin.hash = hashes.substr(row * hash_digits, hash_digits);
+      entry.load = [values, row] { return row_of(*values, row); };
+      entry.place += fmt::format(", row {}", row);
+      conditions.add(std::move(entry));
+    }
+  });
+}
+
+void read_group(const h5::File& file, const std::string& group, std::string name, Conditions& conditions) {
   const h5::Attributes attributes = file.attributes(group);
+  const auto number = [&](const char* key) { return h5::find_attribute<std::int64_t>(attributes, key); };
+  const auto text = [&](const char* key) { return h5::find_attribute<std::string>(attributes, key).value_or(""); };
   ConditionsEntry entry{.name = std::move(name),
                         .validity = {},
-                        .source = h5::find_attribute<std::string>(attributes, "source").value_or(""),
-                        .builtin = h5::find_attribute<std::int64_t>(attributes, "builtin") == 1,
+                        .source = text("source"),
+                        .builtin = number("builtin") == 1,
                         .load = [file, group] { return read_table(file, group); },
-                        .place = fmt::format("{}: {}", file.path().string(), group)};
+                        .place = fmt::format("{}: {}", file.path().string(), group),
+                        .is_gap = number("no_payload") == 1};
+  for_each_text(entry.origin, [&](const char* key, std::string& value) { value = text(key); });
+  if (number("series") == 1) {
+    read_series(file, group, entry, conditions);
+    return;
+  }
   for_each_end(entry.validity, [&](const char* key, std::uint32_t& end) {
-    const std::int64_t value = h5::find_attribute<std::int64_t>(attributes, key).value_or(-1);
+    const std::int64_t value = number(key).value_or(-1);
     if (value < 0 || value > Validity::unbounded)
       throw InputError(entry.place, fmt::format("{} is missing or damaged", key));
     end = static_cast<std::uint32_t>(value);
   });
-  const std::int64_t first_time = h5::find_attribute<std::int64_t>(attributes, "first_time").value_or(0);
-  if (first_time < 0 || first_time > Validity::unbounded) throw InputError(entry.place, "first_time is damaged");
-  entry.first_time = static_cast<std::uint32_t>(first_time);
-  return entry;
+  for_each_time(entry.validity, [&](const char* key, std::uint64_t& time) { time = number(key).value_or(time); });
+  conditions.add(std::move(entry));
 }
 
-bool cover_together(std::vector<Validity> ranges, const Validity& whole) {
-  std::ranges::sort(ranges, {}, &Validity::first);
-  RunLumi next = whole.first;
-  for (const Validity& range : ranges) {
-    if (!range.covers(next)) continue;
-    if (range.last >= whole.last) return true;
-    next = range.last.lumi == Validity::unbounded ? RunLumi{range.last.run + 1, 0}
-                                                  : RunLumi{range.last.run, range.last.lumi + 1};
+bool has_same_values(const Table& one, const Table& other) {
+  return std::ranges::is_permutation(one.columns(), other.columns(), [](const auto& a, const auto& b) {
+    return a.info == b.info && a.bytes == b.bytes;
+  });
+}
+
+/// How many of the first entries differ only in their validity, their values and their one hash.
+std::size_t count_alike(Entries entries) {
+  const auto differs = [&first = *entries.front()](const ConditionsEntry* entry) {
+    return entry->origin.hash.size() != hash_digits || entry->name != first.name || entry->source != first.source ||
+           entry->origin.tag != first.origin.tag || entry->origin.global_tag != first.origin.global_tag;
+  };
+  return std::ranges::find_if(entries, differs) - entries.begin();
+}
+
+class ConditionsWriter {
+ public:
+  ConditionsWriter(h5::File& file, int deflate_level) : file_(file), deflate_level_(deflate_level) {}
+
+  /// Writes one group, and returns how many of the first entries it holds.
+  std::size_t write_group(Entries entries) {
+    const ConditionsEntry& entry = *entries.front();
+    const std::string group = fmt::format("{}/{}", entry.name, groups_[entry.name]++);
+    const Table table = entry.load();
+    h5::Attributes attributes{{"source", entry.source}, {"builtin", entry.builtin ? 1 : 0}};
+    for_each_text(entry.origin, [&](const char* key, const std::string& text) {
+      if (!text.empty()) attributes[key] = text;
+    });
+    const auto is_scalar = [](const Table::Column& column) { return column.bytes.size() == column.info.type.size; };
+    const std::size_t alike = std::ranges::all_of(table.columns(), is_scalar) ? count_alike(entries) : 1;
+    if (alike >= least_series) {
+      write_series(group, entries.first(alike), attributes);
+      return alike;
+    }
+    write_entry(group, entry, table, attributes);
+    return 1;
   }
-  return false;
+
+ private:
+  void write_table(const std::string& group, const Table& table) {
+    for (const auto& [info, bytes] : table.columns())
+      file_.create_dataset(group, info, bytes.size() / info.row_bytes(), {deflate_level_, false}).write(0, bytes);
+  }
+
+  void write_entry(const std::string& group, const ConditionsEntry& entry, const Table& table,
+                   h5::Attributes attributes) {
+    const std::string id = content_id_of(table);
+    const auto [twin, is_new] = stored_.try_emplace(entry.name + id, group, &entry);
+    // The id is too short to be trusted among thousands of tables.
+    if (is_new || !has_same_values(table, twin->second.second->load())) {
+      write_table(group, table);
+    } else {
+      for (const Table::Column& column : table.columns())
+        file_.link_dataset(twin->second.first, column.info.name, group);
+    }
+    attributes["content_id"] = id;
+    const auto note = [&](const char* key, std::uint64_t number) {
+      attributes[key] = static_cast<std::int64_t>(number);
+    };
+    for_each_end(entry.validity, note);
+    if (!entry.validity.times.is_any()) for_each_time(entry.validity, note);
+    if (entry.is_gap) attributes["no_payload"] = 1;
+    file_.set_attributes(group, attributes);
+  }
+
+  void write_series(const std::string& group, Entries entries, h5::Attributes attributes) {
+    Table values;
+    Table rows;
+    for (const ConditionsEntry* entry : entries) {
+      Table row;
+      const auto add = [&](const char* name, auto number) { row.add_scalar(name, number); };
+      for_each_end(entry->validity, add);
+      for_each_time(entry->validity, add);
+      row.add("hash", std::vector<std::uint8_t>(entry->origin.hash.begin(), entry->origin.hash.end()), "", hash_digits);
+      rows.append(row);
+      naming(entry->place, [&] { values.append(entry->load()); });
+    }
+    write_table(group, values);
+    write_table(group + "/entries", rows);
+    attributes.erase("hash");
+    attributes["series"] = 1;
+    file_.set_attributes(group, attributes);
+  }
+
+  h5::File& file_;
+  int deflate_level_;
+  std::map<std::string, int> groups_;
+  std::map<std::string, std::pair<std::string, const ConditionsEntry*>> stored_;
+};
+
+/// A release that knows only version 1 would give such an entry to the wrong events, or ignore its table.
+bool needs_version_2(const ConditionsEntry* entry) {
+  return !entry->validity.times.is_any() || !entry->origin.tag.empty() || entry->is_gap;
 }
 
 }  // namespace
 
-std::optional<Validity> Validity::overlap(const Validity& other) const {
-  const Validity common{std::max(first, other.first), std::min(last, other.last)};
-  return common.first <= common.last ? std::optional(common) : std::nullopt;
-}
-
-std::string Validity::text() const {
-  const auto end = [](RunLumi at, std::uint32_t whole_run) {
-    return at.lumi == whole_run ? std::to_string(at.run) : fmt::format("{}:{}", at.run, at.lumi);
-  };
-  return end(first, 0) + "-" + (last == Validity{}.last ? "" : end(last, unbounded));
-}
-
-Validity Validity::parse(std::string_view text) {
-  const auto refuse = [&] {
-    return InputError(
-        fmt::format("--runs '{}': write A, A-B or A-, where each end is RUN or RUN:LUMI and A is first", text));
-  };
-  const auto end = [&](std::string_view piece, std::uint32_t whole_run) {
-    const auto parts = split(piece, ":");
-    const auto run = parse_number<std::uint32_t>(parts.front());
-    const auto lumi = parts.size() == 1 ? whole_run : parse_number<std::uint32_t>(parts.back());
-    if (parts.size() > 2 || !run || !lumi) throw refuse();
-    return RunLumi{*run, *lumi};
-  };
-  const auto ends = split(text, "-");
-  Validity validity{end(ends.front(), 0)};
-  if (!ends.back().empty()) validity.last = end(ends.back(), unbounded);
-  if (ends.size() > 2 || validity.last < validity.first) throw refuse();
-  return validity;
-}
-
-const std::string& ConditionsEntry::content_id() const {
-  if (known_content_id.empty()) known_content_id = content_id_of(load());
-  return known_content_id;
-}
-
-ConditionsEntry ConditionsEntry::of_table(std::string name, Table table, std::string source, bool builtin) {
-  std::string place = source;
-  const auto shared = std::make_shared<const Table>(std::move(table));
-  return {std::move(name), {}, std::move(source), builtin, [shared] { return *shared; }, std::move(place)};
-}
-
-Conditions Conditions::read(const std::filesystem::path& path) {
+Conditions read_conditions(const std::filesystem::path& path) {
   const h5::File file = h5::File::open(path);
   expect_format(file, conditions_format);
   std::map<std::pair<std::string, std::uint32_t>, std::string> groups;
   for (const std::string& group : file.groups_with_datasets()) {
+    if (group.ends_with("/entries")) continue;
     const std::size_t slash = group.rfind('/');
     const auto number = parse_number<std::uint32_t>(std::string_view(group).substr(slash + 1));
     if (slash == std::string::npos || !number) throw InputError(path, group + " is not a numbered entry of a table");
     groups[{group.substr(0, slash), *number}] = group;
   }
-  Conditions conditions{{}, path.string()};
-  for (const auto& [key, group] : groups) conditions.entries.push_back(read_entry(file, group, key.first));
+  Conditions conditions;
+  conditions.path = path.string();
+  for (const auto& [key, group] : groups) read_group(file, group, key.first, conditions);
   return conditions;
 }
 
-void Conditions::write(const Destination& destination, int deflate_level) const {
+void write_conditions(const Conditions& conditions, const Destination& destination, int deflate_level) {
+  const std::vector<const ConditionsEntry*> entries = conditions.visible();
   const PendingFile pending(destination);
   h5::File file = h5::File::create(pending.temporary(), pending.final_name());
-  file.set_attributes("/", format_attributes(conditions_format));
-  std::map<std::string, int> written;
-  for (const ConditionsEntry& entry : entries) {
-    if (is_hidden(entry)) continue;
-    const std::string group = fmt::format("{}/{}", entry.name, written[entry.name]++);
-    const Table table = entry.load();
-    for (const auto& [info, bytes] : table.columns()) {
-      file.create_dataset(group, info, bytes.size() / info.row_bytes(), {deflate_level, false}).write(0, bytes);
-    }
-    h5::Attributes attributes{
-        {"source", entry.source}, {"builtin", entry.builtin ? 1 : 0}, {"content_id", content_id_of(table)}};
-    for_each_end(entry.validity, [&](const char* key, std::uint32_t end) { attributes[key] = end; });
-    if (entry.first_time != 0) attributes["first_time"] = entry.first_time;
-    file.set_attributes(group, attributes);
-  }
+  Format format = conditions_format;
+  if (std::ranges::none_of(entries, needs_version_2)) format.version = 1;
+  file.set_attributes("/", format_attributes(format));
+  ConditionsWriter writer(file, deflate_level);
+  for (Entries rest = entries; !rest.empty();) rest = rest.subspan(writer.write_group(rest));
   file.close();
   pending.publish();
-}
-
-const ConditionsEntry* Conditions::holding_at(std::string_view name, RunLumi at, std::uint32_t seconds) const {
-  const auto found = std::ranges::find_if(entries.rbegin(), entries.rend(), [&](const ConditionsEntry& entry) {
-    return entry.name == name && entry.validity.covers(at) && entry.first_time <= seconds;
-  });
-  return found == entries.rend() ? nullptr : &*found;
-}
-
-bool Conditions::is_hidden(const ConditionsEntry& entry) const {
-  std::vector<Validity> ranges;
-  for (const ConditionsEntry& later : std::span(entries).subspan(&entry - entries.data() + 1)) {
-    if (later.name == entry.name && later.first_time <= entry.first_time) ranges.push_back(later.validity);
-  }
-  return cover_together(ranges, entry.validity);
-}
-
-void Conditions::patch(std::string_view name, const Validity& range,
-                       const std::function<std::vector<ConditionsEntry>(const ConditionsEntry*)>& patched) {
-  std::vector<std::pair<const ConditionsEntry*, Validity>> pieces;
-  for (const ConditionsEntry& earlier : entries) {
-    const std::optional<Validity> common = earlier.name == name ? earlier.validity.overlap(range) : std::nullopt;
-    if (common && !is_hidden(earlier)) pieces.emplace_back(&earlier, *common);
-  }
-  if (!cover_together(members_of<Validity>(pieces, &decltype(pieces)::value_type::second), range))
-    pieces.emplace(pieces.begin(), nullptr, range);
-  std::vector<ConditionsEntry> added;
-  for (const auto& [earlier, validity] : pieces) {
-    for (ConditionsEntry& entry : patched(earlier)) {
-      entry.validity = validity;
-      if (earlier != nullptr) entry.first_time = std::max(entry.first_time, earlier->first_time);
-      added.push_back(std::move(entry));
-    }
-  }
-  std::ranges::move(added, std::back_inserter(entries));
-}
-
-void Conditions::add(ConditionsEntry entry, const Validity& range) {
-  entry.validity = range;
-  entries.push_back(std::move(entry));
 }
 
 }  // namespace fedreco::io

@@ -2,7 +2,7 @@
 
 // Each calorimeter uses one type for all its tables of constants, so the type alone does not name the table.
 
-#include "io/store/conditions_file.hpp"
+#include "io/store/conditions.hpp"
 
 namespace fedreco::io {
 

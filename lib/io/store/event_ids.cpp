@@ -32,7 +32,7 @@ Duplicates find_in_batch(std::span<const FileSections> files, const Validity& ba
   for (std::size_t i = 0; i < files.size(); ++i) {
     std::optional<EventFileReader> file;
     for (const SectionRange& range : files[i].ranges) {
-      if (!batch.covers(range.at)) continue;
+      if (!batch.covers(range.at, 0)) continue;
       if (!file) file.emplace(h5::File::open(files[i].path));
       for_each_id(*file, range.events, [&](std::size_t /*index*/, const EventId& id) { ids.emplace_back(id, i); });
     }

@@ -5,8 +5,8 @@
 #include <functional>
 #include <optional>
 
-#include "io/store/conditions_file.hpp"
 #include "io/store/event_file_reader.hpp"
+#include "io/store/validity.hpp"
 
 namespace fedreco::io {
 

@@ -7,7 +7,7 @@
 
 namespace fedreco::io {
 
-/// One of fedreco's file formats. Files are written in `version`, and every version up to that one can be read.
+/// One of fedreco's file formats. Every version up to `version` can be read.
 struct Format {
   std::string_view name;
   std::int64_t version;
@@ -17,7 +17,7 @@ struct Format {
 };
 
 inline constexpr Format raw_format{"fedreco-raw", 1, "import or simulate"};
-inline constexpr Format conditions_format{"fedreco-conditions", 1, "conditions"};
+inline constexpr Format conditions_format{"fedreco-conditions", 2, "conditions"};
 inline constexpr Format output_format{"fedreco-output", 1, "run"};
 
 std::string_view fedreco_version();

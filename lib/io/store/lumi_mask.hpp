@@ -1,9 +1,11 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <vector>
 
-#include "io/store/conditions_file.hpp"
+#include "core/input_error.hpp"
+#include "io/store/validity.hpp"
 
 namespace fedreco::io {
 

@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "io/store/conditions_file.hpp"
+#include "io/store/validity.hpp"
 #include "io/text/json.hpp"
 
 namespace fedreco::io {

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "io/store/conditions_file.hpp"
 #include "io/store/event_columns.hpp"
 #include "io/store/format.hpp"
 #include "io/store/lineage.hpp"
@@ -87,13 +88,23 @@ void summarise_events(const EventFileReader& file, Json& summary) {
 
 }  // namespace
 
+void put_times(Json& object, TimeRange times) {
+  if (!times.is_any()) object.update({{"first_time", times.first}, {"last_time", times.last}});
+}
+
+TimeRange times_in(const Json& object) {
+  return {object.value("first_time", TimeRange{}.first), object.value("last_time", TimeRange{}.last)};
+}
+
 Json describe(const ConditionsEntry& entry) {
   Json described{{"table", entry.name},
                  {"runs", entry.validity.text()},
                  {"source", entry.source},
                  {"builtin", entry.builtin},
                  {"content_id", entry.content_id()}};
-  if (entry.first_time != 0) described["first_time"] = entry.first_time;
+  put_times(described, entry.validity.times);
+  if (!entry.origin.global_tag.empty()) described["global_tag"] = entry.origin.global_tag;
+  if (!entry.origin.tag.empty()) described.update({{"tag", entry.origin.tag}, {"hash", entry.origin.hash}});
   return described;
 }
 
@@ -106,7 +117,8 @@ Json summarise(const std::filesystem::path& path) {
                {"format_version", std::get<std::int64_t>(root.at("format_version"))}};
   if (format == conditions_format) {
     summary["tables"] = Json::array();
-    for (const ConditionsEntry& entry : Conditions::read(path).entries) summary["tables"].push_back(describe(entry));
+    const Conditions conditions = read_conditions(path);
+    for (const ConditionsEntry& entry : conditions.entries()) summary["tables"].push_back(describe(entry));
   } else {
     summarise_events(EventFileReader(file), summary);
   }

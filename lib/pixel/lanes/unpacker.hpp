@@ -63,6 +63,9 @@ inline int calibrate(const DeviceConditions& conditions, int pixels, DigiLists d
   for (std::int32_t* cell = digis.work; cell < digis.work + pixels; cell += step) {
     for (int k = 0; k < step; ++k) cell[k] = gain_codes(cell[k]);
   }
+  if (!conditions.first_pixels.empty()) {
+    for (int i = 0; i < pixels; ++i) digis.work[i] = conditions.with_own_pedestal(digis.keys[i], digis.work[i]);
+  }
   store(digis.work + pixels, Ints{});
   Ints dead{};
   for (int i = 0; i < pixels; i += width) {

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,7 +17,7 @@ _NEWEST_LIST_VERSION = 2
 _LAST = 0xFFFFFFFF
 
 Json = dict[str, Any]
-Moment = tuple[int, int, int]  # An event's run, lumi section and seconds since 1970.
+Moment = tuple[int, int, int]  # An event's run, lumi section and time.
 
 
 class Table(NamedTuple):
@@ -26,7 +26,7 @@ class Table(NamedTuple):
     name: str
     first: tuple[int, ...]
     last: tuple[int, ...]
-    first_time: int
+    times: tuple[int, int]
     builtin: bool
     content_id: str
 
@@ -34,10 +34,21 @@ class Table(NamedTuple):
     def of(item: Json) -> "Table":
         first, last = ([int(number) for number in end.split(":") if number] for end in item["runs"].split("-"))
         ends = tuple([*first, 0][:2]), tuple([*last, _LAST, _LAST][:2])
-        return Table(item["table"], *ends, item.get("first_time", 0), item.get("builtin", False), item["content_id"])
+        times = item.get("first_time", 0), item.get("last_time", _LAST << 32 | _LAST)
+        return Table(item["table"], *ends, times, item.get("builtin", False), item["content_id"])
 
     def covers(self, moment: Moment) -> bool:
-        return self.first <= moment[:2] <= self.last and self.first_time <= moment[2]
+        return self.first <= moment[:2] <= self.last and self.times[0] <= moment[2] <= self.times[1]
+
+
+def nearby(tables: Iterable[Table], moments: set[Moment]) -> list[Table]:
+    """The entries that lie between the moments. A year has thousands of entries, of which a file meets few."""
+    if not moments:
+        return []
+    first, last = min(moments)[:2], max(moments)[:2]
+    earliest, latest = (end(moment[2] for moment in moments) for end in (min, max))
+    in_runs = (table for table in tables if table.first <= last and first <= table.last)
+    return [table for table in in_runs if table.times[0] <= latest and earliest <= table.times[1]]
 
 
 def tables_at(tables: list[Table], moment: Moment) -> dict[str, Table]:
@@ -63,12 +74,13 @@ class Record:
             times: dict[tuple[int, int], set[int]] = {}
             for piece in file.pieces([], range(file.events)):
                 ids = file.read("events", piece)[1]
-                rows = np.stack([ids["run"], ids["lumi"], ids["time"] >> np.uint64(32)], axis=1)
-                for run, lumi, seconds in np.unique(rows, axis=0).tolist():
-                    times.setdefault((run, lumi), set()).add(seconds)
+                rows = np.unique(np.stack([ids["run"], ids["lumi"], ids["time"]], axis=1), axis=0)
+                for run, lumi, time in rows.tolist():
+                    # An event without a time uses the tables of the other events in its lumi section.
+                    seen = {time, *times.get((run, lumi), ())} - {0} or {0}
+                    times[run, lumi] = {min(seen), max(seen)}
         self.sections = set(times)
-        # An event without a time uses the tables of the other events in its lumi section.
-        self.moments = {(*at, end(seen - {0} or seen)) for at, seen in times.items() for end in (min, max)}
+        self.moments = {(*at, time) for at, ends in times.items() for time in ends}
 
 
 @dataclass
@@ -87,13 +99,19 @@ class Member:
             return False
         if record.inputs[0].get("cut") and not self.job.get("has_max_events"):
             return False
-        return self._has_input(record.inputs[0]) and all(self._has_tables(record, moment) for moment in record.moments)
+        return self._has_input(record.inputs[0]) and self._has_tables(record)
 
-    def _has_tables(self, record: Record, moment: Moment) -> bool:
-        for job in reversed(self.jobs):
-            wanted = tables_at(job["tables"], moment)
-            if "results_version" in job and all(table.name in (*wanted, "era") for table in job["tables"]):
-                return wanted == tables_at(record.tables, moment)
+    def _has_tables(self, record: Record) -> bool:
+        undecided = set(record.moments)
+        for job in (job for job in reversed(self.jobs) if "results_version" in job):
+            needed = {table.name for table in job["tables"]} - {"era"}
+            tables = nearby(job["tables"], undecided)
+            for moment in list(undecided):
+                wanted = tables_at(tables, moment)
+                if needed <= wanted.keys():
+                    undecided.remove(moment)
+                    if wanted != tables_at(record.tables, moment):
+                        return False
         return True
 
     def _has_input(self, stored: Json) -> bool:
@@ -154,9 +172,10 @@ def expect_one_job(records: list[Record]) -> None:
     for record in records:
         if record.settings != records[0].settings:
             raise conflict(record, records[0], "settings or releases")
+        tables = nearby(users, record.moments)
         for moment in record.moments:
             used = tables_at(record.tables, moment)
-            for table in (table for table in users if table.covers(moment)):
+            for table in (table for table in tables if table.covers(moment)):
                 own = used.get(table.name)
                 if own is None or (table, own) in overrides:
                     raise conflict(record, users[table], f"{table.name} tables for the same runs")
