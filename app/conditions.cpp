@@ -56,6 +56,16 @@ void print_entries(std::vector<const io::ConditionsEntry*> entries) {
   }
 }
 
+std::string effect_of_missing(const std::string& table, const TableRequest& request) {
+  const io::ConditionsEntry* entry = request.conditions.holding_at(table, request.range.first);
+  if (entry != nullptr && !entry->builtin) return "the table stays as it is in --base";
+  if (entry != nullptr && entry->is_gap) return "the tag has no payload, so the table stays built-in";
+  const TableSpec::Kind kind = table_spec(table).kind;
+  return kind == TableSpec::Kind::rule       ? "the table stays built-in"
+         : kind == TableSpec::Kind::stand_in ? "the table stays built-in, as a stand-in"
+                                             : "the table stays built-in, which is only for simulated events";
+}
+
 void print_missing(std::vector<MissingRecord> missing, const TableRequest& request) {
   std::erase_if(missing, [&](const MissingRecord& record) {
     const TableSpec& table = table_spec(record.table);
@@ -63,7 +73,7 @@ void print_missing(std::vector<MissingRecord> missing, const TableRequest& reque
   });
   if (!missing.empty()) fmt::print("Missing from the chosen tags, for these runs\n");
   for (const auto& [table, record, effect] : missing)
-    fmt::print("  {:<28} {}: {}\n", table, record, effect.empty() ? "the table stays as it was" : effect);
+    fmt::print("  {:<28} {}: {}\n", table, record, effect.empty() ? effect_of_missing(table, request) : effect);
 }
 
 class Conditions : public Command {

@@ -28,6 +28,7 @@ for target in "${@##*/}"; do
   inputs=build-fuzz/corpus/$target
   mkdir -p "$inputs" build-fuzz/findings
   FEDRECO_FUZZ_TARGET=$target FEDRECO_FUZZ_SEEDS=$inputs UBSAN_OPTIONS=print_stacktrace=1 build-fuzz/bin/fedreco_fuzzer \
-    -max_total_time="$seconds" -timeout=30 -max_len=16384 -len_control=0 -detect_leaks=0 -print_funcs=0 -print_final_stats=1 \
+    -max_total_time="$seconds" -timeout=30 -rss_limit_mb=2048 -malloc_limit_mb=512 \
+    -max_len=16384 -len_control=0 -detect_leaks=0 -print_funcs=0 -print_final_stats=1 \
     -artifact_prefix="build-fuzz/findings/$target-" "$inputs" "tests/fuzz/corpus/$target"
 done

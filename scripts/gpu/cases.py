@@ -71,6 +71,27 @@ def change_conditions(case: Case, sections: int) -> None:
     (case.folder / "scale.txt").unlink()
 
 
+def add_database_tables(case: Case) -> None:
+    """A beam spot for each event, pedestals by pixel, and pulse shapes by cell, as CMS's database gives them."""
+    with h5py.File(case.folder / "raw.h5", "r+") as file:
+        count = len(file["events/lumi"])
+        file["events/lumi"][:] = 1 + np.arange(count)
+    for lumi in range(1, count + 1):
+        case.set_tables("--runs", f"1:{lumi}-1:{lumi}", "--beam-spot", f"{lumi / 1000},0,{lumi / 10}")
+    with h5py.File(case.folder / "conditions.h5", "r+") as file:
+        cells = np.unique(file["hcal/emap/0/detid"])
+        shapes = np.resize(np.array([205, 207, 206], np.uint16), len(cells))
+        pulses = {"detid": cells, "shape": shapes, "phase": np.resize(np.array([6, 9], np.float32), len(cells))}
+        modules = np.arange(0, 96, 3, dtype=np.uint16)
+        pedestals = np.resize(np.array([*range(90, 120), 255], np.uint8), len(modules) * 160 * 416)
+        gains = {**file["pixel/gains/0"], "module": modules, "pixel_pedestal_code": pedestals}
+        for table, columns in ("hcal/reco_params/0", pulses), ("pixel/offline_gains/0", gains):
+            file[table].clear()
+            file[table].attrs["builtin"] = 0
+            for name, values in columns.items():
+                file[table].create_dataset(name, data=values, compression="gzip")
+
+
 def mix_eras(case: Case) -> None:
     """The events pass for recorded ones of three eras, and the built-in maps for CMS's."""
     with h5py.File(case.folder / "raw.h5", "r+") as file:
@@ -104,6 +125,11 @@ def write_simulated(program: Path, folder: Path, quick: bool) -> None:
     case = Case(program, folder / "simulated")
     case.simulate(*((6, 20) if quick else (30, 60)))
     change_conditions(case, 2 if quick else 5)
+    case.finish(results)
+
+    case = Case(program, folder / "database")
+    case.simulate(3 if quick else 10, 10)
+    add_database_tables(case)
     case.finish(results)
 
     case = Case(program, folder / "eras")

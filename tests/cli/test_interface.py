@@ -18,7 +18,8 @@ FLAGS = {
         --ecal-sample-mask= --ecal-laser= --ecal-linear= --ecal-laser-reference= --ecal-laser-alpha=
         --bunch-spacing= --hcal-emap= --hcal-pedestals= --hcal-widths= --hcal-effective-pedestals=
         --hcal-effective-widths= --hcal-gains= --hcal-respcorrs= --hcal-qie= --hcal-qie-types=
-        --hcal-quality= --hcal-sipm= --hcal-unit= --hcal-sipm-shape= --compress= --era=""",
+        --hcal-quality= --hcal-sipm= --hcal-unit= --hcal-sipm-shape= --compress= --era=
+        --conddb= --global-tag= --tag= --snapshot=""",
     "run": """-o= --output= --force -c= --conditions= --steps= --keep= --config= --no-crc --allow-builtin
         --block-events= --threads= --streams= --memory= --schedule= --team-size= --scratch-bytes=
         --poison-buffers --compress= --shard= --skip-bad-files --lumi-mask= --max-events= --max-error-rate=

@@ -78,7 +78,7 @@ ANY_FILE = {
     "truncated": (lambda: os.truncate("bad", os.path.getsize("bad") - 1), "truncated"),
     "empty": (lambda: os.truncate("bad", 0), "not an HDF5 file"),
     "flipped superblock": (lambda: flip_a_byte("bad", 20), "damaged"),
-    "newer": (edited(lambda file: file.attrs.modify("format_version", 2)), "newer fedreco"),
+    "newer": (edited(lambda file: file.attrs.modify("format_version", 3)), "newer fedreco"),
     "of no kind": (edited(lambda file: file.attrs.pop("format")), "not one of fedreco's"),
 }
 OWN_FILES = {(kind, name): case for kind in ("raw", "conditions", "output") for name, case in ANY_FILE.items()} | {

@@ -40,7 +40,7 @@ def test_output_says_what_made_it(fedreco, simulated):
     with h5py.File("reco.h5") as file, h5py.File(simulated) as raw:
         assert (file.attrs["format"], file.attrs["format_version"]) == (b"fedreco-output", 1)
         assert json.loads(file.attrs["inputs"])[0]["content_id"] == raw.attrs["content_id"].decode()
-        assert len(json.loads(file.attrs["conditions"])["tables"]) == 4
+        assert len(json.loads(file.attrs["conditions"])["tables"]) == 6
         assert list(file) == ["events", "pixel"] and list(file["pixel"]) == ["digis"]
         assert file["pixel/digis/electrons"][:].min() == 3000 and file["pixel/digis/adc"].attrs["unit"] == b"ADC"
         assert np.array_equal(file["events/time"], raw["events/time"])

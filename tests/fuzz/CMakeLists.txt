@@ -1,4 +1,4 @@
-fedreco_test_objects(fuzz_targets test detector_targets.cpp file_targets.cpp)
+fedreco_test_objects(fuzz_targets test conddb_target.cpp detector_targets.cpp file_targets.cpp)
 target_link_libraries(fedreco_tests PRIVATE fuzz_targets)
 fedreco_tests(fuzz SOURCES replay_test.cpp)
 

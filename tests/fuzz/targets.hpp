@@ -19,10 +19,12 @@ struct Target {
 
 std::vector<Target> detector_targets();
 std::vector<Target> file_targets();
+Target conddb_target();
 
 inline std::vector<Target> all_targets() {
   std::vector<Target> targets = detector_targets();
   for (Target& target : file_targets()) targets.push_back(std::move(target));
+  targets.push_back(conddb_target());
   return targets;
 }
 

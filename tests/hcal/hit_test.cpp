@@ -12,6 +12,17 @@ namespace {
 
 constexpr CellId barrel_cell{Subdetector::barrel, -10, 14, 1};
 
+TEST(PulseShapes, AllRiseToOnePeakEarlyAndFallOff) {
+  for (const int number : {101, 102, 103, 104, 105, 123, 124, 125, 201, 202, 203, 205, 206, 207, 208, 301}) {
+    const PulseShape shape = pulse_shape(number);
+    const auto* peak = std::ranges::max_element(shape);
+    EXPECT_LT(peak - shape.begin(), 30) << number;
+    EXPECT_TRUE(std::is_sorted(shape.begin(), peak)) << number;
+    EXPECT_TRUE(std::is_sorted(peak, shape.end(), std::greater())) << number;
+  }
+  EXPECT_FALSE(is_known_shape(204));
+}
+
 TEST(HcalPulse, HasTheSharesOfCmsswsTemplate) {
   const PulseTables tables = PulseTables::of(207);
   const std::array on_time{0.000396, 0.661520, 0.216074, 0.058577, 0.025390, 0.013910, 0.008714};

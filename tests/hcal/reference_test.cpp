@@ -21,7 +21,7 @@ TEST_F(ReferenceHcal, TheBuiltInBinsAndShapesAreCmssws) {
       EXPECT_EQ(qie_bins(chip)[code].centre, bins.real(code, "centre")) << code;
   }
   const Csv shapes(reference_data() / "hcal/pulse_shapes.csv");
-  for (const int number : {105, 207, 208}) {
+  for (const int number : {105, 207, 208, 301}) {
     const auto shape = pulse_shape(number);
     for (std::size_t ns = 0; ns < shape.size(); ++ns)
       EXPECT_NEAR(shape[ns], shapes.real(ns, "shape" + std::to_string(number)), 1e-7) << number << ' ' << ns;

@@ -69,8 +69,8 @@ class PixelChain : public Chain {
   GivenUp track(BlockContext& context, const FoundClusters& clusters) {
     const ExecSpace& exec = context.exec;
     Workspace& workspace = context.workspace;
-    const Hits hits =
-        context.timed("hits", [&] { return make_hits(exec, clusters, setup_, beam_spots_in(context), workspace); });
+    const BeamSpots beam_spots = beam_spots_in(context);
+    const Hits hits = context.timed("hits", [&] { return make_hits(exec, clusters, setup_, beam_spots, workspace); });
     if (!context.config.runs("tracks")) return {};
     const FoundTracks found = context.timed("tracks", [&] { return find_tracks(exec, hits, setup_, workspace); });
     context.failed_events["tracks"] = found.given_up;

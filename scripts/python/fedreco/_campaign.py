@@ -75,7 +75,9 @@ class Record:
             for piece in file.pieces([], range(file.events)):
                 ids = file.read("events", piece)[1]
                 rows = np.unique(np.stack([ids["run"], ids["lumi"], ids["time"]], axis=1), axis=0)
-                for run, lumi, time in rows.tolist():
+                is_first = np.append(True, (rows[1:, :2] != rows[:-1, :2]).any(axis=1))
+                is_end = is_first | np.roll(is_first, -1) | np.roll(rows[:, 2] == 0, 1)
+                for run, lumi, time in rows[is_end].tolist():
                     # An event without a time uses the tables of the other events in its lumi section.
                     seen = {time, *times.get((run, lumi), ())} - {0} or {0}
                     times[run, lumi] = {min(seen), max(seen)}

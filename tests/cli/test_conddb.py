@@ -1,0 +1,501 @@
+"""Conditions from CMS's database, on files that the tests write."""
+
+import json
+import os
+import random
+import shutil
+from pathlib import Path
+
+import conddb as db
+import h5py
+import numpy as np
+import pytest
+from conddb import lumi, moment
+from formats import assert_same_bits, datasets
+from recorded import as_recorded, attribute, by_event, same_rows, with_maps
+
+START = 1_532_000_000
+LASER = "EcalLaserAPDPNRatios"
+
+
+@pytest.fixture(scope="module")
+def events(fedreco, tmp_path_factory):
+    path = tmp_path_factory.mktemp("conddb") / "raw.h5"
+    fedreco("simulate", "--events", 6, "--pileup", 4, "-o", path)
+    return path
+
+
+def relabelled(source, **columns):
+    shutil.copy(source, "raw.h5")
+    with h5py.File("raw.h5", "r+") as file:
+        for name, values in columns.items():
+            file["events"][name][:] = np.array(values, np.uint64)
+    return "raw.h5"
+
+
+def convert(fedreco, tags, *flags, **options):
+    Path("a.db").unlink(missing_ok=True)
+    return fedreco("conditions", "--conddb", db.write("a.db", tags, **options), *flags, "-o", "c.h5", "--force")
+
+
+def entries(fedreco, table, path="c.h5"):
+    return [entry for entry in fedreco.inspect(path)["tables"] if entry["table"] == table and not entry["builtin"]]
+
+
+def results(fedreco, raw, collection, *flags, **options):
+    fedreco("run", raw, "--keep", collection, *flags, "-o", "reco.h5", "--force", **options)
+    return by_event("reco.h5", collection)
+
+
+def energy_scales(fedreco, raw, *flags):
+    """The barrel's GeV per ADC count in each event, with the laser correction."""
+    hits = results(fedreco, raw, "ecal/rechits", "--steps", "ecal", "-c", "c.h5", *flags)
+    return [
+        float(
+            np.median(
+                (own["energy"] / np.maximum(own["amplitude"], 1))[
+                    (own["detid"] >> 25 & 7 == 1) & (own["amplitude"] > 1)
+                ]
+            )
+        )
+        for own in hits
+    ]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_each_event_gets_the_last_row_before_it_within_the_snapshot(fedreco, events, seed):
+    rng = random.Random(seed)
+    time_type, column, key_of = [
+        ("Run", "run", int),
+        ("Lumi", "lumi", lambda n: lumi(1, n)),
+        ("Time", "time", lambda n: moment(START, n)),
+    ][seed % 3]
+    rows = {(1, "2019-01-01 00:00:00"): 0.03}
+    while len(rows) < 12:
+        rows[key_of(rng.randint(2, 8)), f"2020-01-0{rng.randint(1, 9)} 12:00:00.5"] = rng.choice(
+            [0.02, 0.04, 0.05, 0.07]
+        )
+    snapshot = f"2020-01-0{rng.randint(3, 7)} 12:00:00.5000"
+    convert(
+        fedreco,
+        {"EcalADCToGeVConstant": (time_type, {key: db.adc_to_gev(value) for key, value in rows.items()})},
+        snapshot=snapshot,
+    )
+    places = [rng.randint(1, 9) for _ in range(6)]
+    raw = relabelled(events, **{column: [key_of(n) if column == "time" else n for n in places]})
+    expected = [rows[max(row for row in rows if row[0] <= key_of(n) and row[1] <= snapshot)] for n in places]
+    assert energy_scales(fedreco, raw) == pytest.approx(expected, rel=1e-5)
+
+
+def test_flags_choose_the_tag_and_the_snapshot_and_provenance_names_them(fedreco, events):
+    early, late, other = map(db.adc_to_gev, (0.03, 0.04, 0.05))
+    tags = {"EcalADCToGeVConstant": ("Run", {1: early, (1, "2021-01-01 00:00:00"): late})}
+    printed = convert(fedreco, tags, snapshot="2020-06-01 00:00:00").stdout
+    took, missing = printed.split("Missing")
+    assert "tag EcalADCToGeVConstant" in took and "EcalPedestalsRcd" in missing and "ADCToGeV" not in missing
+    fedreco("run", events, "-c", "c.h5", "--steps", "ecal", "-o", "reco.h5")
+    [used] = [entry for entry in attribute("reco.h5", "conditions")["tables"] if not entry["builtin"]]
+    assert (used["global_tag"], used["tag"], used["hash"]) == ("GT", "EcalADCToGeVConstant", db.hash_of(early))
+    db.write("b.db", {"mine": ("Run", {1: other})})
+    named = "--tag", "EcalADCToGeVConstantRcd=EcalADCToGeVConstant"
+    for flags, item, global_tag in [
+        (["--snapshot", "none"], late, "GT"),
+        (["--snapshot", "2021-01-01T00:00:00Z"], late, "GT"),
+        (named, late, None),
+        ([*named, "--snapshot", "2020-12-31"], early, None),
+        (["--conddb", "b.db", "--tag", "EcalADCToGeVConstantRcd=mine"], other, None),
+    ]:
+        convert(fedreco, tags, *flags, snapshot="2020-06-01 00:00:00")
+        [entry] = entries(fedreco, "ecal/adc_to_gev")
+        assert (entry["hash"], entry.get("global_tag")) == (db.hash_of(item), global_tag)
+
+
+def test_a_gap_in_a_tag_is_a_stand_in_even_for_a_table_that_is_off_by_default(fedreco, events):
+    with_maps(
+        fedreco,
+        "base.h5",
+        tables=[
+            name
+            for name in {entry["table"] for entry in fedreco.inspect(with_maps(fedreco, "base.h5"))["tables"]}
+            if name.startswith("ecal/") and name not in ("ecal/laser", "ecal/linear")
+        ],
+    )
+    tags = {LASER: ("Time", {moment(START): db.laser([0.9, 0.8, 0.7], START, START + 100)})}
+    convert(fedreco, tags, "--base", "base.h5", end=moment(START + 100))
+    job = "run", "raw.h5", "-c", "c.h5", "--steps", "ecal", "-o", "reco.h5"
+    for time in moment(START - 1, 999_999), moment(START + 100, 1):
+        as_recorded(events, "raw.h5", run=320000, time=time)
+        fedreco.refuses(*job, saying=["the tag of ecal/laser has no payload"])
+    fedreco(*job, "--allow-builtin")
+    assert attribute("reco.h5", "stand_ins") == ["ecal/laser"]
+    as_recorded(events, "raw.h5", run=320000, time=moment(START + 100))
+    assert "warning" not in fedreco(*job, "--force").stderr
+
+
+def test_an_event_without_a_time_follows_its_neighbours_or_is_refused(fedreco, events):
+    convert(fedreco, {"EcalADCToGeVConstant": ("Time", {1: db.adc_to_gev(0.03), moment(START): db.adc_to_gev(0.04)})})
+    raw = relabelled(events, time=[0, moment(START), 0, moment(START - 1), 0, moment(START)])
+    assert energy_scales(fedreco, raw) == pytest.approx([0.04, 0.04, 0.04, 0.03, 0.03, 0.04], rel=1e-5)
+    raw = relabelled(events, time=0)
+    fedreco.refuses("run", raw, "-c", "c.h5", "-o", "new.h5", saying=["ecal/adc_to_gev", "without a time"])
+    fedreco("run", raw, "-c", "c.h5", "--steps", "pixel", "-o", "new.h5")
+
+
+def test_only_the_payloads_of_the_runs_are_read(fedreco):
+    runs = {
+        run: db.run_info(run, START + 10_000 * i, START + 10_000 * i + 5000)
+        for i, run in enumerate(range(320000, 320004))
+    }
+    by_time = {moment(START + 2500 * i + 1000): db.adc_to_gev(0.02 + i / 1000) for i in range(16)}
+    by_run = {run: db.beam_spot(0, 0, run - 320000) for run in runs}
+    db.write(
+        "a.db",
+        {"RunInfo": ("Run", runs), "EcalADCToGeVConstant": ("Time", by_time), "BeamSpotObjects": ("Run", by_run)},
+    )
+    needed = [
+        db.hash_of(item)
+        for item in (*list(by_time.values())[3:10], runs[320001], runs[320002], by_run[320001], by_run[320002])
+    ]
+    db.execute("a.db", f"UPDATE PAYLOAD SET DATA = '' WHERE HASH NOT IN ({','.join('?' * len(needed))})", *needed)
+    os.chmod("a.db", 0o444)
+    before = Path("a.db").read_bytes()
+    fedreco("conditions", "--conddb", "a.db", "--runs", "320001-320002", "-o", "c.h5")
+    assert [entry["hash"] for entry in entries(fedreco, "ecal/adc_to_gev")] == needed[:7]
+    assert [entry["runs"] for entry in entries(fedreco, "pixel/field")] == ["320001-320002"]
+    assert Path("a.db").read_bytes() == before and sorted(os.listdir()) == ["a.db", "c.h5"]
+
+
+def test_text_flags_patch_every_interval(fedreco):
+    Path("one.txt").write_text("-85 1 0 7.5\n")
+    items = [db.floats(1.25), db.floats(1.5)]
+    convert(
+        fedreco,
+        {"EcalIntercalibConstants": ("Time", {1: items[0], moment(START): items[1]})},
+        "--ecal-intercalib",
+        "one.txt",
+    )
+    found = entries(fedreco, "ecal/intercalib")
+    assert [(entry["hash"], entry["source"]) for entry in found] == [(db.hash_of(item), "one.txt") for item in items]
+    assert [(entry["first_time"], entry["last_time"]) for entry in found] == [
+        (0, moment(START) - 1),
+        (moment(START), 2**64 - 1),
+    ]
+    stored = datasets("c.h5")
+    for number, value in enumerate([1.25, 1.5]):
+        assert sorted(set(stored[f"ecal/intercalib/{number}/values"])) == [value, 7.5]
+
+
+def test_a_payload_is_stored_once_and_a_long_series_is_small(fedreco):
+    fedreco("conditions", "-o", "empty.h5")
+    two = [db.floats(np.linspace(1, top, db.CRYSTALS)) for top in (2, 3)]
+    spots = {lumi(5, n): db.beam_spot(0, 0, n / 1000) for n in range(1, 1001)}
+    convert(
+        fedreco,
+        {
+            "EcalIntercalibConstants": ("Run", {run: two[run % 2] for run in range(1, 41)}),
+            "BeamSpotObjects": ("Lumi", spots),
+        },
+    )
+    assert os.path.getsize("c.h5") - os.path.getsize("empty.h5") < os.path.getsize("a.db")
+    assert [entry["hash"] for entry in entries(fedreco, "pixel/beam_spot")] == [
+        db.hash_of(item) for item in spots.values()
+    ]
+    assert len(entries(fedreco, "ecal/intercalib")) == 40
+    fedreco("conditions", "--base", "c.h5", "-o", "again.h5")
+    fedreco("compare", "c.h5", "again.h5")
+    assert os.path.getsize("again.h5") < 1.01 * os.path.getsize("c.h5")
+    assert [fedreco.inspect(name)["format_version"] for name in ("empty.h5", "c.h5")] == [1, 2]
+
+
+@pytest.mark.parametrize("schedule", ["lanes", "teams"])
+@pytest.mark.parametrize("time_type", ["Lumi", "Time"])
+def test_beam_spots_change_within_a_block(fedreco, events, schedule, time_type):
+    if fedreco.is_gpu and schedule == "lanes":
+        pytest.skip("a GPU has no lane schedule")
+    places = [3, 3, 150, 7, 7, 3]
+    key_of = (lambda n: lumi(1, n)) if time_type == "Lumi" else (lambda n: moment(START, n))
+    convert(
+        fedreco,
+        {
+            "BeamSpotObjects": (
+                time_type,
+                {key_of(n): db.beam_spot(n / 2**14, -n / 2**13, n / 64) for n in range(1, 200)},
+            )
+        },
+    )
+    raw = relabelled(events, **({"lumi": places} if time_type == "Lumi" else {"time": list(map(key_of, places))}))
+    flags = "--steps", "hits", "--schedule", schedule, "--block-events", 6, "--metrics", "metrics.json"
+    found = results(fedreco, raw, "pixel/hits", "-c", "c.h5", *flags)
+    assert json.loads(Path("metrics.json").read_text())["ranks"][0]["blocks"] == 1
+    assert (
+        len([entry for entry in attribute("reco.h5", "conditions")["tables"] if entry["table"] == "pixel/beam_spot"])
+        == 3
+    )
+    for n in set(places):
+        fedreco("conditions", f"--beam-spot={n / 2**14},{-n / 2**13},{n / 64}", "-o", "one.h5", "--force")
+        alone = results(fedreco, raw, "pixel/hits", "-c", "one.h5", *flags)
+        assert [same_rows(a, b) for a, b in zip(found, alone)] == [place == n for place in places]
+
+
+def test_beam_spot_of_an_event_without_a_time_does_not_depend_on_the_blocks(fedreco, events):
+    convert(fedreco, {"BeamSpotObjects": ("Time", {moment(START + n): db.beam_spot(0, 0, n) for n in range(3)})})
+    job = "pixel/hits", "--steps", "hits", "-c", "c.h5"
+    whole = results(fedreco, relabelled(events, time=[moment(START + n) for n in (0, 1, 1, 1, 2, 2)]), *job)
+    raw = relabelled(events, time=[moment(START), moment(START + 1), 0, 0, moment(START + 2), 0])
+    for size, ranks in (1, 2), (6, None):
+        assert all(map(same_rows, results(fedreco, raw, *job, "--block-events", size, ranks=ranks), whole))
+
+
+def test_failed_online_fits_leave_gaps_and_a_magnet_that_is_off_stops_the_tracks(fedreco, events):
+    spots = {
+        1: db.old_online_beam_spot(0.1, 0, 0),
+        2: db.old_online_beam_spot(0.2, 0, 0, kind=0),
+        3: db.old_online_beam_spot(9, 0, 0),
+    }
+    currents = {run: db.run_info(run, current=current) for run, current in enumerate([-1, 18000, 9000, 2], start=1)}
+    convert(fedreco, {"BeamSpotOnlineHLTObjects": ("Run", spots), "RunInfo": ("Run", currents)})
+    assert [entry["runs"] for entry in entries(fedreco, "pixel/beam_spot")] == ["0-1"]
+    assert [entry["runs"] for entry in entries(fedreco, "pixel/field")] == ["0-2", "3-3", "4-"]
+    assert [datasets("c.h5")[f"pixel/field/{n}/bz"][0] for n in range(3)] == [3.8112024, 2, 0]
+    job = "run", relabelled(events, run=4), "-c", "c.h5", "-o", "reco.h5"
+    fedreco.refuses(*job, saying=["the magnet was off", "--steps"])
+    fedreco(*job, "--steps", "hits")
+
+
+@pytest.mark.parametrize("schedule", ["lanes", "teams"])
+def test_offline_gains_give_each_pixel_its_pedestal(fedreco, events, schedule):
+    if fedreco.is_gpu and schedule == "lanes":
+        pytest.skip("a GPU has no lane schedule")
+    job = "pixel/digis", "--steps", "pixel", "--schedule", schedule
+    before = results(fedreco, events, *job)
+    fedreco("conditions", "-o", "builtin.h5")
+    detids = datasets("builtin.h5")["pixel/geometry/0/detid"][:24].tolist()
+    rng = np.random.default_rng(1)
+    codes = rng.integers(40, 90, (24, 416, 2, 81))
+    codes[rng.random(codes.shape) < 0.1] = 255
+    offline = db.gains("Offline", {detid: own.reshape(416, -1) for detid, own in zip(detids, codes)})
+    assert "lacks 1832 modules" in convert(fedreco, {"SiPixelGainCalibrationOffline": ("Run", {1: offline})}).stderr
+    compared = 0
+    for old, new in zip(before, results(fedreco, events, *job, "-c", "c.h5")):
+        module, row, col, adc = (old[name][old["module"] < 24].astype(int) for name in ("module", "row", "col", "adc"))
+        pedestal, gain = codes[module, col, row // 80, row % 80], codes[module, col, row // 80, 80]
+        alive = (pedestal < 254) & (gain < 254)
+        expected = np.clip((adc - pedestal / 4) * (1 + gain / 32) * 50 - 670, 100, 65535)
+        assert np.abs(new["electrons"][new["module"] < 24] - expected[alive]).max(initial=0) <= 1
+        compared += alive.sum()
+    assert compared > 100
+
+    trigger = db.gains("ForHLT", {detids[0]: np.full((416, 4), 60)})
+    both = {
+        "SiPixelGainCalibrationOffline": ("Run", {1: offline}),
+        "SiPixelGainCalibrationForHLT": ("Run", {1: trigger}),
+    }
+    for flags, count in ([], 0), (
+        ["--global-tag", "GT", "--tag", "SiPixelGainCalibrationOfflineRcd=SiPixelGainCalibrationOffline"],
+        1,
+    ):
+        convert(fedreco, both, *flags)
+        assert len(entries(fedreco, "pixel/offline_gains")) == count and len(entries(fedreco, "pixel/gains")) == 1
+    fedreco("conditions", "--base", "c.h5", "--conddb", "a.db", "-o", "trigger.h5")
+    assert entries(fedreco, "pixel/offline_gains", "trigger.h5") == []
+
+
+@pytest.mark.parametrize("schedule", ["lanes", "teams"])
+def test_each_hcal_cell_gets_its_own_pulse_shape_and_phase(fedreco, events, schedule):
+    if fedreco.is_gpu and schedule == "lanes":
+        pytest.skip("a GPU has no lane schedule")
+
+    def hits(*flags, phase=None):
+        Path("job.toml").write_text("" if phase is None else f"hcal.method0.phase = {phase}")
+        job = "--steps", "hcal", "--schedule", schedule, "--config", "job.toml", *flags
+        fedreco("run", events, *job, "-o", "reco.h5", "--force")
+        return {
+            name: values for name, values in datasets("reco.h5").items() if "rechits" in name and "offsets" not in name
+        }
+
+    def where(found, chosen):
+        return {name: values[chosen] for name, values in found.items()}
+
+    usual = hits()
+    detids = usual["hcal/rechits/detid"]
+    pulses = {detid: [(207, 9.5), (205, 6)][detid % 3 - 1] for detid in set(detids.tolist()) if detid % 3}
+    tags = {"HcalRecoParams": ("Run", {1: db.reco_params(pulses)})}
+    convert(fedreco, tags)
+    found = hits("-c", "c.h5")
+    assert attribute("reco.h5", "eras")[0]["hcal_sipm_shape"] == "cell"
+    fedreco("conditions", "--hcal-sipm-shape", 207, "-o", "207.h5")
+    measured = hits("-c", "207.h5", phase=9.5)
+    assert_same_bits(where(found, detids % 3 == 0), where(usual, detids % 3 == 0))
+    assert_same_bits(where(found, detids % 3 == 1), where(measured, detids % 3 == 1))
+    energies = [where(some, detids % 3 == 2)["hcal/rechits/energy"].sum() for some in (found, usual, measured)]
+    assert len(set(energies)) == 3 and energies[0] == pytest.approx(energies[1], rel=0.2)
+    # What the user gives wins.
+    convert(fedreco, tags, "--hcal-sipm-shape", 207)
+    assert_same_bits(hits("-c", "c.h5", phase=9.5), measured)
+
+
+def test_bad_rocs_lose_their_digis(fedreco, events):
+    job = "pixel/digis", "--steps", "pixel"
+    raw = relabelled(events, lumi=[1, 2] * 3)
+    before = results(fedreco, raw, *job)
+    fedreco("conditions", "-o", "builtin.h5")
+    detids = datasets("builtin.h5")["pixel/geometry/0/detid"].tolist()
+    bad = db.quality(
+        *((detid, 0, 0) for detid in detids[:48]), *((detid, 3, 0xFFFF) for detid in detids[48:96]), (detids[99], 3, 0)
+    )
+    tags = {"SiPixelQualityFromDb:forRawToDigi": ("Lumi", {1: db.quality(), lumi(1, 2): bad})}
+    convert(fedreco, {**tags, "SiPixelQualityFromDb": ("Run", {1: bad})})
+    for i, (old, new) in enumerate(zip(before, results(fedreco, raw, *job, "-c", "c.h5"))):
+        assert old["module"].min() < 48 and np.array_equal(new["adc"], old["adc"][old["module"] >= 96 * (i % 2)])
+
+
+def test_sipm_characteristics_give_the_non_linearity(fedreco, events):
+    job = "hcal/rechits", "--steps", "hcal", "-c", "c.h5"
+    fedreco("conditions", "-o", "c.h5")
+    cells = sorted({detid for own in results(fedreco, events, *job) for detid in own["detid"].tolist()})
+    sipms = db.hcal_table(
+        "HcalSiPMParameters",
+        [
+            db.integer(detid) + db.integer(3 + detid % 2) + db.reals([40, 0]) + db.integer(0) + db.reals(0)
+            for detid in cells
+        ],
+    )
+    found = []
+    for factor in 1, 2:
+        items = [
+            db.integer(kind) + db.integer(27370) + db.reals([own, 0, 0, 0.2]) + db.integer(0) + db.reals(0)
+            for kind, own in ((3, 1), (4, factor))
+        ]
+        convert(
+            fedreco,
+            {
+                "HcalSiPMParameters": ("Run", {1: sipms}),
+                "HcalSiPMCharacteristics": (
+                    "Run",
+                    {1: db.payload("HcalSiPMCharacteristics", db.H + db.objects(items))},
+                ),
+            },
+        )
+        found.append(results(fedreco, events, *job)[0])
+    large = (found[0]["detid"] >> 25 & 7 <= 2) & (found[0]["energy_m0"] > 1)
+    ratios = found[1]["energy_m0"][large] / found[0]["energy_m0"][large]
+    assert large.sum() > 10 and ratios == pytest.approx(1 + found[0]["detid"][large] % 2, rel=0.02)
+
+
+def test_crystals_without_a_usable_value_are_stand_ins(fedreco):
+    values = np.full(db.CRYSTALS, 1.25)
+    values[[5, 70000]] = np.nan, 1e30
+    assert (
+        "2 crystals have no usable value"
+        in convert(fedreco, {"EcalIntercalibConstants": ("Run", {1: db.floats(values)})}).stderr
+    )
+    stored = datasets("c.h5")
+    assert np.flatnonzero(stored["ecal/intercalib/0/builtin"]).tolist() == [5, 70000]
+    assert np.flatnonzero(stored["ecal/intercalib/0/values"] == 1).tolist() == [5, 70000]
+
+
+GOOD = db.adc_to_gev(0.04)
+NAME, BYTES = GOOD
+SCALE = "EcalADCToGeVConstant"
+BAD_PAYLOADS = {
+    "class version": ((NAME, BYTES[:4] + db.integer(2) + BYTES[5:]), ["class version is 2", "newer fedreco"]),
+    "cut": ((NAME, BYTES[:-2]), ["cut short", "in ee", "--tag"]),
+    "too long": ((NAME, BYTES + b"\0"), ["1 bytes follow", "--tag"]),
+    "old archive": ((NAME, b"\x7f" + db.integer(5) + BYTES[3:]), ["version 5"]),
+    "wide number": ((NAME, BYTES[:5] + b"\x08" + BYTES[6:]), ["does not fit its type"]),
+    "type": (db.beam_spot(0, 0, 0), ["has the type BeamSpotObjects", f"--tag {SCALE}Rcd=TAG"]),
+    "value": (db.adc_to_gev(np.nan), ["nan", "--ecal-adc-to-gev"]),
+}
+
+
+@pytest.mark.parametrize("fault", BAD_PAYLOADS)
+def test_bad_payload(fedreco, fault):
+    item, words = BAD_PAYLOADS[fault]
+    db.write("a.db", {SCALE: ("Run", {1: item})})
+    fedreco.refuses("conditions", "--conddb", "a.db", "-o", "c.h5", saying=["a.db", f"tag {SCALE}", *words])
+
+
+@pytest.mark.parametrize(
+    "statement, words",
+    [
+        ("UPDATE PAYLOAD SET DATA = substr(DATA, 1, 9)", [SCALE, "hash", "conddb copy"]),
+        ("DELETE FROM PAYLOAD", [SCALE, "does not have it", "conddb copy"]),
+        ("UPDATE GLOBAL_TAG SET SNAPSHOT_TIME = '2019-01-01 00:00:00'", [SCALE, "leaves it empty", "--snapshot none"]),
+        ("UPDATE TAG SET TIME_TYPE = 'Hash'", [SCALE, "Hash", "--tag"]),
+        ("UPDATE IOV SET INSERTION_TIME = 'soon'", [SCALE, "soon"]),
+        ("ALTER TABLE PAYLOAD RENAME TO ORA_DB", ["version 1", "conddb copy"]),
+        ("DROP TABLE PAYLOAD", ["not a conditions database"]),
+        ("DROP TABLE IOV", ["no such table"]),
+        ("DELETE FROM TAG", ["gives no table"]),
+        ("DELETE FROM GLOBAL_TAG", ["--global-tag", "--tag"]),
+    ],
+)
+def test_bad_database(fedreco, statement, words):
+    db.execute(db.write("a.db", {SCALE: ("Run", {1: GOOD})}), statement)
+    fedreco.refuses("conditions", "--conddb", "a.db", "-o", "c.h5", saying=["a.db", *words])
+
+
+@pytest.mark.parametrize(
+    "flags, words",
+    [
+        (["--global-tag", "x' OR 1 --"], ["no global tag", "GT"]),
+        (["--tag", f"{SCALE}Rcd=none"], ["no tag none", SCALE]),
+        (["--tag", SCALE], ["RECORD=TAG"]),
+        (["--tag", f"{SCALE}={SCALE}"], ["does not use that record", f"{SCALE}Rcd"]),
+        (["--tag", f"GlobalPositionRcd={SCALE}"], ["only together with TrackerAlignmentRcd"]),
+        (["--tag", f"{SCALE}Rcd={SCALE}"] * 2, ["twice"]),
+        (["--tag", f"{SCALE}Rcd={SCALE}", "--runs", "1-4"], ["no payload for the runs 1-4"]),
+        (["--tag", "EcalIntercalibConstantsRcd=EcalTimeCalibConstants"], ["likely holds another table", "--tag"]),
+        (["--snapshot", "2020-02-30"], ["2020-02-30", "not a time"]),
+        (["--conddb", "a.txt"], ["a.txt", "not an SQLite file"]),
+        (["--conddb", "cut.db"], ["cut.db", "SQLite cannot read it"]),
+    ],
+)
+def test_bad_flags(fedreco, flags, words):
+    db.write("a.db", {SCALE: ("Run", {5: GOOD}), "EcalTimeCalibConstants": ("Run", {1: db.floats(-0.5)})})
+    Path("a.txt").write_text("EB 1\n")
+    Path("cut.db").write_bytes(Path("a.db").read_bytes()[:5000])
+    fedreco.refuses("conditions", "--conddb", "a.db", *flags, "-o", "c.h5", saying=words)
+
+
+def test_the_database_is_not_overwritten_and_its_flags_need_it(fedreco):
+    db.write("a.db", {SCALE: ("Run", {1: GOOD})})
+    fedreco.refuses("conditions", "--conddb", "a.db", "-o", "a.db", "--force", saying=["a.db"])
+    fedreco.refuses("conditions", "--global-tag", "GT", "-o", "c.h5", saying=["need --conddb"])
+
+
+def test_inspect_lists_tags_of_any_type(fedreco):
+    unknown = "SiStripNoises", b"anything"
+    db.write(
+        "a.db", {"SiStripNoises:odd": ("Lumi", {lumi(7, 3): unknown}), LASER: ("Time", {moment(START, 5): unknown})}
+    )
+    summary = fedreco.inspect("a.db")
+    iovs = [{"since": lumi(7, 3), "hash": db.hash_of(unknown), "inserted": db.INSERTED}]
+    assert summary["tags"][1] == {
+        "name": "SiStripNoises:odd",
+        "type": "SiStripNoises",
+        "time_type": "Lumi",
+        "iovs": iovs,
+    }
+    assert summary["global_tags"][0]["records"][1] == {
+        "record": "SiStripNoisesRcd",
+        "label": "odd",
+        "tag": "SiStripNoises:odd",
+    }
+    printed = fedreco("inspect", "a.db").stdout
+    assert "Global tag GT" in printed and "from 7:3" in printed and "from 2018-07-19 11:33:20.000005 UTC" in printed
+
+
+def test_a_campaign_notices_a_change_of_one_interval(fedreco, events):
+    scales = {moment(START + n): db.adc_to_gev(0.03 + n / 100) for n in range(4)}
+    convert(fedreco, {SCALE: ("Time", scales)})
+    for n in 0, 1:
+        os.rename(relabelled(events, lumi=n + 1, time=[moment(START + 2 * n + i // 3) for i in range(6)]), f"raw{n}.h5")
+    job = "run", "raw0.h5", "raw1.h5", "-c", "c.h5", "--steps", "ecal", "-o", "reco/"
+    fedreco(*job)
+    fedreco("merge", "reco", "-o", "all.h5")
+    assert [entry["hash"] for entry in attribute("all.h5", "conditions")["tables"] if "hash" in entry] == list(
+        map(db.hash_of, scales.values())
+    )
+    convert(fedreco, {SCALE: ("Time", {**scales, moment(START + 3): db.adc_to_gev(0.09)})})
+    fedreco.refuses(*job, saying=["raw1.h5", "different ecal/adc_to_gev"])
