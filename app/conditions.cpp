@@ -101,9 +101,9 @@ class Conditions : public Command {
                     "Take tables from this SQLite file of CMS's conditions database. Repeat the flag for more files");
     arguments.text("--global-tag", "NAME", selection_.global_tag,
                    "The global tag to take from --conddb (default: the only one, unless --tag is given)");
-    arguments.texts(
-        "--tag", "RECORD[:LABEL]=TAG", selection_.tags,
-        "Take this tag from --conddb for that record, in place of the global tag's. Repeat the flag for more records");
+    arguments.texts("--tag", "RECORD[:LABEL]=TAG", selection_.tags,
+                    "Take this tag from --conddb for that record, in place of the global tag's. The tag - leaves the "
+                    "record out. Repeat the flag for more records");
     arguments.text("--snapshot", "TIME", selection_.snapshot,
                    "Ignore what was added to the tags after this UTC time, or nothing with 'none' (default: the global "
                    "tag's snapshot)");

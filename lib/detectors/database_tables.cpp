@@ -173,8 +173,10 @@ class RouteReader : public std::enable_shared_from_this<RouteReader> {
     try {
       return route_.make(payloads);
     } catch (const InputError& error) {
-      throw InputError(place, fmt::format("{}. Name another tag for {} with --tag{}", error.what(), table_.name,
-                                          table_.read ? ", or give " + table_.flag.name : ""));
+      const std::string record = records_.size() == 1 ? route_.records.front().name : "RECORD";
+      throw InputError(
+          place, fmt::format("{0}. Name another tag with --tag {1}=TAG, or leave the record out with --tag {1}=-{2}",
+                             error.what(), record, table_.read ? " and give " + table_.flag.name : ""));
     }
   }
 

@@ -93,7 +93,8 @@ class Study:
             cost = statistics.median(many["seconds"] - one["seconds"] for one, many in rounds) / changes
             rate = statistics.median(events / one["seconds"] for one, _ in rounds)
             print(
-                f"--steps {steps} at {rate:.0f} events/s, with other {make.__name__} every {EVENTS_PER_SECTION} events: {share:.1%} of the speed, {1e3 * cost:.2f} ms per change"
+                f"--steps {steps} at {rate:.0f} events/s, with other {make.__name__} every {EVENTS_PER_SECTION} "
+                f"events: {share:.1%} of the speed, {1e3 * cost:.2f} ms per change"
             )
 
 

@@ -411,8 +411,9 @@ BAD_PAYLOADS = {
 @pytest.mark.parametrize("fault", BAD_PAYLOADS)
 def test_bad_payload(fedreco, fault):
     item, words = BAD_PAYLOADS[fault]
-    db.write("a.db", {SCALE: ("Run", {1: item})})
+    db.write("a.db", {SCALE: ("Run", {1: item}), "RunInfo": ("Run", {1: db.run_info(1)})})
     fedreco.refuses("conditions", "--conddb", "a.db", "-o", "c.h5", saying=["a.db", f"tag {SCALE}", *words])
+    assert f"{SCALE}Rcd" in fedreco("conditions", "--conddb", "a.db", "--tag", f"{SCALE}Rcd=-", "-o", "c.h5").stdout
 
 
 @pytest.mark.parametrize(
@@ -425,6 +426,7 @@ def test_bad_payload(fedreco, fault):
         ("UPDATE IOV SET INSERTION_TIME = 'soon'", [SCALE, "soon"]),
         ("ALTER TABLE PAYLOAD RENAME TO ORA_DB", ["version 1", "conddb copy"]),
         ("DROP TABLE PAYLOAD", ["not a conditions database"]),
+        ("PRAGMA journal_mode = WAL", ["write-ahead log", "journal_mode = DELETE"]),
         ("DROP TABLE IOV", ["no such table"]),
         ("DELETE FROM TAG", ["gives no table"]),
         ("DELETE FROM GLOBAL_TAG", ["--global-tag", "--tag"]),
@@ -440,6 +442,7 @@ def test_bad_database(fedreco, statement, words):
     [
         (["--global-tag", "x' OR 1 --"], ["no global tag", "GT"]),
         (["--tag", f"{SCALE}Rcd=none"], ["no tag none", SCALE]),
+        (["--tag", f"{SCALE}=-"], ["no global tag gives that record"]),
         (["--tag", SCALE], ["RECORD=TAG"]),
         (["--tag", f"{SCALE}={SCALE}"], ["does not use that record", f"{SCALE}Rcd"]),
         (["--tag", f"GlobalPositionRcd={SCALE}"], ["only together with TrackerAlignmentRcd"]),

@@ -13,7 +13,7 @@ import h5py
 import numpy as np
 import pytest
 from conddb import moment
-from formats import assert_same_bits, datasets
+from formats import assert_same_bits
 from recorded import as_recorded, attribute, by_event, same_rows
 
 GLOBAL_TAG = "--global-tag", "MADE_Phase1_v1"

@@ -17,8 +17,8 @@ class PixelChain : public Chain {
                       TableCache& cache) override {
     const auto cabling =
         cache.get("pixel cabling", tables, names_of<Cabling, BadRocs>(), [&](const Tables& own, Arena& memory) {
-          const io::ConditionsEntry& entry = own[Cabling::table_name];
-          Cabling rocs = entry.builtin ? cabling_for(own) : *cache.parsed(entry, Cabling::from_table);
+          Cabling rocs = *cache.get("cabling on the host", own, names_of<Cabling>(),
+                                    [](const Tables& one, Arena& /*memory*/) { return cabling_for(one); });
           own.get<BadRocs>().flag_in(rocs);
           return upload(exec, rocs, memory);
         });

@@ -98,7 +98,9 @@ std::array<TableSpec, 2> describe_gains() {
   for (TableSpec& table : tables) {
     table.not_needed_for = {"pixel/errors"};  // The digis hold a charge in electrons, so they too need the gains.
     table.is_lacking = [name = table.name](const Tables& all, const FedIds& /*feds*/) {
-      return gains_entry(all).name == name && has_stand_ins(all[name]);
+      const bool is_asked_for =
+          gains_entry(all).name == name || (name == Gains::offline_table_name && all[name].is_gap);
+      return is_asked_for && has_stand_ins(all[name]);
     };
   }
   return tables;

@@ -37,22 +37,24 @@ class Table(NamedTuple):
         times = item.get("first_time", 0), item.get("last_time", _LAST << 32 | _LAST)
         return Table(item["table"], *ends, times, item.get("builtin", False), item["content_id"])
 
-    def covers(self, moment: Moment) -> bool:
-        return self.first <= moment[:2] <= self.last and self.times[0] <= moment[2] <= self.times[1]
 
-
-def nearby(tables: Iterable[Table], moments: set[Moment]) -> list[Table]:
-    """The entries that lie between the moments. A year has thousands of entries, of which a file meets few."""
+def covering(tables: Iterable[Table], moments: list[Moment]) -> Iterator[list[Table]]:
+    """Yields the entries that cover each of the sorted moments. A year has thousands, so it halves the search."""
     if not moments:
-        return []
-    first, last = min(moments)[:2], max(moments)[:2]
+        return
+    first, last = moments[0][:2], moments[-1][:2]
     earliest, latest = (end(moment[2] for moment in moments) for end in (min, max))
     in_runs = (table for table in tables if table.first <= last and first <= table.last)
-    return [table for table in in_runs if table.times[0] <= latest and earliest <= table.times[1]]
+    nearby = [table for table in in_runs if table.times[0] <= latest and earliest <= table.times[1]]
+    if len(moments) == 1:
+        yield nearby
+    else:
+        yield from covering(nearby, moments[: len(moments) // 2])
+        yield from covering(nearby, moments[len(moments) // 2 :])
 
 
-def tables_at(tables: list[Table], moment: Moment) -> dict[str, Table]:
-    return {table.name: table for table in tables if table.covers(moment)}
+def tables_at(tables: list[Table], moments: list[Moment]) -> Iterator[dict[str, Table]]:
+    return ({table.name: table for table in found} for found in covering(tables, moments))
 
 
 def path_at(item: Json, key: str) -> str:
@@ -82,7 +84,7 @@ class Record:
                     seen = {time, *times.get((run, lumi), ())} - {0} or {0}
                     times[run, lumi] = {min(seen), max(seen)}
         self.sections = set(times)
-        self.moments = {(*at, time) for at, ends in times.items() for time in ends}
+        self.moments = sorted((*at, time) for at, ends in times.items() for time in ends)
 
 
 @dataclass
@@ -104,16 +106,13 @@ class Member:
         return self._has_input(record.inputs[0]) and self._has_tables(record)
 
     def _has_tables(self, record: Record) -> bool:
-        undecided = set(record.moments)
+        undecided = dict(zip(record.moments, tables_at(record.tables, record.moments)))
         for job in (job for job in reversed(self.jobs) if "results_version" in job):
             needed = {table.name for table in job["tables"]} - {"era"}
-            tables = nearby(job["tables"], undecided)
-            for moment in list(undecided):
-                wanted = tables_at(tables, moment)
-                if needed <= wanted.keys():
-                    undecided.remove(moment)
-                    if wanted != tables_at(record.tables, moment):
-                        return False
+            moments = list(undecided)
+            for moment, wanted in zip(moments, tables_at(job["tables"], moments)):
+                if needed <= wanted.keys() and wanted != undecided.pop(moment):
+                    return False
         return True
 
     def _has_input(self, stored: Json) -> bool:
@@ -174,10 +173,8 @@ def expect_one_job(records: list[Record]) -> None:
     for record in records:
         if record.settings != records[0].settings:
             raise conflict(record, records[0], "settings or releases")
-        tables = nearby(users, record.moments)
-        for moment in record.moments:
-            used = tables_at(record.tables, moment)
-            for table in (table for table in tables if table.covers(moment)):
+        for used, tables in zip(tables_at(record.tables, record.moments), covering(users, record.moments)):
+            for table in tables:
                 own = used.get(table.name)
                 if own is None or (table, own) in overrides:
                     raise conflict(record, users[table], f"{table.name} tables for the same runs")

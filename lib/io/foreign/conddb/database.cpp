@@ -70,6 +70,12 @@ class Database::Row {
 
 Database::Database(std::filesystem::path path) : path_(std::move(path)), connection_(nullptr, sqlite3_close) {
   if (!is_database(path_)) throw InputError(path_, "this is not an SQLite file. If it is compressed, unpack it first");
+  constexpr std::uint64_t journal_mode_at = 18;
+  if (InputFile(path_).read_value<std::uint8_t>(journal_mode_at, "the header") == 2) {
+    throw InputError(path_,
+                     "it has a write-ahead log, which cannot be read safely without file locks. Run 'PRAGMA "
+                     "journal_mode = DELETE' on it with sqlite3");
+  }
   sqlite3* opened = nullptr;
   // Many cluster file systems have no locks. An absolute path cannot be taken for a URI.
   const int status = sqlite3_open_v2(absolute(path_).c_str(), &opened, SQLITE_OPEN_READONLY, "unix-none");
@@ -158,8 +164,9 @@ Table Database::payload(const std::string& tag, const std::string& hash, const P
     try {
       table = decode(row.bytes(1), type);
     } catch (const InputError& error) {
-      throw refusal(fmt::format("it does not have the known layout of {}: {}", type.name, error.what()),
-                    "Use a newer fedreco, name another tag with --tag, or give the whole table with its own flag");
+      throw refusal(
+          fmt::format("it does not have the known layout of {}: {}", type.name, error.what()),
+          "Use a newer fedreco, name another tag with --tag RECORD=TAG, or leave the record out with --tag RECORD=-");
     }
   });
   if (!table) throw refusal("the file does not have it", copy_again);

@@ -13,6 +13,7 @@ namespace {
 
 using Databases = std::vector<std::shared_ptr<const Database>>;
 
+constexpr std::string_view no_tag = "-";
 constexpr const char* no_snapshot = "9999-12-31 23:59:59.999999";
 
 std::string record_key(std::string_view record, std::string_view label) {
@@ -61,14 +62,23 @@ std::optional<ChosenTag> first_with(const Range& databases, std::string_view nam
   return std::nullopt;
 }
 
-std::pair<std::string, ChosenTag> named_tag(const Databases& databases, const std::string& text) {
-  const std::size_t equals = text.find('=');
-  const auto record = split(std::string_view(text).substr(0, equals), ":");
-  if (equals == std::string::npos || record.size() > 2)
-    throw InputError(fmt::format("--tag '{}': write RECORD=TAG or RECORD:LABEL=TAG", text));
-  const std::string_view name = trim(std::string_view(text).substr(equals + 1));
-  if (auto chosen = first_with(std::views::reverse(databases), name))
-    return {record_key(trim(record.front()), record.size() == 2 ? trim(record.back()) : ""), std::move(*chosen)};
+/// The names of the user's tags, by record.
+std::map<std::string, std::string> parse_tags(const std::vector<std::string>& texts) {
+  std::map<std::string, std::string> names;
+  for (const std::string_view text : texts) {
+    const std::size_t equals = text.find('=');
+    const auto parts = split(text.substr(0, equals), ":");
+    if (equals == std::string_view::npos || parts.size() > 2)
+      throw InputError(fmt::format("--tag '{}': write RECORD=TAG or RECORD:LABEL=TAG", text));
+    const std::string record = record_key(trim(parts.front()), parts.size() == 2 ? trim(parts.back()) : "");
+    if (!names.emplace(record, trim(text.substr(equals + 1))).second)
+      throw InputError(fmt::format("--tag names {} twice", record));
+  }
+  return names;
+}
+
+ChosenTag named_tag(const Databases& databases, const std::string& name) {
+  if (auto chosen = first_with(std::views::reverse(databases), name)) return std::move(*chosen);
   throw InputError(databases.back()->path(),
                    fmt::format("there is no tag {}. The tags are: {}. 'fedreco inspect' lists them all", name,
                                first_few(members_of<std::string>(databases.back()->tags(), &Tag::name))));
@@ -124,7 +134,8 @@ std::map<std::string, ChosenTag> choose_tags(const Selection& selection) {
   for (const std::filesystem::path& file : selection.files) databases.push_back(std::make_shared<Database>(file));
   std::map<std::string, ChosenTag> chosen;
   const std::string given_snapshot = selection.snapshot ? snapshot_of(*selection.snapshot, "--snapshot") : "";
-  if (selection.global_tag || selection.tags.empty()) {
+  const std::map<std::string, std::string> names = parse_tags(selection.tags);
+  if (selection.global_tag || std::ranges::all_of(names, [](const auto& item) { return item.second == no_tag; })) {
     const GlobalTag global = find_global_tag(databases, selection);
     const std::string snapshot =
         selection.snapshot ? given_snapshot : snapshot_of(global.snapshot, "the snapshot of " + global.name);
@@ -133,14 +144,15 @@ std::map<std::string, ChosenTag> choose_tags(const Selection& selection) {
         chosen[record_key(record, label)] = {own->database, own->tag, global.name, snapshot};
     }
   }
-  std::map<std::string, ChosenTag> named;
-  for (const std::string& text : selection.tags) {
-    auto [record, tag] = named_tag(databases, text);
-    if (selection.snapshot) tag.snapshot = given_snapshot;
-    if (!named.emplace(record, std::move(tag)).second) throw InputError(fmt::format("--tag names {} twice", record));
+  for (const auto& [record, name] : names) {
+    if (name != no_tag) {
+      chosen[record] = named_tag(databases, name);
+      if (selection.snapshot) chosen[record].snapshot = given_snapshot;
+    } else if (chosen.erase(record) == 0) {
+      throw InputError(fmt::format("--tag {}={}: no global tag gives that record", record, no_tag));
+    }
   }
-  named.merge(chosen);
-  return named;
+  return chosen;
 }
 
 }  // namespace fedreco::io::conddb

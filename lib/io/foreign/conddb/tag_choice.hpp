@@ -13,7 +13,7 @@ namespace fedreco::io::conddb {
 struct Selection {
   std::vector<std::filesystem::path> files;
   std::optional<std::string> global_tag;
-  std::vector<std::string> tags;  ///< Each is RECORD[:LABEL]=TAG.
+  std::vector<std::string> tags;  ///< Each is RECORD[:LABEL]=TAG. The tag "-" leaves the record out.
   std::optional<std::string> snapshot;
 };
 
