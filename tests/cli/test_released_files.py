@@ -11,7 +11,8 @@ from formats import datasets
 from jobs import events_computed, lumis, status
 
 RELEASED = ROOT / "data/released"
-STEPS = {"version-1": "pixel,daq", "version-1-all-steps": "pixel,hits,tracks,vertices,ecal,hcal,daq"}
+ALL_STEPS = "pixel,hits,tracks,vertices,ecal,hcal,daq"
+STEPS = {"version-1": "pixel,daq", "version-1-all-steps": ALL_STEPS, "conditions-version-2": ALL_STEPS}
 
 
 def job(folder):
