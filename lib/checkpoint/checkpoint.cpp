@@ -11,6 +11,7 @@
 
 #include "io/file/checksums.hpp"
 #include "io/file/input_file.hpp"
+#include "io/file/output_file.hpp"
 #include "io/text/json.hpp"
 
 namespace fedreco {

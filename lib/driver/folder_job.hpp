@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/file/output_file.hpp"
 #include "ledger/campaign_folder.hpp"
 #include "mpi/world.hpp"
 

@@ -123,7 +123,7 @@ SipmCharacteristics SipmCharacteristics::from_table(const Table& table) {
   for (std::size_t row = 0; row < types.size(); ++row) {
     const Response response{{terms[3 * row], terms[3 * row + 1], terms[3 * row + 2]}, crosstalks[row]};
     const bool is_finite = std::ranges::all_of(response.nonlinearity, [](float term) { return std::isfinite(term); });
-    if (!is_finite || !(response.crosstalk >= 0 && response.crosstalk < 1)) {
+    if (!is_finite || std::isnan(response.crosstalk) || response.crosstalk < 0 || response.crosstalk >= 1) {
       throw InputError(
           fmt::format("type {} has the non-linearity {} and the cross-talk {}. They must be finite, and the cross-talk "
                       "from 0 to under 1",

@@ -52,10 +52,11 @@ KOKKOS_INLINE_FUNCTION Digi unpack_word(const RawSource& source, int index, cons
                                         std::int32_t word) {
   const auto [key, is_pixel] = decode(word, cabling.entries[slot_of(word)]);
   if (is_pixel == 0) return {source.error_record(index, word).type == ErrorType::none ? no_digi : error_word, 0};
-  std::int32_t codes = source.conditions.gain_codes(gain_cell(key));
-  if (!source.conditions.first_pixels.empty()) codes = source.conditions.with_own_pedestal(key, codes);
+  std::int32_t codes = source.conditions.gains.gain_codes(gain_cell(key));
+  if (!source.conditions.gains.first_pixels.empty()) codes = source.conditions.gains.with_own_pedestal(key, codes);
   if (!is_alive(codes)) return {no_digi, 0};
-  return {key, make_signal(adc_field(word), to_electrons(key, adc_field(word), codes, source.conditions.calibration))};
+  return {key,
+          make_signal(adc_field(word), to_electrons(key, adc_field(word), codes, source.conditions.gains.calibration))};
 }
 
 /// Calls `take(i, digi)` for each word, and records the errors.

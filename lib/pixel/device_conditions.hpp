@@ -31,12 +31,14 @@ struct DeviceGains {
 };
 
 /// The conditions as kernels read them. All three parts must be of the same detector.
-struct DeviceConditions : DeviceCabling, DeviceGains {
+struct DeviceConditions {
+  DeviceCabling cabling;
+  DeviceGains gains;
   Clustering clustering;
 
   [[nodiscard]] KOKKOS_FUNCTION FedCabling cabling_of(std::uint32_t fed) const {
-    const std::size_t first = fed < fed_tables.size() ? std::size_t{fed_tables(fed)} * fed_slots : 0;
-    return {span_of(entries, first, fed_slots), span_of(detids, first, fed_slots), clustering.phase};
+    const std::size_t first = fed < cabling.fed_tables.size() ? std::size_t{cabling.fed_tables(fed)} * fed_slots : 0;
+    return {span_of(cabling.entries, first, fed_slots), span_of(cabling.detids, first, fed_slots), clustering.phase};
   }
 };
 

@@ -21,18 +21,18 @@ struct RawSource {
   [[nodiscard]] std::size_t segments() const { return block.fragments.size(); }
   [[nodiscard]] std::size_t slots() const { return 2 * block.all_words.size(); }
   [[nodiscard]] std::size_t largest_segment() const {
-    return std::min(slots(), block.largest_fragment / sizeof(std::int32_t) * conditions.largest_group);
+    return std::min(slots(), block.largest_fragment / sizeof(std::int32_t) * conditions.cabling.largest_group);
   }
   [[nodiscard]] KOKKOS_FUNCTION std::size_t first_segment(std::size_t event) const { return block.offsets(event); }
 
   /// The number of fragments in a segment.
   [[nodiscard]] KOKKOS_FUNCTION int parts(int index) const {
-    if (conditions.largest_group == 1) return 1;
+    if (conditions.cabling.largest_group == 1) return 1;
     const auto joins_previous = [&](int i) {
       const daq::Fragment& own = block.fragments(i);
       const daq::Fragment& previous = block.fragments(i - 1);
-      return own.event == previous.event && own.fed < conditions.fed_groups.size() &&
-             conditions.fed_groups(own.fed) <= previous.fed;
+      return own.event == previous.event && own.fed < conditions.cabling.fed_groups.size() &&
+             conditions.cabling.fed_groups(own.fed) <= previous.fed;
     };
     if (index > 0 && joins_previous(index)) return 0;
     int end = index + 1;
@@ -64,7 +64,9 @@ struct RawSource {
     return conditions.cabling_of(block.fragments(index).fed);
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION ModuleBuckets buckets_of(int module) const { return conditions.buckets(module); }
+  [[nodiscard]] KOKKOS_FUNCTION ModuleBuckets buckets_of(int module) const {
+    return conditions.cabling.buckets(module);
+  }
 
   [[nodiscard]] KOKKOS_FUNCTION ErrorRecord error_record(int index, std::int32_t word) const {
     const WordFault fault = fault_of(word, cabling(index));

@@ -22,18 +22,21 @@ class CachedConstants {
   CachedConstants(const Tables& tables, TableCache& cache) : tables_(tables), cache_(cache) {}
 
   const Constants& operator()(Constant constant) {
-    const auto parse = [&](const Table& table) { return Constants::from_table(constant, table); };
     // The pulse shapes are large and seldom change, so a copy on the host would be wasted.
     if (constant == templates || constant == covariances) return own_.emplace_back(load(constant, tables_));
-    const Constants& stored = *held_.emplace_back(cache_.parsed(tables_[spec_of(constant).table_name], parse));
-    if (constant != laser || is_given(laser, tables_) || !is_given(linear, tables_)) return stored;
+    if (constant != laser || is_given(laser, tables_) || !is_given(linear, tables_)) return stored(constant);
     // Linear corrections alone also switch the laser correction on, with a stand-in response of 1.
-    Constants& switched_on = own_.emplace_back(stored);
-    switched_on.times = (*this)(linear).times;
+    Constants& switched_on = own_.emplace_back(stored(laser));
+    switched_on.times = stored(linear).times;
     return switched_on;
   }
 
  private:
+  const Constants& stored(Constant constant) {
+    const auto parse = [&](const Table& table) { return Constants::from_table(constant, table); };
+    return *held_.emplace_back(cache_.parsed(tables_[spec_of(constant).table_name], parse));
+  }
+
   const Tables& tables_;
   TableCache& cache_;
   std::vector<std::shared_ptr<const Constants>> held_;

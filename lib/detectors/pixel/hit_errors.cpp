@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/input_error.hpp"
 #include "daq/framing.hpp"
@@ -135,7 +136,8 @@ HitErrors::ErrorTable take_table(std::span<const float>& numbers) {
   HitErrors::ErrorTable table{take(header::title + header::size).last(header::size), {}, {}};
   const auto count_at = [&](int place) {
     const float count = table.header[place];
-    if (!(count >= 1 && count <= 10'000)) throw InputError(fmt::format("an error table has a size of {}", count));
+    if (std::isnan(count) || count < 1 || count > 10'000)
+      throw InputError(fmt::format("an error table has a size of {}", count));
     return static_cast<std::size_t>(count);
   };
   const auto take_rows = [&](std::size_t count) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/text.hpp"
@@ -82,11 +83,11 @@ class GainReader {
     }
     // The payload has no stand-ins of its own, and those of the built-in table have another scale.
     const auto [gain, pedestal] = gains_.median_codes();
-    for (std::uint16_t module = 0; module < layout.modules(); ++module) {
+    for (std::size_t module = 0; module < is_given.size(); ++module) {
       if (is_given[module]) continue;
-      gains_.builtin_modules.push_back(module);
-      std::fill_n(&gains_.gain_codes[std::size_t{module} * module_gain_cells], module_gain_cells, gain);
-      std::fill_n(&gains_.pedestal_codes[std::size_t{module} * module_gain_cells], module_gain_cells, pedestal);
+      gains_.builtin_modules.push_back(static_cast<std::uint16_t>(module));
+      std::fill_n(&gains_.gain_codes[module * module_gain_cells], module_gain_cells, gain);
+      std::fill_n(&gains_.pedestal_codes[module * module_gain_cells], module_gain_cells, pedestal);
     }
     set_scale();
     gains_.validate();

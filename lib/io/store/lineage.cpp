@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/input_error.hpp"
 #include "io/file/file_identity.hpp"
 
 namespace fedreco::io {

@@ -54,8 +54,8 @@ inline int unpack_words(const RawSource& source, int index, DigiLists digis) {
 inline int calibrate(const DeviceConditions& conditions, int pixels, DigiLists digis) {
   using namespace lanes;
   // The compiler keeps these copies in registers, because no store can change them.
-  const Calibration calibration = conditions.calibration;
-  const DeviceView<const std::uint16_t> gain_codes = conditions.gain_codes;
+  const Calibration calibration = conditions.gains.calibration;
+  const DeviceView<const std::uint16_t> gain_codes = conditions.gains.gain_codes;
   // The gains are looked up in a separate, short loop, so that the CPU overlaps many cache misses.
   constexpr int step = 8;
   for (int i = 0; i < pixels; i += width) store(digis.work + i, gain_cell(load(digis.keys + i)));
@@ -63,8 +63,8 @@ inline int calibrate(const DeviceConditions& conditions, int pixels, DigiLists d
   for (std::int32_t* cell = digis.work; cell < digis.work + pixels; cell += step) {
     for (int k = 0; k < step; ++k) cell[k] = gain_codes(cell[k]);
   }
-  if (!conditions.first_pixels.empty()) {
-    for (int i = 0; i < pixels; ++i) digis.work[i] = conditions.with_own_pedestal(digis.keys[i], digis.work[i]);
+  if (!conditions.gains.first_pixels.empty()) {
+    for (int i = 0; i < pixels; ++i) digis.work[i] = conditions.gains.with_own_pedestal(digis.keys[i], digis.work[i]);
   }
   store(digis.work + pixels, Ints{});
   Ints dead{};
@@ -95,7 +95,7 @@ inline void prefetch_conditions(const RawSource& source, int index, std::size_t 
   for (std::size_t link = 1 + fed_links * part / parts; link <= fed_links * (part + 1) / parts; ++link) {
     if (module_on(link) == module_on(link - 1)) continue;
     const std::size_t first_cell = static_cast<std::size_t>(module_on(link)) * module_gain_cells;
-    lanes::prefetch(span_of(source.conditions.gain_codes, first_cell, module_gain_cells));
+    lanes::prefetch(span_of(source.conditions.gains.gain_codes, first_cell, module_gain_cells));
   }
 }
 
