@@ -1,17 +1,18 @@
 #!/usr/bin/env python3
 """Times the conversion of many payloads from CMS's database, and jobs whose conditions change often, on one core.
 
-The cases take turns for several rounds, and each figure is the median of the rounds'. It needs a quiet machine.
+The cases take turns for several rounds, and each case counts with its fastest round.
 """
 
 import argparse
 import importlib
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +56,9 @@ class Study:
         subprocess.run([self.program, *map(str, arguments)], cwd=self.folder, capture_output=True, check=True)
         return time.perf_counter() - start
 
+    def fastest(self, measure: Callable[[str], float], names: list[str]) -> list[float]:
+        return [min(times) for times in zip(*([measure(name) for name in names] for _ in range(self.rounds)))]
+
     def convert(self, name: str) -> float:
         return self.seconds("conditions", "--conddb", f"{name}.db", "-o", f"{name}.h5", "--force")
 
@@ -65,16 +69,16 @@ class Study:
         }
         for name, (spots, count) in cases.items():
             db.write(self.folder / f"{name}.db", beam_spots(spots) | (lasers(count) if count else {}))
-        rounds = [[self.convert(name) for name in cases] for _ in range(self.rounds)]
-        for name, seconds in zip(cases, zip(*rounds)):
+        times = self.fastest(self.convert, list(cases))
+        for name, seconds in zip(cases, times):
             database, converted = ((self.folder / f"{name}.{suffix}").stat().st_size / 1e6 for suffix in ("db", "h5"))
-            print(f"{name}: {statistics.median(seconds):.3f} s, from {database:.1f} MB to {converted:.1f} MB")
-        print(f"Ten times as many take {statistics.median(own[1] / own[0] for own in rounds):.1f} times as long")
+            print(f"{name}: {seconds:.3f} s, from {database:.1f} MB to {converted:.1f} MB")
+        print(f"Ten times as many take {times[1] / times[0]:.1f} times as long")
 
-    def job(self, conditions: str, steps: str) -> dict[str, Any]:
+    def job(self, steps: str, conditions: str) -> float:
         flags = "--steps", steps, "--threads", 1, "--metrics", "metrics.json", "--force"
         self.seconds("run", "raw.h5", "-c", f"{conditions}.h5", *flags, "-o", "reco.h5")
-        return dict(json.loads((self.folder / "metrics.json").read_text()))
+        return float(json.loads((self.folder / "metrics.json").read_text())["seconds"])
 
     def jobs(self, events: int, pileup: int) -> None:
         self.seconds("simulate", "--events", events, "--pileup", pileup, "-o", "raw.h5")
@@ -88,13 +92,11 @@ class Study:
             for name in names:
                 db.write(self.folder / f"{name}.db", make(int(name.split("-")[1])))
                 self.convert(name)
-            rounds = [[self.job(name, steps) for name in names] for _ in range(self.rounds)]
-            share = statistics.median(one["seconds"] / many["seconds"] for one, many in rounds)
-            cost = statistics.median(many["seconds"] - one["seconds"] for one, many in rounds) / changes
-            rate = statistics.median(events / one["seconds"] for one, _ in rounds)
+            one, many = self.fastest(partial(self.job, steps), names)
             print(
-                f"--steps {steps} at {rate:.0f} events/s, with other {make.__name__} every {EVENTS_PER_SECTION} "
-                f"events: {share:.1%} of the speed, {1e3 * cost:.2f} ms per change"
+                f"--steps {steps} at {events / one:.0f} events/s, with other {make.__name__} every "
+                f"{EVENTS_PER_SECTION} events: {one / many:.1%} of the speed, "
+                f"{1e3 * (many - one) / changes:.2f} ms per change"
             )
 
 
