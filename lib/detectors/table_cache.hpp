@@ -16,6 +16,10 @@ class TableCache {
   /// What a chain holds, so that its tables stay on the device.
   using Parts = std::vector<std::shared_ptr<const void>>;
 
+  /// Hold this while you get parts. One thread then makes all parts of a change, and reuses the memory that it has
+  /// freed.
+  [[nodiscard]] std::unique_lock<std::mutex> take_turn() { return std::unique_lock(mutex_); }
+
   /// Returns `make(tables.only(names), device_memory)`. `part` tells apart the things made from the same tables.
   template <class Make>
   auto get(std::string_view part, const Tables& tables, const std::vector<std::string>& names, Make make) {
@@ -45,7 +49,6 @@ class TableCache {
   template <class Make>
   auto find_or_make(std::string_view part, const Tables& tables, Make make) {
     using Value = std::invoke_result_t<Make, Arena&, std::size_t&>;
-    const std::scoped_lock lock(mutex_);
     std::shared_ptr<Item> item = find(part, tables);
     if (!item) {
       item = std::make_shared<Item>(Item{part, tables});
@@ -58,7 +61,7 @@ class TableCache {
   std::shared_ptr<Item> find(std::string_view part, const Tables& tables);
   void keep(std::shared_ptr<Item> item);
 
-  std::recursive_mutex mutex_;              ///< One part may be made from others.
+  std::mutex mutex_;
   std::list<std::shared_ptr<Item>> items_;  ///< The most recently used is first.
 };
 

@@ -88,6 +88,7 @@ void Engine::use_conditions(const io::Conditions& conditions, const EventKey& ke
   state.key = key;
   if (state.tables && tables.may_share_block_with(*state.tables)) return;
   state.tables.reset();  // An exception may leave the chains with some of the old tables and some of the new.
+  const auto turn = state.cache->take_turn();
   const MemoryBudget::Scope outside_the_blocks_budget{MemoryBudget()};
   for (const auto& [detector, chain] : state.chains)
     chain->use_conditions(state.exec, state.config, tables, *state.cache);
