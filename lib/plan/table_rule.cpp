@@ -30,8 +30,9 @@ TableFit find_fit(const Job& job, const Step& step, const Tables& tables, const 
     const io::ConditionsEntry& entry = tables[name];
     if (counts && !entry.validity.times.is_any()) fit.by_time.push_back(name);
     const Kind own_kind = table.kind_for ? table.kind_for(tables) : table.kind;
-    // The user has asked for CMS's values, so in a gap of their tag even a rule only stands in for them.
-    const Kind kind = entry.is_gap && own_kind == Kind::rule ? Kind::stand_in : own_kind;
+    // The user has asked for CMS's values, so where their tag has none, even a rule only stands in for them.
+    const bool has_tag = entry.is_gap || !entry.origin.tag.empty();
+    const Kind kind = has_tag && own_kind == Kind::rule ? Kind::stand_in : own_kind;
     if (tables.origin == Origin::simulate || kind == Kind::rule || (!counts && kind == Kind::stand_in)) continue;
     if (!(table.is_lacking ? table.is_lacking(tables, feds) : entry.builtin)) continue;
     if (entry.is_gap && counts) add_new(fit.lacking.gaps, {name});

@@ -394,6 +394,34 @@ def test_crystals_without_a_usable_value_are_stand_ins(fedreco):
     assert np.flatnonzero(stored["ecal/intercalib/0/values"] == 1).tolist() == [5, 70000]
 
 
+@pytest.mark.parametrize("value, stand_ins", [(1, []), (np.nan, ["ecal/linear"])])
+def test_an_unusable_crystal_needs_allow_builtin_even_if_the_table_has_a_default(fedreco, events, value, stand_ins):
+    tables = {entry["table"] for entry in fedreco.inspect(with_maps(fedreco, "base.h5"))["tables"]}
+    with_maps(fedreco, "base.h5", tables=[name for name in tables if name.startswith("ecal/")])
+    points = np.ones((db.CRYSTALS, 3))
+    points[5] = value
+    linear = "EcalTimeDependentCorrections", db.laser(points, START, START + 100)[1]
+    convert(fedreco, {"EcalLinearCorrections": ("Run", {1: linear})}, "--base", "base.h5")
+    as_recorded(events, "raw.h5", run=320000, time=moment(START))
+    job = "run", "raw.h5", "-c", "c.h5", "--steps", "ecal", "-o", "reco.h5"
+    if stand_ins:
+        fedreco.refuses(*job, saying=["only stand-ins for ecal/linear", "--allow-builtin"])
+    fedreco(*job, "--allow-builtin")
+    assert attribute("reco.h5", "stand_ins") == stand_ins
+
+
+def test_a_cell_that_a_payload_lacks_is_a_stand_in_even_if_the_table_has_a_default(fedreco, events):
+    as_recorded(events, "raw.h5", run=320000)
+    job = "run", "raw.h5", "--steps", "hcal", "--allow-builtin", "-o", "reco.h5", "--force"
+    fedreco(*job, "-c", with_maps(fedreco, "base.h5"))
+    before = set(attribute("reco.h5", "stand_ins"))
+    detid = int(by_event("reco.h5", "hcal/rechits")[0]["detid"][0])
+    types = db.hcal_table("HcalQIETypes", [db.integer(detid) + db.integer(0)])
+    convert(fedreco, {"HcalQIETypes": ("Run", {1: types})}, "--base", "base.h5")
+    fedreco(*job, "-c", "c.h5")
+    assert set(attribute("reco.h5", "stand_ins")) - before == {"hcal/qie_types"}
+
+
 GOOD = db.adc_to_gev(0.04)
 NAME, BYTES = GOOD
 SCALE = "EcalADCToGeVConstant"
