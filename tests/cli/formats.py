@@ -129,3 +129,12 @@ def error_counts(file, detector):
     group = file[f"{detector}/errors"]
     names = json.loads(group.attrs["type_names"])
     return dict(Counter(names[str(number)] for number in group["type"][:]))
+
+
+def leaves(value, path=""):
+    """Flattens nested objects."""
+    if not isinstance(value, dict):
+        return {path: value}
+    return {
+        key: leaf for name, inner in value.items() for key, leaf in leaves(inner, f"{path}.{name}".strip(".")).items()
+    }

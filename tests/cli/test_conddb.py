@@ -1,4 +1,4 @@
-"""Conditions from CMS's database, on files that the tests write."""
+"""Conditions from CMS's database reach the right events and channels, with files that the tests write."""
 
 import json
 import os
@@ -16,6 +16,7 @@ from recorded import as_recorded, attribute, by_event, same_rows, with_maps
 
 START = 1_532_000_000
 LASER = "EcalLaserAPDPNRatios"
+SCALE = "EcalADCToGeVConstant"
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +24,13 @@ def events(fedreco, tmp_path_factory):
     path = tmp_path_factory.mktemp("conddb") / "raw.h5"
     fedreco("simulate", "--events", 6, "--pileup", 4, "-o", path)
     return path
+
+
+@pytest.fixture(params=["lanes", "teams"])
+def schedule(fedreco, request):
+    if fedreco.is_gpu and request.param == "lanes":
+        pytest.skip("a GPU has no lane schedule")
+    return request.param
 
 
 def relabelled(source, **columns):
@@ -207,11 +215,8 @@ def test_a_payload_is_stored_once_and_a_long_series_is_small(fedreco):
     assert [fedreco.inspect(name)["format_version"] for name in ("empty.h5", "c.h5")] == [1, 2]
 
 
-@pytest.mark.parametrize("schedule", ["lanes", "teams"])
 @pytest.mark.parametrize("time_type", ["Lumi", "Time"])
 def test_beam_spots_change_within_a_block(fedreco, events, schedule, time_type):
-    if fedreco.is_gpu and schedule == "lanes":
-        pytest.skip("a GPU has no lane schedule")
     places = [3, 3, 150, 7, 7, 3]
     key_of = (lambda n: lumi(1, n)) if time_type == "Lumi" else (lambda n: moment(START, n))
     convert(
@@ -262,10 +267,7 @@ def test_failed_online_fits_leave_gaps_and_a_magnet_that_is_off_stops_the_tracks
     fedreco(*job, "--steps", "hits")
 
 
-@pytest.mark.parametrize("schedule", ["lanes", "teams"])
 def test_offline_gains_give_each_pixel_its_pedestal(fedreco, events, schedule):
-    if fedreco.is_gpu and schedule == "lanes":
-        pytest.skip("a GPU has no lane schedule")
     job = "pixel/digis", "--steps", "pixel", "--schedule", schedule
     before = results(fedreco, events, *job)
     fedreco("conditions", "-o", "builtin.h5")
@@ -300,11 +302,7 @@ def test_offline_gains_give_each_pixel_its_pedestal(fedreco, events, schedule):
     assert entries(fedreco, "pixel/offline_gains", "trigger.h5") == []
 
 
-@pytest.mark.parametrize("schedule", ["lanes", "teams"])
 def test_each_hcal_cell_gets_its_own_pulse_shape_and_phase(fedreco, events, schedule):
-    if fedreco.is_gpu and schedule == "lanes":
-        pytest.skip("a GPU has no lane schedule")
-
     def hits(*flags, phase=None):
         Path("job.toml").write_text("" if phase is None else f"hcal.method0.phase = {phase}")
         job = "--steps", "hcal", "--schedule", schedule, "--config", "job.toml", *flags
@@ -420,79 +418,6 @@ def test_a_cell_that_a_payload_lacks_is_a_stand_in_even_if_the_table_has_a_defau
     convert(fedreco, {"HcalQIETypes": ("Run", {1: types})}, "--base", "base.h5")
     fedreco(*job, "-c", "c.h5")
     assert set(attribute("reco.h5", "stand_ins")) - before == {"hcal/qie_types"}
-
-
-GOOD = db.adc_to_gev(0.04)
-NAME, BYTES = GOOD
-SCALE = "EcalADCToGeVConstant"
-BAD_PAYLOADS = {
-    "class version": ((NAME, BYTES[:4] + db.integer(2) + BYTES[5:]), ["class version is 2", "newer fedreco"]),
-    "cut": ((NAME, BYTES[:-2]), ["cut short", "in ee", "--tag"]),
-    "too long": ((NAME, BYTES + b"\0"), ["1 bytes follow", "--tag"]),
-    "old archive": ((NAME, b"\x7f" + db.integer(5) + BYTES[3:]), ["version 5"]),
-    "wide number": ((NAME, BYTES[:5] + b"\x08" + BYTES[6:]), ["does not fit its type"]),
-    "type": (db.beam_spot(0, 0, 0), ["has the type BeamSpotObjects", f"--tag {SCALE}Rcd=TAG"]),
-    "value": (db.adc_to_gev(np.nan), ["nan", "--ecal-adc-to-gev"]),
-}
-
-
-@pytest.mark.parametrize("fault", BAD_PAYLOADS)
-def test_bad_payload(fedreco, fault):
-    item, words = BAD_PAYLOADS[fault]
-    db.write("a.db", {SCALE: ("Run", {1: item}), "RunInfo": ("Run", {1: db.run_info(1)})})
-    fedreco.refuses("conditions", "--conddb", "a.db", "-o", "c.h5", saying=["a.db", f"tag {SCALE}", *words])
-    assert f"{SCALE}Rcd" in fedreco("conditions", "--conddb", "a.db", "--tag", f"{SCALE}Rcd=-", "-o", "c.h5").stdout
-
-
-@pytest.mark.parametrize(
-    "statement, words",
-    [
-        ("UPDATE PAYLOAD SET DATA = substr(DATA, 1, 9)", [SCALE, "hash", "conddb copy"]),
-        ("DELETE FROM PAYLOAD", [SCALE, "does not have it", "conddb copy"]),
-        ("UPDATE GLOBAL_TAG SET SNAPSHOT_TIME = '2019-01-01 00:00:00'", [SCALE, "leaves it empty", "--snapshot none"]),
-        ("UPDATE TAG SET TIME_TYPE = 'Hash'", [SCALE, "Hash", "--tag"]),
-        ("UPDATE IOV SET INSERTION_TIME = 'soon'", [SCALE, "soon"]),
-        ("ALTER TABLE PAYLOAD RENAME TO ORA_DB", ["version 1", "conddb copy"]),
-        ("DROP TABLE PAYLOAD", ["not a conditions database"]),
-        ("PRAGMA journal_mode = WAL", ["write-ahead log", "journal_mode = DELETE"]),
-        ("DROP TABLE IOV", ["no such table"]),
-        ("DELETE FROM TAG", ["gives no table"]),
-        ("DELETE FROM GLOBAL_TAG", ["--global-tag", "--tag"]),
-    ],
-)
-def test_bad_database(fedreco, statement, words):
-    db.execute(db.write("a.db", {SCALE: ("Run", {1: GOOD})}), statement)
-    fedreco.refuses("conditions", "--conddb", "a.db", "-o", "c.h5", saying=["a.db", *words])
-
-
-@pytest.mark.parametrize(
-    "flags, words",
-    [
-        (["--global-tag", "x' OR 1 --"], ["no global tag", "GT"]),
-        (["--tag", f"{SCALE}Rcd=none"], ["no tag none", SCALE]),
-        (["--tag", f"{SCALE}=-"], ["no global tag gives that record"]),
-        (["--tag", SCALE], ["RECORD=TAG"]),
-        (["--tag", f"{SCALE}={SCALE}"], ["does not use that record", f"{SCALE}Rcd"]),
-        (["--tag", f"GlobalPositionRcd={SCALE}"], ["only together with TrackerAlignmentRcd"]),
-        (["--tag", f"{SCALE}Rcd={SCALE}"] * 2, ["twice"]),
-        (["--tag", f"{SCALE}Rcd={SCALE}", "--runs", "1-4"], ["no payload for the runs 1-4"]),
-        (["--tag", "EcalIntercalibConstantsRcd=EcalTimeCalibConstants"], ["likely holds another table", "--tag"]),
-        (["--snapshot", "2020-02-30"], ["2020-02-30", "not a time"]),
-        (["--conddb", "a.txt"], ["a.txt", "not an SQLite file"]),
-        (["--conddb", "cut.db"], ["cut.db", "SQLite cannot read it"]),
-    ],
-)
-def test_bad_flags(fedreco, flags, words):
-    db.write("a.db", {SCALE: ("Run", {5: GOOD}), "EcalTimeCalibConstants": ("Run", {1: db.floats(-0.5)})})
-    Path("a.txt").write_text("EB 1\n")
-    Path("cut.db").write_bytes(Path("a.db").read_bytes()[:5000])
-    fedreco.refuses("conditions", "--conddb", "a.db", *flags, "-o", "c.h5", saying=words)
-
-
-def test_the_database_is_not_overwritten_and_its_flags_need_it(fedreco):
-    db.write("a.db", {SCALE: ("Run", {1: GOOD})})
-    fedreco.refuses("conditions", "--conddb", "a.db", "-o", "a.db", "--force", saying=["a.db"])
-    fedreco.refuses("conditions", "--global-tag", "GT", "-o", "c.h5", saying=["need --conddb"])
 
 
 def test_inspect_lists_tags_of_any_type(fedreco):

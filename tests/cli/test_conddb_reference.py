@@ -1,10 +1,7 @@
-"""Against files of CMS's conditions database, and the values that another reader found in them."""
+"""Tables and event results from the reference files of CMS's conditions database."""
 
-import json
-import lzma
 import math
 import shutil
-import subprocess
 import xml.etree.ElementTree as xml
 from pathlib import Path
 
@@ -13,25 +10,13 @@ import h5py
 import numpy as np
 import pytest
 from conddb import moment
-from formats import assert_same_bits
+from formats import assert_same_bits, leaves
 from recorded import as_recorded, attribute, by_event, same_rows
 
+pytest_plugins = ["conddb_files"]
+
 GLOBAL_TAG = "--global-tag", "MADE_Phase1_v1"
-UNUSED_TYPES = {"AlignmentSurfaceDeformations", "HcalTimeCorrs", "HcalPFCuts"}
 ERRORS = [f"err_{axis}_{kind}" for axis in "xy" for kind in ("multi", "single", "big")]
-
-
-@pytest.fixture(scope="module")
-def files(data, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("conddb")
-    for path in (data / "conddb").rglob("*.xz"):
-        (folder / path.stem).write_bytes(lzma.decompress(path.read_bytes()))
-    return folder
-
-
-@pytest.fixture(scope="module")
-def expected(data):
-    return {Path(name).name: about for name, about in json.loads((data / "conddb/expected.json").read_text()).items()}
 
 
 @pytest.fixture(scope="module")
@@ -41,19 +26,6 @@ def made(fedreco, files):
     return files / "made.h5"
 
 
-@pytest.fixture(scope="module")
-def decoded(fedreco, files):
-    def payloads(name):
-        """The columns of each payload, by hash."""
-        output = files / f"{name}.payloads"
-        if not output.exists():
-            subprocess.run([Path(fedreco.path).with_name("fedreco_dump_payloads"), files / name, output], check=True)
-        with h5py.File(output) as file:
-            return {own: {column: values[:] for column, values in group.items()} for own, group in file.items()}
-
-    return payloads
-
-
 def table_of(path, name, entry=0):
     with h5py.File(path) as file:
         return {column: values[:] for column, values in file[name][str(entry)].items()}
@@ -61,91 +33,6 @@ def table_of(path, name, entry=0):
 
 def csv(path):
     return np.genfromtxt(path, delimiter=",", names=True, dtype=None, encoding=None)
-
-
-def leaves(value, path=""):
-    """Flattens nested objects."""
-    if not isinstance(value, dict):
-        return {path: value}
-    return {
-        key: leaf for name, inner in value.items() for key, leaf in leaves(inner, f"{path}.{name}".strip(".")).items()
-    }
-
-
-def members_of(columns, path, count, names):
-    """The values of a vector's members, with a row for each item. Consecutive members may share a column."""
-    found = {name: columns[f"{path}.{name}"].reshape(count, -1) for name in names if f"{path}.{name}" in columns}
-    shared = [name for name in columns if name.startswith(path + ".") and name[len(path) + 1 :] not in found]
-    # HDF5 sorts the columns by name.
-    shared.sort(key=lambda name: name.endswith("angles"))
-    rest = [name for name in names if name not in found]
-    if rest:
-        values = np.hstack([columns[name].reshape(count, -1) for name in shared])
-        found.update(zip(rest, np.hsplit(values, len(rest))))
-    return found
-
-
-def check_vector(columns, path, about):
-    count = about["count"]
-    if count == 0:
-        assert all(len(values) == 0 for name, values in columns.items() if name == path or name.startswith(path + "."))
-        return
-    if isinstance(about.get("sums"), dict):
-        members, sums = members_of(columns, path, count, list(about["sums"])), about["sums"]
-    else:
-        values = columns[path].view(np.uint8) if path == "codes" else columns[path]
-        members, sums = {"": values.reshape(count, 1)}, {"": about["sums"]} if "sums" in about else {}
-    for name, total in sums.items():
-        values = members[name].ravel().tolist()
-        assert (math.fsum(values) if members[name].dtype.kind == "f" else sum(values)) == total, (path, name)
-    for place, item in about["spots"].items():
-        for name, value in leaves(item).items():
-            if name == "cov_row_1":
-                assert members["cov"][int(place)][12:24].tolist() == value
-            elif name != "detid" or "detid" in members:
-                assert members[name if name in members else ""][int(place)].tolist() == np.ravel(value).tolist(), (
-                    path,
-                    name,
-                )
-
-
-def check_content(columns, content, path=""):
-    for name, value in content.items():
-        own = f"{path}.{name}".strip(".")
-        if isinstance(value, dict):
-            value = value.get("all", value)
-        if isinstance(value, dict):
-            check_vector(columns, own, value) if "count" in value else check_content(columns, value, own)
-        elif isinstance(value, str):
-            assert columns[own].tobytes().decode() == value
-        elif own == "strings":
-            assert columns[own].tobytes().decode() == "".join(text for texts in value for text in texts)
-        else:
-            rows = value if isinstance(value, list) else [value]
-            assert columns[own].tolist() == [
-                item for row in rows for item in (row if isinstance(row, list) else [row])
-            ], own
-
-
-def test_every_payload_has_the_expected_values(fedreco, files, expected, decoded):
-    checked = 0
-    for name, about in expected.items():
-        found = decoded(name)
-        for own, item in about["payloads"].items():
-            assert (own in found) == (item["type"] not in UNUSED_TYPES), item["type"]
-            if own in found:
-                check_content(found[own], item["content"])
-                checked += 1
-        summary = fedreco.inspect(files / name)
-        assert [tag["name"] for tag in summary["global_tags"]] == list(about.get("global_tags", []))
-        assert {tag["name"] for tag in summary["tags"]} == set(about["tags"])
-        for tag in summary["tags"]:
-            wanted = about["tags"][tag["name"]]
-            assert (tag["type"], tag["time_type"]) == (wanted["type"], wanted["time_type"])
-            assert [(row["since"], row["hash"]) for row in tag["iovs"]] == [
-                (row["since"], row["hash"]) for row in wanted["iovs"]
-            ]
-    assert checked > 70
 
 
 def test_twins_agree(fedreco, data, files, decoded):
