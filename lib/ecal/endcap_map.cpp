@@ -72,8 +72,7 @@ Table EndcapMap::to_table() const {
 }
 
 EndcapMap EndcapMap::from_table(const Table& table) {
-  const auto ids = table.get<std::uint32_t>("electronics_id", endcap_count);
-  EndcapMap map{{ids.begin(), ids.end()}};
+  EndcapMap map{table.copy<std::uint32_t>("electronics_id", endcap_count)};
   map.check();
   return map;
 }

@@ -81,7 +81,7 @@ class GainReader {
       is_given[*module] = true;
       read_module(row, *module, size_of(layout, *module));
     }
-    // The payload has no stand-ins of its own, and those of the built-in table have another scale.
+    // A missing module gets the payload's medians, because the built-in gains have another scale.
     const auto [gain, pedestal] = gains_.median_codes();
     for (std::size_t module = 0; module < is_given.size(); ++module) {
       if (is_given[module]) continue;
