@@ -1,6 +1,6 @@
 // Times the calorimeters' steps on one thread or one GPU, and compares them with scalar baselines. The program fails if
 // the results disagree.
-// usage: fedreco_benchmark_calorimeters [ecal|hcal|algebra|host] [ROUNDS]
+// usage: fedreco_benchmark_calorimeters [ecal|hcal|calo|algebra|host] [ROUNDS]
 
 #include <span>
 
@@ -11,7 +11,8 @@
 
 int main(int count, char** words) try {
   using namespace fedreco;
-  std::map<std::string_view, bool (*)(int)> parts{{"ecal", benchmark::run_ecal}, {"hcal", benchmark::run_hcal}};
+  std::map<std::string_view, bool (*)(int)> parts{
+      {"ecal", benchmark::run_ecal}, {"hcal", benchmark::run_hcal}, {"calo", benchmark::run_calo}};
 #if defined(FEDRECO_ON_HOST)
   parts["algebra"] = benchmark::run_batched_algebra;
   parts["host"] = benchmark::run_host_rates;
@@ -23,7 +24,7 @@ int main(int count, char** words) try {
     } else {
       rounds = parse_number<int>(word).value_or(0);
     }
-    if (rounds < 1) throw std::invalid_argument("the arguments are [ecal|hcal|algebra|host] [ROUNDS]");
+    if (rounds < 1) throw std::invalid_argument("the arguments are [ecal|hcal|calo|algebra|host] [ROUNDS]");
   }
   const Backend backend(1);
   fmt::print("{}\n{}\nMedians of {} rounds, and their range.\n", build_info(), Backend::device(), rounds);

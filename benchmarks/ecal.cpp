@@ -2,6 +2,7 @@
 #include "ecal/packer.hpp"
 #include "rounds.hpp"
 #include "sim/ecal_response.hpp"
+#include "support/crossings.hpp"
 #include "support/ecal_conditions.hpp"
 #include "support/job_runner.hpp"
 
@@ -15,7 +16,8 @@ bool run_ecal(int rounds) {
   std::vector<ecal::Digi> digis;
   for (std::size_t index = 0; index < event_count; ++index) {
     sim::Random random(1, index);
-    const sim::EcalEvent event = response.event({random.poisson(60), 60}, times[index], random);
+    const sim::EcalEvent event =
+        response.event(simulate_crossings({random.poisson(60)}, 60, random), times[index], random);
     events.push_back(ecal::pack({.event = index + 1}, event.digis, response.conditions().map));
     digis.insert(digis.end(), event.digis.begin(), event.digis.end());
   }

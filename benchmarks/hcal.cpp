@@ -2,6 +2,7 @@
 #include "hcal/method0.hpp"
 #include "rounds.hpp"
 #include "sim/hcal_response.hpp"
+#include "support/crossings.hpp"
 #include "support/job_runner.hpp"
 
 namespace fedreco::benchmark {
@@ -45,7 +46,7 @@ bool run_hcal(int rounds) {
   std::vector<baseline::MahiChannel> channels;
   for (std::size_t index = 0; index < event_count; ++index) {
     sim::Random random(1, index);
-    const sim::HcalEvent event = response.event({random.poisson(60), 60}, random);
+    const sim::HcalEvent event = response.event(simulate_crossings({random.poisson(60)}, 60, random), random);
     events.push_back(event.fragments({.event = index + 1}));
     for (const hcal::BoardData& board : event.boards) add_channels(board, response.calibration(), channels);
   }

@@ -40,6 +40,7 @@ inline double seconds_in(const Timers& timers, std::string_view name) {
 /// Each benchmark prints its measurements, and returns whether fedreco's results agree with the baseline's.
 bool run_ecal(int rounds);
 bool run_hcal(int rounds);
+bool run_calo(int rounds);
 bool run_batched_algebra(int rounds);
 bool run_host_rates(int rounds);
 

@@ -40,7 +40,7 @@ function(fedreco_tests name)
 endfunction()
 
 fedreco_tests(main SOURCES support/main.cpp)
-foreach(folder api core daq driver ecal fit fuzz hcal io pixel sim tracking)
+foreach(folder api calo core daq driver ecal fit fuzz hcal io pixel sim tracking)
   add_subdirectory(${folder})
 endforeach()
 
@@ -65,11 +65,11 @@ gtest_discover_tests(fedreco_tests ${discovery} TEST_FILTER Reference* PROPERTIE
 function(fedreco_simd_tests name cpu_flag)
   set(program fedreco_tests_${name})
   file(GLOB copies CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/*/lanes/*.cpp)
-  add_executable(${program} ${copies} pixel/digi_source_lanes.cpp)
+  add_executable(${program} ${copies} pixel/digi_source_lanes.cpp ${PROJECT_SOURCE_DIR}/lib/calo/share.cpp)
   target_compile_options(${program} PRIVATE -DFEDRECO_ROLLED_LOOPS -O2 ${ARGN})  # Quicker to build.
   target_precompile_headers(${program} PRIVATE <Kokkos_Core.hpp>)
   target_link_libraries(${program} PRIVATE main_tests fedreco_kokkos)
-  foreach(detector pixel tracking ecal hcal)
+  foreach(detector pixel tracking ecal hcal calo)
     target_link_libraries(${program} PRIVATE $<TARGET_NAME_IF_EXISTS:${detector}_tests>
                                              $<TARGET_NAME_IF_EXISTS:${detector}_kernel_tests>)
   endforeach()

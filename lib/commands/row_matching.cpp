@@ -29,12 +29,14 @@ std::vector<std::size_t> places_of(const Names& names, const RowsInBoth& rows) {
   return places;
 }
 
-/// If the keys are row numbers of another collection, `through` translates those of the first file.
+/// For each key that is a row number of another collection, `through` translates those of the first file.
 Matches by_key(const RowsInBoth& rows, const std::vector<std::size_t>& places, std::size_t items,
-               const Matches* through) {
-  const auto key = [&](const std::vector<ColumnBytes>& columns, std::size_t row, const Matches* translation) {
+               const std::vector<const Matches*>& through) {
+  const auto key = [&](const std::vector<ColumnBytes>& columns, std::size_t row, bool is_first) {
     std::vector<std::int64_t> values;
-    for (const std::size_t place : places) {
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      const std::size_t place = places[i];
+      const Matches* translation = is_first ? through[i] : nullptr;
       for (std::size_t item = 0; item < std::min(columns[place].info.width, items); ++item) {
         const std::int64_t value = Value::in(columns[place], row, item).integer();
         values.push_back(translation != nullptr ? translated(value, *translation) : value);
@@ -44,10 +46,10 @@ Matches by_key(const RowsInBoth& rows, const std::vector<std::size_t>& places, s
   };
   std::map<std::vector<std::int64_t>, std::vector<std::int64_t>> waiting;
   for (std::size_t row = rows.count_b; row-- > 0;)
-    waiting[key(rows.b, row, nullptr)].push_back(static_cast<std::int64_t>(row));
+    waiting[key(rows.b, row, false)].push_back(static_cast<std::int64_t>(row));
   Matches matches(rows.count_a, unmatched);
   for (std::size_t row = 0; row < rows.count_a; ++row) {
-    const auto found = waiting.find(key(rows.a, row, through));
+    const auto found = waiting.find(key(rows.a, row, true));
     if (found == waiting.end() || found->second.empty()) continue;
     matches[row] = found->second.back();
     found->second.pop_back();
@@ -149,8 +151,12 @@ std::optional<Matches> EventMatching::match(const CollectionSpec& spec, const Ro
   if (spec.nearest) {
     if (const auto place = rows.find(spec.nearest->column)) return by_nearest(rows, *place, spec.nearest->max_distance);
   }
-  if (const auto places = places_of(key_columns(spec.name, rows), rows); !places.empty())
-    return by_key(rows, places, spec.key_items, referred_to(spec.name, rows.a[places.front()].info.name));
+  if (const auto places = places_of(key_columns(spec.name, rows), rows); !places.empty()) {
+    std::vector<const Matches*> through;
+    through.reserve(places.size());
+    for (const std::size_t place : places) through.push_back(referred_to(spec.name, rows.a[place].info.name));
+    return by_key(rows, places, spec.key_items, through);
+  }
   return rows.count_a == rows.count_b ? std::optional(by_position(rows.count_a)) : std::nullopt;
 }
 

@@ -42,6 +42,11 @@ KOKKOS_FORCEINLINE_FUNCTION T fetch_add(T& target, std::type_identity_t<T> value
 }
 
 template <AtomicWord T>
+KOKKOS_FORCEINLINE_FUNCTION void set_bits(T& target, std::type_identity_t<T> bits) {
+  Kokkos::atomic_or(&target, bits);
+}
+
+template <AtomicWord T>
 KOKKOS_FORCEINLINE_FUNCTION void lower_to(T& target, std::type_identity_t<T> value) {
   Kokkos::atomic_min(&target, value);
 }
@@ -64,6 +69,10 @@ KOKKOS_FORCEINLINE_FUNCTION bool replace(T& target, std::type_identity_t<T> expe
 class Atomics {
  public:
   explicit Atomics(const ExecSpace& exec) : is_alone_(is_one_thread(exec)) {}
+  /// For memory that only this team touches.
+  KOKKOS_FUNCTION explicit Atomics(const Team& team) : is_alone_(team.team_size() == 1) {}
+
+  [[nodiscard]] KOKKOS_FUNCTION bool is_alone() const { return !on_gpu && is_alone_; }
 
   /// Returns the old value, as does `exchange`.
   template <AtomicWord T>
@@ -90,8 +99,6 @@ class Atomics {
   }
 
  private:
-  [[nodiscard]] KOKKOS_FUNCTION bool is_alone() const { return !on_gpu && is_alone_; }
-
   bool is_alone_;
 };
 

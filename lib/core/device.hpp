@@ -71,4 +71,12 @@ FEDRECO_DEVICE inline __attribute__((always_inline)) void store_wide(T& target, 
 #endif
 }
 
+/// Asks a CPU to load a value that will be needed soon into its cache. A GPU has other threads to run while it waits.
+template <class T>
+FEDRECO_DEVICE inline __attribute__((always_inline)) void prefetch_on_cpu([[maybe_unused]] const T& value) {
+#ifndef FEDRECO_ON_DEVICE
+  __builtin_prefetch(&value);
+#endif
+}
+
 }  // namespace fedreco

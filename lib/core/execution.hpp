@@ -34,6 +34,15 @@ KOKKOS_INLINE_FUNCTION Kokkos::pair<int, int> team_sums(const Team& team, int ow
 /// synchronises once; Kokkos's own scan would do so after every few indices.
 template <class CountOf, class Visit>
 KOKKOS_FORCEINLINE_FUNCTION int team_enumerate(const Team& team, int size, CountOf count_of, Visit visit) {
+  if (!on_gpu && team.team_size() == 1) {
+    int before = 0;
+    for (int i = 0; i < size; ++i) {
+      const int count = count_of(i);
+      visit(i, before);
+      before += count;
+    }
+    return before;
+  }
   // An odd length spreads the threads over the banks of a GPU's scratch memory.
   const int length = ((size + team.team_size() - 1) / team.team_size()) | 1;
   const int begin = team.team_rank() * length;
@@ -48,6 +57,19 @@ KOKKOS_FORCEINLINE_FUNCTION int team_enumerate(const Team& team, int size, Count
   }
   team.team_barrier();
   return sums.second;
+}
+
+/// Calls `put(i, place)` for each chosen i below `size`, where the places count from 0, and returns their number. One
+/// thread on a CPU calls it for the others too, because it could not predict the branch. So the next chosen one must
+/// overwrite what `put` writes, and there must be room for one more.
+template <class IsChosen, class Put>
+KOKKOS_FORCEINLINE_FUNCTION int team_select(const Team& team, int size, IsChosen is_chosen, Put put) {
+  const bool is_alone = !on_gpu && team.team_size() == 1;
+  return team_enumerate(
+      team, size, [&](int i) { return static_cast<int>(is_chosen(i)); },
+      [&](int i, int place) {
+        if (is_alone || is_chosen(i)) put(i, place);
+      });
 }
 
 /// The scratch memory that a team policy must ask for, for one call of take_scratch with that many values.

@@ -11,11 +11,13 @@
 
 namespace fedreco {
 
-/// All of a warp's lanes must make each call together. An AMD wavefront of 64 holds two warps.
+/// All of a warp's lanes must make each call together, or else all of those in `among`. An AMD wavefront of 64 holds
+/// two warps.
 class Warp {
  public:
   static constexpr int width = on_gpu ? 32 : 1;
   using Mask = std::uint32_t;  ///< A bit for each lane.
+  static constexpr Mask all = ~Mask{0};
 
   KOKKOS_FUNCTION explicit Warp(const Team& team) : team_(team) {}
 
@@ -39,11 +41,11 @@ class Warp {
   }
 
   /// The lanes whose `vote` is true.
-  KOKKOS_FORCEINLINE_FUNCTION static Mask ballot(bool vote) {
+  KOKKOS_FORCEINLINE_FUNCTION static Mask ballot(bool vote, [[maybe_unused]] Mask among = all) {
 #if defined(__CUDA_ARCH__)
-    return __ballot_sync(~Mask{0}, vote);
+    return __ballot_sync(among, vote);
 #elif defined(FEDRECO_ON_DEVICE)
-    return static_cast<Mask>(__ballot(vote) >> (__lane_id() & width));
+    return static_cast<Mask>(__ballot(vote) >> (__lane_id() & width)) & among;
 #else
     return vote ? 1 : 0;
 #endif
@@ -56,9 +58,10 @@ class Warp {
 
   /// The value that the lane `source` passes. T has 32 bits.
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static T from_lane([[maybe_unused]] int source, T value) {
+  KOKKOS_FORCEINLINE_FUNCTION static T from_lane([[maybe_unused]] int source, T value,
+                                                 [[maybe_unused]] Mask among = all) {
 #if defined(__CUDA_ARCH__)
-    return __shfl_sync(~Mask{0}, value, source);
+    return __shfl_sync(among, value, source);
 #elif defined(FEDRECO_ON_DEVICE)
     return __shfl(value, source, width);
 #else
@@ -84,9 +87,9 @@ class Warp {
   }
 
   /// Call this between one lane's write to memory and another lane's read of it.
-  KOKKOS_FORCEINLINE_FUNCTION static void sync() {
+  KOKKOS_FORCEINLINE_FUNCTION static void sync([[maybe_unused]] Mask among = all) {
 #if defined(__CUDA_ARCH__)
-    __syncwarp();
+    __syncwarp(among);
 #elif defined(FEDRECO_ON_DEVICE)
     __threadfence_block();
     __builtin_amdgcn_wave_barrier();

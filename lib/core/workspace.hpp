@@ -85,6 +85,11 @@ class Workspace {
   /// host, and whose own result no step needs.
   void defer(std::function<void()> work) { deferred_.push_back(std::move(work)); }
 
+  /// A collection that an earlier step has made, in device memory. It must not be a deferred one.
+  [[nodiscard]] const CollectionBytes& product(std::string_view name) const {
+    return products_.at(std::ranges::find(products_, name, &CollectionBytes::name) - products_.begin());
+  }
+
   /// The collections made so far, in device memory. If any of them is still deferred, this waits for it.
   [[nodiscard]] const std::vector<CollectionBytes>& products(const ExecSpace& exec);
 
@@ -108,6 +113,8 @@ class Workspace {
 
   /// The same for a whole collection. Columns that follow each other in the arena go in one copy.
   [[nodiscard]] CollectionBytes to_host(const ExecSpace& exec, CollectionBytes collection);
+
+  [[nodiscard]] std::size_t device_bytes() const { return device_.bytes(); }
 
   [[nodiscard]] Schedule schedule() const { return tuning_.schedule.value_or(Backend::default_schedule()); }
 

@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "core/algorithms/scan.hpp"
 #include "core/errors.hpp"
-#include "core/scan.hpp"
 #include "daq/check.hpp"
 
 namespace fedreco::daq {

@@ -14,6 +14,10 @@ inline constexpr std::array<std::string_view, 6> era_names{"none", "run1", "2015
 
 constexpr std::string_view name(Era era) { return era_names.at(static_cast<std::size_t>(era)); }
 
+inline constexpr std::array<std::int32_t, era_names.size()> first_years{0, 2009, 2015, 2017, 2022, 2025};
+
+constexpr int first_year(Era era) { return first_years.at(static_cast<std::size_t>(era)); }
+
 /// The boundaries are round run numbers inside the shutdowns. Test stands and CMS's simulation have run numbers below
 /// the first boundary, and so no era.
 constexpr Era era_of_run(std::uint32_t run) {
@@ -23,8 +27,14 @@ constexpr Era era_of_run(std::uint32_t run) {
   return static_cast<Era>(era);
 }
 
-/// In 2009 and 2010, CMS summed more samples in the HCAL than later.
-constexpr bool is_before_2011(std::uint32_t run) { return era_of_run(run) == Era::run1 && run < 155'000; }
+/// A few of the calorimeters' settings changed within an era: in 2011, 2018 and 2023. This is the year of the last such
+/// change, or else the first year of the run's era. It is 0 for a run without an era.
+constexpr int period_of_run(std::uint32_t run) {
+  const Era era = era_of_run(run);
+  if (era == Era::run1 && run >= 155'000) return 2011;
+  if (era == Era::from_2017 && run >= 310'000) return 2018;
+  return era == Era::from_2022 && run >= 363'000 ? 2023 : first_year(era);
+}
 
 inline constexpr int run1_bunch_spacing = 50;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "detectors/calo/description.hpp"
 #include "detectors/daq/description.hpp"
 #include "detectors/ecal/description.hpp"
 #include "detectors/hcal/description.hpp"
@@ -20,16 +21,19 @@ std::vector<T> of_all_detectors(std::vector<T> DetectorEntry::*list) {
 }  // namespace
 
 void DetectorEntry::add_step(Step step, const std::vector<CollectionSpec>& made, const std::vector<TableSpec>& needed) {
-  step.detector = detector;
+  step.detector = detector.value_or(step.detector);
   step.collections = members_of<std::string>(made, &CollectionSpec::name);
   step.tables = members_of<std::string>(needed, &TableSpec::name);
   steps.push_back(std::move(step));
   collections.insert(collections.end(), made.begin(), made.end());
-  tables.insert(tables.end(), needed.begin(), needed.end());
+  for (const TableSpec& table : needed) {
+    if (std::ranges::count(tables, table.name, &TableSpec::name) == 0) tables.push_back(table);
+  }
 }
 
 const std::vector<DetectorEntry>& catalogue() {
-  static const std::vector entries{pixel::describe(), ecal::describe(), hcal::describe(), daq::describe()};
+  static const std::vector entries{pixel::describe(), ecal::describe(), hcal::describe(), calo::describe(),
+                                   daq::describe()};
   return entries;
 }
 

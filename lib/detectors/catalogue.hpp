@@ -50,8 +50,10 @@ struct Step {
   std::vector<std::string> checked_tables{};
   std::vector<std::string> work_limits{};  ///< The job keys that limit the work per event.
 
+  /// The step works on this detector's data. DetectorEntry::add_step sets it if the entry has a detector.
+  daq::Detector detector = daq::Detector::other;
+
   // DetectorEntry::add_step fills in these members.
-  daq::Detector detector = daq::Detector::other;  ///< The step reads this detector's fragments.
   std::vector<std::string> collections{};
   std::vector<std::string> tables{};
 };
@@ -130,12 +132,14 @@ struct TableSpec {
 
 /// All that the rest of the program knows of one detector.
 struct DetectorEntry {
-  daq::Detector detector;
+  /// Whose fragments the chain reads. It is empty if the steps only work on the results of earlier steps.
+  std::optional<daq::Detector> detector;
   std::unique_ptr<Chain> (*make_chain)();
   /// Lists the detector's keys of the job file, bound to their values in the configuration.
   std::vector<JobKey> (*job_keys)(JobConfig&) = nullptr;
   /// The defaults of job keys in results version 1, where they have changed since.
   std::map<std::string, std::string> earlier_defaults{};
+  bool is_in_results_version_1 = true;
   /// Brings the tables of a conditions file from an earlier release into the present form.
   void (*migrate_tables)(io::Conditions&) = nullptr;
   std::vector<TableFlag> reader_flags{};  ///< Flags that give no table, but tell a reader how to read one.
@@ -145,7 +149,7 @@ struct DetectorEntry {
   std::vector<CollectionSpec> collections{};
   std::vector<TableSpec> tables{};
 
-  /// Appends a step, with the collections that it makes and the tables that it needs.
+  /// Appends a step, with the collections that it makes and the tables that it needs. Steps may share a table.
   void add_step(Step step, const std::vector<CollectionSpec>& made, const std::vector<TableSpec>& needed);
 };
 

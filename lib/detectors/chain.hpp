@@ -65,6 +65,7 @@ class Chain {
   /// Gets the tables of the job's steps onto the device, by way of the cache.
   virtual void use_conditions(const ExecSpace& exec, const JobConfig& config, const Tables& tables,
                               TableCache& cache) = 0;
+  /// The block is empty for a chain that reads no fragments.
   virtual void run(BlockContext& context, const daq::CheckedBlock& block) = 0;
 };
 

@@ -10,7 +10,7 @@
 namespace fedreco {
 namespace {
 
-constexpr std::array<std::int32_t, daq::era_names.size()> first_years{0, 2009, 2015, 2017, 2022, 2025};
+using daq::first_years;
 
 const io::ConditionsEntry* entry_at(const io::Conditions& conditions, std::string_view name, io::RunLumi at,
                                     std::uint64_t time) {
@@ -23,7 +23,7 @@ const io::ConditionsEntry* entry_at(const io::Conditions& conditions, std::strin
 
 Table GivenEra::to_table() const {
   Table table;
-  table.add_scalar("first_year", first_years.at(static_cast<std::size_t>(era)));
+  table.add_scalar("first_year", daq::first_year(era));
   return table;
 }
 
@@ -40,7 +40,7 @@ Tables Tables::at(const std::vector<Step>& steps, const io::Conditions& conditio
   for (const Step& step : all_steps()) {
     if (!contains(needed, step.name)) continue;
     for (const std::string& name : step.tables) {
-      tables.entries.push_back(entry_at(conditions, name, key.at, key.time));
+      add_new(tables.entries, {entry_at(conditions, name, key.at, key.time)});
     }
   }
   if (const io::ConditionsEntry* era = conditions.holding_at(GivenEra::table_name, key.at))
@@ -52,7 +52,7 @@ Tables Tables::at(const std::vector<Step>& steps, const io::Conditions& conditio
   }
   tables.era_of_run = daq::era_of_run(key.at.run);
   if (tables.era_of_run != daq::Era::none) tables.bunch_spacing_of_run = daq::bunch_spacing_of_run(key.at.run);
-  tables.is_before_2011 = daq::is_before_2011(key.at.run);
+  tables.period_of_run = daq::period_of_run(key.at.run);
   return tables;
 }
 

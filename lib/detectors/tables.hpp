@@ -38,7 +38,7 @@ struct Tables {
   Origin origin = Origin::simulate;
   daq::Era era_of_run = daq::Era::none;
   int bunch_spacing_of_run = 0;
-  bool is_before_2011 = false;
+  int period_of_run = 0;
 
   /// It includes the tables of the earlier steps that these need. Throws InputError if a table has no entry for the
   /// event.

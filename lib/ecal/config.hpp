@@ -30,10 +30,15 @@ struct FitConfig {
   float chi2_step = 1e-3F;
 };
 
+/// CMS has had two sets of cuts on spikes.
+enum class SpikeCuts : std::uint8_t { off, run1, run2 };
+inline constexpr std::array<std::string_view, 3> spike_cut_names{"off", "run1", "run2"};
+
 struct Config {
   FitConfig fit;
   std::vector<int> excluded_statuses{1, 3, 4, 8, 9, 10, 11, 12, 13, 14};
   bool kill_dead_channels = true;
+  std::string spike_cuts = "era";
   PartConfig barrel{true,
                     {0.5F, 3},
                     1.138F,
@@ -62,6 +67,7 @@ struct Config {
     visit("ecal.chi2_step", within(config.fit.chi2_step, 0, 100));
     visit("ecal.excluded_statuses", each_within(config.excluded_statuses, 0, 31));
     visit("ecal.kill_dead_channels", config.kill_dead_channels);
+    visit("ecal.spike_cuts", one_of(config.spike_cuts, {"era", "run1", "run2", "off"}));
     const auto visit_part = [&](const std::string& prefix, auto& part) {
       visit(prefix + "max_sample_on_gain_switch", part.max_sample_on_gain_switch);
       visit(prefix + "laser_limits", each_within(part.laser_limits, 0, 1000));

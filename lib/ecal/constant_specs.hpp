@@ -31,6 +31,7 @@ enum class Constant : std::uint8_t {
   laser_reference,
   laser_alpha,
   bunch_spacing,
+  thresholds,  ///< For the clusters.
 };
 
 struct ConstantSpec {
@@ -110,6 +111,9 @@ inline const std::vector<ConstantSpec>& constant_specs() {
       {.constant = bunch_spacing, .table_name = "ecal/bunch_spacing", .flag = "--bunch-spacing",
        .meaning = "bunch spacing", .by_crystal = false,
        .valid = {.least = 25, .most = 100'000, .is_whole = true}, .builtin = {{25}, {25}}, .is_cms_default = true},
+      {.constant = thresholds, .table_name = "ecal/thresholds", .flag = "--ecal-thresholds",
+       .meaning = "thresholds for clusters",
+       .valid = {0, 1e6}, .plausible = {0, 1000}, .usual = {0, 20}, .builtin = {{0}, {0}}, .is_cms_default = true},
   };
   // clang-format on
   return specs;

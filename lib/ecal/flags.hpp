@@ -15,6 +15,8 @@ inline constexpr std::uint32_t saturated = 1U << 6U;
 inline constexpr std::uint32_t dead_crystal = 1U << 8U;    ///< CMSSW's "recovered from neighbours".
 inline constexpr std::uint32_t dead_front_end = 1U << 9U;  ///< CMSSW's "recovered from tower".
 inline constexpr std::uint32_t dead = 1U << 10U;
+inline constexpr std::uint32_t weird = 1U << 14U;     ///< A spike in one crystal.
+inline constexpr std::uint32_t di_weird = 1U << 15U;  ///< A spike in two crystals.
 inline constexpr std::uint32_t gain_6 = 1U << 16U;
 inline constexpr std::uint32_t gain_1 = 1U << 17U;
 

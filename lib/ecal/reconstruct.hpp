@@ -34,4 +34,7 @@ void build_hits(const ExecSpace& exec, const Unpacked& unpacked, DeviceView<cons
                 DeviceView<const PeakTime> times, std::span<const std::uint64_t> event_times,
                 const Calibration& calibration, Workspace& workspace);
 
+/// Adds the flags weird and di_weird, from the energies around each hit.
+void flag_spikes(const ExecSpace& exec, const Hits& hits, SpikeCuts cuts, Workspace& workspace);
+
 }  // namespace fedreco::ecal

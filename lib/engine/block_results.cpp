@@ -6,10 +6,16 @@
 namespace fedreco {
 namespace {
 
-std::vector<std::uint8_t> statuses(const daq::FedBlock& block, std::span<const std::uint8_t> failed) {
-  std::vector<std::uint8_t> status(block.events(), static_cast<std::uint8_t>(StepStatus::absent));
-  for (const daq::Fragment& fragment : block.fragments) {
-    if (fragment.size > 0) status[fragment.event] = static_cast<std::uint8_t>(StepStatus::done);
+/// A step has data if any of the steps that it needs has.
+std::vector<std::uint8_t> statuses(const Step& step, const BlockInput& input, std::span<const std::uint8_t> failed) {
+  std::vector<std::uint8_t> status(input[step.detector].events(), static_cast<std::uint8_t>(StepStatus::absent));
+  std::set<daq::Detector> detectors;
+  for (const std::string& name : with_needs({step.name}))
+    detectors.insert(std::ranges::find(all_steps(), name, &Step::name)->detector);
+  for (const daq::Detector detector : detectors) {
+    for (const daq::Fragment& fragment : input[detector].fragments) {
+      if (fragment.size > 0) status[fragment.event] = static_cast<std::uint8_t>(StepStatus::done);
+    }
   }
   for (std::size_t event = 0; event < failed.size(); ++event) {
     if (failed[event] != 0) status[event] = static_cast<std::uint8_t>(StepStatus::failed);
@@ -61,7 +67,7 @@ BlockResults compute_block(const JobConfig& config, Engine& engine, const BlockI
   std::vector<bool> is_given_up(input.headers.size());
   for (const Step& step : config.active_steps()) {
     const std::span<const std::uint8_t> failed = engine.failed_events(step.name);
-    events.table.add(std::string(status_prefix) + step.name, statuses(input[step.detector], failed),
+    events.table.add(std::string(status_prefix) + step.name, statuses(step, input, failed),
                      "0 done, 1 absent, 2 failed");
     for (std::size_t event = 0; event < failed.size(); ++event)
       is_given_up[event] = is_given_up[event] || failed[event] != 0;

@@ -34,7 +34,7 @@ struct Engine::State {
   Tuning tuning;
   ExecSpace exec;
   std::shared_ptr<TableCache> cache;
-  std::vector<std::pair<daq::Detector, std::unique_ptr<Chain>>> chains;
+  std::vector<std::pair<std::optional<daq::Detector>, std::unique_ptr<Chain>>> chains;
   const io::Conditions* conditions = nullptr;
   EventKey key;
   std::optional<Tables> tables;
@@ -54,7 +54,8 @@ struct Engine::State {
         workspace(chosen) {
     Backend::check(chosen);
     for (const DetectorEntry& entry : catalogue()) {
-      if (config.runs(entry.steps.front().name)) chains.emplace_back(entry.detector, entry.make_chain());
+      const auto is_run = [&](const Step& step) { return config.runs(step.name); };
+      if (std::ranges::any_of(entry.steps, is_run)) chains.emplace_back(entry.detector, entry.make_chain());
     }
   }
 };
@@ -107,10 +108,12 @@ const std::vector<CollectionBytes>& Engine::process(const BlockInput& input, Tim
   };
   BlockContext context{state.exec, state.config, state.workspace, input.times, by_event};
   for (const auto& link : state.chains) {
-    const daq::Checks checks{.crc = state.config.check_crc, .trigger_counters = link.first != daq::Detector::other};
     daq::CheckedBlock block;
-    context.timed("check",
-                  [&] { block = daq::upload_and_check(state.exec, input[link.first], checks, state.workspace); });
+    if (const std::optional<daq::Detector> detector = link.first) {
+      const daq::Checks checks{.crc = state.config.check_crc, .trigger_counters = detector != daq::Detector::other};
+      context.timed("check",
+                    [&] { block = daq::upload_and_check(state.exec, input[*detector], checks, state.workspace); });
+    }
     link.second->run(context, block);
   }
   context.timed("copy", [&] {

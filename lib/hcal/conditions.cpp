@@ -33,7 +33,8 @@ std::size_t Constants::cells_without_row(const ElectronicsMap& map, bool with_ou
   for (const std::uint32_t detid : map.detids) {
     const Subdetector part = subdetector_of(detid);
     if (!gives_hits(detid) || (part == Subdetector::outer && !with_outer)) continue;
-    if (!spec().is_of_sipms || part <= Subdetector::endcap) left.insert(detid);
+    const bool is_central_only = spec().is_of_sipms || constant == Constant::thresholds;
+    if (!is_central_only || part <= Subdetector::endcap) left.insert(detid);
   }
   for (const std::uint32_t detid : detids) left.erase(detid);
   return left.size();

@@ -25,7 +25,8 @@ enum class Constant : std::uint8_t {
   qie,  ///< 16 offsets and 16 slopes, each by capid and range.
   qie_types,
   quality,
-  sipm,  ///< The type, the fC per photoelectron, the dark current, a spare value, and the noise correlation.
+  sipm,        ///< The type, the fC per photoelectron, the dark current, a spare value, and the noise correlation.
+  thresholds,  ///< For clusters and towers: the least energy of a hit, and that of a seed.
 };
 
 struct ConstantSpec {
@@ -75,6 +76,9 @@ inline std::span<const ConstantSpec> constant_specs() {
        .meaning = "channel quality", .valid = {.least = 0, .most = 0xFFFFFFFF, .is_whole = true}},
       {.constant = sipm, .table_name = "hcal/sipm", .flag = "--hcal-sipm",
        .meaning = "SiPM parameters", .width = 5, .valid = {-1e9, 1e9}, .plausible = {0, 1e4}, .is_of_sipms = true},
+      {.constant = thresholds, .table_name = "hcal/thresholds", .flag = "--hcal-thresholds",
+       .meaning = "thresholds for clusters and towers", .width = 2,
+       .valid = {0, 1e6}, .plausible = {0, 1000}, .usual = {0, 20}, .is_cms_default = true},
   });
   // clang-format on
   return specs;

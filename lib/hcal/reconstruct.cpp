@@ -1,7 +1,7 @@
 #include "hcal/reconstruct.hpp"
 
+#include "core/algorithms/scan.hpp"
 #include "core/atomics.hpp"
-#include "core/scan.hpp"
 #include "hcal/hit_source.hpp"
 
 namespace fedreco::hcal {

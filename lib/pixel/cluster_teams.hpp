@@ -6,8 +6,8 @@
 
 #include <Kokkos_NestedSort.hpp>
 
+#include "core/algorithms/union_find.hpp"
 #include "core/atomics.hpp"
-#include "core/union_find.hpp"
 #include "pixel/morphing.hpp"
 #include "pixel/neighbours.hpp"
 #include "pixel/raw_source.hpp"

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <utility>
 
+#include "core/algorithms/scan.hpp"
 #include "core/device.hpp"
-#include "core/scan.hpp"
 
 namespace fedreco::pixel {
 namespace {

@@ -17,8 +17,10 @@ std::vector<Step> steps_without_data(const JobConfig& config, const InputContent
   std::erase_if(steps,
                 [&](const Step& step) { return std::ranges::all_of(config.kept_through(step.name), is_errors); });
   const auto has_data = [&](const Step& step) { return contains(contents.steps, step.name); };
-  // A job file that lists every step means the same as "all".
-  const bool names_all = config.named_steps.size() == all_steps().size();
+  // A job file that lists every step of the detectors means the same as "all".
+  const bool names_all = std::ranges::all_of(catalogue(), [&](const DetectorEntry& entry) {
+    return !entry.detector || contains(config.named_steps, entry.steps.back().name);
+  });
   const auto is_named = [&](const Step& step) { return !names_all && contains(config.named_steps, step.name); };
   const bool gives_something = std::ranges::any_of(steps, has_data) || contains(config.named_steps, "daq");
   std::erase_if(steps, [&](const Step& step) { return has_data(step) || (gives_something && !is_named(step)); });

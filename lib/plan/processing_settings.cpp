@@ -42,6 +42,18 @@ std::map<std::string, std::vector<TableRecord>> by_name(const std::vector<TableR
   return entries;
 }
 
+/// Those of the steps or collections in a TOML list that results version 1 had.
+std::vector<std::string_view> names_of_version_1(std::string_view list) {
+  std::vector<std::string_view> names = split(list, "[\", ]");
+  std::erase(names, "");
+  for (const DetectorEntry& entry : catalogue()) {
+    if (entry.is_in_results_version_1) continue;
+    for (const Step& step : entry.steps) std::erase(names, step.name);
+    for (const CollectionSpec& collection : entry.collections) std::erase(names, collection.name);
+  }
+  return names;
+}
+
 std::string another(const std::string& table) { return "the conditions have a different " + table + " table"; }
 
 }  // namespace
@@ -111,6 +123,10 @@ Phrases ProcessingSettings::changes_beside_upgrade(const ProcessingSettings& ear
     for (const auto& [key, value] : detector.earlier_defaults) {
       if (before.contains(key) && before.at(key) == value) before.erase(key);
     }
+  }
+  // The same command now runs more steps.
+  for (const std::string_view key : {"steps", "keep"}) {
+    if (before.contains(key) && names_of_version_1(now[key]) == names_of_version_1(before[key])) before.erase(key);
   }
   std::erase_if(now, [&](const auto& key) { return !before.contains(key.first); });
   Phrases found = key_changes(now, before);

@@ -20,13 +20,17 @@ ecal::Conditions ecal_conditions(bool is_run1) {
 }  // namespace
 
 Calorimeters::Calorimeters(bool is_run1)
-    : ecal_(ecal_conditions(is_run1)), hcal_(is_run1 ? decltype(hcal_)(VmeResponse()) : HcalResponse()) {}
+    : showers_(is_run1),
+      ecal_(ecal_conditions(is_run1)),
+      hcal_(is_run1 ? decltype(hcal_)(VmeResponse()) : HcalResponse()) {}
 
-CalorimeterTruth Calorimeters::add_fragments(daq::RawEvent& event, Pileup pileup, Random& random) const {
-  EcalEvent ecal = ecal_.event(pileup, event.header.time, random);
+CalorimeterTruth Calorimeters::add_fragments(daq::RawEvent& event, const Collisions& collisions, double pileup,
+                                             Random& random) const {
+  const Crossings crossings = showers_.crossings_of(collisions, pileup, random);
+  EcalEvent ecal = ecal_.event(crossings, event.header.time, random);
   std::ranges::move(ecal::pack(event.header, ecal.digis, ecal_.conditions().map), std::back_inserter(event.fragments));
   const auto add_hcal = [&](const auto& response) {
-    auto hcal = response.event(pileup, random);
+    auto hcal = response.event(crossings, random);
     std::ranges::move(hcal.fragments(event.header), std::back_inserter(event.fragments));
     return std::move(hcal.truth);
   };

@@ -4,6 +4,7 @@
 
 #include "daq/raw_event.hpp"
 #include "sim/ecal_response.hpp"
+#include "sim/showers.hpp"
 #include "sim/vme_response.hpp"
 
 namespace fedreco::sim {
@@ -23,9 +24,12 @@ class Calorimeters {
  public:
   explicit Calorimeters(bool is_run1);
 
-  CalorimeterTruth add_fragments(daq::RawEvent& event, Pileup pileup, Random& random) const;
+  /// `pileup` is the mean number of collisions in the other bunch crossings.
+  CalorimeterTruth add_fragments(daq::RawEvent& event, const Collisions& collisions, double pileup,
+                                 Random& random) const;
 
  private:
+  Showers showers_;
   EcalResponse ecal_;
   std::variant<HcalResponse, VmeResponse> hcal_;
 };

@@ -6,13 +6,32 @@
 
 namespace fedreco::sim {
 
-/// The charged particles as they leave their vertices.
-struct Particles {
-  std::vector<std::int8_t> charge;
+/// The numbers of the Particle Data Group. One neutral kaon stands for all neutral hadrons.
+namespace pdg {
+inline constexpr std::int16_t gluon = 21;
+inline constexpr std::int16_t photon = 22;
+inline constexpr std::int16_t neutral_hadron = 130;
+}  // namespace pdg
+
+/// Particles as they leave their vertices. They have no mass. Charged particles are told apart by their charge, and
+/// others by their PDG number.
+template <class Kind>
+struct ParticlesOf {
+  std::vector<Kind> kind;
   std::vector<float> pt;
   std::vector<float> eta;
   std::vector<float> phi;
   std::vector<std::int32_t> vertex;
+
+  [[nodiscard]] std::size_t size() const { return pt.size(); }
+
+  void add(int its_kind, double its_pt, double its_eta, double its_phi, int its_vertex) {
+    kind.push_back(static_cast<Kind>(its_kind));
+    pt.push_back(static_cast<float>(its_pt));
+    eta.push_back(static_cast<float>(its_eta));
+    phi.push_back(static_cast<float>(its_phi));
+    vertex.push_back(its_vertex);
+  }
 };
 
 struct Vertices {
@@ -23,10 +42,24 @@ struct Vertices {
 
 struct Collisions {
   Vertices vertices;
-  Particles particles;
+  ParticlesOf<std::int8_t> charged;
+  ParticlesOf<std::int16_t> neutrals;
+  ParticlesOf<std::int16_t> hard;  ///< The two photons or partons of the hard process, which is at vertex 0.
 };
 
-/// Minimum-bias collisions in a luminous region around the origin, whose rms length is given in cm.
-Collisions make_collisions(int count, double luminous_length, Random& random);
+enum class Process : std::uint8_t { minimum_bias, photon, dijet };
+
+struct Beams {
+  int collisions;  ///< Of minimum bias. A hard process adds one.
+  bool is_run1 = false;
+  Process process = Process::minimum_bias;
+};
+
+/// Makes the vertices, the hard process and the charged particles, which are all that the tracker needs.
+Collisions make_collisions(const Beams& beams, Random& random);
+
+/// Adds the soft neutral particles, and all those beyond the tracker. They balance each collision's transverse
+/// momentum.
+void add_neutrals(Collisions& collisions, Random& random);
 
 }  // namespace fedreco::sim

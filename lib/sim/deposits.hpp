@@ -1,15 +1,30 @@
 #pragma once
 
 #include <array>
+#include <unordered_map>
 #include <vector>
 
 #include "core/column.hpp"
+#include "ecal/numbering.hpp"
 
 namespace fedreco::sim {
 
-struct Pileup {
-  int in_time;  ///< The number of collisions in the triggered bunch crossing.
-  double mean;  ///< The mean number of collisions in each other bunch crossing.
+/// The energy in GeV that the particles of one bunch crossing leave in the cells.
+struct Deposits {
+  std::vector<float> ecal = std::vector<float>(ecal::crystal_count);  ///< By dense index.
+  std::unordered_map<std::uint32_t, float> hcal;                      ///< By detid. In HF, that of the tube.
+
+  [[nodiscard]] double in_hcal(std::uint32_t detid) const {
+    const auto found = hcal.find(detid);
+    return found == hcal.end() ? 0 : found->second;
+  }
+};
+
+/// The triggered bunch crossing, and one more that stands for all the others. For each of those, a cell gets the energy
+/// that this one has in a random cell of the same ring.
+struct Crossings {
+  Deposits triggered;
+  Deposits other;
 };
 
 /// The energy from the triggered bunch crossing in each channel that is read out, in the order of readout.

@@ -1,81 +1,21 @@
 #include "sim/ecal_response.hpp"
 
 #include <algorithm>
-#include <map>
+
+#include "calo/ecal_geometry.hpp"
+#include "sim/crystal_showers.hpp"
 
 namespace fedreco::sim {
 namespace {
 
 using ecal::Constant;
 
-constexpr double barrel_eta = 1.479;
-constexpr double endcap_eta = 3.0;
-constexpr double endcap_crystals_from_vertex = 320 / 2.9;
-
-// Tuned to give 6,000 digis at pile-up 60.
-constexpr double showers_per_collision = 50;
-constexpr double soft_transverse_gev = 0.35;
-constexpr double hard_showers = 8;
-constexpr double noise_crystals = 1500;
-constexpr double full_readout_gev = 10;
-
-struct Deposit {
-  double gev = 0;
-  bool is_forced = false;  ///< Selective readout sends the crystal even if its signal is small.
-};
-
-/// The key is ElectronicsId::index.
-using Deposits = std::map<int, Deposit>;
-
-/// The dense index of the crystal that is (step_a, step_b) crystals away from the impact point, or -1 if there is none.
-int crystal_near(double eta, double phi, int step_a, int step_b) {
-  if (std::abs(eta) < barrel_eta) {
-    const int row = static_cast<int>(85 + eta / barrel_eta * 85) + step_a;
-    const int column = (static_cast<int>(phi * 180 / std::numbers::pi) + step_b + 360) % 360;
-    return row >= 0 && row < 170 ? 360 * row + column : -1;
-  }
-  const double radius = endcap_crystals_from_vertex / std::sinh(std::abs(eta));
-  const ecal::EndcapId id{static_cast<int>(51 + radius * std::cos(phi)) + step_a,
-                          static_cast<int>(51 + radius * std::sin(phi)) + step_b, eta > 0 ? 1 : -1};
-  return id.is_valid() ? ecal::barrel_count + id.hashed() : -1;
-}
-
-/// The share of a shower's energy in each of its 3 x 3 crystals.
-constexpr double share_at(int place) { return place == 4 ? 0.75 : place % 2 == 1 ? 0.05 : 0.0125; }
-
-/// The energy in GeV that soft showers leave in one crystal, for each bunch crossing. A crystal near the beam is hit by
-/// several showers.
-std::array<double, 10> out_of_time_gev(int crystal, double collisions, Random& random) {
-  const std::uint32_t raw = ecal::raw_ids()[crystal];
-  const ecal::EndcapId endcap = ecal::EndcapId::of_raw(raw);
-  const bool is_barrel = crystal < ecal::barrel_count;
-  // The width of the crystal in eta and in phi.
-  const double side = is_barrel ? barrel_eta / 85 : 1 / std::hypot(endcap.ix - 50.5, endcap.iy - 50.5);
-  const double cosh_eta = is_barrel ? std::cosh(side * ecal::BarrelId::of_raw(raw).ring())
-                                    : std::hypot(1, endcap_crystals_from_vertex * side);
-  const double showers = showers_per_collision * collisions * 9 * side * side / (4 * std::numbers::pi * endcap_eta);
-  std::array<double, 10> gev{};
-  for (int i = random.poisson(10 * showers); i > 0; --i) {
-    const double share = share_at(random.below(9));
-    const double energy = soft_transverse_gev * cosh_eta * share * random.exponential();
-    gev[random.below(10)] += energy;
-  }
-  return gev;
-}
-
-void add_shower(double transverse_gev, const ecal::EndcapMap& map, Deposits& deposits, Random& random) {
-  const double eta = random.uniform(-endcap_eta, endcap_eta);
-  const double phi = random.uniform(0, 2 * std::numbers::pi);
-  for (int place = 0; place < 9; ++place) {
-    const int crystal = crystal_near(eta, phi, place / 3 - 1, place % 3 - 1);
-    if (crystal < 0) continue;
-    const int address = map.electronics_of(crystal).index();
-    deposits[address].gev += transverse_gev * std::cosh(eta) * share_at(place) * random.uniform(0.7, 1.3);
-    if (transverse_gev < full_readout_gev) continue;
-    const int first = address - address % ecal::tower_crystals;
-    for (int other = first; other < first + ecal::tower_crystals; ++other) deposits[other].is_forced = true;
-  }
-}
+/// A crystal with less signal than this would pass the zero suppression only by chance. Of those, a random share is
+/// simulated, which gives 6,000 digis at pile-up 60.
+constexpr std::array least_signal_gev{0.03, 0.1};
+constexpr double chance_of_quiet_crystal = 0.16;
+/// The selective readout sends the whole tower of a crystal that has more transverse energy.
+constexpr double full_readout_gev = 5;
 
 /// Zero suppression compares the peak's height above the first three samples with the thresholds of the 2011
 /// simulation.
@@ -155,32 +95,41 @@ ecal::Samples EcalResponse::digitise(int crystal, const std::array<double, 10>& 
   return samples;
 }
 
-EcalEvent EcalResponse::event(Pileup pileup, std::uint64_t time, Random& random) const {
-  Deposits deposits;
-  for (int i = random.poisson(showers_per_collision * pileup.in_time); i > 0; --i) {
-    add_shower(soft_transverse_gev * random.exponential(), conditions_.map, deposits, random);
+std::vector<bool> EcalResponse::towers_read_in_full(const Deposits& deposits) const {
+  std::vector<bool> is_full(ecal::ElectronicsId::count / ecal::tower_crystals);
+  for (int crystal = 0; crystal < ecal::crystal_count; ++crystal) {
+    const float gev = deposits.ecal[crystal];
+    if (gev > full_readout_gev &&
+        gev * calo::nominal::front_of(ecal::raw_ids()[crystal]).sin_theta() > full_readout_gev)
+      is_full[conditions_.map.electronics_of(crystal).index() / ecal::tower_crystals] = true;
   }
-  for (int i = random.poisson(std::min<double>(pileup.in_time, hard_showers)); i > 0; --i) {
-    add_shower(std::min(full_readout_gev / random.uniform(), 1000.0), conditions_.map, deposits, random);
-  }
-  // Of the crystals without a shower, only a random subset is simulated, with noise.
-  for (int i = random.poisson(noise_crystals * std::min(1.0, 0.1 + pileup.mean / 60)); i > 0; --i)
-    deposits[random.below(ecal::ElectronicsId::count)];
+  return is_full;
+}
 
-  const bool fills_every_crossing = conditions_[Constant::bunch_spacing].of(0)[0] == 25;
+EcalEvent EcalResponse::event(const Crossings& crossings, std::uint64_t time, Random& random) const {
+  constexpr int triggered = 5;
+  const std::vector<bool> is_full = towers_read_in_full(crossings.triggered);
+  const int spacing = conditions_[Constant::bunch_spacing].of(0)[0] == 25 ? 1 : 2;
   EcalEvent event;
-  for (const auto& [address, deposit] : deposits) {
+  for (int address = 0; address < ecal::ElectronicsId::count; ++address) {
     const int crystal = crystal_at_[address];
     if (crystal < 0) continue;
-    std::array<double, 10> amplitudes = out_of_time_gev(crystal, pileup.mean, random);
-    for (int crossing = 0; !fills_every_crossing && crossing < 10; crossing += 2) amplitudes[crossing] = 0;
-    amplitudes[5] = deposit.gev;
+    const double gev = crossings.triggered.ecal[crystal];
+    const bool is_forced = is_full[address / ecal::tower_crystals];
+    const bool is_quiet = gev < least_signal_gev.at(static_cast<std::size_t>(ecal::subdetector_of(crystal)));
+    if (!is_forced && is_quiet && random.uniform() > chance_of_quiet_crystal) continue;
+    std::array<double, 10> amplitudes{};
+    for (int crossing = spacing - 1; crossing < 10; crossing += spacing) {
+      const int alike = crystal_in_same_ring(crystal, random);
+      amplitudes[crossing] = alike < 0 ? 0 : crossings.other.ecal[alike];
+    }
+    amplitudes[triggered] = gev;
     const double scale = counts_per_gev(crystal, time);
     for (double& amplitude : amplitudes) amplitude *= scale;
     const ecal::Samples samples = digitise(crystal, amplitudes, random);
-    if (!deposit.is_forced && !passes_suppression(samples, crystal)) continue;
+    if (!is_forced && !passes_suppression(samples, crystal)) continue;
     event.digis.push_back({static_cast<std::uint32_t>(crystal), samples});
-    event.truth.add(ecal::raw_ids()[crystal], deposit.gev);
+    event.truth.add(ecal::raw_ids()[crystal], gev);
   }
   return event;
 }

@@ -13,18 +13,20 @@ struct EcalEvent {
   TrueEnergies truth;
 };
 
-/// Simulates showers in the crystals, and the response of the electronics under the given conditions.
+/// Simulates the response of the crystals and their electronics under the given conditions.
 class EcalResponse {
  public:
   explicit EcalResponse(ecal::Conditions conditions = {});
 
   [[nodiscard]] const ecal::Conditions& conditions() const { return conditions_; }
-  [[nodiscard]] EcalEvent event(Pileup pileup, std::uint64_t time, Random& random) const;
+  [[nodiscard]] EcalEvent event(const Crossings& crossings, std::uint64_t time, Random& random) const;
 
   /// The amplitudes are in ADC counts at gain 12, for the bunch crossings from -5 to 4.
   [[nodiscard]] ecal::Samples digitise(int crystal, const std::array<double, 10>& amplitudes, Random& random) const;
 
  private:
+  /// By ElectronicsId::index of a tower's crystals, divided by their number.
+  [[nodiscard]] std::vector<bool> towers_read_in_full(const Deposits& deposits) const;
   [[nodiscard]] double counts_per_gev(int crystal, std::uint64_t time) const;
 
   ecal::Conditions conditions_;

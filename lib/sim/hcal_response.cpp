@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "calo/hcal_grid.hpp"
+
 namespace fedreco::sim {
 namespace {
 
@@ -13,13 +15,6 @@ using hcal::Cell;
 constexpr int sample_count = 8;
 constexpr int soi = 3;
 
-// Tuned to give 9,000 digis in HB and HE at pile-up 60.
-constexpr double chance_per_collision = 0.0155;
-constexpr double out_of_time_chance_per_collision = 0.005;
-constexpr double noise_chance = 0.002;
-constexpr double soft_gev = 0.45;
-constexpr double hard_share = 0.02;
-constexpr double hard_gev = 3;
 constexpr double suppression_sigmas = 1;
 constexpr double time_spread_ns = 1;
 
@@ -96,10 +91,6 @@ void digitise_anode(double gev, const Cell& cell, hcal::ChannelData& data, Rando
 
 }  // namespace
 
-double hcal_deposit(Random& random) {
-  return random.uniform() < hard_share ? std::min(hard_gev / random.uniform(), 250.0) : soft_gev * random.exponential();
-}
-
 /// The chip takes the lowest range that holds the charge.
 std::uint8_t qie_code(double charge, const Cell& cell, int capid) {
   const int codes = 1 << hcal::mantissa_bits(cell.chip);
@@ -113,56 +104,45 @@ std::uint8_t qie_code(double charge, const Cell& cell, int capid) {
   return static_cast<std::uint8_t>(hcal::code_count(cell.chip) - 1);
 }
 
-double hcal_hit_chance(Pileup pileup) { return 1 - std::exp(-chance_per_collision * pileup.in_time); }
-
 HcalResponse::HcalResponse(const hcal::Conditions& conditions) : calibration_(conditions, {}) {}
 
-void HcalResponse::fill_board(hcal::BoardData& board, Pileup pileup, TrueEnergies& truth, Random& random) const {
+void HcalResponse::fill_board(hcal::BoardData& board, const Crossings& crossings, TrueEnergies& truth,
+                              Random& random) const {
   using Kind = hcal::Route::Kind;
   const auto routes = calibration_.routes_of(hcal::Address::board_index(board.crate, board.slot));
-  const double hit_chance = hcal_hit_chance(pileup);
   const int first_capid = random.below(hcal::capid_count);
-  std::map<int, double> tubes;  // For each tube, the energy of its second anode, or -1 if it is not hit.
+  std::map<int, double> tubes;  // For each tube, the energy of its second anode.
   for (int place = 0; place < hcal::Address::board_places / 2; ++place) {
     const hcal::Route route = routes[place];
     if (route.kind < Kind::central) continue;
     hcal::ChannelData data{.fibre = place / 8, .channel = place % 8, .soi = soi, .first_capid = first_capid};
-    const double draw = random.uniform();
+    const auto id = hcal::CellId::of_raw(route.detid);
+    const double gev = crossings.triggered.in_hcal(route.kind == Kind::forward ? id.tube().raw() : route.detid);
     if (route.kind == Kind::forward) {
-      const auto [tube, is_first] = tubes.try_emplace(route.cell / 2, -1);
-      double gev = tube->second;
-      if (is_first && draw < 1.5 * hit_chance) {
-        const double whole = forward_deposit_factor * hcal_deposit(random);
-        gev = whole * random.uniform(0.3, 0.7);
-        tube->second = whole - gev;
-        truth.add(route.detid, whole);
-      }
-      if (gev < 0) continue;
+      if (gev == 0) continue;
+      const auto [tube, is_first] = tubes.try_emplace(route.cell / 2, gev * random.uniform(0.3, 0.7));
+      if (is_first) truth.add(route.detid, gev);
       data.flavour = hcal::Flavour::forward;
-      digitise_anode(gev, calibration_.anodes[route.cell], data, random);
+      digitise_anode(is_first ? gev - tube->second : tube->second, calibration_.anodes[route.cell], data, random);
     } else {
-      if (draw > hit_chance + noise_chance) continue;
       const Cell& cell = calibration_.sipm_cells[route.cell];
       std::array<double, sample_count> charges{};
-      double in_time_gev = 0;
       for (int crossing = 0; crossing < sample_count; ++crossing) {
-        const bool is_hit =
-            crossing == soi ? draw < hit_chance : random.uniform() < out_of_time_chance_per_collision * pileup.mean;
-        if (!is_hit) continue;
-        const double gev = hcal_deposit(random);
-        charges[crossing] = with_photostatistics(gev / cell.gain[first_capid], cell, random);
-        if (crossing == soi) in_time_gev = gev;
+        const hcal::CellId alike{id.subdetector, id.ieta, calo::covering_iphi(id.ring(), 1 + random.below(72)),
+                                 id.depth};
+        const double own = crossing == soi ? gev : crossings.other.in_hcal(alike.raw());
+        if (own > 0) charges[crossing] = with_photostatistics(own / cell.gain[first_capid], cell, random);
       }
       data.flavour = hcal::subdetector_of(route.detid) == hcal::Subdetector::barrel ? hcal::Flavour::barrel
                                                                                     : hcal::Flavour::endcap;
       if (!digitise_sipm(pulse_train(charges, calibration_, random), cell, data, random)) continue;
-      truth.add(route.detid, in_time_gev);
+      truth.add(route.detid, gev);
     }
     data.append_to(board.words);
   }
 }
 
-HcalEvent HcalResponse::event(Pileup pileup, Random& random) const {
+HcalEvent HcalResponse::event(const Crossings& crossings, Random& random) const {
   HcalEvent event;
   for (int place = 0; place < std::ssize(calibration_.boards); ++place) {
     if (calibration_.boards[place] != 0)
@@ -170,7 +150,7 @@ HcalEvent HcalResponse::event(Pileup pileup, Random& random) const {
   }
   std::ranges::stable_sort(event.boards, {},
                            [](const hcal::BoardData& board) { return hcal::usual_fed(board.crate, board.slot); });
-  for (hcal::BoardData& board : event.boards) fill_board(board, pileup, event.truth, random);
+  for (hcal::BoardData& board : event.boards) fill_board(board, crossings, event.truth, random);
   return event;
 }
 

@@ -7,11 +7,6 @@
 
 namespace fedreco::sim {
 
-/// The chance that a cell is hit in the triggered bunch crossing, and the energy in GeV that it then gets.
-double hcal_hit_chance(Pileup pileup);
-double hcal_deposit(Random& random);
-inline constexpr double forward_deposit_factor = 8;
-
 /// The ADC code for a charge in fC.
 std::uint8_t qie_code(double charge, const hcal::Cell& cell, int capid);
 
@@ -22,17 +17,16 @@ struct HcalEvent {
   [[nodiscard]] std::vector<daq::RawFragment> fragments(const daq::EventHeader& header) const;
 };
 
-/// Simulates the energy in the cells of HB, HE and HF, and the response of the electronics. The map is the built-in
-/// one.
+/// Simulates the response of HB, HE and HF and their electronics. The map is the built-in one.
 class HcalResponse {
  public:
   explicit HcalResponse(const hcal::Conditions& conditions = {});
 
   [[nodiscard]] const hcal::HostCalibration& calibration() const { return calibration_; }
-  [[nodiscard]] HcalEvent event(Pileup pileup, Random& random) const;
+  [[nodiscard]] HcalEvent event(const Crossings& crossings, Random& random) const;
 
  private:
-  void fill_board(hcal::BoardData& board, Pileup pileup, TrueEnergies& truth, Random& random) const;
+  void fill_board(hcal::BoardData& board, const Crossings& crossings, TrueEnergies& truth, Random& random) const;
 
   hcal::HostCalibration calibration_;
 };

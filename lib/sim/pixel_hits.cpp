@@ -118,7 +118,7 @@ PixelResponse simulate_pixels(const Collisions& collisions, const Tracker& track
     truth.y_local.push_back(static_cast<float>(crossing.y));
     truth.particle.push_back(particle);
   };
-  for (std::size_t particle = 0; particle < collisions.particles.pt.size(); ++particle) {
+  for (std::size_t particle = 0; particle < collisions.charged.size(); ++particle) {
     for (const Crossing& crossing : transport(collisions, particle, tracker, random)) {
       add(crossing, static_cast<std::int32_t>(particle));
     }

@@ -142,13 +142,14 @@ Tracker::Tracker(const pixel::Layout& its_layout)
 
 std::vector<Crossing> transport(const Collisions& collisions, std::size_t particle, const Tracker& tracker,
                                 Random& random) {
-  const auto& [vertices, particles] = collisions;
+  const Vertices& vertices = collisions.vertices;
+  const auto& particles = collisions.charged;
   const int vertex = particles.vertex[particle];
   const double eta = particles.eta[particle];
   const double momentum = particles.pt[particle] * std::cosh(eta);
   State state{{vertices.x[vertex], vertices.y[vertex], vertices.z[vertex]},
-              Vector3{1 / std::cosh(eta), 0, std::tanh(eta)}.turned(particles.phi[particle]),
-              -particles.charge[particle] * tracking::Field{}.gev_per_cm() / momentum};
+              Vector3::toward(eta, particles.phi[particle]),
+              -particles.kind[particle] * tracking::Field{}.gev_per_cm() / momentum};
   const pixel::Layout& layout = tracker.layout;
   std::vector<Crossing> crossings;
   for (int step = 0; step < layout.barrel_layers + layout.disks; ++step) {

@@ -25,6 +25,16 @@ class Random {
     return radius * std::cos(2 * std::numbers::pi * uniform());
   }
 
+  /// A gamma distribution with mean 1.
+  double gamma(int shape) {
+    double product = 1;
+    for (int i = 0; i < shape; ++i) product *= uniform();
+    return -std::log(product) / shape;
+  }
+
+  /// A positive factor with mean 1 and about that relative width.
+  double smearing(double width) { return std::exp(width * normal() - width * width / 2); }
+
   /// 64 random bits.
   std::uint64_t bits() { return engine_(); }
 

@@ -23,11 +23,20 @@ daq::EventHeader make_header(const Settings& settings, std::uint64_t index, Rand
           .simulated = true};
 }
 
+template <class Kind>
+CollectionBytes particles_as(std::string name, const ParticlesOf<Kind>& particles,
+                             std::span<const std::int64_t> offsets) {
+  return {std::move(name),
+          offsets,
+          {sizeof(Kind) == 1 ? column_bytes("charge", particles.kind, "e") : column_bytes("pdg_id", particles.kind),
+           column_bytes("pt", particles.pt, "GeV"), column_bytes("eta", particles.eta),
+           column_bytes("phi", particles.phi, "rad"), column_bytes("vertex", particles.vertex)}};
+}
+
 }  // namespace
 
 std::vector<CollectionBytes> SimulatedEvent::truth() const {
   const PixelTruth& truth = pixels.truth;
-  const Particles& particles = collisions.particles;
   const Vertices& vertices = collisions.vertices;
   std::vector<CollectionBytes> collections{
       {"truth/pixel_crossings",
@@ -35,11 +44,9 @@ std::vector<CollectionBytes> SimulatedEvent::truth() const {
        {column_bytes("module", truth.module), column_bytes("row", truth.row), column_bytes("col", truth.col),
         column_bytes("charge", truth.charge, "electrons"), column_bytes("x_local", truth.x_local, "cm"),
         column_bytes("y_local", truth.y_local, "cm"), column_bytes("particle", truth.particle)}},
-      {"truth/particles",
-       particle_offsets,
-       {column_bytes("charge", particles.charge, "e"), column_bytes("pt", particles.pt, "GeV"),
-        column_bytes("eta", particles.eta), column_bytes("phi", particles.phi, "rad"),
-        column_bytes("vertex", particles.vertex)}},
+      particles_as("truth/particles", collisions.charged, charged_offsets),
+      particles_as("truth/neutrals", collisions.neutrals, neutral_offsets),
+      particles_as("truth/hard_process", collisions.hard, hard_offsets),
       {"truth/vertices",
        vertex_offsets,
        {column_bytes("x", vertices.x, "cm"), column_bytes("y", vertices.y, "cm"),
@@ -59,16 +66,18 @@ SimulatedEvent Simulator::event(std::uint64_t index) const {
   Random random(settings_.seed, index);
   SimulatedEvent event;
   event.raw.header = make_header(settings_, index, random);
-  const int collisions = random.poisson(settings_.pileup);
-  event.collisions = make_collisions(collisions, settings_.is_run1 ? 5.5 : 3.5, random);
+  event.collisions = make_collisions({random.poisson(settings_.pileup), settings_.is_run1, settings_.process}, random);
   event.pixels = simulate_pixels(event.collisions, tracker_, gains_, random);
-  event.vertex_offsets[1] = collisions;
-  event.particle_offsets[1] = static_cast<std::int64_t>(event.collisions.particles.pt.size());
-  event.crossing_offsets[1] = static_cast<std::int64_t>(event.pixels.truth.module.size());
   event.raw.fragments = packer_.pack(event.raw.header, event.pixels.pixels);
   if (settings_.with_calorimeters) {
-    event.calorimeters = calorimeters_.add_fragments(event.raw, {collisions, settings_.pileup}, random);
+    add_neutrals(event.collisions, random);
+    event.calorimeters = calorimeters_.add_fragments(event.raw, event.collisions, settings_.pileup, random);
   }
+  event.vertex_offsets[1] = std::ssize(event.collisions.vertices.z);
+  event.charged_offsets[1] = std::ssize(event.collisions.charged);
+  event.neutral_offsets[1] = std::ssize(event.collisions.neutrals);
+  event.hard_offsets[1] = std::ssize(event.collisions.hard);
+  event.crossing_offsets[1] = std::ssize(event.pixels.truth.module);
   return event;
 }
 

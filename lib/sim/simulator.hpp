@@ -15,6 +15,7 @@ struct Settings {
   std::uint32_t run = 1;
   bool with_calorimeters = true;
   bool is_run1 = false;  ///< The Phase-0 pixels, the VME HCAL and 50 ns between bunches, instead of Run 3.
+  Process process = Process::minimum_bias;
 };
 
 struct SimulatedEvent {
@@ -23,7 +24,9 @@ struct SimulatedEvent {
   CalorimeterTruth calorimeters;
   Collisions collisions;
   std::array<std::int64_t, 2> crossing_offsets{};
-  std::array<std::int64_t, 2> particle_offsets{};
+  std::array<std::int64_t, 2> charged_offsets{};
+  std::array<std::int64_t, 2> neutral_offsets{};
+  std::array<std::int64_t, 2> hard_offsets{};
   std::array<std::int64_t, 2> vertex_offsets{};
 
   /// The collections of the raw file's truth group. They point into this object.

@@ -18,6 +18,13 @@ struct Vector3 {
   }
   [[nodiscard]] Vector3 unit() const { return *this * (1 / std::sqrt(dot(*this))); }
 
+  [[nodiscard]] double across() const { return std::sqrt(x * x + y * y); }
+  [[nodiscard]] double eta() const { return std::asinh(z / across()); }
+  [[nodiscard]] double phi() const { return std::atan2(y, x); }
+
+  /// A unit vector.
+  static Vector3 toward(double eta, double phi) { return Vector3{1 / std::cosh(eta), 0, std::tanh(eta)}.turned(phi); }
+
   /// The vector rotated anticlockwise about the z axis.
   [[nodiscard]] Vector3 turned(double angle) const {
     const double cosine = std::cos(angle);

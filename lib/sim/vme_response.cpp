@@ -17,16 +17,9 @@ hcal::Conditions run1_hcal_conditions() {
   return conditions;
 }
 
-/// These give about as many channels at pile-up 12 as a recorded event of 2011 has.
-struct Occupancy {
-  double hit_factor;
-  double noise_chance;
-};
-Occupancy occupancy_of(Subdetector part) {
-  return part == Subdetector::forward ? Occupancy{2.5, 0.06}
-         : part == Subdetector::outer ? Occupancy{0.05, 0.035}
-                                      : Occupancy{1, 0.03};
-}
+/// The share of the cells without a signal that is read out. It gives about as many channels at pile-up 12 as a
+/// recorded event of 2011 has.
+constexpr double noise_chance = 0.035;
 
 /// A primitive has four samples, and counts the energy in steps of 0.5 GeV.
 hcal::ChannelData trigger_primitive(hcal::VmeAddress address, double gev) {
@@ -54,7 +47,8 @@ double VmeResponse::share_in(int samples_after_soi, double charge, Subdetector p
                                                  hcal::sample_ns * samples_after_soi);
 }
 
-void VmeResponse::fill_htr(int dcc, hcal::HtrData& htr, Pileup pileup, TrueEnergies& truth, Random& random) const {
+void VmeResponse::fill_htr(int dcc, hcal::HtrData& htr, const Deposits& deposits, TrueEnergies& truth,
+                           Random& random) const {
   constexpr double least_trigger_gev = 0.7;
   const auto routes = calibration_.routes_of(hcal::VmeAddress::board_index(dcc, htr.spigot));
   const int first_capid = random.below(hcal::capid_count);
@@ -66,11 +60,9 @@ void VmeResponse::fill_htr(int dcc, hcal::HtrData& htr, Pileup pileup, TrueEnerg
     const bool is_forward = part == Subdetector::forward;
     htr.presamples = is_forward ? 2 : 4;
     htr.firmware_flavour = part == Subdetector::outer ? 0 : is_forward ? 8 : 1;
-    const Occupancy occupancy = occupancy_of(part);
-    const double draw = random.uniform() - occupancy.hit_factor * hcal_hit_chance(pileup);
-    if (draw > occupancy.noise_chance) continue;
+    const double gev = deposits.in_hcal(route.detid);
+    if (gev == 0 && random.uniform() > noise_chance) continue;
 
-    const double gev = draw > 0 ? 0 : (is_forward ? forward_deposit_factor : 1) * hcal_deposit(random);
     const hcal::Cell& cell = (is_forward ? calibration_.tubes : calibration_.summed_cells)[route.cell];
     const double charge = gev / cell.gain[0];
     // Flavour 5 needs an even number of samples.
@@ -92,13 +84,13 @@ void VmeResponse::fill_htr(int dcc, hcal::HtrData& htr, Pileup pileup, TrueEnerg
   }
 }
 
-VmeEvent VmeResponse::event(Pileup pileup, Random& random) const {
+VmeEvent VmeResponse::event(const Crossings& crossings, Random& random) const {
   VmeEvent event{std::vector<std::vector<hcal::HtrData>>(hcal::VmeAddress::dccs), {}};
   for (int dcc = 0; dcc < std::ssize(event.dccs); ++dcc) {
     for (int spigot = 0; spigot < hcal::dcc_spigots; ++spigot) {
       if (calibration_.boards.at(hcal::VmeAddress::board_index(dcc, spigot)) == 0) continue;
       event.dccs[dcc].push_back({.spigot = spigot, .version = 5 + dcc % 2});
-      fill_htr(dcc, event.dccs[dcc].back(), pileup, event.truth, random);
+      fill_htr(dcc, event.dccs[dcc].back(), crossings.triggered, event.truth, random);
     }
   }
   return event;

@@ -3,6 +3,7 @@
 // Circles in the x-y plane, given by a point, a direction and a curvature. A centre and a radius would be huge for a
 // track of high pT, so floats would lose their precision, and they would be infinite for a straight track.
 
+#include "core/simd/angles.hpp"
 #include "tracking/batch.hpp"
 
 namespace fedreco::tracking {
@@ -20,14 +21,6 @@ struct Vec2 {
   [[nodiscard]] FEDRECO_DEVICE Float norm2() const { return dot(*this); }
   [[nodiscard]] FEDRECO_DEVICE Vec2 left() const { return {-y, x}; }
 };
-
-/// atan(w) / w for |w| up to 1, within 2e-8 (Abramowitz and Stegun 4.4.49).
-template <class Float>
-FEDRECO_DEVICE Float atan_ratio(Float w) {
-  const Float x = w * w;
-  const Float tail = -0.0752896400F + x * (0.0429096138F + x * (-0.0161657367F + x * 0.0028662257F));
-  return 1.0F + x * (-0.3333314528F + x * (0.1999355085F + x * (-0.1420889944F + x * (0.1065626393F + x * tail))));
-}
 
 /// The point of a circle that is closest to another point.
 template <class Float>
@@ -65,7 +58,7 @@ struct Circle {
     const Float cosine = 1.0F + curvature * direction.cross(point - start);
     const Float distance = lanes::sqrt(sine * sine + cosine * cosine);
     const Float half_arc = ahead / (distance + cosine);
-    return {2.0F * half_arc * atan_ratio(curvature * half_arc), power(point) / (1.0F + distance),
+    return {2.0F * half_arc * lanes::atan_ratio(curvature * half_arc), power(point) / (1.0F + distance),
             (direction * cosine - direction.left() * sine) * (1.0F / distance)};
   }
 };

@@ -4,8 +4,8 @@
 #include <limits>
 #include <stdexcept>
 
-#include "core/radix_sort.hpp"
-#include "core/scan.hpp"
+#include "core/algorithms/radix_sort.hpp"
+#include "core/algorithms/scan.hpp"
 #include "tracking/lanes/links.hpp"
 #include "tracking/launch.hpp"
 #include "tracking/link_warps.hpp"

@@ -1,7 +1,6 @@
 // Makes track candidates from links, fits them, and chooses among the candidates that share hits.
 
-#include "core/scan.hpp"
-#include "tracking/angles.hpp"
+#include "core/algorithms/scan.hpp"
 #include "tracking/automaton.hpp"
 #include "tracking/broken_line.hpp"
 #include "tracking/launch.hpp"
@@ -193,8 +192,8 @@ KOKKOS_INLINE_FUNCTION void set_row(const Tracks& tracks, std::size_t row, const
   const Candidate& candidate = fits.candidates(i);
   tracks.charge(row) = static_cast<std::int8_t>(helix.charge_over_pt < 0 ? -1 : 1);
   tracks.pt(row) = helix.pt();
-  tracks.eta(row) = pseudorapidity(helix.cot_theta);
-  tracks.phi(row) = azimuth(helix.direction);
+  tracks.eta(row) = lanes::pseudorapidity(helix.cot_theta);
+  tracks.phi(row) = lanes::azimuth(helix.direction.x, helix.direction.y);
   tracks.tip(row) = helix.tip;
   tracks.zip(row) = helix.zip;
   tracks.chi2_ndof(row) = helix.chi2_ndof;

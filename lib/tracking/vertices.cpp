@@ -2,9 +2,9 @@
 
 #include <limits>
 
+#include "core/algorithms/radix_sort.hpp"
+#include "core/algorithms/scan.hpp"
 #include "core/atomics.hpp"
-#include "core/radix_sort.hpp"
-#include "core/scan.hpp"
 #include "tracking/launch.hpp"
 #include "tracking/reconstruct.hpp"
 #include "tracking/vertex_fit.hpp"

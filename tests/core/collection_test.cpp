@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "core/scan.hpp"
+#include "core/algorithms/scan.hpp"
 
 namespace fedreco {
 

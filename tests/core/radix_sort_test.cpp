@@ -1,4 +1,4 @@
-#include "core/radix_sort.hpp"
+#include "core/algorithms/radix_sort.hpp"
 
 #include <fstream>
 #include <numeric>

@@ -4,6 +4,7 @@
 
 #include "ecal/packer.hpp"
 #include "sim/ecal_response.hpp"
+#include "support/crossings.hpp"
 #include "support/ecal_conditions.hpp"
 #include "support/job_runner.hpp"
 #include "support/schedules.hpp"
@@ -162,7 +163,8 @@ TEST(EcalSimulation, EnergiesComeBackUnbiasedUnderAgedConditions) {
   for (std::uint64_t index = 0; index < 20; ++index) {
     sim::Random random(2, index);
     const std::uint64_t time = laser_start + 6 * index * one_minute;
-    const sim::EcalEvent event = response.event({60, 60}, time, random);
+    const sim::EcalEvent event =
+        response.event(simulate_crossings({60, false, sim::Process::photon}, 60, random), time, random);
     runner.process(runner.block({pack({}, event.digis, response.conditions().map)}, {time}));
     const CollectionBytes& hits = runner["ecal/rechits"];
     ASSERT_TRUE(std::ranges::equal(hits.values<std::uint32_t>("detid"), event.truth.detid));
@@ -214,7 +216,7 @@ using EcalSchedules = ScheduleTest;
 TEST_P(EcalSchedules, AHitDoesNotDependOnItsNeighboursOrTheSchedule) {
   const sim::EcalResponse response;
   sim::Random random(3, 0);
-  const sim::EcalEvent event = response.event({8, 100}, laser_start, random);
+  const sim::EcalEvent event = response.event(simulate_crossings({8}, 100, random), laser_start, random);
   const auto packed = [&](std::size_t first) {
     return pack({}, std::span(event.digis).subspan(first), response.conditions().map);
   };

@@ -3,6 +3,7 @@
 #include "hcal/cell_maker.hpp"
 #include "hcal/hit.hpp"
 #include "sim/hcal_response.hpp"
+#include "support/crossings.hpp"
 #include "support/hcal_conditions.hpp"
 #include "support/job_runner.hpp"
 #include "support/schedules.hpp"
@@ -244,7 +245,7 @@ TEST_P(HcalHits, OfHfJoinTwoAnodes) {
 
 TEST_P(HcalHits, DoNotDependOnTheirNeighboursOrTheSchedule) {
   sim::Random random(3, 0);
-  const Fragments event = sim::HcalResponse().event({10, 100}, random).fragments({});
+  const Fragments event = sim::HcalResponse().event(simulate_crossings({10}, 100, random), random).fragments({});
   JobRunner runner(config, stored({}), GetParam());
   JobRunner alone(config, stored({}), {Schedule::teams, {}, {}});
   runner.process(runner.block({{event.begin() + 1, event.end()}, event}));
@@ -266,7 +267,8 @@ TEST(HcalSimulation, EnergiesComeBackUnbiased) {
   std::map<std::string, std::vector<double>> ratios;
   for (std::uint64_t index = 0; index < 6; ++index) {
     sim::Random random(2, index);
-    const sim::HcalEvent event = response.event({60, 60}, random);
+    const sim::HcalEvent event =
+        response.event(simulate_crossings({60, false, sim::Process::dijet}, 60, random), random);
     runner.process(runner.block({event.fragments({})}));
     const CollectionBytes& hits = runner["hcal/rechits"];
     ASSERT_TRUE(std::ranges::equal(hits.values<std::uint32_t>("detid"), event.truth.detid));

@@ -1,6 +1,7 @@
 #include "hcal/hit.hpp"
 #include "hcal/window_sum.hpp"
 #include "sim/vme_response.hpp"
+#include "support/crossings.hpp"
 #include "support/damage.hpp"
 #include "support/hcal_conditions.hpp"
 #include "support/job_runner.hpp"
@@ -222,7 +223,8 @@ TEST_P(VmeHcal, GivesEachCellOneEqualHitWhicheverCrateReadsIt) {
 
 TEST_P(VmeHcal, RecoversTheSimulatedEnergies) {
   sim::Random random(3, 0);
-  const sim::VmeEvent simulated = sim::VmeResponse().event({60, 60}, random);
+  const sim::VmeEvent simulated =
+      sim::VmeResponse().event(simulate_crossings({60, true, sim::Process::dijet}, 60, random), random);
   conditions.map = ElectronicsMap::from_run1_rules();
   run({simulated.fragments(event)}, {.at = {1, 1}, .simulated_era = daq::Era::run1});
   EXPECT_EQ(faults(), Faults{});

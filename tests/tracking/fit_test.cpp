@@ -4,7 +4,6 @@
 
 #include "pixel/sensor.hpp"
 #include "sim/random.hpp"
-#include "tracking/angles.hpp"
 #include "tracking/broken_line.hpp"
 #include "tracking/conditions.hpp"
 #include "tracking/position.hpp"
@@ -113,12 +112,12 @@ TEST(BrokenLine, RejectsCoincidentHits) {
 TEST(TrackingMath, AgreesWithTheStandardLibrary) {
   for (int i = -1000; i <= 1000; ++i) {
     const float x = static_cast<float>(i) / 1000;
-    EXPECT_NEAR(x * atan_ratio(x), std::atan(x), 2e-7);
+    EXPECT_NEAR(x * lanes::atan_ratio(x), std::atan(x), 2e-7);
     EXPECT_NEAR(coarse_azimuth(std::cos(3.14F * x), std::sin(3.14F * x)), 3.14 * x * 32768 / std::numbers::pi, 2);
     const Vec2<float> direction = Vec2<float>{std::cos(3.1415F * x), std::sin(3.1415F * x)} * std::exp(9 * x);
-    EXPECT_NEAR(azimuth(direction), std::atan2(double{direction.y}, direction.x), 1e-6);
+    EXPECT_NEAR(lanes::azimuth(direction.x, direction.y), std::atan2(double{direction.y}, direction.x), 1e-6);
     const float cot_theta = 100 * x * x * x;
-    EXPECT_NEAR(pseudorapidity(cot_theta), std::asinh(double{cot_theta}), 1e-6);
+    EXPECT_NEAR(lanes::pseudorapidity(cot_theta), std::asinh(double{cot_theta}), 1e-6);
   }
 }
 

@@ -13,11 +13,16 @@
 
 #include "core/device.hpp"
 
-// A build may set FEDRECO_LANES to get that many lanes in portable code.
-#if defined(FEDRECO_LANES)
-#elif defined(__CUDACC__) || defined(__HIP__)
+// A build may set FEDRECO_LANES to get that many lanes in portable code. A file that starts by defining
+// FEDRECO_EIGHT_LANES gets eight lanes on every CPU.
+#if defined(__CUDACC__) || defined(__HIP__)
 #define FEDRECO_LANES 1
-#elif defined(__AVX512F__)
+#elif defined(FEDRECO_EIGHT_LANES) && (defined(FEDRECO_LANES) || !defined(__AVX2__))
+#undef FEDRECO_LANES
+#define FEDRECO_LANES 8
+#pragma GCC diagnostic ignored "-Wpsabi"
+#elif defined(FEDRECO_LANES)
+#elif defined(__AVX512F__) && !defined(FEDRECO_EIGHT_LANES)
 #define FEDRECO_LANES 16
 #define FEDRECO_AVX512
 #elif defined(__AVX2__)

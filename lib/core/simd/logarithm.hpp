@@ -44,14 +44,19 @@ FEDRECO_DEVICE T log2(T value) {
              x, exponent);
 }
 
+/// The argument must be from -125 to 127.
+template <class T>
+FEDRECO_DEVICE T exp2_unclamped(T value) {
+  const T rounded = value + rounder;
+  const T fraction = polynomial(value - (rounded - rounder), 1.0F, 0.693147188F, 0.240223489F, 0.055503571F,
+                                0.00966637369F, 0.00133908674F);
+  return with_bits<T>(with_bits<BitsOf<T>>(fraction) + (with_bits<BitsOf<T>>(rounded) << 23));
+}
+
 /// The argument is clamped to +-60, so that the result's square is a normal number too.
 template <class T>
 FEDRECO_DEVICE T exp2(T value) {
-  const T clamped = min(max(value, splat<T>(-60.0F)), splat<T>(60.0F));
-  const T rounded = clamped + rounder;
-  const T fraction = polynomial(clamped - (rounded - rounder), 1.0F, 0.693147188F, 0.240223489F, 0.055503571F,
-                                0.00966637369F, 0.00133908674F);
-  return with_bits<T>(with_bits<BitsOf<T>>(fraction) + (with_bits<BitsOf<T>>(rounded) - rounder_bits) * (1 << 23));
+  return exp2_unclamped(min(max(value, splat<T>(-60.0F)), splat<T>(60.0F)));
 }
 
 }  // namespace FEDRECO_LANES_TAG

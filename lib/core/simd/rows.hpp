@@ -127,6 +127,9 @@ FEDRECO_DEVICE auto to_int(T value) {
   }
 }
 
+FEDRECO_DEVICE inline float to_float(std::int32_t value) { return static_cast<float>(value); }
+inline Floats to_float(Ints values) { return Convert::to_float(values); }
+
 template <class T>
 FEDRECO_DEVICE T truncated(T value) {
   if constexpr (std::is_arithmetic_v<T>) {

@@ -79,6 +79,7 @@ class EcalChain : public Chain {
                                    [](const Tables& own, Arena& /*memory*/) { return ecal::bunch_spacing(own); });
     calibration_ = {{crystals.routes, crystals.crystals, lasers.lasers, lasers.laser_times, shapes.shapes, halves.parts,
                      settings.fit, *spacing == 25}};
+    spike_cuts_ = spike_cuts(config, tables);
     parts_ = std::move(parts);
   }
 
@@ -96,10 +97,12 @@ class EcalChain : public Chain {
         context.timed("ecal_time", [&] { return find_times(exec, unpacked.digis, calibration, workspace); });
     context.timed("ecal_hits",
                   [&] { build_hits(exec, unpacked, amplitudes, times, context.times, calibration, workspace); });
+    context.timed("ecal_spikes", [&] { flag_spikes(exec, unpacked.hits, spike_cuts_, workspace); });
   }
 
  private:
   Calibration calibration_{};
+  SpikeCuts spike_cuts_ = SpikeCuts::off;
   TableCache::Parts parts_;
 };
 

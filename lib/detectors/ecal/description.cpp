@@ -25,7 +25,9 @@ DetectorEntry describe() {
       whole_table(TableSpec::Kind::invented, {"--ecal-map", "The electronics map of the ECAL endcaps: EEMap.txt"},
                   read_map, EndcapMap::from_rules),
       map_routes())};
-  for (const ConstantSpec& spec : constant_specs()) tables.push_back(describe_table(spec));
+  for (const ConstantSpec& spec : constant_specs()) {
+    if (spec.constant != Constant::thresholds) tables.push_back(describe_table(spec));
+  }
   entry.add_step({.name = "ecal",
                   .add_era_choices = add_era_choices,
                   .checked_tables = {std::string(spec_of(Constant::bunch_spacing).table_name)}},

@@ -17,8 +17,15 @@ int bunch_spacing(const Tables& tables) {
   return era == daq::Era::run1 ? daq::run1_bunch_spacing : 25;
 }
 
-void add_era_choices(const JobConfig& /*config*/, const Tables& tables, io::Json& json) {
+SpikeCuts spike_cuts(const JobConfig& config, const Tables& tables) {
+  const auto* named = std::ranges::find(spike_cut_names, config.get<Config>().spike_cuts);
+  if (named != spike_cut_names.end()) return static_cast<SpikeCuts>(named - spike_cut_names.begin());
+  return tables.era() == daq::Era::run1 ? SpikeCuts::run1 : SpikeCuts::run2;
+}
+
+void add_era_choices(const JobConfig& config, const Tables& tables, io::Json& json) {
   json["bunch_spacing"] = bunch_spacing(tables);
+  json["ecal_spike_cuts"] = spike_cut_names.at(static_cast<std::size_t>(spike_cuts(config, tables)));
 }
 
 }  // namespace fedreco::ecal

@@ -63,6 +63,7 @@ const std::map<Constant, Source>& sources() {
         {time_calib, {"EcalTimeCalibConstantsRcd", floats, "eb.items"}},
         {laser_reference, {"EcalLaserAPDPNRatiosRefRcd", floats, "eb.items"}},
         {laser_alpha, {"EcalLaserAlphasRcd", floats, "eb.items"}},
+        {thresholds, {"EcalPFRecHitThresholdsRcd", floats, "eb.items"}},
         {laser, {"EcalLaserAPDPNRatiosRcd", sequence_type("EcalLaserAPDPNRatios"), "points.eb.items.p"}},
         {linear, {"EcalLinearCorrectionsRcd", sequence_type("EcalTimeDependentCorrections"), "points.eb.items.p"}},
         {adc_to_gev, {"EcalADCToGeVConstantRcd", pair_of("EcalADCToGeVConstant", f32), "eb"}},

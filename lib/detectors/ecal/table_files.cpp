@@ -66,6 +66,7 @@ ColumnNames columns_of(const ecal::ConstantSpec& spec) {
     } else {
       add(spec.constant == Constant::status       ? "status value code channelstatuscode"
           : spec.constant == Constant::intercalib ? "value ic intercalib intercalibration constant"
+          : spec.constant == Constant::thresholds ? "value threshold"
           : spec.constant == Constant::time_calib ? "value time timecalib"
                                                   : "value alpha reference");
     }

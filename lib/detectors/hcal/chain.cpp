@@ -8,13 +8,6 @@ namespace {
 
 using namespace hcal;
 
-ElectronicsMap map_for(const Tables& tables) {
-  if (!tables[ElectronicsMap::table_name].builtin) return tables.get<ElectronicsMap>();
-  // An invented map would give real digis wrong ids, so they get no map instead.
-  if (tables.origin != Origin::simulate) return {};
-  return tables.is_simulated_run1() ? ElectronicsMap::from_run1_rules() : tables.get<ElectronicsMap>();
-}
-
 HostCalibration calibration_for(const JobConfig& config, const Tables& tables, TableCache& cache) {
   const EraChoices choices = EraChoices::of(config, tables);
   hcal::Conditions own;
@@ -27,6 +20,7 @@ HostCalibration calibration_for(const JobConfig& config, const Tables& tables, T
   own.sums_vme_channels = choices.sums_vme_channels;
   own.has_outer_sipms = tables.era() != daq::Era::run1;
   for (const ConstantSpec& spec : constant_specs()) {
+    if (spec.constant == Constant::thresholds) continue;
     const auto parse = [&](const Table& table) { return Constants::from_table(spec.constant, table); };
     own[spec.constant] = *cache.parsed(tables[spec.table_name], parse);
   }

@@ -72,6 +72,8 @@ bool is_lacking(const ConstantSpec& spec, const Tables& tables, const FedIds& fe
                  .cells_without_row(tables.get<ElectronicsMap>(), may_read_outer) > 0;
 }
 
+}  // namespace
+
 TableSpec describe_table(const ConstantSpec& spec) {
   return {.name = std::string(spec.table_name),
           .kind = spec.is_cms_default ? Kind::rule : Kind::stand_in,
@@ -83,8 +85,6 @@ TableSpec describe_table(const ConstantSpec& spec) {
           .is_lacking = std::bind_front(is_lacking, std::cref(spec)),
           .routes = routes_of(spec.constant)};
 }
-
-}  // namespace
 
 DetectorEntry describe() {
   DetectorEntry entry{.detector = daq::Detector::hcal,
@@ -106,7 +106,9 @@ DetectorEntry describe() {
                                           "recorded events and 208 for simulated events)",
                                   .choices = {"207", "208"}},
                                  read_sipm_shape)};
-  for (const ConstantSpec& spec : constant_specs()) tables.push_back(describe_table(spec));
+  for (const ConstantSpec& spec : constant_specs()) {
+    if (spec.constant != Constant::thresholds) tables.push_back(describe_table(spec));
+  }
   tables.push_back(database_table(RecoParams::table_name, Kind::rule, RecoParams{}.to_table(), reco_param_routes()));
   tables.push_back(database_table(SipmCharacteristics::table_name, Kind::rule, SipmCharacteristics{}.to_table(),
                                   characteristic_routes()));

@@ -13,7 +13,7 @@ EraChoices EraChoices::of(const JobConfig& config, const Tables& tables) {
   const HbMinus hb_minus_of_era = era == Era::run1 ? HbMinus::run1 : HbMinus::run2;
   const SipmShape shape_of_era{is_recorded ? SipmShape::measured : SipmShape::simulated};
   const auto& settings = config.get<Config>();
-  const Windows of_era = tables.is_before_2011 ? Windows{4, 13, 2} : Windows{};
+  const Windows of_era = tables.period_of_run == 2009 ? Windows{4, 13, 2} : Windows{};
   return {settings.given_chi2_switch.value_or(is_before_run3 ? 15.0F : -1.0F),
           settings.given_phase_as_in_simulation.value_or(!is_before_run3),
           is_before_run3 && is_recorded ? hb_minus_of_era : HbMinus::none,
@@ -22,6 +22,13 @@ EraChoices EraChoices::of(const JobConfig& config, const Tables& tables) {
           {settings.given_central_window.value_or(of_era.central),
            settings.given_central_phase.value_or(of_era.central_phase),
            settings.given_forward_window.value_or(of_era.forward)}};
+}
+
+ElectronicsMap map_for(const Tables& tables) {
+  if (!tables[ElectronicsMap::table_name].builtin) return tables.get<ElectronicsMap>();
+  // An invented map would give real digis wrong ids, so they get no map instead.
+  if (tables.origin != Origin::simulate) return {};
+  return tables.is_simulated_run1() ? ElectronicsMap::from_run1_rules() : tables.get<ElectronicsMap>();
 }
 
 void add_era_choices(const JobConfig& config, const Tables& tables, io::Json& json) {

@@ -2,6 +2,7 @@
 
 #include "detectors/era_rules.hpp"
 #include "hcal/config.hpp"
+#include "hcal/electronics_map.hpp"
 #include "hcal/hb_minus.hpp"
 
 namespace fedreco::hcal {
@@ -16,6 +17,9 @@ struct EraChoices {
 
   static EraChoices of(const JobConfig& config, const Tables& tables);
 };
+
+/// The map for these events: the user's, or for simulated events the built-in one of their detector.
+ElectronicsMap map_for(const Tables& tables);
 
 void add_era_choices(const JobConfig& config, const Tables& tables, nlohmann::ordered_json& json);
 

@@ -80,6 +80,7 @@ const std::map<Constant, Source>& sources() {
         {qie, {"HcalQIEDataRcd", cell_table("HcalQIEData", {{"values", row_of(32, f32)}})}},
         {qie_types, {"HcalQIETypesRcd", cell_table("HcalQIETypes", {{"values", i32}})}},
         {quality, {"HcalChannelQualityRcd", cell_table("HcalChannelQuality", {{"values", u32}})}},
+        {thresholds, {"HcalPFCutsRcd", cell_table("HcalPFCuts", {{"values", row_of(2, f32)}})}},
         {sipm, {"HcalSiPMParametersRcd", sipms, "type fc_per_pe dark_current aux1 aux2"}}};
   }();
   return all;

@@ -50,6 +50,8 @@ ColumnNames columns_of(const hcal::ConstantSpec& spec) {
       columns.push_back({fmt::format("cap{0} capid{0}", i), Need::by_any_name});
     } else if (spec.constant == Constant::sipm) {
       columns.push_back({std::array{"type", "fcbype", "darkcurrent", "auxi1", "auxi2"}.at(i), Need::by_any_name});
+    } else if (spec.constant == Constant::thresholds) {
+      columns.push_back({i == 0 ? "threshold noisethreshold noise" : "seed seedthreshold", Need::by_any_name});
     } else if (spec.constant == Constant::qie) {
       columns.push_back({fmt::format("{}{}{}", i < 16 ? "offset" : "slope", i / 4 % 4, i % 4), Need::by_any_name});
     } else {
@@ -105,6 +107,8 @@ class TableReader {
                               : plausible_number(text, what, plausible_for(spec_, i, is_adc), fail));
     }
     const std::uint32_t detid = hcal_detid_in(arranged, 3, 0);
+    if (spec_.constant == Constant::thresholds && values[1] < values[0])
+      fail("the seed's threshold is below the hit's, so the two columns are likely swapped");
     if (hcal::gives_hits(detid)) usual_.add(values.back(), fail);
     if (spec_.has_unit() && !unit_) note_row_without_unit(row, detid, values.back());
     if (is_widths(spec_.constant))

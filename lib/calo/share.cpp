@@ -1,0 +1,160 @@
+#define FEDRECO_EIGHT_LANES
+
+#include "calo/share.hpp"
+
+#include "calo/topo_clusters.hpp"
+
+namespace fedreco::calo {
+namespace {
+
+/// Works on one topological cluster, and gives either its clusters or their fractions.
+struct ShareTopo {
+  Hits hits;
+  Cells cells;
+  Topology topology;
+  DeviceView<Cluster> clusters;
+  FractionRows fractions;
+
+  DeviceView<Tile> tiles;
+  DeviceView<float> boxes;
+  DeviceView<float> lists;
+  DeviceView<Eight> energies;
+  DeviceView<Eight> expected;
+  DeviceView<std::int32_t> near;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int topos_in(int event) const {
+    return topology.counts.starts(event + 1).topos - topology.counts.starts(event).topos;
+  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Topo topo_at(int event, int index) const {
+    return topology.topos(hits.offsets(event) + index);
+  }
+  /// The place on the bench that belongs to this topological cluster alone.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION TopoCounts place_of(int event, const Topo& topo) const {
+    const TopoCounts before = topology.counts.starts(event);
+    return {0, before.seeds + topo.first_seed, before.tiles + topo.first_tile};
+  }
+
+  /// `place.topos` counts the earlier places, each of which has its padding.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Bench bench_at(TopoCounts place, const Topo& topo) const {
+    const std::size_t seed = place.seeds + std::size_t{Lists::padding} * place.topos;
+    const std::size_t tile = place.tiles + std::size_t{Lists::padding} * place.topos;
+    return {span_of(tiles, place.tiles, topo.tiles()),      {boxes.data() + of_tile::lists * tile, topo.tiles()},
+            {&lists(of_cluster::lists * seed), topo.seeds}, span_of(energies, place.seeds, topo.seeds),
+            span_of(expected, place.seeds, topo.seeds),     &near(seed)};
+  }
+
+  template <Calorimeter Which, class Workers>
+  KOKKOS_FORCEINLINE_FUNCTION void run(int event, const Topo& topo, TopoCounts place) const {
+    const std::size_t first = hits.offsets(event);
+    const Sharing<Which, Workers> sharing{
+        cells, span_of(topology.members, first + topo.first_member, topo.seeds + topo.others),
+        span_of(topology.seeds, first + topo.first_seed, topo.seeds), bench_at(place, topo)};
+    const TopoClusters grown(sharing);
+    FEDRECO_ROLLED
+    for (int k = Workers::member(); k < topo.seeds; k += Workers::octets) {
+      const int rank = sharing.seeds[k].rank;
+      const int seed = topology.counts.starts(event).seeds + rank;
+      if (clusters.empty()) {
+        grown.list(k, fractions.joined_in.empty() ? rank : fractions.joined_in(seed),
+                   fractions.offsets(event) + fractions.first_rows(seed), fractions);
+      } else {
+        const Cluster cluster = grown.measure(k, sharing.seeds[k].detid);
+        if (octet::lane() == 0) store_wide(clusters(seed), cluster);
+      }
+    }
+  }
+};
+
+/// On a GPU, an octet takes a topological cluster with few seeds, and a whole warp takes one with many.
+template <Calorimeter Which, int Octets>
+struct ShareInWarps {
+  ShareTopo work;
+  int warps_per_event;
+
+  KOKKOS_FUNCTION void operator()(const Warp& warp) const {
+    constexpr int crews = 4 / Octets;
+    constexpr int most_for_an_octet = 6;
+    const int event = warp.index() / warps_per_event;
+    for (int index = warp.index() % warps_per_event * crews + Warp::lane() / (8 * Octets); index < work.topos_in(event);
+         index += warps_per_event * crews) {
+      const Topo topo = work.topo_at(event, index);
+      if ((topo.seeds > most_for_an_octet) == (Octets > 1))
+        work.run<Which, Crew<Octets>>(event, topo, work.place_of(event, topo));
+    }
+  }
+};
+
+/// A CPU thread takes the topological clusters of an event in turn, all at one place on the bench.
+template <Calorimeter Which>
+FEDRECO_FLATTEN void share_event(const ShareTopo& work, int event, bool is_alone) {
+  TopoCounts place = work.topology.counts.starts(is_alone ? 0 : event);
+  place.topos = is_alone ? 0 : event;
+  const int count = work.topos_in(event);
+  if (count == 0) return;
+  const Topo last = work.topo_at(event, count - 1);
+  const auto members =
+      span_of(work.topology.members, work.hits.offsets(event), last.first_member + last.seeds + last.others);
+  for (int index = 0, fetched = 0; index < count; ++index) {
+    constexpr int ahead = 24;
+    const Topo topo = work.topo_at(event, index);
+    for (; fetched < std::min<int>(topo.first_member + topo.seeds + topo.others + ahead, std::ssize(members));
+         ++fetched)
+      prefetch_on_cpu(work.cells.positions(members[fetched].place));
+    work.run<Which, Crew<1>>(event, topo, place);
+  }
+}
+
+template <Calorimeter Which>
+void share(const ExecSpace& exec, const ShareTopo& work, const Workspace& workspace) {
+  const std::size_t events = work.hits.events();
+  if constexpr (on_gpu) {
+    const auto warps = std::clamp<std::size_t>(work.topology.counts.total.topos / (16 * events + 1), 1, 32);
+    launch_warps("fedreco::calo::share::warps", exec, events * warps, workspace, ShareInWarps < Which,
+                 on_gpu ? 4 : 1 > {work, static_cast<int>(warps)});
+    launch_warps("fedreco::calo::share::octets", exec, events * warps, workspace,
+                 ShareInWarps<Which, 1>{work, static_cast<int>(warps)});
+  } else {
+    for_each_host_chunk("fedreco::calo::share::lanes", exec, events, 1, [&](std::size_t event, std::size_t /*count*/) {
+      share_event<Which>(work, static_cast<int>(event), is_one_thread(exec));
+    });
+  }
+}
+
+void share(const ExecSpace& exec, const Hits& hits, const Cells& cells, const Topology& topology,
+           DeviceView<Cluster> clusters, const FractionRows& fractions, Workspace& workspace) {
+  const std::size_t seeds = topology.counts.total.seeds;
+  const std::size_t tiles = topology.counts.total.tiles;
+  const std::size_t padding = Lists::padding * hits.events();
+  const ShareTopo work{hits,
+                       cells,
+                       topology,
+                       clusters,
+                       fractions,
+                       workspace.take<Tile>(tiles),
+                       workspace.take<float>(of_tile::lists * (tiles + padding)),
+                       workspace.take<float>(of_cluster::lists * (seeds + padding)),
+                       workspace.take<Eight>(seeds),
+                       workspace.take<Eight>(seeds),
+                       workspace.take<std::int32_t>(seeds + padding)};
+  if (cells.calorimeter == Calorimeter::ecal) {
+    share<Calorimeter::ecal>(exec, work, workspace);
+  } else {
+    share<Calorimeter::hcal>(exec, work, workspace);
+  }
+}
+
+}  // namespace
+
+DeviceView<const Cluster> share_energy(const ExecSpace& exec, const Hits& hits, const Cells& cells,
+                                       const Topology& topology, Workspace& workspace) {
+  const auto clusters = workspace.take<Cluster>(topology.counts.total.seeds);
+  share(exec, hits, cells, topology, clusters, {}, workspace);
+  return clusters;
+}
+
+void list_fractions(const ExecSpace& exec, const Hits& hits, const Cells& cells, const Topology& topology,
+                    const FractionRows& rows, Workspace& workspace) {
+  share(exec, hits, cells, topology, {}, rows, workspace);
+}
+
+}  // namespace fedreco::calo
