@@ -121,6 +121,12 @@ void Showers::shower(Ray ray, double gev, int charge, bool is_photon, Deposits& 
     ray.start = ray.start + ray.direction * path;
   }
 
+  // Past the end of the barrel, the way to the endcap is free.
+  if (std::abs(ray.start.eta()) > calo::nominal::barrel_eta_gap + 85 * calo::nominal::barrel_eta_step)
+    ray.start =
+        ray.start + ray.direction * ((calo::nominal::endcap_z - std::abs(ray.start.z)) / std::abs(ray.direction.z));
+  if (ray.start.across() > hb_radius) return;
+
   if (std::abs(ray.start.eta()) > endcap_eta) {
     shower_in_hf(ray.start + ray.direction * ((hf_z - std::abs(ray.start.z)) / std::abs(ray.direction.z)), gev,
                  is_photon, deposits, random);
