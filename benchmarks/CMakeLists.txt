@@ -12,7 +12,7 @@ target_include_directories(fedreco_benchmark_calorimeters PRIVATE ${PROJECT_SOUR
 target_link_libraries(fedreco_benchmark_calorimeters PRIVATE fedreco_baselines fedreco_plan fmt::fmt)
 
 if(NOT FEDRECO_ON_GPU)
-  target_sources(fedreco_benchmark_calorimeters PRIVATE batched_algebra.cpp host_rates.cpp)
+  target_sources(fedreco_benchmark_calorimeters PRIVATE batched_algebra.cpp host_rates.cpp sparse_algebra.cpp)
   target_compile_definitions(fedreco_benchmark_calorimeters PRIVATE FEDRECO_ON_HOST)
   target_link_libraries(fedreco_benchmark_calorimeters PRIVATE Kokkos::kokkos Kokkos::kokkoskernels)
   set_source_files_properties(batched_algebra.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)

@@ -13,13 +13,15 @@ namespace {
 
 constexpr int size = ecal::sample_count;
 constexpr int repeats = 20'000;
-using lanes::Floats;
-using Packed = KokkosBatched::Vector<KokkosBatched::SIMD<float>, lanes::width>;
-template <int Columns>
-// NOLINTNEXTLINE(modernize-avoid-c-arrays): a View's fixed extents
-using Matrix = Kokkos::View<Packed[size][Columns], Kokkos::HostSpace, Kokkos::MemoryUnmanaged>;
 
+template <class Lanes>
 struct Batched {
+  using Real = lanes::ScalarOf<Lanes>;
+  using Packed = KokkosBatched::Vector<KokkosBatched::SIMD<Real>, lanes::width_of<Lanes>>;
+  template <int Columns>
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): a View's fixed extents
+  using Matrix = Kokkos::View<Packed[size][Columns], Kokkos::HostSpace, Kokkos::MemoryUnmanaged>;
+
   std::array<Packed, std::size_t{size} * size> lower;
   std::array<Packed, std::size_t{size} * (size + 1)> pulses;  ///< The last column is the data.
   std::array<Packed, std::size_t{size} * (size + 1)> equations;
@@ -30,21 +32,22 @@ struct Batched {
     auto copy = pulses;
     const Matrix<size + 1> whitened(copy.data());
     SerialTrsm<Side::Left, Uplo::Lower, Trans::NoTranspose, Diag::NonUnit, Algorithm>::invoke(
-        1.0F, Matrix<size>(lower.data()), whitened);
+        Real{1}, Matrix<size>(lower.data()), whitened);
     SerialGemm<Trans::Transpose, Trans::NoTranspose, Algorithm>::invoke(
-        1.0F, Kokkos::subview(whitened, Kokkos::ALL, std::pair(0, size)), whitened, 0.0F,
+        Real{1}, Kokkos::subview(whitened, Kokkos::ALL, std::pair(0, size)), whitened, Real{0},
         Matrix<size + 1>(equations.data()));
     asm volatile("" : : : "memory");
   }
 };
 
+template <class Lanes>
 struct Own {
-  ecal::Multifit<Floats> state{};
-  fit::Cholesky<Floats, size> factors{};
-  fit::NormalEquations<Floats, size> equations{};
+  ecal::Multifit<Lanes> state{};
+  fit::Cholesky<Lanes, size> factors{};
+  fit::NormalEquations<Lanes, size> equations{};
 
   __attribute__((noinline)) void run() {
-    fit::make_normal_equations(ecal::Multifit<Floats>::Model{state, true, nullptr}, factors, equations);
+    fit::make_normal_equations(typename ecal::Multifit<Lanes>::Model{state, true, nullptr}, factors, equations);
     asm volatile("" : : : "memory");
   }
 };
@@ -56,19 +59,18 @@ double nanoseconds_for(Function function) {
   return 1e9 * watch.seconds() / repeats;
 }
 
-}  // namespace
-
-bool run_batched_algebra(int rounds) {
+template <class Lanes>
+bool compare_in(const char* precision, int rounds) {
   const ecal::Constants shape(ecal::Constant::templates);
   const ecal::Constants correlation(ecal::Constant::correlations);
-  Own own;
-  Batched batched{};
-  fit::Symmetric<Floats, size> covariance{};
-  for (int i = 0; i < ecal::template_length; ++i) own.state.shape[i] = fit::splat<Floats>(shape.of(0)[i]);
+  Own<Lanes> own;
+  Batched<Lanes> batched{};
+  fit::Symmetric<Lanes, size> covariance{};
+  for (int i = 0; i < ecal::template_length; ++i) own.state.shape[i] = fit::splat<Lanes>(shape.of(0)[i]);
   for (int i = 0; i < size; ++i) {
-    own.state.measured[i] = fit::splat<Floats>(i);
+    own.state.measured[i] = fit::splat<Lanes>(i);
     batched.pulses[i * (size + 1) + size] = static_cast<float>(i);
-    for (int j = 0; j <= i; ++j) covariance(i, j) = fit::splat<Floats>(correlation.of(0)[i - j]);
+    for (int j = 0; j <= i; ++j) covariance(i, j) = fit::splat<Lanes>(correlation.of(0)[i - j]);
     for (int pulse = 0; pulse < size; ++pulse)
       batched.pulses[i * (size + 1) + pulse] = pulse <= i + 2 ? shape.of(0)[i + 2 - pulse] : 0.0F;
   }
@@ -80,16 +82,24 @@ bool run_batched_algebra(int rounds) {
 
   Rounds figures;
   for (int round = 0; round < rounds; ++round) {
-    const double theirs = std::min(nanoseconds_for([&] { batched.run<KokkosBatched::Algo::Level3::Blocked>(); }),
-                                   nanoseconds_for([&] { batched.run<KokkosBatched::Algo::Level3::Unblocked>(); }));
+    const double theirs =
+        std::min(nanoseconds_for([&] { batched.template run<KokkosBatched::Algo::Level3::Blocked>(); }),
+                 nanoseconds_for([&] { batched.template run<KokkosBatched::Algo::Level3::Unblocked>(); }));
     const double ours = nanoseconds_for([&] { own.run(); });
     figures.add("Kokkos Kernels' Trsm and Gemm, the faster algorithm, ns", theirs);
     figures.add("lib/fit, ns", ours);
     figures.add("Kokkos Kernels' time divided by lib/fit's", theirs / ours);
   }
-  fmt::print("The multifit's normal equations for {} channels\n", lanes::width);
+  fmt::print("The multifit's normal equations for {} channels in {}\n", lanes::width_of<Lanes>, precision);
   figures.print();
   return std::abs(batched.equations[5 * (size + 1) + size][0] / own.equations.vector[5][0] - 1) < 1e-4F;
+}
+
+}  // namespace
+
+bool run_batched_algebra(int rounds) {
+  // The few channels that float cannot fit are fitted again in double.
+  return compare_in<lanes::Floats>("float", rounds) && compare_in<lanes::Doubles>("double", rounds);
 }
 
 }  // namespace fedreco::benchmark

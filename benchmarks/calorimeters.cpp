@@ -1,6 +1,6 @@
 // Times the calorimeters' steps on one thread or one GPU, and compares them with scalar baselines. The program fails if
 // the results disagree.
-// usage: fedreco_benchmark_calorimeters [ecal|hcal|calo|algebra|host] [ROUNDS]
+// usage: fedreco_benchmark_calorimeters [ecal|hcal|calo|algebra|sparse|host] [ROUNDS]
 
 #include <span>
 
@@ -15,6 +15,7 @@ int main(int count, char** words) try {
       {"ecal", benchmark::run_ecal}, {"hcal", benchmark::run_hcal}, {"calo", benchmark::run_calo}};
 #if defined(FEDRECO_ON_HOST)
   parts["algebra"] = benchmark::run_batched_algebra;
+  parts["sparse"] = benchmark::run_sparse_algebra;
   parts["host"] = benchmark::run_host_rates;
 #endif
   int rounds = 3;
@@ -24,7 +25,7 @@ int main(int count, char** words) try {
     } else {
       rounds = parse_number<int>(word).value_or(0);
     }
-    if (rounds < 1) throw std::invalid_argument("the arguments are [ecal|hcal|calo|algebra|host] [ROUNDS]");
+    if (rounds < 1) throw std::invalid_argument("the arguments are [ecal|hcal|calo|algebra|sparse|host] [ROUNDS]");
   }
   const Backend backend(1);
   fmt::print("{}\n{}\nMedians of {} rounds, and their range.\n", build_info(), Backend::device(), rounds);

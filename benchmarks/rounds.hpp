@@ -42,6 +42,7 @@ bool run_ecal(int rounds);
 bool run_hcal(int rounds);
 bool run_calo(int rounds);
 bool run_batched_algebra(int rounds);
+bool run_sparse_algebra(int rounds);
 bool run_host_rates(int rounds);
 
 }  // namespace fedreco::benchmark
