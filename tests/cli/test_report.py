@@ -6,7 +6,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from conftest import needed_module, needed_program
+from conftest import ROOT, needed_module, needed_program
 from daq import VERTICES, WORK_LIMIT
 from formats import fragment, frd_event, frd_file
 
@@ -133,3 +133,64 @@ def test_folder_with_events_given_up_and_outputs_pending(fedreco, daq):
             and "tracking.max_tests" in warnings
             and "2 files are pending" in warnings
         )
+
+
+def test_objects_and_tracks_by_number_of_hits(fedreco, simulated):
+    fedreco("run", simulated, "--max-events", 5, "-o", "reco.h5")
+    with h5py.File("reco.h5", "r+") as file:
+        file["pixel/vertices/z"][0] = 22
+        three = int((file["pixel/tracks/n_hits"][:] == 3).sum())
+        more = len(file["pixel/tracks/n_hits"]) - three
+        met = np.hypot(file["calo/sums/met_x"], file["calo/sums/met_y"]).mean()
+    fedreco("report", "reco.h5", "--event", 0, "-o", "report.html")
+    captions = dict(re.findall('alt="([^"]*)"><figcaption>(.*?)</figcaption>', Path("report.html").read_text()))
+    assert captions["η, 3 hits"].startswith(f"{three:,} entries")
+    assert captions["η, 4 or more hits"].startswith(f"{more:,} entries")
+    assert captions["Tracks per event, 3 hits"].endswith(f"mean {three / 5:.4g}")
+    assert " 0 out of range" in captions["Vertex z (cm)"]
+    assert captions["Missing ET (GeV)"].endswith(f"mean {met:.4g}")
+    wanted = "HF time above 1 GeV (ns)", "HB and HE time above 1 GeV (ns)", "HCAL cluster ET (GeV)", "Tower ET (GeV)"
+    assert {*wanted, "The event&#x27;s towers and clusters"} <= captions.keys()
+
+
+@pytest.fixture
+def tally_of(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "scripts/python")
+    folder, tally = (needed_module(f"fedreco.{name}") for name in ("_folder", "_report.tally"))
+    return lambda path: tally.Tally(folder.open_source(path))
+
+
+@pytest.mark.parametrize("era, name", [([], "Pixel"), (["--era", "run1"], "Phase-0 pixel")])
+def test_pixel_occupancy_is_by_roc(fedreco, tally_of, era, name):
+    fedreco("simulate", *era, "--events", 3, "--pileup", 20, "-o", "raw.h5")
+    counts = {}
+    for kept in "digis", "clusters", "hits":
+        fedreco("run", "raw.h5", "--steps", "hits", "--keep", f"pixel/{kept}", "-o", f"{kept}.h5")
+        counts[kept] = tally_of(f"{kept}.h5").occupancies[name].hits
+    with h5py.File("digis.h5") as file:
+        digis = {column: file[f"pixel/digis/{column}"][:] for column in ("module", "row", "col")}
+    expected = np.zeros_like(counts["digis"])
+    np.add.at(expected, (digis["module"], digis["row"] // 80, digis["col"] // 52), 1)
+    assert np.array_equal(counts["digis"], expected) and expected.any()
+    assert abs(counts["hits"] - counts["clusters"]).sum() < 0.05 * counts["clusters"].sum()
+
+
+def test_charge_by_channel_and_sample_of_a_test_stand(fedreco, tally_of, data):
+    folder = data / "real/teststand2015_qie10_run2002"
+    fedreco("import", next(folder.glob("*.raw")), "--assign", "hcal=932", "-o", "raw.h5")
+    fedreco("run", "raw.h5", "--steps", "hcal", "--keep", "hcal/digis,hcal/samples", "-o", "reco.h5")
+    fedreco("report", "reco.h5", "-o", "report.html")
+    assert 'alt="HCAL charge by channel and sample"' in Path("report.html").read_text()
+    with h5py.File("reco.h5", "r+") as file:
+        digis = {name: values[:] for name, values in file["hcal/digis"].items()}
+        address = [digis[name] for name in ("fed", "slot", "fiber", "channel")]
+        first = np.flatnonzero(digis["flavour"] == 2)[0]
+        own = np.all([values == values[first] for values in address], axis=0)
+        starts = np.repeat(file["hcal/samples/offsets"][:-1], np.diff(digis["offsets"])) + digis["first_sample"]
+        adcs = np.zeros(len(file["hcal/samples/adc"]), np.uint8)
+        adcs[starts[own] + 2] = 16
+        file["hcal/samples/adc"][:] = adcs
+    labels, means = tally_of("reco.h5").pulses().means()
+    row = labels.index("/".join(str(values[first]) for values in address))
+    # CMS's table for the QIE10 has 1.58 fC for code 0, and 53.6 fC for code 16.
+    assert means[row, :4] == pytest.approx([1.58, 1.58, 53.6, 1.58], rel=0.005)

@@ -140,8 +140,8 @@ def test_an_hcal_map_of_other_crates_is_refused(fedreco, run1, simulated):
 @pytest.mark.parametrize(
     "old, new, cause",
     [
-        ("LYR1", "LYR4", "line 2: \"BPix_BpI_SEC1_LYR4_LDR2F_MOD2\" is not the name"),
-        ("LDR2F", "LDR1F", "line 2: \"BPix_BpI_SEC1_LYR1_LDR1F_MOD2\" is not the name"),
+        ("LYR1", "LYR4", 'line 2: "BPix_BpI_SEC1_LYR4_LDR2F_MOD2" is not the name'),
+        ("LDR2F", "LDR1F", 'line 2: "BPix_BpI_SEC1_LYR1_LDR1F_MOD2" is not the name'),
         ("0, 7", "0, 16", "line 2: the last ROC"),
         ("0, 7", "0", "line 2: a link's line has the form"),
         ("LNK: 1 MOD: F", "LNK: 37 MOD: F", "line 4: the link"),

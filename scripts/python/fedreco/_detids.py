@@ -52,6 +52,12 @@ def hcal_phi_step(subdet: Values, ring: Values) -> Values:
     return np.where(ring >= 40, 4, np.where((subdet == HF) | (ring >= 21), 2, 1))
 
 
+def tower_edges() -> Values:
+    """The edges in eta of the towers from ieta -41 to 41. Ring 29 ends where HF's towers begin, and ieta 0 is empty."""
+    edges = np.concatenate([_CENTRAL_EDGES[:-1], _FORWARD_EDGES[1:]])
+    return np.concatenate([-edges[::-1], edges])
+
+
 def decode_hcal(detids: Values) -> Columns:
     bits = detids.astype(np.int64)
     subdet, ring, iphi = bits >> 25 & 7, bits >> 10 & 0x1FF, bits & 0x3FF
@@ -78,6 +84,13 @@ def derived_columns(collection: str, stored: Columns, pixel_phases: Callable[[],
         found = (decode_ecal if detector == "ecal" else decode_hcal)(stored["detid"])
         if "energy" in stored:
             found["et"] = stored["energy"] / np.cosh(found["eta"])
+    elif detector in ("ecal", "hcal") and "seed" in stored:
+        found = (decode_ecal if detector == "ecal" else decode_hcal)(stored["seed"])
+    elif collection == "calo/towers" and {"em", "had"} <= stored.keys():
+        found["energy"] = stored["em"] + stored["had"]
+    elif collection == "calo/sums" and {"met_x", "met_y"} <= stored.keys():
+        found["met"] = np.hypot(stored["met_x"], stored["met_y"])
+        found["met_phi"] = np.arctan2(stored["met_y"], stored["met_x"])
     elif detector == "pixel" and "module" in stored:
         found["layer"] = layers_of(stored["module"], pixel_phases())
         if {"x", "y", "z"} <= stored.keys():

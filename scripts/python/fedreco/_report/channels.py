@@ -22,6 +22,23 @@ class Grid:
     places: Callable[[Columns], tuple[Values, tuple[Values, ...]]]  # Which rows are on the grid, and their indices.
     label: Callable[..., str]
     pixel_phase: int | None = None
+    parts: tuple[int, ...] = ()  # A channel may have parts, which the maps show apart.
+
+
+# The ROCs of the modules on a blade of Phase 0, in rows and columns.
+PLAQUETTES = np.array([(1, 2), (2, 3), (2, 4), (1, 5), (2, 3), (2, 4), (2, 5)])
+
+
+def rocs_of(rows: Columns, sizes: Values) -> tuple[Values, Values]:
+    """The row and the column of the ROC under a digi, a hit, or the middle of a cluster. `sizes` is by module."""
+    if "row" in rows:
+        return rows["row"] // 80, rows["col"] // 52
+    if "min_row" in rows:
+        return (rows["min_row"] + rows["max_row"]) // 160, (rows["min_col"] + rows["max_col"]) // 104
+    size = sizes.take(rows["module"], axis=0, mode="clip")
+    roc_cm = 0.81
+    found = np.clip(np.column_stack([rows["x_local"], rows["y_local"]]) / roc_cm + size / 2, 0, size - 1).astype(int)
+    return found[:, 0], found[:, 1]
 
 
 def pixel_grid(phase: int) -> Grid:
@@ -35,13 +52,18 @@ def pixel_grid(phase: int) -> Grid:
         in_barrel, on_disk = within % LADDER_MODULES + LADDER_MODULES * is_half, within % layout.blade_modules
     else:  # A disk has 22 inner and 34 outer blades.
         in_barrel, on_disk = within % LADDER_MODULES, within % 2 + 2 * (within >= 44)
+    sizes = np.array([(2, 8)] * len(module))
+    if phase == 0:
+        sizes[is_half & (layer < layout.barrel_layers), 0] = 1
+        sizes[layer >= layout.barrel_layers] = PLAQUETTES[on_disk[layer >= layout.barrel_layers]]
     return Grid(
         layout.name,
-        ("pixel/clusters", "pixel/hits", "pixel/digis"),
+        ("pixel/clusters", "pixel/digis", "pixel/hits"),
         2 * LADDER_MODULES * layer + np.where(layer < layout.barrel_layers, in_barrel, on_disk),
-        lambda rows: (rows["phase"] == phase, (rows["module"],)),
+        lambda rows: (rows["phase"] == phase, (rows["module"], *rocs_of(rows, sizes))),
         lambda index: f"module {index}",
         phase,
+        (2, 8),
     )
 
 
@@ -96,7 +118,7 @@ class Occupancy:
 
     def __init__(self, grid: Grid, source: str) -> None:
         self.grid, self.source = grid, source
-        self.hits, self.hard_hits, self.energy = (np.zeros(grid.rings.shape) for _ in range(3))
+        self.hits, self.hard_hits, self.energy = (np.zeros(grid.rings.shape + grid.parts) for _ in range(3))
 
     def add(self, rows: Columns) -> None:
         mine, indices = self.grid.places(rows)
@@ -131,13 +153,14 @@ def ring_medians(rings: Values, counts: Values) -> Values:
 def find_suspects(occupancy: Occupancy) -> tuple[list[Suspect], int]:
     """Returns the hot and dead channels, most hits first, and how many channels could be tested for being dead."""
     grid = occupancy.grid
-    usual = ring_medians(grid.rings, occupancy.hits)
+    hits, hard_hits = (sums.reshape(*grid.rings.shape, -1).sum(-1) for sums in (occupancy.hits, occupancy.hard_hits))
+    usual = ring_medians(grid.rings, hits)
     hard = f"hot above {Occupancy.HARD_ET:g} GeV of transverse energy"
     found: dict[str, Suspect] = {}
     for state, counts, medians in (
-        (hard, occupancy.hard_hits, ring_medians(grid.rings, occupancy.hard_hits)),
-        ("hot", occupancy.hits, usual),
-        ("dead", occupancy.hits, usual),
+        (hard, hard_hits, ring_medians(grid.rings, hard_hits)),
+        ("hot", hits, usual),
+        ("dead", hits, usual),
     ):
         is_dead = (counts == 0) & (medians >= DEAD_MEDIAN)
         is_hot = (counts > HOT_FACTOR * medians + HOT_MARGIN) & (grid.rings >= 0)

@@ -3,15 +3,18 @@
 from typing import Any
 
 import numpy as np
+from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
-from .._detids import Columns
+from .._detids import Columns, hcal_phi_step, tower_edges
 from .._errors import InputError
 from .._folder import Source
 from .markup import Html, picture, tag
 from .plots import BLUE, ORANGE
 
 _LEAST_ET = 0.2
+_LEAST_CLUSTER_ET = 0.5
+_OBJECTS = "ecal/clusters", "hcal/clusters", "calo/towers", "calo/sums"
 _CM_PER_GEV = 87.5  # A track's radius per GeV of pT, in a field of 3.8 T.
 
 
@@ -71,8 +74,34 @@ def draw_calorimeters(rows: dict[str, Columns]) -> Any:
     return figure
 
 
+def draw_objects(rows: dict[str, Columns]) -> Any:
+    figure = Figure(figsize=(12, 5.2), layout="constrained")
+    axes = figure.subplots()
+    if towers := rows.get("calo/towers"):
+        et = np.full((72, 83), np.nan)
+        spans = hcal_phi_step(np.zeros(1), np.abs(towers["ieta"]))
+        for step in range(4):
+            own = spans > step
+            et[(towers["iphi"][own] + step + 35) % 72, towers["ieta"][own] + 41] = towers["et"][own]
+        norm = LogNorm(0.1, max(10.0, float(towers["et"].max())))
+        mesh = axes.pcolormesh(tower_edges(), np.linspace(-np.pi, np.pi, 73), et, norm=norm, cmap="Greys")
+        figure.colorbar(mesh, label="tower ET (GeV)", pad=0.01)
+    for name, colour, marker in ("HCAL", BLUE, "s"), ("ECAL", ORANGE, "o"):
+        if clusters := rows.get(f"{name.lower()}/clusters"):
+            shown = clusters["et"] > _LEAST_CLUSTER_ET
+            area = np.minimum(25 * clusters["et"][shown], 2500)
+            axes.scatter(clusters["eta"][shown], clusters["phi"][shown], area, "none", marker, edgecolors=colour)
+            axes.plot([], [], marker, color=colour, fillstyle="none", label=f"{shown.sum()} {name} clusters")
+    if sums := rows.get("calo/sums"):
+        label = f"missing ET {sums['met'][0]:.1f} GeV, of ΣET {sums['sum_et'][0]:.0f} GeV"
+        axes.axhline(sums["met_phi"][0], color="#b0306a", linestyle="--", label=label)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+    axes.set(xlabel="η", ylabel="φ (rad)", xlim=(-5.2, 5.2), ylim=(-np.pi, np.pi))
+    return figure
+
+
 def event_parts(file: Source, index: int) -> list[Html]:
-    drawn = ("events", "pixel/hits", "pixel/tracks", "pixel/vertices", "ecal/rechits", "hcal/rechits")
+    drawn = ("events", "pixel/hits", "pixel/tracks", "pixel/vertices", "ecal/rechits", "hcal/rechits", *_OBJECTS)
     read = {name: file.read(name, range(index, index + 1)) for name in drawn if name in ("events", *file.collections)}
     rows = {name: columns for name, (counts, columns) in read.items() if counts[0]}
     ids = rows["events"]
@@ -82,4 +111,9 @@ def event_parts(file: Source, index: int) -> list[Html]:
     if "ecal/rechits" in rows or "hcal/rechits" in rows:
         caption = f"Hits with a transverse energy above {_LEAST_ET} GeV. The area of a marker shows that energy."
         parts.append(picture(draw_calorimeters(rows), "The event's calorimeter hits", caption))
+    if any(name in rows for name in _OBJECTS[:-1]):
+        caption = (
+            f"Towers, the clusters with a transverse energy above {_LEAST_CLUSTER_ET} GeV, and the φ of missing ET."
+        )
+        parts.append(picture(draw_objects(rows), "The event's towers and clusters", caption))
     return parts if len(parts) > 1 else [*parts, tag("p", "The file has no hits for this event.")]

@@ -8,7 +8,7 @@ from . import plots
 from .channels import DEAD_MEDIAN, HOT_FACTOR, HOT_MARGIN, find_suspects
 from .event import event_parts
 from .markup import Html, document, picture, table, tag
-from .spectra import SECTIONS, Spectrum
+from .spectra import REMARKS, SECTIONS, Spectrum
 from .tally import Tally
 
 NO_FED = 0xFFFF
@@ -24,7 +24,8 @@ class Page:
             "Summary": self.summary(),
             "Event": [] if event is None else event_parts(self.own.file, event),
             "Occupancy": self.occupancy(),
-            **{title: self.spectra(spectra) for title, spectra in SECTIONS.items()},
+            **{title: self.spectra(spectra, REMARKS.get(title)) for title, spectra in SECTIONS.items()},
+            "HCAL pulses": self.pulses(),
             "Errors": self.errors(),
             "Dead and hot channels": self.suspects(),
             "Time per step": self.timing(),
@@ -80,6 +81,8 @@ class Page:
                 continue
             events = self.own.file.events
             caption = f"{name}: rows of {own.source} per event. Grey areas have no rows."
+            if own.grid.parts:
+                caption += " Each cell is a ROC, placed by the rows and columns of its module."
             parts.append(picture(plots.occupancy_figure(own.grid, own.hits / events), f"{name} occupancy", caption))
             earlier = self.reference.occupancies.get(name) if self.reference else None
             if self.reference and earlier and earlier.source == own.source:
@@ -94,17 +97,25 @@ class Page:
                 parts.append(picture(figure, f"{name} {what} ratio", caption))
         return parts
 
-    def spectra(self, spectra: list[Spectrum]) -> list[Html]:
+    def spectra(self, spectra: list[Spectrum], remark: str | None) -> list[Html]:
         figures = []
         for spectrum in spectra:
             own = self.own.histograms.get(spectrum)
-            if own is None or not any(tally.rows.get(spectrum.collection) for tally in self.both):
+            if own is None or not any(tally.histograms.get(spectrum, own).has_rows for tally in self.both):
                 continue
             caption, overlay = own.summary(), None
             if self.reference and (earlier := self.reference.histograms.get(spectrum)):
                 caption, overlay = f"{caption}\nReference: {earlier.summary()}", (earlier, self.reference.file.events)
             figures.append(picture(plots.spectrum_figure(own, self.own.file.events, overlay), spectrum.title, caption))
-        return [tag("div", *figures, class_="grid")] if figures else []
+        return [*([tag("p", remark)] if remark else []), tag("div", *figures, class_="grid")] if figures else []
+
+    def pulses(self) -> list[Html]:
+        pulses = self.own.pulses()
+        caption = (
+            "The mean charge in each sample, pedestal included, by the chip's nominal table. That table is for a QIE11 "
+            "without a shunt, and for a QIE8 outside HF. On the right, each labelled channel is a line."
+        )
+        return [picture(pulses.figure(), "HCAL charge by channel and sample", caption)] if pulses.sums else []
 
     def errors(self) -> list[Html]:
         kept = [name for name in self.own.rows if name.endswith("/errors")]

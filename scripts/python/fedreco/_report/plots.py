@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from .._detids import HB, HE, HF, HO, Values, hcal_phi_step
 from .._pixel import LADDER_MODULES, LAYOUTS, Layout
 from .channels import Grid
-from .spectra import Histogram
+from .spectra import Histogram, shown_bins
 
 BLUE, ORANGE = "#1f5fa8", "#d9730d"
 
@@ -17,14 +17,15 @@ Panel = tuple[str, str, str, Values, tuple[float, float, float, float]]  # Title
 
 
 def spectrum_figure(own: Histogram, events: int, reference: tuple[Histogram, int] | None) -> Any:
-    spectrum, edges = own.spectrum, own.spectrum.edges()
+    spectrum = own.spectrum
+    edges, counts = shown_bins([own, reference[0]] if reference else [own])
     figure = Figure(figsize=(4.2, 3.8 if reference else 3.0))
     figure.subplots_adjust(0.17, 0.16, 0.96, 0.97, hspace=0.06)
     axes = figure.subplots(2, sharex=True, height_ratios=[3, 1]) if reference else [figure.subplots()]
-    values = own.counts / max(events, 1)
+    values = counts[0] / max(events, 1)
     axes[0].stairs(values, edges, fill=True, color=BLUE, alpha=0.75, label="this file")
     if reference:
-        earlier = reference[0].counts / max(reference[1], 1)
+        earlier = counts[1] / max(reference[1], 1)
         axes[0].stairs(earlier, edges, color=ORANGE, linewidth=1.4, label="reference")
         axes[0].legend(fontsize=8, frameon=False)
         ratio = np.divide(values, earlier, out=np.full(len(values), np.nan), where=earlier > 0)
@@ -40,15 +41,24 @@ def spectrum_figure(own: Histogram, events: int, reference: tuple[Histogram, int
 
 
 def pixel_panels(layout: Layout, values: Values) -> list[Panel]:
+    """`values` has a row of 2 by 8 ROCs for each module."""
+
+    def side_by_side(layer: Values, modules: int) -> Values:
+        rows, columns = layer.shape[1:]
+        return layer.reshape(-1, modules, rows, columns).transpose(0, 2, 1, 3).reshape(-1, modules * columns)
+
     found: list[Panel] = []
     layers = np.split(values, layout.layer_starts[1:-1])
-    for number, layer in enumerate(layers[: layout.barrel_layers], 1):
-        ladders = layer.reshape(-1, LADDER_MODULES)
-        found.append((f"Layer {number}", "module", "ladder", ladders, (0.5, 8.5, 0.5, len(ladders) + 0.5)))
-    disks = [layer.reshape(-1, layout.blade_modules) for layer in layers[layout.barrel_layers :]]
-    count, blades = len(disks) // 2, len(disks[0])
-    for side, own in ("+", disks[:count]), ("−", disks[count:]):
-        found.append((f"Disks at {side}z", "disk", "blade", np.hstack(own), (0.5, count + 0.5, 0.5, blades + 0.5)))
+    for number, layer in enumerate(layers[: layout.barrel_layers]):
+        rocs = side_by_side(layer, LADDER_MODULES)
+        extent = 0.5, LADDER_MODULES + 0.5, 0.5, len(rocs) / 2 + 0.5
+        found.append((f"Layer {number} (BPix{number + 1})", "module", "ladder", rocs, extent))
+    disks = [side_by_side(layer, layout.blade_modules) for layer in layers[layout.barrel_layers :]]
+    count = len(disks) // 2
+    for side, start in ("+", 0), ("−", count):
+        first = layout.barrel_layers + start
+        extent = first - 0.5, first + count - 0.5, 0.5, len(disks[0]) / 2 + 0.5
+        found.append((f"Disks at {side}z", "layer", "blade", np.hstack(disks[start : start + count]), extent))
     return found
 
 
@@ -72,8 +82,11 @@ def panels(grid: Grid, values: Values) -> list[Panel]:
 
 
 def draw_maps(maps: list[Panel], norm: Any, colours: str, unit: str) -> Any:
-    figure = Figure(figsize=(12, 4.4), layout="constrained")
-    axes = figure.subplots(1, len(maps), squeeze=False)[0]
+    rows = 2 if len(maps) > 3 else 1
+    figure = Figure(figsize=(12, 4.4 * rows), layout="constrained")
+    axes = figure.subplots(rows, -(-len(maps) // rows), squeeze=False).ravel()
+    for spare in axes[len(maps) :]:
+        spare.set_axis_off()
     for own, (title, x, y, values, extent) in zip(axes, maps):
         image = own.imshow(values, colours, norm, aspect="auto", interpolation="nearest", origin="lower", extent=extent)
         own.set(title=title, xlabel=x, ylabel=y, facecolor="#ececec")

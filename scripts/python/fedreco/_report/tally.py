@@ -1,4 +1,4 @@
-"""Reads an output once, in pieces, and sums everything that the page shows."""
+"""Reads an output in pieces, and sums everything that the page shows."""
 
 from collections import Counter
 from typing import Any
@@ -11,6 +11,7 @@ from .._file import json_attribute
 from .._folder import Source
 from .._pixel import phases_by_run
 from .channels import GRIDS, Occupancy
+from .pulses import Pulses
 from .spectra import SECTIONS, Histogram, Spectrum
 
 ErrorKey = tuple[str, int, str]  # The collection, the FED and the type's name.
@@ -54,6 +55,16 @@ class Tally:
                     self._add(name, counts, rows)
                 except KeyError as error:
                     raise InputError(f"{file.path}: {name}: {error} is missing") from error
+
+    def pulses(self) -> Pulses:
+        found, names = Pulses(), ["hcal/digis", "hcal/samples"]
+        for piece in self.file.pieces(names, range(self.file.events)) if all(map(self.rows.get, names)) else ():
+            (digi_counts, digis), (sample_counts, samples) = (self.file.read(name, piece) for name in names)
+            try:
+                found.add(digi_counts, digis, sample_counts, samples["adc"])
+            except (KeyError, IndexError) as error:
+                raise InputError(f"{self.file.path}: hcal/digis and hcal/samples do not fit: {error}") from error
+        return found
 
     def json_attribute(self, name: str, shape: type) -> Any:
         return json_attribute(self.file.path, self.file.attributes, name, shape)
