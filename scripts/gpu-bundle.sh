@@ -18,7 +18,7 @@ sanitizer=${FEDRECO_SANITIZER:-${CUDA_HOME:-/usr/local/cuda}/compute-sanitizer}
 for program in "$build"/bin/fedreco{,_tests} "$cpu_fedreco"; do
   [[ -x $program ]] || die "$program is missing: build it with scripts/build.sh"
 done
-install_packages patchelf busybox-static python3-h5py
+install_packages patchelf busybox-static xz-utils python3-h5py
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -44,8 +44,10 @@ pack_program() {
 
 shopt -s nullglob
 for program in "$build"/bin/fedreco{,_tests,_benchmark*}; do pack_program "$program"; done
-cp "$(command -v busybox)" "$bundle/bin"
-for tool in cat date dirname grep mkdir rm sh tail timeout; do ln -s ../bin/busybox "$bundle/tools/$tool"; done
+# The programs hold the same kernels, which xz stores once. The machine needs no xz, as busybox unpacks them.
+tar -C "$bundle" --remove-files -c bin | xz --lzma2=preset=1,dict=64MiB > "$bundle/programs.tar.xz"
+cp "$(command -v busybox)" "$bundle/tools"
+for tool in cat date dirname grep mkdir rm sh tail tar timeout; do ln -s busybox "$bundle/tools/$tool"; done
 cp "$FEDRECO_ROOT/scripts/gpu/check.sh" "$bundle"
 cp "$FEDRECO_ROOT/scripts/gpu/bundle-run.sh" "$bundle/run"
 if [[ -x $sanitizer/compute-sanitizer ]]; then
@@ -58,7 +60,7 @@ if [[ -d $reference ]]; then
   mkdir "$bundle/inputs/reference"
   cp -r --no-preserve=mode "$reference"/{pixel,geometry,ecal,hcal,real,run1} "$bundle/inputs/reference"
   # No test in a bundle reads these large files.
-  rm -f "$bundle"/inputs/reference/{real/*/*.root,ecal/detid_geom.*,hcal/run1_*,run1/calo_*}
+  rm -f "$bundle"/inputs/reference/{real/*/*.root,hcal/run1_*}
 else
   echo "No reference data in $reference: those tests will be skipped"
 fi

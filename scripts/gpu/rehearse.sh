@@ -9,7 +9,7 @@ trap 'rm -rf "$root"' EXIT
 tar -C "$root" -xf "$root/bundle.tar.gz"
 isolate=(--net)
 ((EUID == 0)) || isolate+=(--map-root-user)
-env -i "$(command -v unshare)" "${isolate[@]}" --root "$root" /gpu-check/bin/busybox sh /gpu-check/run || {
+env -i "$(command -v unshare)" "${isolate[@]}" --root "$root" /gpu-check/tools/busybox sh /gpu-check/run || {
   tail -n 30 "$root"/gpu-check/results/*.log
   exit 1
 }
