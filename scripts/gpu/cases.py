@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parents[2]
 # The paths that no default takes.
 RARE_SETTINGS = """ecal.amplitude_error = true
 hcal.mahi = {chi2_switch = 15, time_method = "derivative"}
+calo.join_depths = false
 """
 
 
@@ -121,9 +122,9 @@ def damage(case: Case) -> None:
 
 
 def write_simulated(program: Path, folder: Path, quick: bool) -> None:
-    results = "pixel/vertices ecal/rechits hcal/rechits"
+    results = "pixel/vertices ecal/fractions hcal/fractions calo/towers"
     case = Case(program, folder / "simulated")
-    case.simulate(*((6, 20) if quick else (30, 60)))
+    case.simulate(*((6, 20) if quick else (30, 60)), "--process", "dijet")
     change_conditions(case, 2 if quick else 5)
     case.finish(results)
 
@@ -144,7 +145,7 @@ def write_simulated(program: Path, folder: Path, quick: bool) -> None:
         case.finish("pixel/clusters ecal/rechits hcal/rechits pixel/errors ecal/errors hcal/errors", settings)
 
     case = Case(program, folder / "run1")
-    case.simulate(4 if quick else 20, 15, "--era", "run1")
+    case.simulate(4 if quick else 20, 15, "--era", "run1", "--process", "photon")
     case.finish(results)
 
     case = Case(program, folder / "run1-damaged")
@@ -173,8 +174,10 @@ def write_recorded(program: Path, folder: Path, data: Path, quick: bool) -> None
     case.read(next(data.glob("real/pp2011_whole_event/*.raw")))
     case.set_tables("--ecal-map", data / "ecal/EEMap.txt", "--ecal-status", data / "ecal/channel_status_172409.dat.gz")
     case.set_tables("--pixel-cabling", data / "run1/pixelToLNK_v16.txt.gz", "--beam-spot", "0.073,0.041,0")
-    case.set_tables("--hcal-emap", data / "run1/hcal_emap_2011.txt.gz")
-    case.finish("pixel/vertices ecal/rechits hcal/rechits pixel/errors ecal/errors hcal/errors daq/errors")
+    case.set_tables(
+        "--hcal-emap", data / "run1/hcal_emap_2011.txt.gz", "--ecal-geometry", data / "ecal/detid_geom.dat.gz"
+    )
+    case.finish("pixel/vertices calo/towers hcal/clusters pixel/errors ecal/errors hcal/errors daq/errors")
 
     feds = {"hf2016_utca_qie8": 1118, "teststand2017_qie11_flavour3": 1776}
     if not quick:

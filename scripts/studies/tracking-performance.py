@@ -10,39 +10,19 @@ import argparse
 import json
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
+from truth import Columns, events_of, width
 
-Columns = dict[str, Any]
 # By the phase of the pixel detector: the first module of each layer, and the number of hits of a full track.
 FIRST_MODULES = {0: [0, 160, 416, 768, 936, 1104, 1272], 1: [0, 96, 320, 672, 1184, 1296, 1408, 1520, 1632, 1744]}
 FULL_HITS = {0: 3, 1: 4}
 LEAST_VERTEX_PT, LEAST_VERTEX_PARTICLES = 0.5, 5
 LEAST_PT = 0.9
 MICRON = 1e-4
-
-
-def events_of(path: Path, *names: str) -> Iterator[list[Columns]]:
-    try:
-        with h5py.File(path) as file:
-            groups = [{column: values[:] for column, values in file[name].items()} for name in names]
-    except (OSError, KeyError) as error:
-        sys.exit(f"{path}: cannot read {', '.join(names)}: {error}")
-    offsets = [group.pop("offsets") for group in groups]
-    for event in range(len(offsets[0]) - 1):
-        rows = [slice(starts[event], starts[event + 1]) for starts in offsets]
-        yield [{column: values[own] for column, values in group.items()} for group, own in zip(groups, rows)]
-
-
-def width(values: list[float]) -> float:
-    if not values:
-        return float("nan")
-    low, high = np.percentile(values, [15.87, 84.13])
-    return float(high - low) / 2
 
 
 def crossings_of_hit(hit: int, clusters: Columns, crossings: Columns) -> Any:

@@ -58,9 +58,10 @@ def test_stand_ins_need_the_flag_and_are_named(fedreco, events, step, table, fla
 def test_steps_that_nobody_named_are_left_out_until_nothing_is_left(fedreco, events, ranks):
     with_maps(fedreco, "c.h5", *ecal_flags())
     result = fedreco("run", events, "-c", "c.h5", "-o", "out.h5", ranks=ranks)
-    assert result.stderr.count("warning") == result.stderr.count("leaving out") == 2
+    assert result.stderr.count("warning") == result.stderr.count("leaving out") == 3
     left_out = attribute("out.h5", "left_out")
-    assert [item["steps"] for item in left_out] == [["pixel", "hits", "tracks", "vertices"], ["hcal"]]
+    steps = [["pixel", "hits", "tracks", "vertices"], ["hcal", "hcal_clusters", "towers"], ["ecal_clusters"]]
+    assert [item["steps"] for item in left_out] == steps
     assert left_out[0]["lacking"] == ["pixel/gains"] and attribute("out.h5", "stand_ins") == []
     assert len(datasets("out.h5")["ecal/rechits/energy"]) > 0
     fedreco.refuses("run", events, "-o", "none.h5", saying=["no step is left", "--ecal-map"], ranks=ranks)

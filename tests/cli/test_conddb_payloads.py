@@ -7,7 +7,7 @@ from formats import leaves
 
 pytest_plugins = ["conddb_files"]
 
-UNUSED_TYPES = {"AlignmentSurfaceDeformations", "HcalTimeCorrs", "HcalPFCuts"}
+UNUSED_TYPES = {"AlignmentSurfaceDeformations", "HcalTimeCorrs"}
 
 
 def members_of(columns, path, count, names):

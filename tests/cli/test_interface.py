@@ -7,7 +7,7 @@ import pytest
 
 # A flag that ends in = takes a value.
 FLAGS = {
-    "simulate": """-o= --output= --force --events= --era= --pileup= --seed= --run= --compress=""",
+    "simulate": """-o= --output= --force --events= --era= --pileup= --seed= --run= --process= --compress=""",
     "import": """-o= --output= --force --assign= --run= --root-branch= --shard= --skip-bad-files --compress=
         --simulated""",
     "export": """--format= -o= --output= --force -c= --conditions=""",
@@ -19,6 +19,7 @@ FLAGS = {
         --bunch-spacing= --hcal-emap= --hcal-pedestals= --hcal-widths= --hcal-effective-pedestals=
         --hcal-effective-widths= --hcal-gains= --hcal-respcorrs= --hcal-qie= --hcal-qie-types=
         --hcal-quality= --hcal-sipm= --hcal-unit= --hcal-sipm-shape= --compress= --era=
+        --ecal-geometry= --ecal-tower-map= --ecal-thresholds= --hcal-thresholds=
         --conddb= --global-tag= --tag= --snapshot=""",
     "run": """-o= --output= --force -c= --conditions= --steps= --keep= --config= --no-crc --allow-builtin
         --block-events= --threads= --streams= --memory= --schedule= --team-size= --scratch-bytes=

@@ -7,6 +7,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from crystals import ENDCAPS, geometry_text, tower_map_text
 from formats import assert_same_bits, datasets
 
 ANY_TEXT = {
@@ -47,6 +48,7 @@ TABLES = {
     "ecal-templates": crystals(*np.arange(12) / 16),
     "ecal-covariances": "EB 3" + " 0.0001" * 12 + "\n",
     "ecal-intercalib": crystals(1.25),
+    "ecal-thresholds": crystals(0.15),
     "ecal-time-calib": crystals(-0.5),
     "ecal-status": "838904321 3\n872420481 12\n",
     "ecal-laser": LASER,
@@ -65,6 +67,7 @@ TABLES = {
     "hcal-effective-widths": "#U fC\n" + cells(*[0.25] * 10),
     "hcal-gains": cells(0.5, 0.25, 0.5, 0.25),
     "hcal-respcorrs": cells(1.5),
+    "hcal-thresholds": cells(0.25, 0.5),
     "hcal-qie": cells(*[0.5] * 32),
     "hcal-qie-types": cells(2),
     "hcal-quality": cells("(hex)", "800a"),
@@ -92,17 +95,12 @@ def tables(fedreco, tmp_path_factory):
     with h5py.File(path) as file:
         geometry = {"module": np.arange(1856)} | {name: modules(name) for name in file["pixel/geometry/0"]}
 
-    def inside(ix, iy):
-        row = min(iy, 101 - iy) - 1
-        first = np.repeat([41, 36, 26, 21, 16, 14, 9, 6, 4, 1], [3, 2, 3, 5, 2, 5, 5, 10, 5, 10])[row]
-        return first <= min(ix, 101 - ix) <= ([50] * 39 + [45, 43, 42, 41, 40, 40] + [39] * 5)[row]
-
-    places = [(ix, iy, iz) for iz in (-1, 1) for iy in range(1, 101) for ix in range(1, 101) if inside(ix, iy)]
     endcaps = "".join(
         f"{ix} {iy} {iz} 1 {id >> 13} {id >> 6 & 127} {id >> 3 & 7} {id & 7} 1 1 1 1\n"
-        for (ix, iy, iz), id in zip(places, stored["ecal/endcap_map/0/electronics_id"].tolist(), strict=True)
+        for (ix, iy, iz), id in zip(ENDCAPS, stored["ecal/endcap_map/0/electronics_id"].tolist(), strict=True)
     )
-    return TABLES | {"pixel-cabling": as_text(cabling), "pixel-geometry": as_text(geometry), "ecal-map": endcaps}
+    large = {"pixel-cabling": as_text(cabling), "pixel-geometry": as_text(geometry), "ecal-map": endcaps}
+    return TABLES | large | {"ecal-geometry": geometry_text(stored), "ecal-tower-map": tower_map_text(stored)}
 
 
 def save(name, text):

@@ -135,6 +135,8 @@ TEST_P(ReferenceEcalFits, multifit_cases) {
       config.edit<ecal::Config>().barrel.max_sample_on_gain_switch =
           config.edit<ecal::Config>().endcap.max_sample_on_gain_switch = options.second == 1;
       config.edit<ecal::Config>().fit.amplitude_error = with_error;
+      // The cases are single pulses, without the neighbours that a shower has.
+      config.edit<ecal::Config>().spike_cuts = "off";
       JobRunner runner(config, stored(conditions), GetParam());
       runner.process(runner.block({pack({}, digis, conditions.map)}));
       for (const std::size_t row : rows) expect_case(cases, row, runner["ecal/rechits"], with_error);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "daq/tcds.hpp"
+#include "detectors/calo/table_files.hpp"
 #include "detectors/ecal/table_files.hpp"
 #include "detectors/hcal/table_files.hpp"
 #include "detectors/job_config.hpp"
@@ -163,6 +164,8 @@ const std::vector<TextFormat>& text_formats() {
          {"Title\nsteps: [\"all\"]\n[ecal]\namplitude_error = true\n", JobConfig().to_toml()}}};
     for (const ecal::ConstantSpec& spec : ecal::constant_specs()) all.push_back(ecal_format(spec));
     for (const hcal::ConstantSpec& spec : hcal::constant_specs()) all.push_back(hcal_format(spec));
+    all.push_back({io::read_ecal_geometry, {"838904321 -1.478454 -0.166543 300.106812\n"}});
+    all.push_back({io::read_tower_map, {"0x340000a9 -18 39\n"}});
     return all;
   }();
   return formats;

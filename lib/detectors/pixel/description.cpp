@@ -133,7 +133,7 @@ void add_clustering(DetectorEntry& entry) {
                    read_gain_form),
        whole_table(Kind::rule,
                    {"--pixel-thresholds", "The minimum charge of a cluster, in electrons (default: chosen by the era)",
-                    "LAYER1,OTHER"},
+                    "BPIX1,OTHER"},
                    read_thresholds)});
 }
 
