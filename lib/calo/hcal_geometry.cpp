@@ -76,6 +76,12 @@ std::size_t HcalGeometry::wedge_of(CellId id) {
   return ((id.subdetector == Subdetector::barrel ? 0 : 2) + (id.ieta > 0 ? 1 : 0)) * 72 + id.iphi - 1;
 }
 
+bool HcalGeometry::is_upgraded(Subdetector part) const {
+  constexpr std::size_t wedges = 2 * 72;
+  const std::size_t in_endcaps = (is_upgraded_ >> wedges).count();
+  return (part == Subdetector::endcap ? in_endcaps : is_upgraded_.count() - in_endcaps) > wedges / 2;
+}
+
 double HcalGeometry::front_of(CellId id) const {
   return is_upgraded_[wedge_of(id)] ? front_after_upgrade(id) : front_before_upgrade(id);
 }

@@ -25,6 +25,8 @@ class HcalGeometry {
  public:
   explicit HcalGeometry(const hcal::ElectronicsMap& map);
 
+  /// Whether most of HB, or of HE, has SiPMs.
+  [[nodiscard]] bool is_upgraded(hcal::Subdetector part) const;
   /// The radius of the front face in HB, and its |z| in HE.
   [[nodiscard]] double front_of(hcal::CellId id) const;
   /// The back of ring 28 also covers ring 29.

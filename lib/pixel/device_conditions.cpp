@@ -9,7 +9,7 @@ namespace fedreco::pixel {
 namespace {
 
 std::vector<ModuleBuckets> share_buckets(const Cabling& cabling, const std::vector<std::uint16_t>& groups) {
-  // A module of layer 1 has about this many times as many digis as any other module.
+  // A module of BPix1 has about this many times as many digis as any other module.
   constexpr int layer1_weight = 4;
   const int layer1_modules = cabling.layout().modules_in(0);
   const auto weight_of = [&](int module) { return module < layer1_modules ? layer1_weight : 1; };

@@ -11,7 +11,7 @@
 
 namespace fedreco::pixel {
 
-/// True for the two modules at each end of a ladder in layer 1, and for the one at each end in layer 2. Morphing is for
+/// True for the two modules at each end of a ladder in BPix1, and for the one at each end in BPix2. Morphing is for
 /// Phase 1 only.
 constexpr bool is_morphed(int module) {
   constexpr int end_of_layer1 = phase1.first_modules[1];

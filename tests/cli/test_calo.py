@@ -156,6 +156,22 @@ def test_thresholds_by_run_by_cell_and_from_the_database(fedreco, jets):
     assert_same_bits(results(fedreco, jets, tables=["--conddb", "x.db", *tags]), from_text)
 
 
+@pytest.mark.parametrize("removed, year", [((), 2023), (("HB",), 2018), (("HB", "HE"), 2009)])
+def test_without_an_era_the_map_decides_on_the_thresholds(fedreco, jets, removed, year):
+    with h5py.File(with_maps(fedreco, "c.h5"), "r+") as file:
+        entry = file["hcal/emap"][max(file["hcal/emap"])]
+        detids = entry["detid"][:]
+        part, depth = detids >> 25 & 7, detids >> 20 & 15
+        is_new = ("HB" in removed) & (part == 1) & (depth > 2) | ("HE" in removed) & (part == 2) & (depth > 3)
+        for name in list(entry):
+            if len(entry[name]) == len(detids):
+                entry[name] = entry.pop(name)[:][~is_new]
+    as_recorded(jets, "raw.h5", run=1)
+    fedreco("run", "raw.h5", "-c", "c.h5", "--steps", "hcal_clusters", "--allow-builtin", "-o", "reco.h5")
+    assert attribute("reco.h5", "eras")[0]["hcal_thresholds_year"] == year
+    assert (datasets("reco.h5")["hcal/clusters/energy"].min() >= 1) == (year == 2009)
+
+
 def test_a_tower_map_moves_crystals(fedreco, jets, builtin):
     Path("map.txt").write_text(tower_map_text(builtin).replace(" 29 ", " 28 ").replace(" -29 ", " -28 "))
     for tables, has_em in ([], True), (["--ecal-tower-map", "map.txt"], False):

@@ -1,10 +1,12 @@
 #include "detectors/calo/description.hpp"
 
 #include "calo/config.hpp"
+#include "calo/hcal_geometry.hpp"
 #include "calo/thresholds.hpp"
 #include "detectors/calo/table_files.hpp"
 #include "detectors/ecal/constant_tables.hpp"
 #include "detectors/hcal/description.hpp"
+#include "detectors/hcal/era_choices.hpp"
 #include "detectors/job_keys.hpp"
 #include "detectors/table_request.hpp"
 #include "io/text/json.hpp"
@@ -34,9 +36,14 @@ std::vector<CollectionSpec> clusters_of(const std::string& detector) {
 }  // namespace
 
 int thresholds_year_of(const Tables& tables) {
-  constexpr int year_of_simulation = 2024;
   const daq::Era era = tables.era();
-  if (era == daq::Era::none) return thresholds_year(year_of_simulation);
+  if (era == daq::Era::none) {
+    // CMS's simulations of all years have the same run number, so only the map shows which photodetectors they have.
+    const HcalGeometry cells(hcal::map_for(tables));
+    return cells.is_upgraded(hcal::Subdetector::barrel)   ? 2023
+           : cells.is_upgraded(hcal::Subdetector::endcap) ? 2018
+                                                          : 2009;
+  }
   return thresholds_year(std::max(daq::first_year(era), era == tables.era_of_run ? tables.period_of_run : 0));
 }
 
