@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """How time and memory grow with the occupancy, on one core.
 
-Each detector goes from the usual pile-up to ten times that. Digis do not follow the pile-up exactly, so each has a
-second case in which they are about tenfold. The HCAL has not ten times its usual number, and starts lower.
+Each detector goes from the usual pile-up to ten times that. Digis do not follow the pile-up exactly, so the
+pixels and the ECAL have a second case in which they are about tenfold. The HCAL has too few cells for that.
 """
 
 import argparse
@@ -23,7 +23,8 @@ CASES = [
     ("ecal", ECAL_TIMERS, "ecal/rechits", 60, 600),
     ("ecal", ECAL_TIMERS, "ecal/rechits", 60, 1400),
     ("hcal", HCAL_TIMERS, "hcal/rechits", 60, 600),
-    ("hcal", HCAL_TIMERS, "hcal/rechits", 4, 60),
+    ("ecal_clusters", ["ecal_clusters"], "ecal/clusters", 60, 600),
+    ("hcal_clusters", ["hcal_clusters"], "hcal/rechits", 60, 600),
 ]
 
 

@@ -1,4 +1,4 @@
-"""The HCAL's charge by channel and sample, which is what a test stand looks at. It needs neither a map nor constants."""
+"""The HCAL's charge by channel and sample, for test stands. It needs neither a map nor constants."""
 
 from typing import Any
 

@@ -62,7 +62,7 @@ def cluster_spectra(name: str) -> list[Spectrum]:
 
 # The text that a section starts with.
 REMARKS = {
-    "Tracks with 3 hits": "Many of these tracks are chance combinations of hits, above all at high pT and high pile-up.",
+    "Tracks with 3 hits": "Many of these are chance combinations of hits, above all at high pT and high pile-up.",
 }
 
 SECTIONS = {
