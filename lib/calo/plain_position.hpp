@@ -69,7 +69,7 @@ class PlainPositions {
     const Octet log_energy = lists_.eight(of_cluster::centre(pass - 1) + 3, first);
     Octet weight = lists_.eight(of_cluster::seed_weight, first);
     Points shift;
-    Points step;
+    Points step;  // NOLINT(misc-const-correctness): the HCAL changes it.
     // Two short loops overlap better than one long one.
     std::array<Octet, neighbours> fractions;
     for (int i = 0; i < neighbours; ++i) {

@@ -46,7 +46,7 @@ class TopoClusters {
       cluster.phi = cluster.position.phi();
     }
     Sums<Octet> sums{};
-    MeanOfAll mean(sharing_.bench.clusters, k);
+    MeanOfAll mean(sharing_.bench.clusters, k);  // NOLINT(misc-const-correctness): the HCAL changes it.
     int hits = 1;
     for_each_share(k, [&](const Tile& tile, int /*first_member*/, Octet fractions) {
       hits += Warp::count(octet::bits(fractions > 0.0F));

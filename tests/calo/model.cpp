@@ -119,7 +119,8 @@ class Clusterer {
     for (const auto& [index, fraction] : cluster.fractions) {
       const Hit& hit = hits_[index];
       cluster.energy += fraction * hit.given.energy;
-      if (fraction < 1e-9 || !(takes_all || index == cluster.seed || std::ranges::count(close, index) > 0)) continue;
+      const bool counts = takes_all || index == cluster.seed || std::ranges::count(close, index) > 0;
+      if (fraction < 1e-9 || !counts) continue;
       const double weight = std::max(0.0, log(fraction * hit.given.energy / (is_ecal_ ? 0.08 : hit.threshold)));
       weights += weight;
       cluster.position = plus(cluster.position, weight, hit.position);

@@ -42,8 +42,8 @@ class Pulses:
                 where = channel_of.ravel()[has_it]
                 sums[:, 0, sample] = np.bincount(where, charges[adcs[first[own][has_it] + sample]], len(channels))
                 sums[:, 1, sample] = np.bincount(where, minlength=len(channels))
-            for channel, more in zip(map(tuple, channels.tolist()), sums):
-                self.sums[channel] = self.sums.get(channel, 0) + more
+            for channel, more in zip(channels.tolist(), sums):
+                self.sums[tuple(channel)] = self.sums.get(tuple(channel), 0) + more
 
     def means(self) -> tuple[list[str], Values]:
         """A label for each channel, and its mean charges. They are NaN for samples that it never has."""

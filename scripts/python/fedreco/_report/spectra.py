@@ -75,7 +75,7 @@ SECTIONS = {
         *track_spectra("4 or more hits", lambda rows: rows["n_hits"] > 3),
         Spectrum("pixel/tracks", "n_hits", "Hits per track, all tracks", 2.5, 5.5, bins=3),
     ],
-    "Tracks with 3 hits": track_spectra("3 hits", lambda rows: rows["n_hits"] == 3),
+    "Tracks with 3 hits": track_spectra("3 hits", lambda rows: rows["n_hits"] < 4),
     "Vertices": [
         Spectrum("pixel/vertices", "z", "Vertex z (cm)", -50, 50, bins=2000, fits_data=True),
         Spectrum("pixel/vertices", "n_tracks", "Tracks per vertex", -0.5, 9999.5, bins=10**4, fits_data=True),
@@ -118,7 +118,7 @@ class Histogram:
 
     def add(self, counts: Values, rows: Columns) -> None:
         spectrum = self.spectrum
-        chosen = spectrum.select(rows) if spectrum.select else slice(None)
+        chosen: Values | slice = spectrum.select(rows) if spectrum.select else slice(None)
         events = np.repeat(np.arange(len(counts)), counts)[chosen]
         self.has_rows |= len(events) > 0
         if spectrum.column == ROWS:
