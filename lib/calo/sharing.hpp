@@ -191,8 +191,8 @@ struct Sharing {
   /// Stores what each listed cluster expects in a tile's hits, and returns the total. As one loop, this would be a
   /// longer chain of operations than a CPU can overlap.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Octet expect(const Points& points, int centres, int count) const {
-    const std::array lists{bench.clusters[centres], bench.clusters[centres + 1], bench.clusters[centres + 2],
-                           bench.clusters[centres + 3]};
+    const std::array<const float*, 4> lists{bench.clusters[centres], bench.clusters[centres + 1],
+                                            bench.clusters[centres + 2], bench.clusters[centres + 3]};
     FEDRECO_ROLLED
     for (int i = Workers::member(); i < count; i += Workers::octets) {
       const std::size_t k = bench.near[i];
