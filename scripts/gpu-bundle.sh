@@ -44,8 +44,6 @@ pack_program() {
 
 shopt -s nullglob
 for program in "$build"/bin/fedreco{,_tests,_benchmark*}; do pack_program "$program"; done
-# The programs hold the same kernels, which xz stores once. The machine needs no xz, as busybox unpacks them.
-tar -C "$bundle" --remove-files -c bin | xz --lzma2=preset=1,dict=64MiB > "$bundle/programs.tar.xz"
 cp "$(command -v busybox)" "$bundle/tools"
 for tool in cat date dirname grep mkdir rm sh tail tar timeout; do ln -s busybox "$bundle/tools/$tool"; done
 cp "$FEDRECO_ROOT/scripts/gpu/check.sh" "$bundle"
@@ -68,6 +66,8 @@ fi
 FEDRECO_TEST_DATA=$reference /usr/bin/python3 "$FEDRECO_ROOT/scripts/gpu/cases.py" --quick "$cpu_fedreco" \
   "$bundle/inputs/cases"
 
+# The programs share their kernels, and some cases their events. xz stores these once, and busybox unpacks them.
+tar -C "$bundle" --remove-files -c bin lib inputs | xz --lzma2=preset=2,dict=64MiB > "$bundle/contents.tar.xz"
 tar -C "$work" -czf "$work/bundle.tar.gz" gpu-check
 size_mib=$((($(stat -c %s "$work/bundle.tar.gz") >> 20) + 1))
 ((size_mib < limit_mib)) || die "the bundle has $size_mib MiB, over the limit of $limit_mib"
