@@ -49,6 +49,8 @@ double forward_ring_edge(int ring) {
 
 double middle_phi(int ring, int iphi) { return std::remainder(5 * (iphi - 1) + 2.5 * phi_span(ring), 360) * degree; }
 
+int iphi_at(int ring, double phi) { return covering_iphi(ring, static_cast<int>(phi / degree / 5 + 73)); }
+
 const std::vector<CellId>& hcal_cells() {
   static const std::vector<CellId> cells = [] {
     std::vector<CellId> all;

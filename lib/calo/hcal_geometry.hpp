@@ -15,6 +15,8 @@ double ring_edge(int ring);
 double forward_ring_edge(int ring);
 /// The azimuth of a cell's middle, from -pi to pi.
 double middle_phi(int ring, int iphi);
+/// The iphi of the cell at an azimuth from -pi to pi.
+int iphi_at(int ring, double phi);
 
 /// Every cell of HB, HE and HF that has a place, by rising detid.
 const std::vector<hcal::CellId>& hcal_cells();

@@ -33,7 +33,7 @@ TowerMap TowerMap::by_direction() {
     int ring = first_endcap_ring;
     while (ring < last_endcap_ring && std::abs(front.eta()) > ring_edge(ring)) ++ring;
     map.ieta.push_back(static_cast<std::int8_t>(front.z > 0 ? ring : -ring));
-    map.iphi.push_back(static_cast<std::int8_t>(covering_iphi(ring, static_cast<int>(front.phi() / degree / 5 + 73))));
+    map.iphi.push_back(static_cast<std::int8_t>(iphi_at(ring, front.phi())));
   }
   return map;
 }

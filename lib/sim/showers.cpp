@@ -9,6 +9,7 @@
 namespace fedreco::sim {
 namespace {
 
+using calo::iphi_at;
 using hcal::CellId;
 using hcal::Subdetector;
 
@@ -17,8 +18,6 @@ constexpr double hb_end = 290;
 constexpr double he_z = 400;
 constexpr double he_end = 560;
 constexpr double endcap_eta = 3;
-
-int iphi_at(int ring, double phi) { return calo::covering_iphi(ring, static_cast<int>(phi / calo::degree / 5 + 73)); }
 
 /// The length of a straight path to a cylinder around the origin, from inside.
 double path_to_cylinder(Vector3 start, Vector3 direction, double radius, double half_length) {
