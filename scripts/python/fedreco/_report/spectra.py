@@ -119,12 +119,12 @@ class Histogram:
     def add(self, counts: Values, rows: Columns) -> None:
         spectrum = self.spectrum
         chosen: Values | slice = spectrum.select(rows) if spectrum.select else slice(None)
-        events = np.repeat(np.arange(len(counts)), counts)[chosen]
-        self.has_rows |= len(events) > 0
         if spectrum.column == ROWS:
-            values = np.bincount(events, minlength=len(counts))
+            values = np.bincount(np.repeat(np.arange(len(counts)), counts)[chosen], minlength=len(counts))
+            self.has_rows |= bool(values.any())
         else:
             values = rows[spectrum.column][chosen].astype(np.float64)
+            self.has_rows |= len(values) > 0
         self.counts += np.histogram(values, spectrum.edges())[0]
         self.entries += len(values)
         self.total += float(values.sum())
