@@ -43,8 +43,8 @@ class Bench : public Command {
   int execute(const World& world) override {
     Job job = options_.job(world, options_.inputs(world));
     if (job.inputs.size() > 1) throw InputError("bench takes one raw file");
+    const auto backend = options_.start_backend(world, job);
     fit_to_inputs(world, job);
-    const auto backend = options_.start_backend(world);
     if (!json_) print_backend(job.tuning);
     const BenchResult result = bench(job, seconds_, warn);
     if (json_) {

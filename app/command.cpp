@@ -31,6 +31,11 @@ MissingResults& MissingResults::not_imported(const std::vector<io::MissingFile>&
                                          files.size(), list_changes(causes)));
 }
 
+MissingResults& MissingResults::not_found(const std::vector<std::string>& picked) {
+  return say(!picked.empty(),
+             fmt::format("{} events of --pick are in none of the inputs: {}", picked.size(), list_changes(picked)));
+}
+
 MissingResults& MissingResults::given_up(std::size_t events, const std::string& configuration) {
   return say(events > 0, given_up_message(events, configuration));
 }

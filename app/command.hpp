@@ -62,6 +62,7 @@ class MissingResults {
 
   MissingResults& skipped(const std::vector<std::string>& causes);
   MissingResults& not_imported(const std::vector<io::MissingFile>& files);
+  MissingResults& not_found(const std::vector<std::string>& picked);
   MissingResults& given_up(std::size_t events, const std::string& configuration);
   [[nodiscard]] int exit_code() const { return has_any_ ? exit_code::incomplete : exit_code::done; }
 

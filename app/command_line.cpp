@@ -88,6 +88,11 @@ void Arguments::flag_or_file(const std::string& name, std::optional<std::filesys
       ->allow_extra_args(false);
 }
 
+void Arguments::pick(std::vector<std::string>& lists) {
+  texts("--pick", "RUN:LUMI:EVENT,...|@FILE", lists,
+        "Take only the events with these ids. FILE has one id on each line. If some are not found, the exit code is 3");
+}
+
 void Arguments::many_inputs(io::Shard& shard, bool& skip_bad_files) {
   add_value(
       command_, "--shard", "K/N", [&shard](const std::string& text) { shard = io::Shard::parse(text); },

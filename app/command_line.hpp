@@ -60,6 +60,8 @@ class Arguments {
   void output(io::Destination& target, const std::string& help);
   /// --shard and --skip-bad-files.
   void many_inputs(io::Shard& shard, bool& skip_bad_files);
+  /// --pick.
+  void pick(std::vector<std::string>& lists);
   /// --compress.
   void compression(int& deflate_level);
 

@@ -14,26 +14,28 @@ class Export : public Command {
                 {"export raw.h5 --format frd -o run.raw"}) {}
 
   void declare(Arguments& arguments) override {
-    arguments.required_file("input", input_, "The raw file");
+    arguments.required_file("input", job_.input, "The raw file");
     arguments.choice("--format", {"frd", "pixeltrack"}, format_, "The format to write");
     arguments.require_last();
-    arguments.output(output_, "The FRD file or the folder to write");
-    arguments.file("-c,--conditions", conditions_, "The conditions to write into the folder");
+    arguments.output(job_.output, "The FRD file or the folder to write");
+    arguments.file("-c,--conditions", job_.conditions, "The conditions to write into the folder");
+    arguments.pick(picked_);
   }
 
-  int execute(const World& /*world*/) override {
-    if (conditions_) io::expect_no_input_among({&output_.path, 1}, {&*conditions_, 1});
-    const std::size_t events =
-        format_ == "frd" ? export_frd(input_, output_, warn) : export_pixeltrack(input_, conditions_, output_, warn);
-    fmt::print("Exported {} events to {}\n", events, output_.path.string());
-    return exit_code::done;
+  int execute(const World& world) override {
+    job_.pick = io::EventPick::of_arguments(picked_);
+    io::Paths side_files = io::EventPick::files_among(picked_);
+    if (job_.conditions) side_files.push_back(*job_.conditions);
+    io::expect_no_input_among({&job_.output.path, 1}, side_files);
+    const ExportSummary summary = format_ == "frd" ? export_frd(job_, warn) : export_pixeltrack(job_, warn);
+    fmt::print("Exported {} events to {}\n", summary.events, job_.output.path.string());
+    return MissingResults(world).not_found(summary.not_found).exit_code();
   }
 
  private:
-  std::filesystem::path input_;
+  ExportJob job_;
   std::optional<std::string> format_;
-  io::Destination output_;
-  std::optional<std::filesystem::path> conditions_;
+  std::vector<std::string> picked_;
 };
 
 }  // namespace

@@ -30,6 +30,7 @@ class Import : public Command {
     arguments.flag("--simulated", job_.options.from_simulate,
                    "Declare that the events were made by 'fedreco simulate' and then exported, so that the built-in "
                    "tables fit them");
+    arguments.pick(picked_);
     arguments.many_inputs(job_.shard, job_.options.skip_bad_files);
     arguments.compression(job_.options.deflate_level);
   }
@@ -41,16 +42,37 @@ class Import : public Command {
       for (const std::string& rule : rules_) job_.options.assignment.assign(rule);
       job_.inputs = io::expand_inputs(arguments_, io::FolderContent::daq_files,
                                       folders_without_inputs(job_.output.path), warning_once(world));
+      job_.options.pick = io::EventPick::of_arguments(picked_);
+      job_.options.must_pick_any = job_.options.pick && !uses_all_ranks() && job_.shard.count == 1;
+      std::ranges::copy(io::EventPick::files_among(picked_), std::back_inserter(job_.inputs.lists));
     };
     uses_all_ranks() ? world.on_all_ranks(settle_options) : settle_options();
     const ImportSummary summary = uses_all_ranks() ? import_into_folder(world, job_) : import_into_file(job_);
     if (world.is_root()) print(summary.totals);
-    if (!summary.is_stopped) return MissingResults(world).skipped(summary.totals.skipped).exit_code();
+    if (!summary.is_stopped) {
+      std::vector<std::string> not_found;
+      const auto look = [&] { not_found = picked_but_not_found(); };
+      uses_all_ranks() ? world.on_root(look) : look();
+      if (uses_all_ranks()) not_found = world.broadcast(not_found);
+      return MissingResults(world).skipped(summary.totals.skipped).not_found(not_found).exit_code();
+    }
     if (world.is_root()) fmt::print("Stopped by a signal; repeat the same command to import the rest\n");
     return exit_code::resumable;
   }
 
  private:
+  /// One shard cannot tell, because the others may hold the rest.
+  [[nodiscard]] std::vector<std::string> picked_but_not_found() const {
+    const std::optional<io::EventPick>& pick = job_.options.pick;
+    if (!pick || job_.shard.count > 1) return {};
+    const std::filesystem::path& output = job_.output.path;
+    std::vector<io::EventId> found;
+    for (const auto& file : uses_all_ranks() ? io::outputs_in(output, job_.inputs) : io::Paths{output}) {
+      if (exists(file)) std::ranges::copy(pick->found_in(*io::open_event_file(file)), std::back_inserter(found));
+    }
+    return pick->missing_from(found);
+  }
+
   void print(const io::ImportTotals& totals) const {
     const std::string output = job_.output.path.string();
     for (const std::string& input : totals.inputs_without_events) warn(input + " has no events");
@@ -67,6 +89,7 @@ class Import : public Command {
   io::Paths arguments_;
   ImportJob job_;
   std::vector<std::string> rules_;
+  std::vector<std::string> picked_;
 };
 
 }  // namespace

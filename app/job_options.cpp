@@ -9,6 +9,7 @@
 #include "core/runtime/host_memory.hpp"
 #include "core/runtime/placement.hpp"
 #include "core/text.hpp"
+#include "engine/block_results.hpp"
 #include "plan/build_info.hpp"
 #include "plan/input_contents.hpp"
 #include "plan/table_rule.hpp"
@@ -53,14 +54,23 @@ Found find_on_all_ranks(const World& world, const Job& job,
 
 void JobOptions::declare(Arguments& arguments) {
   arguments.required_files("inputs", job_.inputs,
-                           "Raw files, folders of raw files, or @LIST, a text file with one name per line");
+                           "Raw files, FRD files, folders of them, or @LIST, a text file with one name per line");
   arguments.file("-c,--conditions", job_.conditions,
                  "The conditions file (default: the built-in tables, which fit the events of 'fedreco simulate')");
   arguments.texts("--steps", "LIST", steps_,
                   fmt::format("The steps to run, separated by commas: {} or all (default all)",
                               fmt::join(members_of<std::string>(all_steps(), &Step::name), ", ")));
   arguments.texts("--keep", "LIST", keep_,
-                  "The collections to write, separated by commas, or all (default: all except digis and samples)");
+                  "The collections to write, separated by commas, or objects, or all (default: all except digis, "
+                  "samples and fractions). ecal/rechits:detid+energy writes only those columns");
+  arguments.texts("--cut", "EXPRESSION", cut_,
+                  "Write only the rows for which this holds, as in 'ecal/rechits.energy > 0.5'. It may be repeated");
+  arguments.texts(
+      "--select", "EXPRESSION", select_,
+      "Write the rows only of the events for which this holds, as in 'count(pixel/vertices) >= 2'. There are "
+      "also max, min and sum of a column. It may be repeated");
+  arguments.texts("--assign", "DETECTOR=IDS", assign_, "For FRD files: assign FED ids to a detector, as for import");
+  arguments.flag("--simulated", simulated_, "For FRD files: 'fedreco simulate' made their events, as for import");
   arguments.file("--config", job_file_, "A job file in TOML with the settings of the steps. Flags override it");
   arguments.flag("--no-crc", no_crc_, "Do not check the CRCs of the FED fragments");
   arguments.flag(
@@ -87,7 +97,7 @@ void JobOptions::declare(Arguments& arguments) {
 }
 
 io::Inputs JobOptions::inputs(const World& world, const std::filesystem::path& output) const {
-  return io::expand_inputs(job_.inputs, io::FolderContent::hdf5_files, folders_without_inputs(output),
+  return io::expand_inputs(job_.inputs, io::FolderContent::event_files, folders_without_inputs(output),
                            warning_once(world));
 }
 
@@ -108,25 +118,35 @@ Job JobOptions::job(const World& world, const io::Inputs& inputs) const {
   replace_if_given(job.config.steps, steps_);
   replace_if_given(job.config.keep, keep_);
   if (no_crc_) job.config.check_crc = false;
-  if (job_file_ && steps_.empty() && keep_.empty()) {
-    naming(*job_file_, [&] { job.config.resolve(); });
-  } else {
-    job.config.resolve();
-  }
+  if (!cut_.empty()) job.config.cut = cut_;
+  if (!select_.empty()) job.config.select = select_;
+  if (!assign_.empty()) job.config.frd_assign = assign_;
+  if (simulated_) job.config.frd_simulated = true;
+  blaming_job_file([&] { job.config.resolve(); });
+  job.threads = threads(world);
   if (schedule_) job.tuning.schedule = schedule_ == "lanes" ? Schedule::lanes : Schedule::teams;
   return job;
 }
 
-void fit_to_inputs(const World& world, Job& job, io::Shard shard) {
+void JobOptions::blaming_job_file(const std::function<void()>& check) const {
+  const bool has_flags = !steps_.empty() || !keep_.empty() || !cut_.empty() || !select_.empty() || !assign_.empty();
+  job_file_ && !has_flags ? naming(*job_file_, check) : check();
+}
+
+std::vector<std::string> fit_to_inputs(const World& world, Job& job, io::Shard shard) {
   const auto missing = find_on_all_ranks(world, job, find_missing_tables);
   world.on_all_ranks([&] { std::ranges::for_each(leave_out_steps(job, missing), warning_once(world)); });
   const auto contents = find_on_all_ranks(world, job, scan_contents);
   world.on_all_ranks([&] { expect_work(job, contents, shard); });
+  return job.filter.pick ? job.filter.pick->missing_from(contents.picked) : std::vector<std::string>();
 }
 
-std::unique_ptr<Backend> JobOptions::start_backend(const World& world) const {
+std::unique_ptr<Backend> JobOptions::start_backend(const World& world, const Job& job) const {
   choose_gpu(world.rank_on_node());
-  return std::make_unique<Backend>(threads(world));
+  auto backend = std::make_unique<Backend>(job.threads);
+  Backend::check(job.tuning);
+  if (job.config.names_columns()) blaming_job_file([&] { check_columns(job.config, job.tuning); });
+  return backend;
 }
 
 int JobOptions::threads(const World& world) const {

@@ -18,10 +18,12 @@ void say(const std::string& line) {
 class Run : public Command {
  public:
   Run()
-      : Command("run",
-                "Reconstruct raw files, alone or under mpirun or srun. Repeat the command to resume a stopped job",
-                {"run raw.h5 -o reco.h5", "run raw.h5 -c conditions.h5 --steps ecal,hcal --keep all -o reco.h5",
-                 "run @files.txt -c conditions.h5 --lumi-mask golden.json -o reco/"}) {}
+      : Command(
+            "run",
+            "Reconstruct raw or FRD files, alone or under mpirun or srun. Repeat the command to resume a stopped job",
+            {"run raw.h5 -o reco.h5", "run raw.h5 -c conditions.h5 --steps ecal,hcal --keep all -o reco.h5",
+             "run @files.txt -c conditions.h5 --lumi-mask golden.json -o reco/",
+             "run run.raw -c conditions.h5 --keep objects --select 'count(pixel/vertices) >= 2' -o skim.h5"}) {}
 
   void declare(Arguments& arguments) override {
     arguments.output(options_.output,
@@ -30,8 +32,9 @@ class Run : public Command {
     arguments.compression(options_.deflate_level);
     arguments.many_inputs(options_.shard, options_.skip_bad_files);
     arguments.file("--lumi-mask", lumi_mask_, "Process only the lumi sections that this golden JSON file lists");
+    arguments.pick(picked_);
     arguments.integer("--max-events", {0, 1'000'000'000'000'000}, max_events_,
-                      "Process only the first N events that pass the lumi mask");
+                      "Process only the first N events that pass the lumi mask and --pick");
     arguments.real("--max-error-rate", {0, 1}, options_.max_error_rate,
                    "Fail if more than this fraction of the events, from 0 to 1, has error records");
     arguments.real("--checkpoint-seconds", {0, 1e9}, options_.checkpoint_seconds,
@@ -53,13 +56,15 @@ class Run : public Command {
       options_.side_files = job_options_.side_files();
       std::ranges::copy(options_.inputs.lists, std::back_inserter(options_.side_files));
       if (lumi_mask_) options_.side_files.push_back(*lumi_mask_);
+      std::ranges::copy(io::EventPick::files_among(picked_), std::back_inserter(options_.side_files));
       job = job_options_.job(world, options_.inputs);
-      if (lumi_mask_) job.lumi_mask = io::LumiMask::read(*lumi_mask_);
+      if (lumi_mask_) job.filter.lumi_mask = io::LumiMask::read(*lumi_mask_);
+      job.filter.pick = io::EventPick::of_arguments(picked_);
       job.max_events = max_events_;
       if (metrics_ && world.is_root()) metrics = metrics_destination(*metrics_, options_);
-      backend = job_options_.start_backend(world);
+      backend = job_options_.start_backend(world, job);
     });
-    fit_to_inputs(world, job, options_.shard);
+    const std::vector<std::string> not_found = fit_to_inputs(world, job, options_.shard);
     if (world.is_root()) print_backend(job.tuning);
     options_.say = say;
     const RunSummary summary = run(world, job, options_, warn);
@@ -73,6 +78,7 @@ class Run : public Command {
     return MissingResults(world)
         .skipped(summary.skipped)
         .not_imported(summary.not_imported)
+        .not_found(not_found)
         .given_up(summary.events_given_up, job.config.to_toml())
         .exit_code();
   }
@@ -89,9 +95,13 @@ class Run : public Command {
     fmt::print("Rows made by this command\n");
     for (std::size_t i = 0; i < total.rows.names.size(); ++i) {
       const std::string& name = total.rows.names[i];
-      fmt::print("  {:<16}{:>12} rows{}\n", name, total.rows.values[i], config.keeps(name) ? "" : ", not kept");
+      fmt::print("  {:<16}{:>12} rows{}\n", name, total.rows.values[i],
+                 !config.keeps(name)             ? ", not kept"
+                 : config.may_drop_rows_of(name) ? ", before the skim"
+                                                 : "");
     }
-    fmt::print("Time by step, summed over the ranks and their streams\n");
+    if (!config.selections.empty()) fmt::print("Selected {} of {} events\n", total.events_selected, total.events);
+    fmt::print("Time by step, summed over the ranks and their threads\n");
     print_step_times(total.timers, total.events);
     const std::size_t ranks = summary.ranks.size();
     say(fmt::format("{} events in {} blocks on {} {} in {:.2f} s: {:.0f} events/s", total.events, total.blocks, ranks,
@@ -106,6 +116,7 @@ class Run : public Command {
   JobOptions job_options_;
   RunOptions options_;
   std::optional<std::filesystem::path> lumi_mask_;
+  std::vector<std::string> picked_;
   std::optional<std::size_t> max_events_;
   std::optional<std::filesystem::path> metrics_;
 };

@@ -32,6 +32,7 @@ struct Overview {
       events.failed += input.failed;
       events.left_out += input.left_out;
       events.given_up += input.given_up;
+      if (input.selected) events.selected = events.selected.value_or(0) + *input.selected;
     }
     const auto with_results =
         std::ranges::find_if(ledger.outputs, [](const auto& output) { return bool(output.settings); });
@@ -45,6 +46,7 @@ io::Json to_json(const Overview& overview) {
                 {"files", {{"done", files[0]}, {"pending", files[1]}, {"failed", files[2]}}},
                 {"events", events_of(overview.events)},
                 {"given_up", overview.events.given_up}};
+  if (overview.events.selected) json["selected"] = *overview.events.selected;
   if (overview.work_limit) json["work_limit"] = *overview.work_limit;
   if (overview.mixed) json["mixed"] = *overview.mixed;
   io::Json& list = json["inputs"] = io::Json::array();
@@ -53,6 +55,7 @@ io::Json to_json(const Overview& overview) {
     io::put_path(item, "path", input.path);
     io::put_path(item, "output", input.output);
     item.update({{"state", name_of(input.state)}, {"events", events_of(input)}, {"given_up", input.given_up}});
+    if (input.selected) item["selected"] = *input.selected;
     if (!input.error.empty()) item["error"] = input.error;
     if (!input.note.empty()) item["note"] = input.note;
   }
@@ -72,6 +75,7 @@ void print(const Overview& overview) {
   fmt::print("Files: {} done, {} pending, {} failed\n", overview.files[0], overview.files[1], overview.files[2]);
   fmt::print("Events: {} done, {} pending, {} failed, {} left out\n", events.done, events.pending, events.failed,
              events.left_out);
+  if (events.selected) fmt::print("Selected: {} of {} events\n", *events.selected, events.done + events.given_up);
   if (overview.work_limit) fmt::print("{}\n", *overview.work_limit);
   if (overview.mixed) fmt::print("The outputs are not of one job: {}\n", *overview.mixed);
 }

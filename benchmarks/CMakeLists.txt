@@ -11,6 +11,9 @@ add_executable(fedreco_benchmark_calorimeters calo.cpp calorimeters.cpp ecal.cpp
 target_include_directories(fedreco_benchmark_calorimeters PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(fedreco_benchmark_calorimeters PRIVATE fedreco_baselines fedreco_plan fmt::fmt)
 
+add_executable(fedreco_benchmark_data_path data_path.cpp)
+target_link_libraries(fedreco_benchmark_data_path PRIVATE fedreco_driver fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+
 if(NOT FEDRECO_ON_GPU)
   target_sources(fedreco_benchmark_calorimeters PRIVATE batched_algebra.cpp host_rates.cpp sparse_algebra.cpp)
   target_compile_definitions(fedreco_benchmark_calorimeters PRIVATE FEDRECO_ON_HOST)

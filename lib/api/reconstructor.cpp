@@ -101,7 +101,7 @@ class Reconstructor::State {
     const InputSurvey found = surveyor_.fit_conditions(grouper.groups(), {has_data, feds_in}, "Reconstructor::process");
     announce(found);
 
-    if (events.empty()) store_.hold(compute({}));
+    if (events.empty()) store_.hold(compute(events));
     for (const InputRange& range : found.ranges) {
       engine_.use_conditions(conditions_, range.conditions_at);
       for (auto rest = std::span(events).subspan(range.events.first, range.events.count); !rest.empty();) {
@@ -127,7 +127,7 @@ class Reconstructor::State {
         const io::EventRange events =
             reader.first_launch({first, std::min(job_.events_per_block(), range.events.end() - first)});
         pinned_.reset();
-        store_.hold(compute(reader.read(events, pinned_), reader.file().import_errors(events)));
+        store_.hold(compute(reader.read(events, pinned_)));
         for (std::size_t event = 0; event < events.count; ++event) visit(Columns(store_).event(event));
         first = events.end();
       }
@@ -158,11 +158,12 @@ class Reconstructor::State {
     for (const daq::Detector detector : detectors_)
       input[detector] = daq::FragmentList(events, assignment_, detector).to_block(pinned_);
     input.set_headers(members_of<daq::EventHeader>(events, &daq::RawEvent::header), pinned_);
-    return compute(input, members_of<std::vector<ErrorRecord>>(events, &daq::RawEvent::errors));
+    input.import_errors = members_of<std::vector<ErrorRecord>>(events, &daq::RawEvent::errors);
+    return compute(input);
   }
 
-  BlockResults compute(const BlockInput& input, const io::EventErrors& import_errors) {
-    BlockResults results = compute_block(job_.config, engine_, input, import_errors, timers_);
+  BlockResults compute(const BlockInput& input) {
+    BlockResults results = compute_block(job_.config, engine_, input, timers_);
     events_given_up_ += results.events_given_up;
     return results;
   }

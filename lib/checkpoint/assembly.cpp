@@ -32,11 +32,8 @@ Assembly::Assembly(const std::filesystem::path& path, Schema schema, int deflate
       schema_(std::move(schema)),
       deflate_level_(deflate_level),
       group_rows_(schema_.size()) {
-  for (std::size_t group = 0; group < schema_.size(); ++group) {
-    if (schema_[group].has_offsets) {
-      columns_.push_back({group, io::offsets_column, true, {{.rows = 1}, sizeof(std::int64_t), {}}, {}});
-    }
-    for (const ColumnInfo& info : schema_[group].columns) columns_.push_back({group, info, false, {}, {}});
+  for (const OutputColumn& column : columns_of(schema_)) {
+    columns_.push_back({column, column.is_offsets ? Chunk{{.rows = 1}, sizeof(std::int64_t), {}} : Chunk{}, {}});
   }
 }
 

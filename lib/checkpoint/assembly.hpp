@@ -1,7 +1,7 @@
 #pragma once
 
-// Assembles the output file from the parts. The root rank lays out the file as the blocks arrive, but copies no data.
-// Any rank may fill any chunk.
+// Assembles the output file from the parts, for a job in which one rank must see a chunk whole. The root rank lays out
+// the file as the blocks arrive, but copies no data. Any rank may fill any chunk.
 
 #include <deque>
 
@@ -57,10 +57,7 @@ class Assembly {
   void close(const io::h5::Attributes& root);
 
  private:
-  struct Column {
-    std::size_t group;
-    ColumnInfo info;
-    bool is_offsets;
+  struct Column : OutputColumn {
     Chunk filling;
     std::unique_ptr<io::h5::Dataset> dataset;
   };

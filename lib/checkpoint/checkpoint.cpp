@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "checkpoint/draft_file.hpp"
 #include "io/file/checksums.hpp"
 #include "io/file/input_file.hpp"
 #include "io/file/output_file.hpp"
@@ -20,7 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* checkpoint_format = "fedreco-checkpoint";
-constexpr std::int64_t checkpoint_version = 1;
+constexpr std::int64_t checkpoint_version = 2;
 
 std::string checksum_of(const std::string& text) { return fmt::format("{:08x}", io::crc32c(bytes_of(text))); }
 
@@ -49,7 +50,7 @@ Checkpoint Checkpoint::of(JobRecord record, const Schema& schema) {
                             column.type.size, column.width);
     }
   }
-  return {std::move(record), schema.size(), checksum_of(layout), fs::current_path()};
+  return {std::move(record), schema.size(), checksum_of(layout), fs::current_path(), columns_of(schema).size()};
 }
 
 std::optional<Checkpoint> Checkpoint::read(const PartNames& names) {
@@ -68,14 +69,14 @@ std::optional<Checkpoint> Checkpoint::read(const PartNames& names) {
     for (const auto& item : job.at("attributes").items()) root[item.key()] = item.value().get<std::string>();
     root["results_version"] = job.value("results_version", std::int64_t{1});
     return Checkpoint{JobRecord::of_attributes(root, names.job_json()), job.at("groups"), job.at("layout"),
-                      io::path_at(job, "working_folder"), job.value("tallies", false)};
+                      io::path_at(job, "working_folder"), job.value("columns", std::size_t{0})};
   } catch (const io::Json::exception&) {
     return std::nullopt;
   }
 }
 
 void Checkpoint::write(const PartNames& names) const {
-  io::Json job{{"groups", groups}, {"layout", layout}, {"tallies", has_extended_entries}};
+  io::Json job{{"groups", groups}, {"layout", layout}, {"columns", columns}};
   io::put_path(job, "working_folder", working_folder);
   job["results_version"] = record.results_version;
   for (const auto& [name, value] : record.attributes()) {
@@ -92,7 +93,7 @@ PartKeys Checkpoint::keys() const {
   std::string job = fmt::format("{}\n{}\n", record.configuration, layout);
   for (const TableRecord& table : record.tables) job += table.name + table.validity.text() + table.content_id;
   const std::uint32_t of_job = io::crc32c(bytes_of(job), static_cast<std::uint32_t>(record.results_version - 1));
-  PartKeys keys{groups, {}, has_extended_entries};
+  PartKeys keys{groups, {}, columns};
   for (const InputRecord& input : record.inputs) {
     keys.of_inputs.push_back(io::crc32c(bytes_of(input.content_id + input.ids_checksum), of_job));
   }
@@ -106,17 +107,31 @@ PartIndex Checkpoint::committed(const PartNames& names) const {
   for (const std::uint64_t part : names.parts()) {
     PartIndex index = read_index(names, part, own);
     std::ranges::move(index.blocks, std::back_inserter(blocks));
+    all.drafts.merge(index.drafts);
     all.damaged += index.damaged;
   }
+  // An event occurs twice if a rank kept running after its job ended, if a part was missing for a while, or if its
+  // block was copied from a draft into a part. In the last case the copy is taken, so that it is made only once.
   std::ranges::stable_sort(blocks, {},
-                           [](const StoredBlock& block) { return std::pair(block.input, block.events.first); });
-  // An event occurs twice if a rank kept running after its job ended, or if a part was missing for a while.
+                           [](const StoredBlock& block) { return std::pair(block.key(), !block.placement.empty()); });
   for (StoredBlock& block : blocks) {
     const bool overlaps = !all.blocks.empty() && all.blocks.back().input == block.input &&
                           all.blocks.back().events.end() > block.events.first;
     if (!overlaps && record.inputs[block.input].error.empty()) all.blocks.push_back(std::move(block));
   }
   return all;
+}
+
+void Checkpoint::erase_damaged(const PartNames& names, std::uint64_t part, const Schema& schema) const {
+  const OutputColumns datasets = columns_of(schema);
+  erase_entries(names, part, keys(), [&](const StoredBlock& block) {
+    try {
+      read_columns(names, datasets, block, [](std::size_t /*column*/, Bytes /*bytes*/) {});
+    } catch (const DamagedBlock&) {
+      return true;
+    }
+    return false;
+  });
 }
 
 PartsFolder::PartsFolder(const fs::path& output) : names_(output), lock_path_(names_.folder / "lock") {
@@ -152,6 +167,29 @@ void PartsFolder::remove_leftovers() const noexcept {
         fs::status(fs::path(file).replace_extension(".index"), ignored).type() == fs::file_type::not_found;
     if (file.extension() == ".tmp" || (file.extension() == ".data" && lacks_index)) fs::remove(file, ignored);
   }
+}
+
+void PartsFolder::remove_drafts_except(const std::set<std::uint64_t>& kept) const {
+  std::error_code ignored;
+  for (const std::uint64_t draft : names_.drafts()) {
+    if (kept.contains(draft)) continue;
+    fs::remove(names_.release(draft), ignored);
+    fs::remove(names_.draft(draft), ignored);
+  }
+}
+
+void PartsFolder::release_draft(std::uint64_t draft) const noexcept {
+  try {
+    io::PlainFile::create(names_.release(draft));
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the next attempt then copies the draft
+  }
+}
+
+bool PartsFolder::claim_draft(std::uint64_t draft) const {
+  std::error_code ignored;
+  if (!fs::remove(names_.release(draft), ignored)) return false;
+  io::flush_folder(names_.folder);
+  return true;
 }
 
 void PartsFolder::clear() const noexcept {

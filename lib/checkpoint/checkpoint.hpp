@@ -5,21 +5,13 @@
 
 namespace fedreco {
 
-/// The layout of a group of the output.
-struct GroupSchema {
-  std::string name;
-  bool has_offsets;
-  std::vector<ColumnInfo> columns;
-};
-using Schema = std::vector<GroupSchema>;
-
 /// The content of job.json, which describes the job that the parts in the same folder belong to.
 struct Checkpoint {
   JobRecord record;
   std::size_t groups = 0;
   std::string layout;                    ///< A checksum of the schema.
   std::filesystem::path working_folder;  ///< The paths of the inputs are relative to this folder.
-  bool has_extended_entries = true;      ///< See PartKeys.
+  std::size_t columns = 0;               ///< See PartKeys.
 
   static Checkpoint of(JobRecord record, const Schema& schema);
   /// Returns nothing if job.json is missing or damaged. Throws InputError if a later release wrote it.
@@ -29,6 +21,8 @@ struct Checkpoint {
   [[nodiscard]] PartKeys keys() const;
   /// The committed blocks of the inputs that are not skipped, in input order. No event occurs twice.
   [[nodiscard]] PartIndex committed(const PartNames& names) const;
+  /// Reads all blocks that a part's index lists, and erases the entries of those that are damaged.
+  void erase_damaged(const PartNames& names, std::uint64_t part, const Schema& schema) const;
 };
 
 /// The root rank's lock on the folder OUTPUT.parts. A second job on the same output is refused with an InputError. The
@@ -42,6 +36,11 @@ class PartsFolder {
 
   /// Removes the files that hold no committed work: half-assembled outputs, and parts without an index.
   void remove_leftovers() const noexcept;
+  void remove_drafts_except(const std::set<std::uint64_t>& kept) const;
+  /// Records that every process has stopped writing to the draft, so that the next attempt may continue it.
+  void release_draft(std::uint64_t draft) const noexcept;
+  /// Returns whether the draft was released, and takes it back.
+  [[nodiscard]] bool claim_draft(std::uint64_t draft) const;
   /// Removes all files of the checkpoint, including the committed work.
   void clear() const noexcept;
 

@@ -27,16 +27,37 @@ std::uint32_t page_checksum(std::uint64_t part, std::uint64_t number, Bytes page
 constexpr std::size_t fixed_entry_words = 6;
 
 std::size_t entry_words(const PartKeys& keys) {
-  return fixed_entry_words + keys.groups + (keys.has_extended_entries ? 2 : 0) + 1;
+  return fixed_entry_words + keys.groups + (keys.columns > 0 ? 6 + 3 * keys.columns : 0) + 1;
 }
 
 std::vector<std::uint64_t> entry_of(const StoredBlock& block, const PartKeys& keys) {
   std::vector<std::uint64_t> words{block.input,  block.events.first, block.events.count,
                                    block.offset, block.bytes,        block.events_with_errors};
   words.insert(words.end(), block.rows.begin(), block.rows.end());
-  if (keys.has_extended_entries) words.insert(words.end(), {block.events_given_up, block.input_checksum});
+  const Placement& placement = block.placement;
+  words.insert(words.end(), {block.events_given_up, block.events_selected, block.input_checksum, block.checksum,
+                             placement.draft, placement.end});
+  for (const Placement::Column& column : placement.columns)
+    words.insert(words.end(), {column.chunk_bytes, column.bytes, column.address});
+  words.resize(entry_words(keys) - 1);
   words.push_back(io::crc32c(bytes_of(words), keys.of_inputs.at(block.input)));
   return words;
+}
+
+StoredBlock block_of(std::uint64_t part, std::span<const std::uint64_t> words, const PartKeys& keys) {
+  const std::span<const std::uint64_t> rows = words.subspan(fixed_entry_words, keys.groups);
+  StoredBlock block{part, words[0], {words[1], words[2]}, words[3], words[4], words[5], {rows.begin(), rows.end()}};
+  if (keys.columns == 0) return block;
+  auto take = [at = fixed_entry_words + keys.groups, words]() mutable { return words[at++]; };
+  block.events_given_up = take();
+  block.events_selected = take();
+  block.input_checksum = take();
+  block.checksum = take();
+  block.placement.draft = take();
+  block.placement.end = take();
+  block.placement.columns.resize(block.placement.end == 0 ? 0 : keys.columns);
+  for (Placement::Column& column : block.placement.columns) column = {take(), take(), take()};
+  return block;
 }
 
 /// Calls `visit(position in the index, block)`, with a null block for a damaged entry. It skips an incomplete last
@@ -46,37 +67,22 @@ void for_each_entry(const PartNames& names, std::uint64_t part, const PartKeys& 
   std::error_code error;
   const std::uint64_t data_bytes = fs::file_size(names.data(part), error);
   const std::uint64_t pages = error ? 0 : data_bytes / page_bytes;
+  std::map<std::uint64_t, bool> has_draft;
+  const auto has_data = [&](const StoredBlock& block) {
+    if (block.placement.empty()) return pages_for(block.offset + block.bytes) <= pages;
+    const std::uint64_t draft = block.placement.draft;
+    if (!has_draft.contains(draft)) has_draft[draft] = fs::exists(names.draft(draft), error);
+    return has_draft[draft];
+  };
   const io::PlainFile index = io::PlainFile::open_to_read(names.index(part));
   std::vector<std::uint64_t> words(entry_words(keys));
   const std::span<std::byte> bytes = std::as_writable_bytes(std::span(words));
   for (std::uint64_t at = 0; index.read(at, bytes) == bytes.size(); at += bytes.size()) {
     if (std::ranges::all_of(words, [](std::uint64_t word) { return word == 0; })) continue;
-    const std::span<const std::uint64_t> rows = std::span(words).subspan(fixed_entry_words, keys.groups);
-    const StoredBlock block{part,
-                            words[0],
-                            {words[1], words[2]},
-                            words[3],
-                            words[4],
-                            words[5],
-                            {rows.begin(), rows.end()},
-                            keys.has_extended_entries ? words[fixed_entry_words + keys.groups] : 0,
-                            keys.has_extended_entries ? words[fixed_entry_words + keys.groups + 1] : 0};
-    const bool is_sound = block.input < keys.of_inputs.size() && entry_of(block, keys) == words &&
-                          pages_for(block.offset + block.bytes) <= pages;
+    const StoredBlock block = block_of(part, words, keys);
+    const bool is_sound = block.input < keys.of_inputs.size() && entry_of(block, keys) == words && has_data(block);
     visit(at, is_sound ? &block : nullptr);
   }
-}
-
-bool is_readable(PartReader& reader, const StoredBlock& block) {
-  std::vector<std::byte> bytes(pages_at_once * page_content);
-  try {
-    for (std::uint64_t done = 0; done < block.bytes; done += bytes.size()) {
-      reader.read(block.part, block.offset + done, std::span(bytes).first(std::min(bytes.size(), block.bytes - done)));
-    }
-  } catch (const DamagedPart&) {
-    return false;
-  }
-  return true;
 }
 
 }  // namespace
@@ -85,14 +91,14 @@ fs::path PartNames::numbered(std::uint64_t number, const char* ending) const {
   return folder / fmt::format("part-{:016x}.{}", number, ending);
 }
 
-std::vector<std::uint64_t> PartNames::parts() const {
+std::vector<std::uint64_t> PartNames::numbers_with(const char* ending) const {
   constexpr std::string_view start = "part-";
   std::vector<std::uint64_t> numbers;
   for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
     const std::string name = file.path().filename();
     std::uint64_t number = 0;
     if (name.starts_with(start)) std::from_chars(name.data() + start.size(), name.data() + name.size(), number, 16);
-    if (index(number).filename() == name) numbers.push_back(number);
+    if (numbered(number, ending).filename() == name) numbers.push_back(number);
   }
   std::ranges::sort(numbers);
   return numbers;
@@ -100,15 +106,18 @@ std::vector<std::uint64_t> PartNames::parts() const {
 
 const io::PlainFile& PartWriter::data_file() {
   const std::scoped_lock lock(mutex_);
-  if (!data_) data_ = std::make_unique<io::PlainFile>(io::PlainFile::create(names_.data(part_)));
+  if (!data_) {
+    data_ = std::make_unique<io::PlainFile>(io::PlainFile::create(names_.data(part_)));
+    io::flush_folder(names_.folder);
+  }
   return *data_;
 }
 
 void PartWriter::append(std::span<const Bytes> columns, StoredBlock& block) {
   const io::PlainFile& file = data_file();
   block.part = part_;
-  block.bytes = 0;
-  for (const Bytes column : columns) block.bytes += column.size();
+  block.checksum = 0;
+  block.placement = {};
   std::uint64_t page = 0;
   {
     const std::scoped_lock lock(mutex_);
@@ -145,7 +154,8 @@ void PartWriter::append(std::span<const Bytes> columns, StoredBlock& block) {
 
 void PartWriter::commit(std::span<const StoredBlock> blocks) {
   if (blocks.empty()) return;
-  data_file().flush();
+  if (std::ranges::any_of(blocks, [](const StoredBlock& block) { return block.placement.empty(); }))
+    data_file().flush();
   if (!index_) {
     index_ = std::make_unique<io::PlainFile>(io::PlainFile::create(names_.index(part_)));
     io::flush_folder(names_.folder);
@@ -172,7 +182,8 @@ void PartReader::read(std::uint64_t part, std::uint64_t offset, std::span<std::b
     for (std::size_t at = 0; at < size; at += page_bytes, ++number) {
       const Bytes page = Bytes(pages_).subspan(at, page_bytes);
       if (at + page_bytes > got || page_checksum(part, number, page) != load<std::uint32_t>(page, page_content)) {
-        throw DamagedPart(fmt::format("{}: the page at byte {} is damaged", file.path().string(), number * page_bytes));
+        throw DamagedBlock(
+            fmt::format("{}: the page at byte {} is damaged", file.path().string(), number * page_bytes));
       }
       const std::size_t taken = std::min(into.size(), page_content - offset % page_content);
       std::memcpy(into.data(), &page[offset % page_content], taken);
@@ -187,6 +198,7 @@ PartIndex read_index(const PartNames& names, std::uint64_t part, const PartKeys&
   for_each_entry(names, part, keys, [&](std::uint64_t /*at*/, const StoredBlock* block) {
     if (block != nullptr) {
       index.blocks.push_back(*block);
+      if (!block->placement.empty()) index.drafts.insert(block->placement.draft);
     } else {
       ++index.damaged;
     }
@@ -194,12 +206,12 @@ PartIndex read_index(const PartNames& names, std::uint64_t part, const PartKeys&
   return index;
 }
 
-void erase_damaged_entries(const PartNames& names, std::uint64_t part, const PartKeys& keys) {
+void erase_entries(const PartNames& names, std::uint64_t part, const PartKeys& keys,
+                   const std::function<bool(const StoredBlock&)>& is_damaged) {
   const io::PlainFile index = io::PlainFile::open_to_write(names.index(part));
   const std::vector<std::uint64_t> zeros(entry_words(keys));
-  PartReader reader(names);
   for_each_entry(names, part, keys, [&](std::uint64_t at, const StoredBlock* block) {
-    if (block != nullptr && !is_readable(reader, *block)) index.write(at, bytes_of(zeros));
+    if (block != nullptr && is_damaged(*block)) index.write(at, bytes_of(zeros));
   });
   index.flush();
 }

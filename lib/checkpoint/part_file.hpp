@@ -1,15 +1,15 @@
 #pragma once
 
-// A part holds the blocks that one rank computed in one attempt. It has a data file and an index file, and
-// docs/campaigns.md gives their layout.
+// A part belongs to one rank in one attempt. Its index lists the blocks that the rank has committed. Its data file
+// holds those of them that could not go straight into the draft of the output. docs/campaigns.md gives their layout.
 
+#include <functional>
 #include <map>
 #include <mutex>
-#include <optional>
-#include <tuple>
+#include <set>
 
+#include "checkpoint/stored_block.hpp"
 #include "io/file/plain_file.hpp"
-#include "io/store/event_file_reader.hpp"
 
 namespace fedreco {
 
@@ -23,10 +23,15 @@ struct PartNames {
   [[nodiscard]] std::filesystem::path data(std::uint64_t part) const { return numbered(part, "data"); }
   [[nodiscard]] std::filesystem::path index(std::uint64_t part) const { return numbered(part, "index"); }
   [[nodiscard]] std::filesystem::path assembled(std::uint64_t attempt) const { return numbered(attempt, "h5.tmp"); }
+  [[nodiscard]] std::filesystem::path draft(std::uint64_t attempt) const { return numbered(attempt, "draft"); }
+  /// An empty file. It says that no process writes to that draft any more.
+  [[nodiscard]] std::filesystem::path release(std::uint64_t attempt) const { return numbered(attempt, "free"); }
   /// The numbers of the parts that have an index, sorted.
-  [[nodiscard]] std::vector<std::uint64_t> parts() const;
+  [[nodiscard]] std::vector<std::uint64_t> parts() const { return numbers_with("index"); }
+  [[nodiscard]] std::vector<std::uint64_t> drafts() const { return numbers_with("draft"); }
 
  private:
+  [[nodiscard]] std::vector<std::uint64_t> numbers_with(const char* ending) const;
   [[nodiscard]] std::filesystem::path numbered(std::uint64_t number, const char* ending) const;
 };
 
@@ -35,26 +40,8 @@ struct PartNames {
 struct PartKeys {
   std::size_t groups = 0;
   std::vector<std::uint32_t> of_inputs;
-  /// False for older checkpoints, whose entries lack `events_given_up` and `input_checksum`.
-  bool has_extended_entries = true;
-};
-
-/// The results of one launch. Its columns are stored one after another in a part.
-struct StoredBlock {
-  std::uint64_t part = 0;
-  std::size_t input = 0;
-  io::EventRange events;
-  std::uint64_t offset = 0;  ///< In bytes of the part's content. The page checksums are not counted.
-  std::uint64_t bytes = 0;
-  std::size_t events_with_errors = 0;
-  std::vector<std::uint64_t> rows;  ///< The number of rows in each group.
-  std::size_t events_given_up = 0;
-  std::uint64_t input_checksum = 0;  ///< See checksum_of_input.
-
-  static auto fields(auto& self) {
-    return std::tie(self.part, self.input, self.events, self.offset, self.bytes, self.events_with_errors, self.rows,
-                    self.events_given_up, self.input_checksum);
-  }
+  /// The number of datasets. It is 0 for a checkpoint of version 1, whose entries end after the rows.
+  std::size_t columns = 0;
 };
 
 /// Writes one part. It creates the files when they are first needed.
@@ -65,7 +52,8 @@ class PartWriter {
 
   /// Stores the columns, and records their position in `block`. Several threads may call it at the same time.
   void append(std::span<const Bytes> columns, StoredBlock& block);
-  /// Makes appended blocks survive any crash. It flushes the data first, and only then lists the blocks in the index.
+  /// Makes blocks survive any crash. It flushes the part's data first, and only then lists the blocks in the index. The
+  /// caller must have flushed the draft, if any of them is there.
   void commit(std::span<const StoredBlock> blocks);
 
  private:
@@ -81,16 +69,11 @@ class PartWriter {
   std::uint64_t index_bytes_ = 0;
 };
 
-class DamagedPart : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
 class PartReader {
  public:
   explicit PartReader(PartNames names) : names_(std::move(names)) {}
 
-  /// Throws DamagedPart if a checksum is wrong or the part is too short.
+  /// Throws DamagedBlock if a checksum is wrong or the part is too short.
   void read(std::uint64_t part, std::uint64_t offset, std::span<std::byte> into);
 
  private:
@@ -101,12 +84,14 @@ class PartReader {
 
 struct PartIndex {
   std::vector<StoredBlock> blocks;
-  std::size_t damaged = 0;  ///< The number of entries that have a wrong checksum, or whose data are missing.
+  std::set<std::uint64_t> drafts;  ///< Those that any sound entry points into.
+  std::size_t damaged = 0;         ///< The number of entries that have a wrong checksum, or whose data are missing.
 };
 
 PartIndex read_index(const PartNames& names, std::uint64_t part, const PartKeys& keys);
 
-/// Reads all committed data of a part, and erases the index entries of the damaged blocks.
-void erase_damaged_entries(const PartNames& names, std::uint64_t part, const PartKeys& keys);
+/// Erases the index entries of the blocks for which `is_damaged` returns true.
+void erase_entries(const PartNames& names, std::uint64_t part, const PartKeys& keys,
+                   const std::function<bool(const StoredBlock&)>& is_damaged);
 
 }  // namespace fedreco

@@ -30,7 +30,8 @@ Timers on_all(const Engines& engines, const std::function<void(Engine&, Timers&)
 }
 
 /// The engines take the blocks in turn, pass after pass. No new pass starts once `seconds` have gone by.
-void run_passes(const Engines& engines, const std::vector<BlockInput>& inputs, double seconds, BenchResult& result) {
+void run_passes(const Job& job, const Engines& engines, const std::vector<BlockInput>& inputs, double seconds,
+                BenchResult& result) {
   const Stopwatch watch;
   std::mutex mutex;
   std::size_t taken = 0;
@@ -40,7 +41,7 @@ void run_passes(const Engines& engines, const std::vector<BlockInput>& inputs, d
     return &inputs[taken++ % inputs.size()];
   };
   result.timers = on_all(engines, [&](Engine& engine, Timers& timers) {
-    while (const BlockInput* input = next()) engine.process(*input, timers);
+    while (const BlockInput* input = next()) compute_block(job.config, engine, *input, timers);
   });
   result.seconds = watch.seconds();
   result.events = taken / inputs.size() * result.events_loaded;
@@ -75,12 +76,12 @@ BenchResult bench(const Job& job, double seconds, const Warn& warn) {
   result.streams = engines.size();
   for (const auto& engine : engines) engine->use_conditions(conditions, first.conditions_at);
   // To warm up, one pass finds the sizes of the buffers, and two more blocks touch their memory pages.
-  run_passes(engines, inputs, 0, result);
+  run_passes(job, engines, inputs, 0, result);
   for (const auto& engine : engines) result.rows.add(engine->rows());
   on_all(engines, [&](Engine& engine, Timers& timers) {
-    for (int block = 0; block < 2; ++block) engine.process(inputs.front(), timers);
+    for (int block = 0; block < 2; ++block) compute_block(job.config, engine, inputs.front(), timers);
   });
-  run_passes(engines, inputs, seconds, result);
+  run_passes(job, engines, inputs, seconds, result);
   return result;
 }
 

@@ -25,7 +25,7 @@ struct CommonEvents {
 };
 
 std::string event_name(const EventFileReader& file, std::size_t index) {
-  const daq::EventHeader header = read_headers(file, {index, 1}).front();
+  const daq::EventHeader header = file.headers({index, 1}).front();
   return fmt::format("event {}:{}:{} (index {})", header.run, header.lumi, header.event, index);
 }
 

@@ -20,19 +20,30 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Throws InputError if the file has none of the picked events.
+std::vector<std::string> not_found_in(const ExportJob& job, const io::RawReader& reader) {
+  if (!job.pick) return {};
+  const std::vector<io::EventId> found = job.pick->found_in(reader);
+  if (found.empty()) throw InputError(job.input, "it has none of the events of --pick");
+  return job.pick->missing_from(found);
+}
+
+/// Returns the number of events.
 template <class Append>
-void export_events(const io::RawReader& reader, const Warn& warn, Append append) {
+std::size_t export_events(const ExportJob& job, const io::RawReader& reader, const Warn& warn, Append append) {
   std::size_t left_out = 0;
   std::string first;
-  for (std::size_t index = 0; index < reader.events(); ++index) {
+  const auto take = [&](std::size_t index, const daq::EventHeader& /*header*/) {
     for (const std::uint16_t fed : append(reader.read_event(index))) {
       if (left_out++ > 0) continue;
       first = fmt::format("{} in the event at index {}",
                           fed == no_fed ? "a piece that belongs to no FED" : fmt::format("FED {}", fed), index);
     }
-  }
+  };
+  const std::size_t events = select_events(reader, {{}, job.pick}, all_events, take).events_taken;
   if (left_out > 0)
     warn(fmt::format("left out {} damaged fragments that this format cannot carry; the first is {}", left_out, first));
+  return events;
 }
 
 /// Returns the pixel tables of the events. Throws InputError unless all events have the same tables.
@@ -52,11 +63,12 @@ Tables pixel_tables_of(const Job& job, const io::Conditions& conditions, const i
   return tables;
 }
 
-std::map<std::string, std::vector<std::byte>> table_files(const fs::path& input, const std::optional<fs::path>& path,
-                                                          const io::RawReader& reader, const Warn& warn) {
-  Job job{.inputs = {input}, .conditions = path, .config = {}, .tuning = {}, .block_events = {}};
+std::map<std::string, std::vector<std::byte>> table_files(const ExportJob& wanted, const io::RawReader& reader,
+                                                          const Warn& warn) {
+  Job job{.inputs = {wanted.input}, .conditions = wanted.conditions, .config = {}, .tuning = {}, .block_events = {}};
+  job.filter.pick = wanted.pick;
   job.config.steps = {"pixel", "hits"};
-  const io::Conditions conditions = load_conditions(path, job.config.active_steps());
+  const io::Conditions conditions = load_conditions(job.conditions, job.config.active_steps());
   const Tables tables = pixel_tables_of(job, conditions, reader);
   if (pixel::layout_for(tables).phase == pixel::Phase::zero) {
     warn("writing only raw.bin: the tables are of the Phase-0 detector, and pixeltrack-standalone knows only Phase 1");
@@ -91,21 +103,23 @@ std::map<std::string, std::vector<std::byte>> table_files(const fs::path& input,
 
 }  // namespace
 
-std::size_t export_frd(const fs::path& input, const io::Destination& output, const Warn& warn) {
-  const io::RawReader reader(input);
-  output.check({&input, 1});
-  io::FrdWriter writer(output);
-  export_events(reader, warn, [&](const daq::RawEvent& event) { return writer.append(event); });
+ExportSummary export_frd(const ExportJob& job, const Warn& warn) {
+  const io::RawReader reader(job.input);
+  job.output.check({&job.input, 1});
+  ExportSummary summary{0, not_found_in(job, reader)};
+  io::FrdWriter writer(job.output);
+  summary.events = export_events(job, reader, warn, [&](const daq::RawEvent& event) { return writer.append(event); });
   writer.publish();
-  return reader.events();
+  return summary;
 }
 
-std::size_t export_pixeltrack(const fs::path& input, const std::optional<fs::path>& conditions,
-                              const io::Destination& folder, const Warn& warn) {
-  const io::RawReader reader(input);
+ExportSummary export_pixeltrack(const ExportJob& job, const Warn& warn) {
+  const io::RawReader reader(job.input);
+  const io::Destination& folder = job.output;
+  ExportSummary summary{0, not_found_in(job, reader)};
   std::map<std::string, std::vector<std::byte>> tables;
-  if (conditions || reader.made_by_simulate()) {
-    tables = table_files(input, conditions, reader, warn);
+  if (job.conditions || reader.made_by_simulate()) {
+    tables = table_files(job, reader, warn);
   } else {
     warn("writing only raw.bin: give -c for the cabling, gains and geometry of events that simulate did not make");
   }
@@ -117,14 +131,15 @@ std::size_t export_pixeltrack(const fs::path& input, const std::optional<fs::pat
   std::list<io::BinaryWriter> files;
   const auto open = [&](const std::string& name) -> io::BinaryWriter& {
     const io::Destination file{folder.path / name, folder.force};
-    file.check(io::Paths{input, conditions.value_or(input)});
+    file.check(io::Paths{job.input, job.conditions.value_or(job.input)});
     return files.emplace_back(file);
   };
   for (const auto& [name, bytes] : tables) open(name).write(bytes);
   io::BinaryWriter& events = open("raw.bin");
-  export_events(reader, warn, [&](const daq::RawEvent& event) { return io::append_raw_bin(events, event); });
+  summary.events =
+      export_events(job, reader, warn, [&](const daq::RawEvent& event) { return io::append_raw_bin(events, event); });
   for (io::BinaryWriter& file : files) file.publish();
-  return reader.events();
+  return summary;
 }
 
 }  // namespace fedreco

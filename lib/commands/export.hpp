@@ -4,13 +4,22 @@
 
 namespace fedreco {
 
-// Both functions return the number of events, and warn of any fragment that the format cannot carry.
+struct ExportJob {
+  std::filesystem::path input;
+  io::Destination output;
+  std::optional<std::filesystem::path> conditions;
+  std::optional<io::EventPick> pick;
+};
 
-std::size_t export_frd(const std::filesystem::path& input, const io::Destination& output, const Warn& warn);
+struct ExportSummary {
+  std::size_t events = 0;
+  std::vector<std::string> not_found;  ///< The picked events that the input lacks.
+};
 
+// Both functions warn of any fragment that the format cannot carry.
+
+ExportSummary export_frd(const ExportJob& job, const Warn& warn);
 /// Writes the folder that pixeltrack-standalone reads: raw.bin and, where the conditions are known, its tables.
-std::size_t export_pixeltrack(const std::filesystem::path& input,
-                              const std::optional<std::filesystem::path>& conditions, const io::Destination& folder,
-                              const Warn& warn);
+ExportSummary export_pixeltrack(const ExportJob& job, const Warn& warn);
 
 }  // namespace fedreco

@@ -78,7 +78,7 @@ Matches by_nearest(const RowsInBoth& rows, std::size_t place, double max_distanc
 std::optional<Matches> by_owner(const RowsInBoth& rows, const CollectionSpec::Owner& owner, const RowsInBoth& owners,
                                 const Matches& of_owners) {
   const std::vector<std::size_t> places = places_of({owner.first_column, owner.count_column}, owners);
-  if (places.empty()) return std::nullopt;
+  if (places.size() < 2) return std::nullopt;
   const auto range = [&](const std::vector<ColumnBytes>& columns, std::size_t row, std::size_t limit) {
     const auto first = std::min<std::size_t>(Value::in(columns[places[0]], row).integer(), limit);
     return std::pair{first, std::min<std::size_t>(Value::in(columns[places[1]], row).integer(), limit - first)};
@@ -145,8 +145,10 @@ std::optional<Matches> EventMatching::match(const CollectionSpec& spec, const Ro
     if (same->size() == rows.count_a && collections_.at(spec.same_rows_as).count_b == rows.count_b) return *same;
   }
   if (spec.owner) {
-    if (const Matches* of_owners = matched(spec.owner->collection))
-      return by_owner(rows, *spec.owner, collections_.at(spec.owner->collection), *of_owners);
+    if (const Matches* of_owners = matched(spec.owner->collection)) {
+      if (auto matches = by_owner(rows, *spec.owner, collections_.at(spec.owner->collection), *of_owners))
+        return matches;
+    }
   }
   if (spec.nearest) {
     if (const auto place = rows.find(spec.nearest->column)) return by_nearest(rows, *place, spec.nearest->max_distance);

@@ -36,6 +36,18 @@ std::size_t affordable(Memory memory) {
   return account ? account->limit - account->used : MemoryBudget::unlimited;
 }
 
+/// Counts the bytes against the budget for as long as the result exists. Several threads may share a budget.
+std::shared_ptr<void> charge(Memory memory, std::size_t size) {
+  const auto account = account_for(memory);
+  if (!account) return nullptr;
+  std::size_t used = account->used;
+  do {
+    if (size > account->limit - used)
+      throw OutOfMemory("its buffers need more than " + std::to_string(account->limit >> 20U) + " MiB");
+  } while (!account->used.compare_exchange_weak(used, used + size));
+  return {account.get(), [account, size](void* /*account*/) { account->used -= size; }};
+}
+
 template <class Space>
 std::shared_ptr<std::byte> allocate_view(const char* label, std::size_t size) {
   using Slab = Kokkos::View<std::uint8_t*, Space>;
@@ -96,16 +108,10 @@ MemoryBudget::Scope::~Scope() { current_account = std::move(outer_); }
 
 void Arena::add_slab(std::size_t size) {
   if (!poison_) size = round_up(size, huge_page);
-  if (size > affordable(memory_)) {
-    throw OutOfMemory("its buffers need more than " + std::to_string(current_account->limit >> 20U) + " MiB");
-  }
+  const std::shared_ptr<void> charged = charge(memory_, size);
   const std::shared_ptr<std::byte> slab = allocate(memory_, size, poison_);
   if (poison_) fill_with(rubbish_, memory_, {slab.get(), size});
-  const auto account = account_for(memory_);
-  if (account) account->used += size;
-  slabs_.emplace_back(slab.get(), [slab, size, account](std::byte* /*start*/) {
-    if (account) account->used -= size;
-  });
+  slabs_.emplace_back(slab.get(), [charged, slab](std::byte* /*start*/) {});
   held_ = size + (slabs_.size() > 1 ? held_ : 0);
   newest_ = unused_ = {slab.get(), size};
 }

@@ -17,7 +17,10 @@ void copy_from_host(const ExecSpace& exec, void* device, const void* host, std::
   wait_for("fedreco::make_resident", exec);
 }
 
-void Workspace::start_block() {
+void Workspace::start_block(Arena* results, std::span<const std::string> names) {
+  results_ = results;
+  result_names_ = names;
+  if (results != nullptr) results->reset();
   device_.reset();
   pinned_.reset();
   products_.clear();
@@ -43,7 +46,7 @@ Bytes Workspace::bytes_to_device(const ExecSpace& exec, Bytes pinned) {
 
 Bytes Workspace::bytes_to_host(const ExecSpace& exec, Bytes device) {
   if constexpr (!on_gpu) return device;
-  const std::span<std::byte> copy = pinned_.take<std::byte>(device.size());
+  const std::span<std::byte> copy = (results_ != nullptr ? *results_ : pinned_).take<std::byte>(device.size());
   copy_bytes<PinnedSpace, DeviceSpace>(exec, copy.data(), device.data(), device.size());
   return copy;
 }

@@ -9,6 +9,7 @@
 #include "core/arena.hpp"
 #include "core/collection.hpp"
 #include "core/launch.hpp"
+#include "core/lists.hpp"
 #include "core/runtime/backend.hpp"
 
 namespace fedreco {
@@ -32,13 +33,21 @@ class Workspace {
         device_(Memory::device, tuning.poison_buffers),
         pinned_(Memory::pinned, tuning.poison_buffers) {}
 
-  /// Gives back the buffers and collections of the last block.
-  void start_block();
+  /// Gives back the buffers and collections of the last block. If there is an arena for the `results`, which must be
+  /// pinned, they can outlive the block: a GPU copies them there, and a CPU makes the collections of those `names`
+  /// there.
+  void start_block(Arena* results = nullptr, std::span<const std::string> names = {});
 
   /// An uninitialised buffer, which lives until the next block starts.
   template <class T>
   [[nodiscard]] DeviceView<T> take(std::size_t count) {
     return as_view<DeviceSpace>(device_.take<T>(count));
+  }
+
+  /// The same for a column that `to_host` will be given.
+  template <class T>
+  [[nodiscard]] DeviceView<T> take_for_result(std::size_t count) {
+    return as_view<DeviceSpace>(arena_for_results().take<T>(count));
   }
 
   /// A value in pinned memory. A kernel writes it, and the host reads it after a wait, without a copy.
@@ -56,9 +65,10 @@ class Workspace {
   /// Makes a collection that was announced. Its offsets and columns are not yet filled.
   template <class Columns>
   [[nodiscard]] Columns produce(std::size_t announced, std::size_t events, std::size_t rows) {
-    const auto offsets = take<std::int64_t>(events + 1);
-    products_.at(announced).offsets = span_of(offsets);
-    CollectionBuilder builder(device_, products_[announced], rows);
+    Arena& arena = contains(result_names_, products_.at(announced).name) ? arena_for_results() : device_;
+    const auto offsets = as_view<DeviceSpace>(arena.take<std::int64_t>(events + 1));
+    products_[announced].offsets = span_of(offsets);
+    CollectionBuilder builder(arena, products_[announced], rows);
     Columns columns{{&builder, offsets}};
     columns.builder = nullptr;
     return columns;
@@ -132,12 +142,15 @@ class Workspace {
   }
 
  private:
+  Arena& arena_for_results() { return on_gpu || results_ == nullptr ? device_ : *results_; }
   Bytes bytes_to_device(const ExecSpace& exec, Bytes pinned);
   Bytes bytes_to_host(const ExecSpace& exec, Bytes device);
 
   Tuning tuning_;
   Arena device_;
   Arena pinned_;
+  Arena* results_ = nullptr;
+  std::span<const std::string> result_names_;
   std::vector<CollectionBytes> products_;
   std::vector<std::function<void()>> deferred_;
 };

@@ -25,7 +25,7 @@ bool can_be_trusted(Bytes record) {
 
 /// Any id that is reserved for the TCDS may carry the record. In those that CMS has used, a fragment must be one.
 bool is_record(const RawFragment& fragment) {
-  if (fragment.fed < 1024 || fragment.fed > 1099 || fragment.bytes.empty()) return false;
+  if (!may_be_tcds_fed(fragment.fed) || fragment.bytes.empty()) return false;
   return fragment.fed == 1024 || fragment.fed == 1025 || fragment.fed == 1050 || can_be_trusted(fragment.bytes);
 }
 

@@ -1,6 +1,6 @@
 fedreco_library(LIGHT USES sim io/foreign
-  SOURCES builtin_conditions.cpp catalogue.cpp database_tables.cpp era_rules.cpp job_config.cpp job_file.cpp
-          table_cache.cpp tables.cpp
+  SOURCES builtin_conditions.cpp catalogue.cpp criterion.cpp database_tables.cpp era_rules.cpp job_config.cpp
+          job_file.cpp table_cache.cpp tables.cpp
           calo/description.cpp calo/table_files.cpp daq/description.cpp
           ecal/constant_tables.cpp ecal/description.cpp ecal/era_choices.cpp
           hcal/description.cpp hcal/era_choices.cpp hcal/map_check.cpp

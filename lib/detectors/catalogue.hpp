@@ -75,6 +75,7 @@ struct CollectionSpec {
 
   std::string name;
   bool is_kept_by_default = true;
+  bool is_object = false;          ///< `--keep objects` keeps it, as it does every collection of errors.
   std::vector<std::string> key{};  ///< The columns that identify a row. Rows with equal keys are paired in order.
   std::size_t key_items = std::numeric_limits<std::size_t>::max();  ///< How many items of a wide key column count.
   std::string same_rows_as{};  ///< A collection that has one row for each row of this one.

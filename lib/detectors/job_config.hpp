@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "detectors/catalogue.hpp"
+#include "detectors/criterion.hpp"
 
 namespace fedreco {
 
@@ -19,8 +20,16 @@ std::vector<std::string> with_needs(std::vector<std::string> steps);
 class JobConfig {
  public:
   std::vector<std::string> steps{"all"};
-  std::vector<std::string> keep{"default"};
+  std::vector<std::string> keep{"default"};  ///< An item may name columns, as in "ecal/rechits:detid+energy".
+  std::vector<std::string> cut;
+  std::vector<std::string> select;
   bool check_crc = true;
+  /// How FRD files are read. They mean what the flags of `import` mean.
+  std::vector<std::string> frd_assign;
+  bool frd_simulated = false;
+  /// Set by `resolve`, from `cut` and `select`.
+  std::vector<Criterion> cuts;
+  std::vector<Criterion> selections;
   /// Set by `resolve`: the steps that the user named, directly or through a collection, and the steps that they need.
   std::vector<std::string> named_steps;
 
@@ -41,19 +50,32 @@ class JobConfig {
     return std::any_cast<Settings&>(settings_.try_emplace(typeid(Settings), Settings{}).first->second);
   }
 
-  /// Replaces `steps` and `keep` by full lists of names, in a fixed order. Throws InputError for an unknown name.
+  /// Replaces `steps` and `keep` by full lists of names, and gives every list a fixed order and spelling. Throws
+  /// InputError. The names of columns are checked only when an engine first makes their collection.
   void resolve();
 
   // Call these only after `resolve`.
   [[nodiscard]] bool runs(std::string_view step) const;
   [[nodiscard]] bool keeps(std::string_view collection) const;
+  /// Whether the collection is kept, or a selection looks at it.
+  [[nodiscard]] bool uses(std::string_view collection) const;
+  /// Whether any rows or events may be dropped.
+  [[nodiscard]] bool skims() const { return !cuts.empty() || !selections.empty(); }
+  [[nodiscard]] bool names_columns() const;
+  [[nodiscard]] bool may_drop_rows_of(std::string_view collection) const;
+  /// Removes the columns that are not kept. Throws InputError if `keep` names a column that the collection lacks.
+  [[nodiscard]] CollectionBytes kept_columns_of(CollectionBytes collection) const;
   [[nodiscard]] std::vector<Step> active_steps() const;
-  /// Returns the kept collections of a step and of the steps that need it.
-  [[nodiscard]] std::vector<std::string> kept_through(const std::string& step) const;
+  /// Returns the collections that the job uses of a step and of the steps that need it.
+  [[nodiscard]] std::vector<std::string> used_through(const std::string& step) const;
   /// Removes a step, the steps that need it, and their collections. Returns the removed steps.
   std::vector<std::string> leave_out(const std::string& step);
 
  private:
+  /// The columns that `keep` names for a collection. None stands for all.
+  [[nodiscard]] std::vector<std::string> named_columns(std::string_view collection) const;
+  void check_cut(const Criterion& criterion) const;
+
   std::map<std::type_index, std::any> settings_;
 };
 

@@ -19,8 +19,13 @@ struct Refusal {
 };
 
 std::vector<JobKey> all_keys(JobConfig& config) {
-  std::vector keys{bind_key("steps", config.steps), bind_key("keep", config.keep),
-                   bind_key("check_crc", config.check_crc)};
+  std::vector keys{bind_key("steps", config.steps),
+                   bind_key("keep", config.keep),
+                   bind_key("cut", config.cut),
+                   bind_key("select", config.select),
+                   bind_key("check_crc", config.check_crc),
+                   bind_key("frd.assign", config.frd_assign),
+                   bind_key("frd.simulated", config.frd_simulated)};
   for (const DetectorEntry& detector : catalogue()) {
     if (detector.job_keys != nullptr) std::ranges::move(detector.job_keys(config), std::back_inserter(keys));
   }

@@ -74,7 +74,7 @@ inline std::string read_value(const toml::node& node, const OneOf<std::string>& 
 inline std::string read_value(const toml::node& node, std::vector<std::string>& names) {
   const toml::array* list = node.as_array();
   if (list == nullptr || (!list->empty() && !list->is_homogeneous(toml::node_type::string))) {
-    return R"(a list of names, such as ["all"])";
+    return R"(a list of names or texts in quotes, such as ["all"])";
   }
   names.clear();
   for (const toml::node& item : *list) names.push_back(item.value_or(std::string()));

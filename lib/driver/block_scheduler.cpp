@@ -17,19 +17,14 @@ std::vector<InputRange> ranges_of(std::span<const StoredBlock> blocks) {
 }  // namespace
 
 BlockScheduler::BlockScheduler(Settings settings, const std::vector<InputRange>& ranges,
-                               std::vector<StoredBlock> committed, Assembly& assembly)
+                               std::span<const StoredBlock> committed, OutputScheduler& output)
     : settings_(std::move(settings)),
-      assembly_(assembly),
+      output_(output),
       unassigned_(ranges, ranges_of(committed)),
-      unassembled_(ranges),
-      events_(unassembled_.events()),
+      events_(output.order().events()),
       events_done_before_(events_ - unassigned_.events()),
       events_done_(events_done_before_) {
-  for (StoredBlock& block : committed) {
-    events_with_errors_ += block.events_with_errors;
-    const std::pair start(block.input, block.events.first);
-    waiting_.emplace(start, std::move(block));
-  }
+  for (const StoredBlock& block : committed) events_with_errors_ += block.events_with_errors;
   // Every rank gets its first block before any gets its second.
   for (std::size_t level = 0; level < std::ranges::max(settings_.slots); ++level) {
     for (std::size_t rank = 0; rank < settings_.slots.size(); ++rank) {
@@ -44,19 +39,7 @@ void BlockScheduler::take(int rank, WorkReply reply) {
   free_slots_.insert(free_slots_.end(), reply.free_slots, rank);
   events_done_ += reply.events;
   events_with_errors_ += reply.events_with_errors;
-  chunks_out_ -= reply.chunks_written;
-  for (StoredBlock& block : reply.blocks) {
-    // A resumed job starts its assembly again. So that it still computes while it catches up, it may copy only two
-    // bytes into the output for each new byte that it computes.
-    copy_allowance_ += 2 * static_cast<std::int64_t>(block.bytes);
-    largest_block_bytes_ = std::max<std::size_t>(largest_block_bytes_, block.bytes);
-    const std::pair start(block.input, block.events.first);
-    waiting_.emplace(start, std::move(block));
-  }
-  for (Chunk::Place& place : reply.compressed) {
-    assembly_.give_address(place);
-    requests_[rank].placed.push_back(place);
-  }
+  output_.take(rank, reply, requests_);
   check_error_rate();
 }
 
@@ -73,12 +56,13 @@ void BlockScheduler::check_error_rate() const {
                                events_with_errors_, events_done_, *settings_.max_error_rate));
 }
 
-std::map<int, WorkRequest> BlockScheduler::requests() {
+WorkRequests BlockScheduler::requests() {
+  output_.direct(requests_);
   for (; !free_slots_.empty(); free_slots_.pop_front()) {
     Assignment assignment;
     if (unassigned_.events() > 0) assignment.block = next_block();
-    assignment.chunks = next_chunks(assignment.block.has_value());
-    if (!assignment.block && assignment.chunks.empty()) break;
+    output_.add_work(assignment);
+    if (assignment.empty()) break;
     requests_[free_slots_.front()].assignments.push_back(std::move(assignment));
   }
   return std::exchange(requests_, {});
@@ -94,50 +78,6 @@ InputRange BlockScheduler::next_block() {
   const std::size_t fair =
       is_first_round ? (events_ - events_done_) / (2 * all_slots_) : unassigned_.events() / (slowest_rank * all_slots_);
   return unassigned_.take(settings_.shrinks_last_blocks ? std::clamp(fair, (usual + 15) / 16, usual) : usual);
-}
-
-std::vector<Chunk> BlockScheduler::next_chunks(bool beside_a_block) {
-  constexpr std::size_t usual_bytes = std::size_t{8} << 20U;
-  constexpr std::size_t bytes_like_a_read = 4096;
-  const std::size_t most_bytes = std::max(usual_bytes, beside_a_block ? 2 * largest_block_bytes_ : 0);
-  std::vector<Chunk> chunks;
-  for (std::size_t bytes = 0; bytes < most_bytes && (!beside_a_block || copy_allowance_ > 0);) {
-    if (assembly_.has_ready_chunk()) {
-      const Chunk& chunk = chunks.emplace_back(assembly_.take_chunk());
-      bytes += chunk.place.plain_bytes + chunk.pieces.size() * bytes_like_a_read;
-      copy_allowance_ -= static_cast<std::int64_t>(chunk.place.plain_bytes);
-    } else if (!assemble_next_block()) {
-      break;
-    }
-  }
-  chunks_out_ += chunks.size();
-  return chunks;
-}
-
-bool BlockScheduler::assemble_next_block() {
-  if (unassembled_.events() == 0) {
-    if (std::exchange(columns_ended_, true)) return false;
-    assembly_.end_columns();
-    return true;
-  }
-  const InputRange next = unassembled_.take(0);
-  const auto block = waiting_.find({next.input, next.events.first});
-  if (block == waiting_.end()) return false;
-  unassembled_.take(block->second.events.count);
-  assembly_.append(block->second);
-  input_totals_[next.input].checksum += block->second.input_checksum;
-  input_totals_[next.input].events_given_up += block->second.events_given_up;
-  waiting_.erase(block);
-  return true;
-}
-
-bool BlockScheduler::is_finished() const { return columns_ended_ && !assembly_.has_ready_chunk() && chunks_out_ == 0; }
-
-void BlockScheduler::add_input_totals_to(std::span<InputRecord> inputs) const {
-  for (const auto& [input, counters] : input_totals_) {
-    inputs[input].data_checksum = counters.checksum;
-    inputs[input].events_given_up = counters.events_given_up;
-  }
 }
 
 bool BlockScheduler::should_stop_for(Interruption interruption) const {

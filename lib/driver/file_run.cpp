@@ -19,10 +19,10 @@ void add_other_shards(const World& world, const RunOptions& options, io::Lineage
     io::MissingFile file{io::location_of(others[i]), io::MissingFile::Cause::other_shard,
                          io::Sections::named_by(others[i])};
     try {
-      const io::RawReader reader(others[i]);
-      file.sections = LumiScan::of(reader.file()).sections;
-      file.events = reader.events();
-      own.add(reader.lineage());
+      const auto reader = io::open_events(others[i]);
+      file.sections = LumiScan::of(*reader).sections;
+      file.events = reader->events();
+      own.add(reader->lineage());
     } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): its own shard reports it
     }
     own.add_missing(io::key_of(others[i]), std::move(file));

@@ -18,14 +18,14 @@ std::uint32_t add_fragments(std::uint32_t crc, const daq::FedBlock& block, std::
 
 }  // namespace
 
-std::uint64_t checksum_of_input(const BlockInput& input, const io::EventErrors& import_errors, std::size_t first) {
+std::uint64_t checksum_of_input(const BlockInput& input, std::size_t first) {
   std::uint64_t sum = 0;
   for (std::size_t event = 0; event < input.headers.size(); ++event) {
     const daq::EventHeader& header = input.headers[event];
     std::uint32_t crc = io::crc32c(bytes_of(std::array<std::uint64_t, 8>{
         first + event, header.run, header.lumi, header.event, header.time, static_cast<std::uint64_t>(header.bx),
         static_cast<std::uint64_t>(header.orbit), header.simulated ? 1U : 0U}));
-    crc = io::crc32c(bytes_of(import_errors[event]), crc);
+    crc = io::crc32c(bytes_of(input.import_errors[event]), crc);
     for (const daq::FedBlock& block : input.blocks) crc = add_fragments(crc, block, event);
     // One edit flips the same bits in every event's CRC, and in a plain sum those flips could cancel.
     constexpr std::uint64_t odd = 0x9E3779B97F4A7C15;
@@ -46,7 +46,7 @@ std::uint64_t checksum_of_input(const Job& job, const std::filesystem::path& pat
     for (std::size_t first = range.first; first < range.end();) {
       const io::EventRange events = reader.first_launch({first, std::min(events_at_once, range.end() - first)});
       pinned.reset();
-      sum += checksum_of_input(reader.read(events, pinned), reader.file().import_errors(events), first);
+      sum += checksum_of_input(reader.read(events, pinned), first);
       first = events.end();
     }
   }

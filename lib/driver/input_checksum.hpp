@@ -10,7 +10,7 @@ namespace fedreco {
 
 /// A checksum of everything that a job reads for these events. `first` is the index of the first event. It is a sum
 /// over events, so the total does not depend on how they are split into blocks.
-std::uint64_t checksum_of_input(const BlockInput& input, const io::EventErrors& import_errors, std::size_t first);
+std::uint64_t checksum_of_input(const BlockInput& input, std::size_t first);
 
 /// Reads those events from the file, and returns their checksum. Throws InputError.
 std::uint64_t checksum_of_input(const Job& job, const std::filesystem::path& path,

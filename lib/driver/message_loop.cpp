@@ -56,7 +56,7 @@ class SchedulerEndpoint {
 
   void end() {
     if (std::exchange(has_ended_, true)) return;
-    for (int rank = 0; rank < ranks_; ++rank) requests_.send(rank, packed(WorkRequest{{}, {}, true}));
+    for (int rank = 0; rank < ranks_; ++rank) requests_.send(rank, packed(WorkRequest::last()));
   }
 
   const SchedulerRole& role_;

@@ -14,7 +14,7 @@ struct SchedulerRole {
   bool shows_progress;
 };
 
-/// Passes requests from the scheduler to the workers and replies back, until the output is assembled, a worker fails or
+/// Passes requests from the scheduler to the workers and replies back, until the output is written, a worker fails or
 /// the job is interrupted. Then it stops the worker. All ranks call it, and only the root rank gives a `role`. It
 /// throws only the scheduler's errors, and only after all ranks have stopped.
 void run_message_loop(const World& world, Worker& worker, const SchedulerRole* role);

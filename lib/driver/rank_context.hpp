@@ -18,7 +18,15 @@ struct RankContext {
   const io::Conditions& conditions;
   std::vector<Stream> streams;
   Warn warn;
-  Timers timers;  ///< The times of the main thread and of the commits.
+  Timers timers;             ///< The times of the main thread and of the commits.
+  WorkCounters file_work{};  ///< What the threads that read and write have done.
+
+  [[nodiscard]] WorkCounters counters() const {
+    WorkCounters sum;
+    for (const Stream& stream : streams) sum.add(stream.counters());
+    sum.add(file_work);
+    return sum;
+  }
 };
 
 }  // namespace fedreco

@@ -39,7 +39,7 @@ std::vector<InputSurvey> survey_inputs(const World& world, const RankContext& co
   return world.concatenate(own);
 }
 
-void warn_of_inputs(const World& world, std::vector<InputSurvey>& inputs, const Warn& warn) {
+void warn_of_inputs(const World& world, const Job& job, std::vector<InputSurvey>& inputs, const Warn& warn) {
   const std::vector<std::string> notices = notices_of(inputs);
   std::set<std::string> warnings(notices.begin(), notices.end());
   std::vector<io::FileSections> files;
@@ -48,7 +48,8 @@ void warn_of_inputs(const World& world, std::vector<InputSurvey>& inputs, const 
     files.push_back({input.record.path, std::exchange(input.sections, {})});
   }
   io::Duplicates own;
-  world.on_all_ranks([&] { own = io::find_duplicates(files, world.rank(), world.size()); });
+  const auto open = [&](const std::filesystem::path& path) { return job.open(path); };
+  world.on_all_ranks([&] { own = io::find_duplicates(files, open, world.rank(), world.size()); });
   io::Duplicates all;
   for (const io::Duplicates& share : world.all_gather(own)) all.add(share);
   if (const auto warning = all.warning(files)) warnings.insert(*warning);
@@ -93,15 +94,13 @@ RankSummary summarise(const RankContext& context) {
   gethostname(host.data(), host.size() - 1);
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  RankSummary summary{host.data(),
-                      Backend::device(),
-                      context.streams.size(),
-                      static_cast<std::size_t>(usage.ru_maxrss) << 10U,
-                      memory_budget(context.job),
-                      {},
-                      context.timers};
-  for (const Stream& stream : context.streams) summary.counters.add(stream.counters());
-  return summary;
+  return {host.data(),
+          Backend::device(),
+          context.streams.size(),
+          static_cast<std::size_t>(usage.ru_maxrss) << 10U,
+          memory_budget(context.job),
+          context.counters(),
+          context.timers};
 }
 
 }  // namespace
@@ -119,14 +118,14 @@ RunSummary run(const World& world, const Job& job, const RunOptions& options, co
   world.on_all_ranks([&] {
     if (world.is_root()) check_output_name(options);
     conditions = load_conditions(job.conditions, job.config.active_steps());
-    context.streams = make_streams(job, conditions);
+    context.streams = make_streams(job, conditions, world.size(), options.compute);
   });
   std::vector<InputSurvey> inputs = survey_inputs(world, context, options.shard.of(job.inputs));
-  warn_of_inputs(world, inputs, warn);
+  warn_of_inputs(world, job, inputs, warn);
   io::Lineage lineage = lineage_of_job(world, options);
   std::vector<io::MissingFile> missing = not_imported(lineage, inputs);
   context.timers.add("prepare", whole_job.seconds());
-  for (const char* name : {"commit", "finish"}) context.timers.add(name, 0);
+  for (const char* name : {"schedule", "commit", "finish"}) context.timers.add(name, 0);
 
   RunSummary summary = (io::names_folder(options.output.path) ? run_into_folder : run_into_file)(
       world, context, std::move(inputs), std::move(lineage));

@@ -19,6 +19,8 @@ struct RunOptions {
   Stopwatch since_start;
   std::optional<double> max_error_rate;
   bool skip_bad_files = false;
+  bool shows_progress = true;
+  Compute compute = compute_block;
   /// Prints one line of information. Any rank may call it.
   std::function<void(const std::string&)> say;
 };
@@ -29,7 +31,7 @@ struct RankSummary {
   std::size_t streams = 0;
   std::size_t peak_memory_bytes = 0;
   std::size_t memory_budget_bytes = 0;
-  WorkCounters counters;  ///< Summed over its streams.
+  WorkCounters counters;  ///< Summed over its threads.
   Timers main_thread;     ///< Includes the commits.
 
   static auto fields(auto& self) {

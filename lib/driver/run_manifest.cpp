@@ -12,8 +12,7 @@ namespace {
 JobManifest manifest_of(const RankContext& context, const io::Paths& outputs, io::Lineage lineage) {
   const Job& job = context.job;
   JobManifest manifest = JobManifest::of(Stage::run, job.inputs, outputs, context.options.output.path);
-  manifest.settings = {
-      current_results_version, job.config.to_toml(), {}, job.lumi_mask ? job.lumi_mask->to_json() : ""};
+  manifest.settings = {current_results_version, job.config.to_toml(), {}, job.filter.text()};
   std::vector<std::string> tables{std::string(GivenEra::table_name)};
   for (const Step& step : job.config.active_steps()) add_new(tables, step.tables);
   for (const io::ConditionsEntry& entry : context.conditions.entries()) {

@@ -1,15 +1,20 @@
 #include "driver/worker.hpp"
 
+#include <algorithm>
+
 #include "core/runtime/placement.hpp"
 
 namespace fedreco {
 
-Worker::Worker(Settings settings, std::span<Stream> streams)
+Worker::Worker(WriterSettings settings, std::vector<InputRecord> inputs, std::span<Stream> streams,
+               std::size_t file_threads)
     : settings_(std::move(settings)),
-      part_(settings_.names, settings_.part, settings_.keys),
-      assembled_(io::PlainFile::open_to_write(settings_.names.assembled(settings_.attempt))) {
+      inputs_(std::move(inputs)),
+      file_(io::PlainFile::open_to_write(settings_.file)),
+      pool_(file_threads) {
+  for (Stream& stream : streams) feeds_.push_back({stream});
   try {
-    for (Stream& stream : streams) threads_.push_back(std::async(std::launch::async, [&] { work(stream); }));
+    for (Feed& feed : feeds_) threads_.push_back(std::async(std::launch::async, [&] { compute_all(feed); }));
   } catch (const std::exception&) {
     stop();
     throw;
@@ -19,162 +24,135 @@ Worker::Worker(Settings settings, std::span<Stream> streams)
 Worker::~Worker() { stop(); }
 
 void Worker::submit(WorkRequest request) {
-  const std::scoped_lock lock(mutex_);
+  for (BlockPlace& place : request.block_places) blocks_.place(std::move(place));
+  if (!request.seals.empty()) blocks_.seal(std::move(request.seals));
+  if (!request.chunk_places.empty()) {
+    pool_.submit([this, places = std::move(request.chunk_places)] {
+      outbox_.catching_failure([&] { chunks_.write_compressed(places); });
+    });
+  }
+  const Lock lock(mutex_);
   for (Assignment& assignment : request.assignments) {
-    if (assignment.block) ++unfinished_blocks_;
-    assignments_.push_back(std::move(assignment));
-  }
-  placed_.insert(placed_.end(), request.placed.begin(), request.placed.end());
-  if (request.is_last) is_stopping_ = true;
-  has_work_.notify_all();
-}
-
-std::optional<WorkReply> Worker::take_reply() {
-  std::unique_lock lock(mutex_);
-  const bool others_wait = settings_.shares_only_commits && unfinished_blocks_ == 0;
-  const bool is_due = others_wait || since_commit_.seconds() >= settings_.checkpoint_seconds;
-  if (is_due && !is_committing_ && !uncommitted_.empty() && !error_ && !is_stopping_) {
-    is_committing_ = true;
-    since_commit_.lap();
-    auto job = [this, blocks = std::exchange(uncommitted_, {})] { catching_failure(0, [&] { commit(blocks); }); };
-    lock.unlock();
-    catching_failure(0, [&] { commit_ = std::async(std::launch::async, std::move(job)); });
-    lock.lock();
-  }
-  return std::exchange(reply_, std::nullopt);
-}
-
-void Worker::sleep(std::chrono::microseconds time) {
-  std::unique_lock lock(mutex_);
-  has_reply_.wait_for(lock, time, [&] { return reply_.has_value(); });
-}
-
-void Worker::stop() {
-  submit({{}, {}, true});
-  for (const std::future<void>& thread : threads_) thread.wait();
-  if (commit_.valid()) commit_.wait();
-}
-
-void Worker::rethrow_failure() const {
-  if (error_) std::rethrow_exception(error_);
-}
-
-void Worker::commit_the_rest() { commit(std::exchange(uncommitted_, {})); }
-
-void Worker::commit(const std::vector<StoredBlock>& blocks) {
-  const Stopwatch watch;
-  part_.commit(blocks);
-  commit_seconds_ += watch.seconds();
-  update_reply([&](WorkReply& reply) {
-    if (settings_.shares_only_commits) reply.blocks.insert(reply.blocks.end(), blocks.begin(), blocks.end());
-    is_committing_ = false;
-  });
-}
-
-void Worker::work(Stream& stream) {
-  free_thread_from_first_core();
-  while (true) {
-    Stopwatch watch;
-    std::unique_lock lock(mutex_);
-    has_work_.wait(lock, [&] { return is_stopping_ || !assignments_.empty() || !placed_.empty(); });
-    stream.timers().add("wait", watch.lap());
-    if (is_stopping_) return;
-    if (!placed_.empty()) {
-      const std::vector<Chunk::Place> places = std::exchange(placed_, {});
-      lock.unlock();
-      catching_failure(0, [&] { write_compressed(places); });
-      stream.timers().add("assemble", watch.lap());
-      continue;
-    }
-    const Assignment assignment = std::move(assignments_.front());
-    assignments_.pop_front();
-    lock.unlock();
-    catching_failure(assignment.block.value_or(InputRange{}).input, [&] {
-      fill(assignment.chunks);
-      stream.timers().add("assemble", watch.lap());
-      if (assignment.block) compute(stream, *assignment.block);
-      update_reply([&](WorkReply& reply) {
-        ++reply.free_slots;
-        if (assignment.block) --unfinished_blocks_;
+    const Slot slot(this, [this](void* /*worker*/) { outbox_.post([](WorkReply& reply) { ++reply.free_slots; }); });
+    if (assignment.block) enqueue({*assignment.block, slot});
+    start_reading();
+    if (assignment.chunks.empty() && assignment.copies.empty()) continue;
+    pool_.submit([this, slot, work = std::move(assignment)] {
+      outbox_.catching_failure([&] {
+        for (const Copy& copy : work.copies) blocks_.copy(copy);
+        chunks_.fill(work.chunks, is_stopping_);
       });
     });
   }
+  if (!request.is_last) return;
+  is_stopping_ = true;
+  blocks_.stop();
+  has_read_.notify_all();
 }
 
-void Worker::compute(Stream& stream, InputRange block) {
-  while (block.events.count > 0 && !is_stopping_) {
-    const StoredBlock stored = stream.launch(settings_.inputs.at(block.input), block, part_);
-    block.events = {stored.events.end(), block.events.count - stored.events.count};
-    update_reply([&](WorkReply& reply) {
-      reply.events += stored.events.count;
-      reply.events_with_errors += stored.events_with_errors;
-      if (!settings_.shares_only_commits) reply.blocks.push_back(stored);
-      uncommitted_.push_back(stored);
-    });
-  }
+std::optional<WorkReply> Worker::take_reply() {
+  Lock lock(mutex_);
+  const auto is_busy = [](const Feed& feed) { return feed.is_reading || feed.ready || feed.is_computing; };
+  const bool is_idle = unread_.empty() && std::ranges::none_of(feeds_, is_busy);
+  lock.unlock();
+  blocks_.commit_if_due(is_idle);
+  return outbox_.take();
 }
 
-void Worker::fill(const std::vector<Chunk>& chunks) {
-  if (chunks.empty()) return;
-  // Writing into pages that were just freed takes half the time of writing into new ones.
-  constexpr std::uint64_t still_in_use = std::uint64_t{32} << 20U;
-  assembled_.uncache(std::max(chunks.front().place.address, still_in_use) - still_in_use);
-  // A network file system shows another node's new data only after the file is opened again.
-  PartReader parts(settings_.names);
-  std::vector<std::byte> stored;
-  for (const Chunk& chunk : chunks) {
-    if (is_stopping_) return;
-    chunk.make(parts, settings_.deflate_level, stored);
-    if (settings_.deflate_level == 0) {
-      assembled_.write(chunk.place.address, stored);
-      continue;
+void Worker::stop() {
+  submit(WorkRequest::last());
+  for (const std::future<void>& thread : threads_) thread.wait();
+  pool_.wait();
+  blocks_.wait_for_commit();
+}
+
+void Worker::enqueue(Work work, std::size_t without_first) {
+  io::EventRange& events = work.range.events;
+  events = {events.first + without_first, events.count - without_first};
+  if (events.count > 0) unread_.emplace(StoredBlock::Key(work.range.input, events.first), work);
+}
+
+void Worker::start_reading() {
+  // A stream that has nothing to compute is served first.
+  for (const bool is_ahead : {false, true}) {
+    for (Feed& feed : feeds_) {
+      if (unread_.empty() || is_stopping_) return;
+      if (feed.is_reading || feed.ready || feed.is_paused || feed.is_computing != is_ahead) continue;
+      if (is_ahead && !feed.stream.overlaps_launches()) continue;
+      Work work = std::move(unread_.extract(unread_.begin()).mapped());
+      const std::size_t count = std::min(work.range.events.count, feed.stream.next_launch_size());
+      enqueue(work, count);
+      work.range.events.count = count;
+      feed.is_reading = true;
+      pool_.submit([this, &feed, work]() mutable { read(feed, std::move(work)); });
     }
-    update_reply([&](WorkReply& reply) {
-      reply.compressed.emplace_back(chunk.place).stored_bytes = stored.size();
-      compressed_[{chunk.place.column, chunk.place.first_row}] = stored;
-    });
   }
-  if (settings_.deflate_level > 0) return;
-  const Chunk::Place& last = chunks.back().place;
-  const std::uint64_t start = std::min(chunks.front().place.address, last.address);
-  assembled_.start_flush(start, last.address + last.stored_bytes - start);
-  update_reply([&](WorkReply& reply) { reply.chunks_written += chunks.size(); });
 }
 
-void Worker::write_compressed(const std::vector<Chunk::Place>& places) {
-  for (const Chunk::Place& place : places) {
-    std::unique_lock lock(mutex_);
-    const auto chunk = compressed_.extract({place.column, place.first_row});
-    lock.unlock();
-    assembled_.write(place.address, chunk.mapped());
-    assembled_.start_flush(place.address, place.stored_bytes);
-  }
-  update_reply([&](WorkReply& reply) { reply.chunks_written += places.size(); });
-}
-
-void Worker::update_reply(const std::function<void(WorkReply&)>& change) {
-  {
-    const std::scoped_lock lock(mutex_);
-    change(reply_ ? *reply_ : reply_.emplace());
-  }
-  has_reply_.notify_one();
-}
-
-void Worker::catching_failure(std::size_t input, const std::function<void()>& action) {
+void Worker::read(Feed& feed, Work work) {
+  const Stopwatch watch;
+  Launch launch{std::move(work), {}, {}};
   try {
-    action();
-  } catch (const std::exception& error) {
-    using Kind = WorkerFailure::Kind;
-    const Kind kind = dynamic_cast<const BadInput*>(&error) != nullptr      ? Kind::bad_input
-                      : dynamic_cast<const DamagedPart*>(&error) != nullptr ? Kind::damaged_part
-                                                                            : Kind::other;
-    update_reply([&](WorkReply& reply) {
-      reply.has_failure = true;
-      if (kind <= failure_.kind) return;
-      failure_ = {kind, input, error.what()};
-      error_ = std::current_exception();
-    });
+    if (!is_stopping_) launch.input = feed.stream.read(inputs_.at(launch.work.range.input), launch.work.range);
+  } catch (const std::exception&) {
+    launch.error = std::current_exception();
   }
+  outbox_.count("read", watch.seconds());
+  const Lock lock(mutex_);
+  if (!launch.error) {
+    enqueue(launch.work, launch.input.range.events.count);
+    launch.work.range = launch.input.range;
+  }
+  feed.ready = std::move(launch);
+  feed.is_reading = false;
+  start_reading();
+  has_read_.notify_all();
+}
+
+void Worker::compute_all(Feed& feed) {
+  free_thread_from_first_core();
+  for (Lock lock(mutex_);; lock.lock()) {
+    const Stopwatch watch;
+    feed.is_computing = false;
+    start_reading();
+    has_read_.wait(lock, [&] { return is_stopping_ || feed.ready; });
+    feed.stream.timers().add("wait", watch.seconds());
+    if (is_stopping_ || !feed.ready) return;
+    const Launch launch = std::move(*feed.ready);
+    feed.ready.reset();
+    feed.is_computing = true;
+    const std::span<Arena> buffers = feed.stream.result_buffers();
+    start_reading();
+    lock.unlock();
+    outbox_.catching_failure([&] { compute(feed, launch, buffers); }, launch.work.range.input);
+  }
+}
+
+void Worker::compute(Feed& feed, const Launch& launch, std::span<Arena> buffers) try {
+  if (launch.error) std::rethrow_exception(launch.error);
+  const Stopwatch watch;
+  // The buffers are taken in turn, so that the memory in use does not depend on the luck of a job.
+  Arena& memory = blocks_.free_buffer(buffers, feed.launches++);
+  feed.stream.timers().add("wait", watch.seconds());
+  if (!is_stopping_) blocks_.add(feed.stream.compute(launch.input, memory));
+} catch (const OutOfMemory& error) {
+  make_room(feed, launch.work, error);
+}
+
+void Worker::make_room(Feed& feed, const Work& failed, const OutOfMemory& error) {
+  Lock lock(mutex_);
+  feed.is_paused = true;
+  has_read_.wait(lock, [&] { return !feed.is_reading; });
+  if (feed.ready) enqueue(feed.ready->work);
+  feed.ready.reset();
+  start_reading();
+  lock.unlock();
+  blocks_.vacate(feed.stream.all_result_buffers());
+  // No other thread touches a stream while it is paused.
+  feed.stream.shrink(inputs_.at(failed.range.input), failed.range.events, error);
+  lock.lock();
+  feed.is_paused = false;
+  enqueue(failed);
 }
 
 }  // namespace fedreco

@@ -1,41 +1,15 @@
 #pragma once
 
-#include <condition_variable>
-#include <future>
-#include <thread>
-
-#include "driver/messages.hpp"
-#include "driver/stream.hpp"
+#include "driver/output/chunk_writer.hpp"
 
 namespace fedreco {
 
-/// The error that ended a worker's attempt early.
-struct WorkerFailure {
-  enum class Kind : std::uint8_t { none, bad_input, damaged_part, other };
-  Kind kind = Kind::none;
-  std::size_t input = 0;
-  std::string message;
-
-  static auto fields(auto& self) { return std::tie(self.kind, self.input, self.message); }
-};
-
-/// The threads of one rank during one attempt at one output: one thread per stream, and one more during a commit. The
-/// rank's main thread, which is the only one that calls MPI, submits the requests and takes the replies.
+/// The threads of one rank during one attempt at one output. Each stream has a thread that only computes. A pool reads
+/// one launch ahead of each stream, and writes. The rank's main thread, which is the only one that calls MPI, submits
+/// the requests and takes the replies.
 class Worker {
  public:
-  struct Settings {
-    PartNames names;
-    std::uint64_t attempt;
-    std::uint64_t part;
-    PartKeys keys;
-    std::vector<InputRecord> inputs;
-    int deflate_level;
-    double checkpoint_seconds;
-    /// Share a block only once it is committed, because another node may not see data that are not flushed.
-    bool shares_only_commits;
-  };
-
-  Worker(Settings settings, std::span<Stream> streams);
+  Worker(WriterSettings settings, std::vector<InputRecord> inputs, std::span<Stream> streams, std::size_t file_threads);
   ~Worker();
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
@@ -44,50 +18,63 @@ class Worker {
   /// Starts a commit if one is due. Returns nothing if there is nothing new to report.
   std::optional<WorkReply> take_reply();
   /// Returns early when a reply is ready.
-  void sleep(std::chrono::microseconds time);
-  /// Stops the threads after their current launch, and waits for them.
+  void sleep(std::chrono::microseconds time) { outbox_.sleep(time); }
+  /// Stops the streams after their current launch, and waits until the blocks that have a place are written.
   void stop();
 
   // Call these only after `stop`.
-  [[nodiscard]] const WorkerFailure& failure() const { return failure_; }
-  void rethrow_failure() const;
-  void commit_the_rest();
-  void flush_chunks() const { assembled_.flush(); }
-  [[nodiscard]] double commit_seconds() const { return commit_seconds_; }
+  [[nodiscard]] const Outbox& outbox() const { return outbox_; }
+  void commit_the_rest() { blocks_.commit_the_rest(); }
+  void flush() const { file_.flush(); }
+  [[nodiscard]] double commit_seconds() const { return blocks_.commit_seconds(); }
 
  private:
-  using ChunkKey = std::pair<std::size_t, std::size_t>;
+  /// An assignment's slot is reported as free when the last piece of its work lets go of this.
+  using Slot = std::shared_ptr<void>;
 
-  void work(Stream& stream);
-  void compute(Stream& stream, InputRange block);
-  void fill(const std::vector<Chunk>& chunks);
-  void write_compressed(const std::vector<Chunk::Place>& places);
-  void commit(const std::vector<StoredBlock>& blocks);
-  /// Changes the pending reply under the lock, and wakes the main thread.
-  void update_reply(const std::function<void(WorkReply&)>& change);
-  void catching_failure(std::size_t input, const std::function<void()>& action);
+  /// Events of an assignment that are not yet computed.
+  struct Work {
+    InputRange range;
+    Slot slot;
+  };
+  struct Launch {
+    Work work;
+    LaunchInput input;
+    std::exception_ptr error;  ///< Why it could not be read.
+  };
+  /// What is on its way to one stream.
+  struct Feed {
+    Stream& stream;
+    std::optional<Launch> ready{};
+    bool is_reading = false;
+    bool is_computing = false;
+    bool is_paused = false;
+    std::size_t launches = 0;
+  };
+  using Lock = std::unique_lock<std::mutex>;
 
-  Settings settings_;
-  PartWriter part_;
-  io::PlainFile assembled_;
+  // These need the lock.
+  void enqueue(Work work, std::size_t without_first = 0);
+  void start_reading();
+
+  void read(Feed& feed, Work work);
+  void compute_all(Feed& feed);
+  void compute(Feed& feed, const Launch& launch, std::span<Arena> buffers);
+  void make_room(Feed& feed, const Work& failed, const OutOfMemory& error);
+
+  WriterSettings settings_;
+  std::vector<InputRecord> inputs_;
+  io::PlainFile file_;
+  Outbox outbox_;
+  ThreadPool pool_;
+  BlockWriter blocks_{settings_, file_, pool_, outbox_};
+  ChunkWriter chunks_{settings_, file_, outbox_};
 
   std::mutex mutex_;
-  std::condition_variable has_work_;
-  std::condition_variable has_reply_;
-  std::deque<Assignment> assignments_;
-  std::vector<Chunk::Place> placed_;
-  std::map<ChunkKey, std::vector<std::byte>> compressed_;
-  std::vector<StoredBlock> uncommitted_;
-  std::optional<WorkReply> reply_;
-  WorkerFailure failure_;
-  std::exception_ptr error_;
-  std::size_t unfinished_blocks_ = 0;
-  bool is_committing_ = false;
+  std::condition_variable has_read_;
+  std::map<StoredBlock::Key, Work> unread_;
+  std::vector<Feed> feeds_;
   std::atomic<bool> is_stopping_ = false;
-
-  Stopwatch since_commit_;
-  double commit_seconds_ = 0;
-  std::future<void> commit_;
   std::vector<std::future<void>> threads_;
 };
 

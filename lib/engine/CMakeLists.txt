@@ -1,3 +1,3 @@
 fedreco_library(USES detectors
   SOURCES block_input.cpp block_results.cpp
-  KERNELS engine.cpp)
+  KERNELS engine.cpp skim.cpp)

@@ -7,6 +7,7 @@
 #include "daq/fed_block.hpp"
 #include "daq/raw_event.hpp"
 #include "detectors/job_config.hpp"
+#include "io/store/event_columns.hpp"
 
 namespace fedreco {
 
@@ -15,6 +16,7 @@ struct BlockInput {
   std::array<daq::FedBlock, daq::detectors.size()> blocks;
   std::vector<daq::EventHeader> headers;  ///< They go to the output, and choose each event's beam spot.
   std::span<const std::uint64_t> times;   ///< The time of each event. It is empty if no time is known.
+  io::EventErrors import_errors;          ///< What was found wrong with each event's container.
 
   daq::FedBlock& operator[](daq::Detector detector) { return blocks.at(static_cast<std::size_t>(detector)); }
   const daq::FedBlock& operator[](daq::Detector detector) const {

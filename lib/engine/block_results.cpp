@@ -59,10 +59,10 @@ bool has_error(const CollectionBytes& errors, std::size_t event) {
 
 }  // namespace
 
-BlockResults compute_block(const JobConfig& config, Engine& engine, const BlockInput& input,
-                           const io::EventErrors& import_errors, Timers& timers) {
-  const std::vector<CollectionBytes>& kept = engine.process(input, timers);
+BlockResults compute_block(const JobConfig& config, Engine& engine, const BlockInput& input, Timers& timers,
+                           Arena* memory) {
   BlockResults results;
+  results.groups = engine.process(input, timers, memory);
   io::HostCollection& events = results.own.emplace_back(io::events_collection(input.headers));
   std::vector<bool> is_given_up(input.headers.size());
   for (const Step& step : config.active_steps()) {
@@ -73,25 +73,37 @@ BlockResults compute_block(const JobConfig& config, Engine& engine, const BlockI
       is_given_up[event] = is_given_up[event] || failed[event] != 0;
   }
   results.events_given_up = std::ranges::count(is_given_up, true);
-  results.groups.push_back(events.view());
 
-  io::EventErrors daq_errors(input.headers.size());
-  for (const CollectionBytes& collection : kept) {
-    if (collection.name == daq::errors_name) {
-      daq_errors = io::error_records(collection);
-    } else {
-      results.groups.push_back(collection);
+  const auto found = std::ranges::find(engine.errors(), daq::errors_name, &CollectionBytes::name);
+  io::EventErrors daq_errors =
+      found == engine.errors().end() ? io::EventErrors(input.headers.size()) : io::error_records(*found);
+  for (std::size_t i = 0; i < input.headers.size(); ++i) {
+    results.records_from_import += merge(daq_errors[i], input.import_errors[i]);
+    const auto has_one = [&](const CollectionBytes& errors) { return has_error(errors, i); };
+    if (!input.import_errors[i].empty() || std::ranges::any_of(engine.errors(), has_one)) ++results.events_with_errors;
+  }
+  std::erase_if(results.groups, [](const CollectionBytes& group) { return group.name == daq::errors_name; });
+  if (config.uses(daq::errors_name)) {
+    const CollectionBytes merged = results.own.emplace_back(io::errors_collection(daq::errors_name, daq_errors)).view();
+    results.groups.push_back(config.skims() ? merged : config.kept_columns_of(merged));
+  }
+
+  if (config.skims()) {
+    const std::span<const std::uint8_t> selected = engine.skim(input.headers.size(), results.groups, timers);
+    if (!config.selections.empty()) {
+      events.table.add(selected_column, std::vector(selected.begin(), selected.end()));
+      results.events_selected = std::ranges::count(selected, 1);
     }
   }
-  for (std::size_t i = 0; i < input.headers.size(); ++i) {
-    results.records_from_import += merge(daq_errors[i], import_errors[i]);
-    const auto has_one = [&](const CollectionBytes& errors) { return has_error(errors, i); };
-    if (!import_errors[i].empty() || std::ranges::any_of(engine.errors(), has_one)) ++results.events_with_errors;
-  }
-  if (config.keeps(daq::errors_name)) {
-    results.groups.push_back(results.own.emplace_back(io::errors_collection(daq::errors_name, daq_errors)).view());
-  }
+  results.groups.insert(results.groups.begin(), events.view());
   return results;
+}
+
+void check_columns(const JobConfig& config, const Tuning& tuning) {
+  Engine engine(config, tuning);
+  Arena pinned(Memory::pinned);
+  Timers unused;
+  compute_block(config, engine, empty_block(pinned), unused);
 }
 
 }  // namespace fedreco

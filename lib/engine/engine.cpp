@@ -2,6 +2,7 @@
 
 #include "core/memory_budget.hpp"
 #include "detectors/chain.hpp"
+#include "engine/skim.hpp"
 
 namespace fedreco {
 namespace {
@@ -39,6 +40,7 @@ struct Engine::State {
   EventKey key;
   std::optional<Tables> tables;
   Workspace workspace;
+  std::vector<std::string> kept_whole;  ///< The collections that go to the output with all their rows.
   std::vector<CollectionBytes> kept;
   std::vector<CollectionBytes> errors;
   std::map<std::string, std::span<const std::uint8_t>> failed_events;
@@ -57,6 +59,15 @@ struct Engine::State {
       const auto is_run = [&](const Step& step) { return config.runs(step.name); };
       if (std::ranges::any_of(entry.steps, is_run)) chains.emplace_back(entry.detector, entry.make_chain());
     }
+    for (const CollectionSpec& collection : all_collections()) {
+      if (config.keeps(collection.name) && !config.may_drop_rows_of(collection.name))
+        kept_whole.push_back(collection.name);
+    }
+  }
+
+  CollectionBytes delivered(const CollectionBytes& collection) {
+    const bool is_copied = !leaves_results_on_device || collection.name.ends_with("/errors");
+    return is_copied ? workspace.to_host(exec, collection) : collection;
   }
 };
 
@@ -96,9 +107,9 @@ void Engine::use_conditions(const io::Conditions& conditions, const EventKey& ke
   state.tables = std::move(tables);
 }
 
-const std::vector<CollectionBytes>& Engine::process(const BlockInput& input, Timers& timers) try {
+const std::vector<CollectionBytes>& Engine::process(const BlockInput& input, Timers& timers, Arena* results) try {
   State& state = *state_;
-  state.workspace.start_block();
+  state.workspace.start_block(results, state.kept_whole);
   state.kept.clear();
   state.errors.clear();
   state.failed_events.clear();
@@ -118,13 +129,12 @@ const std::vector<CollectionBytes>& Engine::process(const BlockInput& input, Tim
   }
   context.timed("copy", [&] {
     for (const CollectionBytes& product : state.workspace.products(state.exec)) {
-      const bool is_kept = state.config.keeps(product.name);
       const bool has_errors = product.name.ends_with("/errors");
-      if (!is_kept && !has_errors) continue;
-      const bool is_copied = has_errors || !state.leaves_results_on_device;
-      const CollectionBytes result = is_copied ? state.workspace.to_host(state.exec, product) : product;
-      if (is_kept) state.kept.push_back(result);
-      if (has_errors) state.errors.push_back(result);
+      if (has_errors) state.errors.push_back(state.delivered(product));
+      if (!state.config.uses(product.name)) continue;
+      state.kept.push_back(state.config.skims() ? product
+                           : has_errors         ? state.config.kept_columns_of(state.errors.back())
+                                                : state.delivered(state.config.kept_columns_of(product)));
     }
     for (const auto& [step, flags] : context.failed_events)
       state.failed_events[step] = state.workspace.to_host(state.exec, flags);
@@ -137,6 +147,23 @@ const std::vector<CollectionBytes>& Engine::process(const BlockInput& input, Tim
   return state.kept;
 } catch (const std::exception&) {
   // Earlier copies and kernels may still be running. They must end before the caller reuses the input's memory.
+  wait_for("fedreco::failed_block", state_->exec);
+  throw;
+}
+
+std::span<const std::uint8_t> Engine::skim(std::size_t events, std::vector<CollectionBytes>& collections,
+                                           Timers& timers) try {
+  State& state = *state_;
+  const Kokkos::Profiling::ScopedRegion region("fedreco::skim");
+  const Stopwatch watch;
+  for (CollectionBytes& collection : collections) collection = to_device(collection);
+  const auto flags = skim_on_device(state.exec, state.config, events, collections, state.workspace);
+  for (CollectionBytes& collection : collections) collection = state.delivered(collection);
+  const std::span<const std::uint8_t> selected = state.workspace.to_host(state.exec, flags);
+  state.workspace.wait("fedreco::end_of_skim", state.exec);
+  timers.add("skim", watch.seconds());
+  return selected;
+} catch (const std::exception&) {
   wait_for("fedreco::failed_block", state_->exec);
   throw;
 }

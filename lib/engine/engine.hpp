@@ -27,8 +27,14 @@ class Engine {
   /// that may share a block with it: see Tables. `conditions` must outlive this.
   void use_conditions(const io::Conditions& conditions, const EventKey& key);
 
-  /// Returns the kept collections, in host memory. They are valid until the next call.
-  const std::vector<CollectionBytes>& process(const BlockInput& input, Timers& timers);
+  /// Returns the kept collections, in host memory. They are valid until the next call, or, if they go to the pinned
+  /// arena `results`, until that is reset. If the job skims, it returns all collections that the job uses, still whole
+  /// and on the device, and `skim` must follow.
+  const std::vector<CollectionBytes>& process(const BlockInput& input, Timers& timers, Arena* results = nullptr);
+
+  /// Replaces the collections by what the job keeps of them, as `process` would return it. Returns a flag for each
+  /// event, which is 1 if the event is selected.
+  std::span<const std::uint8_t> skim(std::size_t events, std::vector<CollectionBytes>& collections, Timers& timers);
 
   /// After this, `process` copies only the error collections to the host.
   void leave_results_on_device();

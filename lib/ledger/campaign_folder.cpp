@@ -61,7 +61,8 @@ io::Json to_json(const JobManifest& manifest) {
   if (manifest.stage == Stage::run) {
     json.update({{"results_version", manifest.settings.results_version},
                  {"configuration", manifest.settings.configuration},
-                 {"lumi_mask", manifest.settings.lumi_mask},
+                 {"lumi_mask", manifest.settings.filter.lumi_mask},
+                 {"pick", manifest.settings.filter.pick},
                  {"has_max_events", manifest.has_max_events},
                  {"tables", io::Json::array()},
                  {"ledger", manifest.lineage.to_json()}});
@@ -78,8 +79,12 @@ io::Json to_json(const JobManifest& manifest) {
 }
 
 JobManifest manifest_of(Stage stage, const io::Json& json, const fs::path& path) {
-  JobManifest manifest{
-      stage, {}, {json.value("results_version", 0), json.value("configuration", ""), {}, json.value("lumi_mask", "")}};
+  JobManifest manifest{stage,
+                       {},
+                       {json.value("results_version", 0),
+                        json.value("configuration", ""),
+                        {},
+                        {json.value("lumi_mask", ""), json.value("pick", "")}}};
   for (const io::Json& table : json.value("tables", io::Json::array()))
     manifest.settings.tables.push_back(naming(path, [&] { return TableRecord::of(table); }));
   manifest.has_max_events = json.value("has_max_events", false);

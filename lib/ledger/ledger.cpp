@@ -72,7 +72,7 @@ Ledger::Lumis Ledger::lumis() const {
 std::optional<std::string> Ledger::duplicates() const {
   std::vector<io::FileSections> files;
   for (const OutputStatus& output : outputs) files.push_back({output.path, output.ranges});
-  return io::find_duplicates(files).warning(files);
+  return io::find_duplicates(files, io::open_event_file).warning(files);
 }
 
 bool Ledger::involves(const fs::path& file) const {

@@ -4,8 +4,9 @@
 
 #include <ranges>
 
+#include "core/lists.hpp"
 #include "io/file/file_identity.hpp"
-#include "io/store/raw_reader.hpp"
+#include "io/foreign/frd_source.hpp"
 #include "plan/lumi_scan.hpp"
 
 namespace fedreco {
@@ -50,9 +51,9 @@ std::optional<std::string> outdated_table(const CampaignFolder& folder, const Pr
 bool input_has_changed(const fs::path& path, const InputRecord& stored) {
   if (!stored.stamp.empty() && stored.stamp == io::stamp_of(path)) return false;
   try {
-    const io::RawReader file(path);
-    return file.content_id() != stored.content_id || file.events() != stored.events ||
-           (stored.sections.is_known() && LumiScan::of(file.file()).sections != stored.sections);
+    const auto file = io::open_events(path);
+    return file->content_id() != stored.content_id || file->events() != stored.events ||
+           (stored.sections.is_known() && LumiScan::of(*file).sections != stored.sections);
   } catch (const InputError&) {
     // People remove raw files that they have processed.
     return false;
@@ -67,7 +68,7 @@ std::vector<std::string> outdated_by(const ExpectedOutput& expected, const JobRe
   const CampaignFolder::Listing& listing = expected.listings().back();
   std::vector<std::string> changes;
   if (latest.results_version > 0) changes = latest.configuration_changes(record);
-  if (listing.manifest->settings.lumi_mask != record.lumi_mask) changes.emplace_back("the lumi mask differs");
+  add_new(changes, listing.manifest->settings.filter.changes(record.filter));
   if (!listing.manifest->has_max_events && std::ranges::any_of(record.inputs, &InputRecord::is_cut))
     changes.emplace_back("it was cut short by --max-events");
   if (const auto table = changes.empty() ? outdated_table(*expected.folder, record, conditions_points) : std::nullopt)

@@ -4,7 +4,6 @@
 
 #include "checkpoint/checkpoint.hpp"
 #include "engine/block_results.hpp"
-#include "io/store/raw_reader.hpp"
 #include "ledger/outdated.hpp"
 #include "plan/lumi_scan.hpp"
 
@@ -15,12 +14,12 @@ namespace fs = std::filesystem;
 using State = InputStatus::State;
 
 /// The events that a job took from an input. Returns nothing if that file was removed or replaced.
-std::optional<LumiScan> scan_of_input(const fs::path& path, const InputRecord& input, const std::string& mask) {
+std::optional<LumiScan> scan_of_input(const fs::path& path, const InputRecord& input, const EventFilter::Text& filter) {
   try {
-    const io::RawReader file(path);
+    const auto file = io::open_events(path);
     const bool was_opened = !input.content_id.empty();
-    if (was_opened && (file.content_id() != input.content_id || file.events() != input.events)) return std::nullopt;
-    return LumiScan::of(file.file(), mask, input.events_taken);
+    if (was_opened && (file->content_id() != input.content_id || file->events() != input.events)) return std::nullopt;
+    return LumiScan::of(*file, EventFilter::of(filter), input.events_taken);
   } catch (const InputError&) {
     return std::nullopt;
   }
@@ -64,6 +63,16 @@ std::vector<bool> events_given_up(const io::EventFileReader& file) {
   return is_given_up;
 }
 
+std::size_t events_selected(const io::EventFileReader& file, io::EventRange events) {
+  std::size_t count = 0;
+  io::for_each_piece(events.count, [&](io::EventRange piece) {
+    const std::size_t first = events.first + piece.first;
+    count += std::ranges::count(
+        file.collection(io::events_group).read<std::uint8_t>(selected_column, first, first + piece.count), 1);
+  });
+  return count;
+}
+
 OutputStatus status_of_finished(const fs::path& output, const JobRecord& record) {
   const io::EventFileReader file(io::h5::File::open(output));
   std::size_t events = 0;
@@ -80,12 +89,13 @@ OutputStatus status_of_finished(const fs::path& output, const JobRecord& record)
     InputStatus& input = status.inputs.emplace_back(initial_status(stored, output));
     if (!stored.key.empty()) status.lineage.add_source(stored.key);
     if (!input.unfinished_sections.is_known())
-      look_up_sections(input, scan_of_input(stored.path, stored, record.lumi_mask));
+      look_up_sections(input, scan_of_input(stored.path, stored, record.filter));
     if (!stored.error.empty()) {
       input.failed = stored.events_taken;
       continue;
     }
     input.state = State::done;
+    if (record.selects_events()) input.selected = events_selected(file, {event, stored.events_taken});
     for (const std::size_t end = event + stored.events_taken; event < end; ++event) {
       if (event == range->events.end()) ++range;
       ++(is_given_up[event] ? input.given_up : input.done);
@@ -103,14 +113,14 @@ OutputStatus status_of_finished(const fs::path& output, const JobRecord& record)
 
 /// Finds which lumi sections the blocks cover completely. A block does not record which of its events were given up, so
 /// a block with such events covers nothing.
-void cover(InputStatus& input, const LumiScan& scan, std::span<const StoredBlock> blocks, bool has_extended_entries) {
+void cover(InputStatus& input, const LumiScan& scan, std::span<const StoredBlock> blocks, bool counts_given_up) {
   for (const io::SectionRange& range : scan.taken) {
     const auto end_of = [](const StoredBlock& block) { return block.events.end(); };
     std::size_t covered = 0;
     for (auto block = std::ranges::upper_bound(blocks, range.events.first, {}, end_of);
          block != blocks.end() && block->events.first < range.events.end(); ++block) {
       input.started_sections.add(range.at);
-      if (!has_extended_entries || block->events_given_up > 0) continue;
+      if (!counts_given_up || block->events_given_up > 0) continue;
       covered += std::min(block->events.end(), range.events.end()) - std::max(block->events.first, range.events.first);
     }
     if (covered < range.events.count) input.unfinished_sections.add(range.at);
@@ -124,22 +134,23 @@ OutputStatus status_of_checkpoint(const fs::path& output, const Checkpoint& chec
   for (std::size_t i = 0; i < record.inputs.size(); ++i) {
     const InputRecord& stored = record.inputs[i];
     InputStatus& input = status.inputs.emplace_back(initial_status(stored, output));
-    const std::optional<LumiScan> scan =
-        scan_of_input(checkpoint.working_folder / stored.path, stored, record.lumi_mask);
+    const std::optional<LumiScan> scan = scan_of_input(checkpoint.working_folder / stored.path, stored, record.filter);
     look_up_sections(input, scan);
     if (input.error.empty() && !failure.empty()) {
       input.state = State::failed;
       input.error = failure;
     }
     const std::span<const StoredBlock> own = std::ranges::equal_range(blocks, i, {}, &StoredBlock::input);
+    if (record.selects_events()) input.selected = 0;
     for (const StoredBlock& block : own) {
+      if (input.selected) *input.selected += block.events_selected;
       input.done += block.events.count - block.events_given_up;
       input.given_up += block.events_given_up;
     }
     input.failed = input.given_up;
     (input.error.empty() ? input.pending : input.failed) += stored.events_taken - input.done - input.given_up;
     if (scan) {
-      cover(input, *scan, own, checkpoint.has_extended_entries);
+      cover(input, *scan, own, checkpoint.columns > 0);
       std::ranges::copy(scan->conditions_points, std::back_inserter(status.conditions_points));
     } else {
       input.unfinished_sections = input.sections;
@@ -157,13 +168,13 @@ OutputStatus status_of_unstarted(const fs::path& output, const ExpectedOutput& e
   input.sections = io::Sections::named_by(path);
   OutputStatus status{.path = output};
   try {
-    const io::RawReader file(path);
-    input.failed = file.events();
-    status.lineage = file.lineage();
-    const LumiScan scan = LumiScan::of(file.file(), listing.manifest->settings.lumi_mask);
+    const auto file = io::open_events(path);
+    input.failed = file->events();
+    status.lineage = file->lineage();
+    const LumiScan scan = LumiScan::of(*file, EventFilter::of(listing.manifest->settings.filter));
     input.failed = 0;
     (failure.empty() ? input.pending : input.failed) = scan.events_taken;
-    input.left_out = file.events() - scan.events_taken;
+    input.left_out = file->events() - scan.events_taken;
     input.sections = scan.sections;
   } catch (const InputError& error) {
     input.state = State::failed;

@@ -21,12 +21,13 @@ struct InputStatus {
   std::size_t done = 0;
   std::size_t pending = 0;
   std::size_t failed = 0;
-  std::size_t left_out = 0;  ///< Excluded by the lumi mask or by --max-events.
+  std::size_t left_out = 0;  ///< Excluded by the lumi mask, --pick or --max-events.
   std::size_t given_up = 0;  ///< How many of the failed events reached a work limit.
   io::Sections sections = io::Sections::unknown();
   io::Sections started_sections{};                             ///< The lumi sections with an event that is done.
   io::Sections unfinished_sections = io::Sections::unknown();  ///< The lumi sections with an event that is not done.
-  std::string identity{};  ///< It is equal for all copies of an input that have the same file name.
+  std::string identity{};                 ///< It is equal for all copies of an input that have the same file name.
+  std::optional<std::size_t> selected{};  ///< How many of the computed events pass the job's selection, if it has one.
 
   static InputStatus of(const std::string& key, const io::MissingFile& file);
   /// Describes an input that is not done, or that a command was not given.

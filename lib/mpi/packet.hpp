@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <ranges>
 #include <string>
 #include <tuple>
 #include <type_traits>
@@ -17,12 +18,19 @@ namespace fedreco {
 
 using Packet = std::vector<std::byte>;
 
+/// A vector or a string whose items are copied in one piece.
+template <class T>
+concept PlainArray = std::ranges::contiguous_range<T> && std::is_trivially_copyable_v<std::ranges::range_value_t<T>>;
+
 template <class T>
 void pack(Packet& packet, const T& value) {
   if constexpr (std::is_trivially_copyable_v<T>) {
     append_value(packet, value);
   } else if constexpr (std::is_same_v<T, std::filesystem::path>) {
     pack(packet, value.native());
+  } else if constexpr (PlainArray<T>) {
+    append_value<std::uint64_t>(packet, value.size());
+    append_bytes(packet, bytes_of(value));
   } else if constexpr (requires { value.size(); }) {
     append_value<std::uint64_t>(packet, value.size());
     for (const auto& item : value) pack(packet, item);
@@ -48,6 +56,11 @@ T unpack(Bytes& packet) {
       const auto key = unpack<typename T::key_type>(packet);
       value[key] = unpack<typename T::mapped_type>(packet);
     }
+  } else if constexpr (PlainArray<T>) {
+    value.resize(unpack<std::uint64_t>(packet));
+    const std::size_t bytes = bytes_of(value).size();
+    if (bytes > 0) std::memcpy(static_cast<void*>(value.data()), packet.first(bytes).data(), bytes);
+    packet = packet.subspan(bytes);
   } else if constexpr (requires { value.size(); }) {
     for (auto left = unpack<std::uint64_t>(packet); left > 0; --left)
       value.insert(value.end(), unpack<typename T::value_type>(packet));

@@ -34,7 +34,7 @@ void EventGrouper::add(std::size_t index, const daq::EventHeader& header, std::o
   group.times = {std::min(before.first, seconds), std::max(before.last, seconds)};
 }
 
-TakenEvents take_events(const Job& job, const io::Conditions& conditions, const io::RawReader& reader,
+TakenEvents take_events(const Job& job, const io::Conditions& conditions, const io::EventSource& reader,
                         std::size_t most_events) {
   const bool is_ours = reader.made_by_simulate();
   EventGrouper grouper(conditions);
@@ -53,7 +53,7 @@ TakenEvents take_events(const Job& job, const io::Conditions& conditions, const 
     checksum =
         io::crc32c(bytes_of(std::array<std::uint64_t, 4>{index, header.run, header.lumi, header.event}), checksum);
   };
-  EventSelection selection = select_events(reader.file(), job.lumi_mask, most_events, take);
+  EventSelection selection = select_events(reader, job.filter, most_events, take);
   return {std::move(selection), grouper.groups(), checksum};
 }
 

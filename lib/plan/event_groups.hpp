@@ -1,7 +1,5 @@
 #pragma once
 
-#include "io/store/raw_reader.hpp"
-#include "plan/event_selection.hpp"
 #include "plan/plan.hpp"
 
 namespace fedreco {
@@ -36,8 +34,8 @@ struct TakenEvents : EventSelection {
   std::uint32_t checksum = 0;  ///< A checksum of the ids and the origin of the events.
 };
 
-/// Groups the first `most_events` events that pass the lumi mask.
-TakenEvents take_events(const Job& job, const io::Conditions& conditions, const io::RawReader& reader,
+/// Groups the first `most_events` events that pass the job's filter.
+TakenEvents take_events(const Job& job, const io::Conditions& conditions, const io::EventSource& reader,
                         std::size_t most_events);
 
 }  // namespace fedreco

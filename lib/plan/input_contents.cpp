@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/lists.hpp"
-#include "io/store/raw_reader.hpp"
-#include "plan/processing_settings.hpp"
+#include "plan/lumi_scan.hpp"
 
 namespace fedreco {
 namespace {
@@ -15,7 +14,7 @@ std::vector<Step> steps_without_data(const JobConfig& config, const InputContent
   // If only the error records of a step are kept, it is not a fault that the step has no data.
   const auto is_errors = [](const std::string& name) { return name.ends_with("/errors"); };
   std::erase_if(steps,
-                [&](const Step& step) { return std::ranges::all_of(config.kept_through(step.name), is_errors); });
+                [&](const Step& step) { return std::ranges::all_of(config.used_through(step.name), is_errors); });
   const auto has_data = [&](const Step& step) { return contains(contents.steps, step.name); };
   // A job file that lists every step of the detectors means the same as "all".
   const bool names_all = std::ranges::all_of(catalogue(), [&](const DetectorEntry& entry) {
@@ -41,9 +40,8 @@ std::string ranges_of(const std::set<std::uint32_t>& numbers) {
   return fmt::format("{}", fmt::join(ranges, ", "));
 }
 
-std::string feds_in(const std::filesystem::path& path) {
+std::string feds_in(const io::EventSource& reader) {
   constexpr std::size_t events_looked_at = 1000;
-  const io::RawReader reader(path);
   std::vector<std::string> lists;
   for (const daq::Detector detector : daq::detectors) {
     const auto feds = reader.feds(detector, {0, std::min(reader.events(), events_looked_at)});
@@ -66,27 +64,30 @@ void InputContents::add(const InputContents& more) {
   if (input.empty()) input = more.input;
   add_new(steps, more.steps);
   unreadable.insert(unreadable.end(), more.unreadable.begin(), more.unreadable.end());
+  picked.insert(picked.end(), more.picked.begin(), more.picked.end());
 }
 
 InputContents scan_contents(const Job& job, std::span<const std::filesystem::path> inputs) {
   const std::vector<Step> steps = job.config.active_steps();
+  const std::optional<io::EventPick>& pick = job.filter.pick;
   InputContents found;
   for (const std::filesystem::path& path : inputs) {
     try {
-      const io::RawReader reader(path);
-      for (const io::SectionRange& range : io::section_ranges(reader.file())) {
-        found.sections.add(range.at);
-        if (job.lumi_mask && !job.lumi_mask->holds(range.at)) continue;
+      const auto reader = job.open(path);
+      const LumiScan scan = LumiScan::of(*reader, job.filter);
+      found.sections.add(scan.sections);
+      if (pick) std::ranges::copy(pick->found_in(*reader), std::back_inserter(found.picked));
+      for (const io::SectionRange& range : scan.taken) {
         if (found.input.empty()) found.input = path.string();
         for (const Step& step : steps) {
-          if (!contains(found.steps, step.name) && reader.has_bytes(step.detector, range.events))
+          if (!contains(found.steps, step.name) && reader->has_bytes(step.detector, range.events))
             found.steps.push_back(step.name);
         }
       }
     } catch (const InputError&) {
       found.unreadable.push_back(path.string());
     }
-    if (!found.input.empty() && steps_without_data(job.config, found).empty()) break;
+    if (!pick && !found.input.empty() && steps_without_data(job.config, found).empty()) break;
   }
   return found;
 }
@@ -101,8 +102,11 @@ void expect_work(const Job& job, const InputContents& contents, io::Shard shard)
     std::set<std::uint32_t> runs;
     for (const io::RunLumi at : sections) runs.insert(at.run);
     throw InputError(
-        fmt::format("no event of the inputs passes the lumi mask. Their runs are {}, and their lumi sections go from "
+        fmt::format("no event of the inputs passes {}. Their runs are {}, and their lumi sections go from "
                     "{}:{} to {}:{}{}",
+                    !job.filter.pick       ? "the lumi mask"
+                    : job.filter.lumi_mask ? "both --pick and the lumi mask"
+                                           : "--pick",
                     ranges_of(runs), sections.front().run, sections.front().lumi, sections.back().run,
                     sections.back().lumi, unreadable));
   }
@@ -110,10 +114,11 @@ void expect_work(const Job& job, const InputContents& contents, io::Shard shard)
   if (without_data.empty()) return;
   std::vector<std::string_view> detectors;
   for (const Step& step : without_data) add_new(detectors, {daq::name(step.detector)});
-  throw InputError(
-      fmt::format("no input has a fragment that the {} step can decode, so that step would give no results. {} has {}. "
-                  "Choose other --steps, or import again with --assign {}=IDS to name the FEDs of that detector{}",
-                  fmt::join(detectors, " or "), contents.input, feds_in(contents.input), detectors.back(), unreadable));
+  throw InputError(fmt::format(
+      "no input has a fragment that the {} step can decode, so that step would give no results. {} has {}. "
+      "Choose other --steps, or name the FEDs of that detector with --assign {}=IDS. For a raw file, import again with "
+      "that flag{}",
+      fmt::join(detectors, " or "), contents.input, feds_in(*job.open(contents.input)), detectors.back(), unreadable));
 }
 
 }  // namespace fedreco

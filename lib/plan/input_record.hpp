@@ -11,7 +11,7 @@ namespace fedreco {
 struct InputRecord {
   std::string path;
   std::size_t events = 0;
-  std::size_t events_taken = 0;  ///< The events that pass the lumi mask and --max-events.
+  std::size_t events_taken = 0;  ///< The events that pass the lumi mask, --pick and --max-events.
   std::string content_id{};
   std::string ids_checksum{};  ///< A checksum of the run, lumi section, number and origin of the events taken.
   std::string error{};         ///< Why the input was skipped. It is empty otherwise.

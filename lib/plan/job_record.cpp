@@ -46,8 +46,7 @@ JobRecord JobRecord::of(const Job& job, const io::Conditions& all, std::span<con
   for (const std::size_t entry : tables_used(surveys))
     described["tables"].push_back(io::describe(all.entries()[entry]));
   lineage.add(lineage_of(surveys));
-  return {{current_results_version, job.config.to_toml(), tables_in(described),
-           job.lumi_mask ? job.lumi_mask->to_json() : ""},
+  return {{current_results_version, job.config.to_toml(), tables_in(described), job.filter.text()},
           std::string(io::fedreco_version()),
           build_info(),
           members_of<InputRecord>(surveys, &InputSurvey::record),
@@ -59,7 +58,7 @@ JobRecord JobRecord::of(const Job& job, const io::Conditions& all, std::span<con
 JobRecord JobRecord::of_attributes(const io::h5::Attributes& root, const std::filesystem::path& file) {
   const auto text = [&](const char* name) { return io::h5::find_attribute<std::string>(root, name).value_or(""); };
   const std::int64_t results_version = io::h5::find_attribute<std::int64_t>(root, "results_version").value_or(1);
-  JobRecord record{{results_version, text("configuration"), {}, text("lumi_mask")},
+  JobRecord record{{results_version, text("configuration"), {}, {text("lumi_mask"), text("pick")}},
                    text("fedreco_version"),
                    text("build"),
                    {},
@@ -104,7 +103,8 @@ io::h5::Attributes JobRecord::attributes() const {
   io::h5::Attributes root = io::format_attributes(io::output_format);
   root.insert(
       {{"build", build}, {"configuration", configuration}, {"inputs", io::to_text(list)}, {"conditions", conditions}});
-  if (!lumi_mask.empty()) root["lumi_mask"] = lumi_mask;
+  if (!filter.lumi_mask.empty()) root["lumi_mask"] = filter.lumi_mask;
+  if (!filter.pick.empty()) root["pick"] = filter.pick;
   root.insert(choices.begin(), choices.end());
   root["results_version"] = results_version;
   root["ledger"] = io::to_text(ledger);
@@ -122,7 +122,8 @@ void JobRecord::add_builds_of(const JobRecord& other) {
 
 void JobRecord::append(const JobRecord& other) {
   inputs.insert(inputs.end(), other.inputs.begin(), other.inputs.end());
-  if (lumi_mask != other.lumi_mask) lumi_mask.clear();
+  if (filter.lumi_mask != other.filter.lumi_mask) filter.lumi_mask.clear();
+  if (filter.pick != other.filter.pick) filter.pick.clear();
   add_builds_of(other);
   for (const auto& [name, text] : other.choices) {
     io::Json list = io::Json::parse(choices.try_emplace(name, "[]").first->second);

@@ -2,7 +2,7 @@
 
 namespace fedreco {
 
-LumiScan LumiScan::of(const io::EventFileReader& file, const std::string& mask, std::size_t most_events) {
+LumiScan LumiScan::of(const io::EventList& file, const EventFilter& filter, std::size_t most_events) {
   std::vector<io::SectionRange> taken;
   std::map<io::RunLumi, std::pair<std::uint64_t, std::uint64_t>> times;
   const auto take = [&](std::size_t index, const daq::EventHeader& header) {
@@ -13,8 +13,7 @@ LumiScan LumiScan::of(const io::EventFileReader& file, const std::string& mask, 
     if (header.time != 0 && (first == 0 || header.time < first)) first = header.time;
     last = std::max(last, header.time);
   };
-  EventSelection selection =
-      select_events(file, mask.empty() ? std::nullopt : std::optional(io::LumiMask::parse(mask)), most_events, take);
+  EventSelection selection = select_events(file, filter, most_events, take);
   std::vector<ConditionsPoint> points;
   for (const auto& [at, span] : times) {
     points.push_back({at, span.first});

@@ -7,9 +7,9 @@
 #include "core/runtime/backend.hpp"
 #include "detectors/job_config.hpp"
 #include "detectors/tables.hpp"
-#include "io/store/event_ids.hpp"
+#include "io/foreign/frd_source.hpp"
 #include "io/store/lineage.hpp"
-#include "io/store/lumi_mask.hpp"
+#include "plan/event_selection.hpp"
 #include "plan/input_record.hpp"
 
 namespace fedreco {
@@ -30,13 +30,19 @@ struct Job {
   Tuning tuning;
   std::optional<std::size_t> block_events;
   bool allow_builtin = false;
-  std::optional<io::LumiMask> lumi_mask = std::nullopt;
+  EventFilter filter{};
   std::optional<std::size_t> max_events = std::nullopt;
   std::optional<int> streams = std::nullopt;
   std::optional<std::size_t> memory_bytes = std::nullopt;  ///< The limit for the buffers of one rank.
   std::vector<LeftOut> left_out{};
   /// The limit for a rank's buffers in host memory. It applies only if `memory_bytes` is not given.
   std::optional<std::size_t> host_memory_bytes = std::nullopt;
+  int threads = 1;  ///< Of one rank.
+
+  /// Throws InputError.
+  [[nodiscard]] std::unique_ptr<io::EventSource> open(const std::filesystem::path& input) const {
+    return io::open_events(input, {config.frd_assign, config.frd_simulated});
+  }
 
   /// On a CPU a small block stays in the cache; a GPU needs a large one to be busy.
   [[nodiscard]] std::size_t events_per_block() const { return block_events.value_or(Backend::is_gpu() ? 512 : 16); }

@@ -93,6 +93,10 @@ std::map<std::string_view, const TableRecord*> NearbyTables::at(ConditionsPoint 
   return holding;
 }
 
+bool ProcessingSettings::selects_events() const {
+  return keys_of(configuration).try_emplace("select", "[]").first->second != "[]";
+}
+
 Phrases ProcessingSettings::configuration_changes(const ProcessingSettings& earlier) const {
   Phrases found;
   if (configuration != earlier.configuration)
@@ -106,7 +110,7 @@ Phrases ProcessingSettings::configuration_changes(const ProcessingSettings& earl
 
 Phrases ProcessingSettings::changes(const ProcessingSettings& earlier) const {
   Phrases found = configuration_changes(earlier);
-  if (lumi_mask != earlier.lumi_mask) found.emplace_back("the lumi mask differs");
+  add_new(found, filter.changes(earlier.filter));
   auto now = by_name(tables);
   auto before = by_name(earlier.tables);
   for (const auto& [name, entries] : before) now.try_emplace(name);
@@ -124,13 +128,15 @@ Phrases ProcessingSettings::changes_beside_upgrade(const ProcessingSettings& ear
       if (before.contains(key) && before.at(key) == value) before.erase(key);
     }
   }
+  // A skim must not replace whole results unasked.
+  for (const std::string_view key : {"cut", "select"}) before.try_emplace(key, "[]");
   // The same command now runs more steps.
   for (const std::string_view key : {"steps", "keep"}) {
     if (before.contains(key) && names_of_version_1(now[key]) == names_of_version_1(before[key])) before.erase(key);
   }
   std::erase_if(now, [&](const auto& key) { return !before.contains(key.first); });
   Phrases found = key_changes(now, before);
-  if (lumi_mask != earlier.lumi_mask) found.emplace_back("the lumi mask differs");
+  add_new(found, filter.changes(earlier.filter));
   for (const TableRecord& table : earlier.tables) {
     const auto has_its_values = [&](const TableRecord& own) {
       return own.name == table.name && own.content_id == table.content_id;

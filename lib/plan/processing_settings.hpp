@@ -6,6 +6,7 @@
 
 #include "io/store/conditions.hpp"
 #include "io/text/json.hpp"
+#include "plan/event_selection.hpp"
 
 namespace fedreco {
 
@@ -55,7 +56,10 @@ struct ProcessingSettings {
   std::int64_t results_version = 0;  ///< It is 0 if only the lumi mask is known.
   std::string configuration;
   std::vector<TableRecord> tables;  ///< Where two entries of a table overlap, the later one applies.
-  std::string lumi_mask;            ///< Golden JSON, or empty for no mask.
+  EventFilter::Text filter;
+
+  /// Whether the configuration has a `select`.
+  [[nodiscard]] bool selects_events() const;
 
   /// These functions return one phrase for each difference.
   [[nodiscard]] std::vector<std::string> configuration_changes(const ProcessingSettings& earlier) const;

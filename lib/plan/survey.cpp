@@ -102,7 +102,8 @@ std::vector<RunChoices> choices_of(const JobConfig& config, std::span<const Span
 
 InputSurvey Surveyor::survey(const std::filesystem::path& path, std::size_t most_events) {
   const std::string stamp = io::stamp_of(path);
-  const io::RawReader reader = reading_input([&] { return io::RawReader(path); });
+  const auto file = reading_input([&] { return job_.open(path); });
+  const io::EventSource& reader = *file;
   const TakenEvents taken = reading_input([&] { return take_events(job_, conditions_, reader, most_events); });
   io::Lineage lineage = reading_input([&] { return reader.lineage(); });
   const auto has_data = [&](daq::Detector detector, io::EventRange events) {

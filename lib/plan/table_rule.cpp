@@ -21,7 +21,7 @@ bool is_needed_for(const TableSpec& table, const Names& collections) {
 
 TableFit find_fit(const Job& job, const Step& step, const Tables& tables, const FedIds& feds) {
   TableFit fit;
-  const Names kept = job.config.kept_through(step.name);
+  const Names kept = job.config.used_through(step.name);
   for (const std::string& name : step.tables) {
     const TableSpec& table = table_spec(name);
     const bool counts = is_needed_for(table, kept);
@@ -49,10 +49,10 @@ TableFit find_fit(const Job& job, const Step& step, const Tables& tables, const 
 
 /// A step may be left out if the user did not name it, or if none of its collections is kept.
 bool may_be_left_out(const JobConfig& config, const Step& step) {
-  return !step.tables.empty() && (!contains(config.named_steps, step.name) || config.kept_through(step.name).empty());
+  return !step.tables.empty() && (!contains(config.named_steps, step.name) || config.used_through(step.name).empty());
 }
 
-MissingTables missing_tables_of(const Job& job, const io::Conditions& conditions, const io::RawReader& reader,
+MissingTables missing_tables_of(const Job& job, const io::Conditions& conditions, const io::EventSource& reader,
                                 TableRule& rule) {
   MissingTables found;
   const TakenEvents taken = take_events(job, conditions, reader, job.max_events.value_or(all_events));
@@ -89,7 +89,7 @@ void TableRule::check_map(const Step& step, const Tables& tables, const Readout&
 void TableRule::check_once(const Step& step, const Tables& tables, const std::optional<Readout>& readout,
                            const std::function<void(const Tables&)>& check) {
   std::tuple asked(step.name, tables.only(step.checked_tables), readout);
-  if (job_.config.kept_through(step.name).empty() || checked_.contains(asked)) return;
+  if (job_.config.used_through(step.name).empty() || checked_.contains(asked)) return;
   check(std::get<Tables>(asked));
   checked_.insert(std::move(asked));
 }
@@ -120,7 +120,9 @@ std::string Lack::explain() const {
       "{}{}{}, and give it with -c{}{}",
       fmt::join(causes, ", and "), fmt::join(flags, ", "), flags.empty() ? "" : " or ", database_flag,
       stand_ins.empty() ? "" : ". To accept the stand-ins, give --allow-builtin",
-      invented.empty() ? "" : ". If the events do come from simulate, import them with 'import --simulated'");
+      invented.empty() ? ""
+                       : ". If the events do come from simulate, import them with 'import --simulated', or give "
+                         "--simulated for FRD files");
 }
 
 void MissingTables::add(const MissingTables& more) {
@@ -137,13 +139,13 @@ MissingTables find_missing_tables(const Job& job, std::span<const std::filesyste
   TableRule rule(job);
   for (const std::filesystem::path& path : inputs) {
     try {
-      const io::RawReader reader(path);
-      if (reader.made_by_simulate()) {
+      const auto reader = job.open(path);
+      if (reader->made_by_simulate()) {
         add_new(found.steps_with_data, job.config.steps);
         continue;
       }
       if (!conditions) conditions = load_conditions(job.conditions, steps);
-      MissingTables own = missing_tables_of(job, *conditions, reader, rule);
+      MissingTables own = missing_tables_of(job, *conditions, *reader, rule);
       if (!own.lack.tables.empty()) own.input = path.string();
       found.add(own);
     } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the survey meets it again

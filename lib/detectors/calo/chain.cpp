@@ -63,7 +63,7 @@ class CaloChain : public Chain {
     };
     const auto cluster = [&](const char* rechits, const Cells& cells) {
       find_clusters(context.exec, hits(rechits), cells,
-                    {settings.join_depths, context.config.keeps(fractions_name(cells.calorimeter))}, workspace);
+                    {settings.join_depths, context.config.uses(fractions_name(cells.calorimeter))}, workspace);
     };
     run_step("ecal_clusters", [&] { cluster("ecal/rechits", ecal_); });
     run_step("hcal_clusters", [&] { cluster("hcal/rechits", hcal_); });

@@ -26,7 +26,7 @@ void add_era_choices(const JobConfig& /*config*/, const Tables& tables, io::Json
 }
 
 std::vector<CollectionSpec> clusters_of(const std::string& detector) {
-  return {{.name = detector + "/clusters", .key = {"seed"}},
+  return {{.name = detector + "/clusters", .is_object = true, .key = {"seed"}},
           {.name = detector + "/fractions",
            .is_kept_by_default = false,
            .key = {"cluster", "hit"},
@@ -69,7 +69,7 @@ DetectorEntry describe() {
                   .needs = {"ecal", "hcal"},
                   .add_era_choices = add_era_choices,
                   .detector = daq::Detector::ecal},
-                 {{.name = "calo/towers", .key = {"ieta", "iphi"}}, {.name = "calo/sums"}},
+                 {{.name = "calo/towers", .key = {"ieta", "iphi"}}, {.name = "calo/sums", .is_object = true}},
                  {geometry, tower_map, hcal_thresholds});
   return entry;
 }

@@ -90,7 +90,7 @@ class EcalChain : public Chain {
     // The fit's settings decide which columns exist, so even a block without conditions needs them.
     calibration.fit = context.config.get<Config>().fit;
     const Unpacked unpacked = context.timed(
-        "ecal_unpack", [&] { return unpack(exec, block, calibration, context.config.keeps(Digis::name), workspace); });
+        "ecal_unpack", [&] { return unpack(exec, block, calibration, context.config.uses(Digis::name), workspace); });
     const auto amplitudes =
         context.timed("ecal_multifit", [&] { return fit_amplitudes(exec, unpacked.digis, calibration, workspace); });
     const auto times =

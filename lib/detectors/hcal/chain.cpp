@@ -47,7 +47,7 @@ class HcalChain : public Chain {
   void run(BlockContext& context, const daq::CheckedBlock& block) override {
     const ExecSpace& exec = context.exec;
     Workspace& workspace = context.workspace;
-    const Kept kept{context.config.keeps(Digis::name), context.config.keeps(Samples::name)};
+    const Kept kept{context.config.uses(Digis::name), context.config.uses(Samples::name)};
     const Unpacked unpacked = context.timed("hcal_unpack", [&] {
       return unpack(exec, block, frame_boards(exec, block, context.config.check_crc, workspace), calibration_.routes,
                     kept, workspace);

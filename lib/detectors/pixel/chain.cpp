@@ -45,7 +45,7 @@ class PixelChain : public Chain {
   void run(BlockContext& context, const daq::CheckedBlock& block) override {
     const ExecSpace& exec = context.exec;
     Workspace& workspace = context.workspace;
-    const Extras extras{.digis = context.config.keeps(Digis::name), .edges = context.config.runs("hits")};
+    const Extras extras{.digis = context.config.uses(Digis::name), .edges = context.config.runs("hits")};
     const Unpacked unpacked =
         context.timed("pixel", [&] { return unpack_and_cluster(exec, block, conditions_, extras, workspace); });
     const GivenUp given_up = extras.edges ? track(context, unpacked.found) : GivenUp();

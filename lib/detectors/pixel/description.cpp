@@ -163,6 +163,7 @@ void add_tracking(DetectorEntry& entry) {
        .checked_tables = names_of<Field>(),
        .work_limits = {"tracking.max_tests", "tracking.max_links_per_hit"}},
       {{.name = "pixel/tracks",
+        .is_object = true,
         .key = {"hits"},
         .key_items = 4,
         .references = {{"hits", "pixel/hits"}, {"vertex", "pixel/vertices"}}}},
@@ -171,8 +172,9 @@ void add_tracking(DetectorEntry& entry) {
                       {"--field", "The magnetic field along +z in the pixel detector (default 3.8112024)", "TESLA"},
                       read_field),
           field_routes())});
-  entry.add_step({.name = "vertices", .needs = {"tracks"}, .work_limits = {"tracking.max_tests"}},
-                 {{.name = "pixel/vertices", .nearest = CollectionSpec::Nearest{"z", vertex_window}}}, {});
+  entry.add_step(
+      {.name = "vertices", .needs = {"tracks"}, .work_limits = {"tracking.max_tests"}},
+      {{.name = "pixel/vertices", .is_object = true, .nearest = CollectionSpec::Nearest{"z", vertex_window}}}, {});
 }
 
 }  // namespace

@@ -60,6 +60,39 @@ std::uint64_t past_a_strip(std::uint64_t crc) {
 }
 #endif
 
+constexpr std::uint64_t fletcher_modulus = 0xFFFF;
+constexpr std::size_t fletcher_lanes = 32;
+constexpr std::size_t most_steps = 256;  // With more steps, a lane's second sum could overflow.
+
+/// The sums of `steps` rows of one word for each lane. `weighted` is not yet reduced.
+#if defined(__x86_64__) && !defined(__AVX2__) && !defined(__clang__)
+[[gnu::target_clones("avx2", "default")]]
+#endif
+FletcherSums
+sums_in_lanes(const std::byte* words, std::size_t steps) {
+  // Two words are loaded as one value and then separated, which is cheaper than widening them.
+  constexpr std::size_t pairs = fletcher_lanes / 2;
+  std::array<std::array<std::uint32_t, pairs>, 2> first{};
+  std::array<std::array<std::uint32_t, pairs>, 2> second{};
+  for (std::size_t step = 0; step < steps; ++step) {
+    const std::byte* row = words + 2 * fletcher_lanes * step;
+#pragma GCC unroll 1
+    for (std::size_t pair = 0; pair < pairs; ++pair) {
+      std::uint32_t both = 0;
+      std::memcpy(&both, row + 4 * pair, 4);
+      second[0][pair] += first[0][pair] += both & 0xFFFFU;
+      second[1][pair] += first[1][pair] += both >> 16U;
+    }
+  }
+  FletcherSums sums;
+  for (std::size_t lane = 0; lane < fletcher_lanes; ++lane) {
+    const std::uint64_t own = first[lane % 2][lane / 2];
+    sums.sum += own;
+    sums.weighted += fletcher_lanes * (steps * own - second[lane % 2][lane / 2]) + lane * own;
+  }
+  return sums;
+}
+
 }  // namespace
 
 std::uint32_t crc32c(Bytes bytes, std::uint32_t so_far) {
@@ -84,37 +117,34 @@ std::uint32_t adler32(Bytes bytes) {
   return static_cast<std::uint32_t>(adler32_z(1, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
 }
 
-std::uint32_t fletcher32(Bytes bytes) {
-  constexpr std::uint64_t modulus = 0xFFFF;
-  constexpr std::size_t lanes = 32;
-  constexpr std::size_t most_steps = 256;  // With more steps, a lane's second sum could overflow.
-  std::uint64_t sum = 0;
-  std::uint64_t sum_of_sums = 0;
-  while (const std::size_t steps = std::min(most_steps, bytes.size() / (2 * lanes))) {
-    std::array<std::uint32_t, lanes> first{};
-    std::array<std::uint32_t, lanes> second{};
-    for (std::size_t step = 0; step < steps; ++step) {
-      const std::byte* row = bytes.data() + 2 * lanes * step;
-#pragma GCC unroll 1
-      for (std::size_t lane = 0; lane < lanes; ++lane) {
-        std::uint16_t word = 0;
-        std::memcpy(&word, row + 2 * lane, 2);
-        first[lane] += word;
-        second[lane] += first[lane];
-      }
-    }
-    sum_of_sums = sum_of_sums % modulus + steps * lanes * (sum % modulus);
-    for (std::size_t lane = 0; lane < lanes; ++lane) {
-      sum += first[lane];
-      sum_of_sums += lanes * second[lane] - lane * first[lane];
-    }
-    bytes = bytes.subspan(2 * lanes * steps);
+FletcherSums FletcherSums::of(Bytes piece, std::size_t start) {
+  FletcherSums sums;
+  std::size_t index = start / 2;
+  const auto add_word = [&](std::uint64_t word) { sums.add({word, index++ % fletcher_modulus * word}); };
+  if (start % 2 != 0 && !piece.empty()) {
+    add_word(std::to_integer<std::uint64_t>(piece.front()) << 8U);
+    piece = piece.subspan(1);
   }
-  for (std::size_t at = 0; at < bytes.size(); at += 2) {
-    sum += at + 1 < bytes.size() ? load<std::uint16_t>(bytes, at) : load<std::uint8_t>(bytes, at);
-    sum_of_sums += sum % modulus;
+  while (const std::size_t steps = std::min(most_steps, piece.size() / (2 * fletcher_lanes))) {
+    const FletcherSums own = sums_in_lanes(piece.data(), steps);
+    sums.add({own.sum, own.weighted + index % fletcher_modulus * own.sum});
+    index += fletcher_lanes * steps;
+    piece = piece.subspan(2 * fletcher_lanes * steps);
   }
+  for (std::size_t at = 0; at < piece.size(); at += 2)
+    add_word(at + 1 < piece.size() ? load<std::uint16_t>(piece, at) : load<std::uint8_t>(piece, at));
+  return sums;
+}
+
+void FletcherSums::add(const FletcherSums& more) {
+  sum += more.sum;
+  weighted = (weighted + more.weighted) % fletcher_modulus;
+}
+
+std::uint32_t FletcherSums::checksum(std::size_t chunk_bytes) const {
+  constexpr std::uint64_t modulus = fletcher_modulus;
   if (sum == 0) return 0;
+  const std::uint64_t sum_of_sums = (chunk_bytes + 1) / 2 % modulus * (sum % modulus) + modulus - weighted;
   // HDF5 sums big-endian words, which swaps the bytes of each sum, and writes a multiple of the modulus as 0xFFFF.
   const auto half = [](std::uint64_t value) {
     return static_cast<std::uint32_t>((value % modulus * 256 + modulus - 1) % modulus + 1);

@@ -5,21 +5,30 @@
 
 #include <cerrno>
 #include <cstring>
+#include <memory>
 
 #include "core/input_error.hpp"
 
 namespace fedreco::io {
+namespace {
 
-InputFile::InputFile(std::filesystem::path path) : path_(std::move(path)), stream_(nullptr, std::fclose) {
+PlainFile open_regular(const std::filesystem::path& path) {
   std::error_code error;
-  const auto status = std::filesystem::status(path_, error);
-  if (error) fail("cannot open it: " + error.message());
-  if (std::filesystem::is_directory(status)) fail("this is a folder, not a file");
-  if (!std::filesystem::is_regular_file(status)) fail("this is not a regular file");
-  stream_.reset(std::fopen(path_.c_str(), "rb"));
-  if (!stream_) fail(fmt::format("cannot open it: {}", std::strerror(errno)));
-  size_ = std::filesystem::file_size(path_);
+  const auto status = std::filesystem::status(path, error);
+  if (error) throw InputError(path, "cannot open it: " + error.message());
+  if (std::filesystem::is_directory(status)) throw InputError(path, "this is a folder, not a file");
+  if (!std::filesystem::is_regular_file(status)) throw InputError(path, "this is not a regular file");
+  try {
+    return PlainFile::open_to_read(path);
+  } catch (const FileError& failure) {
+    throw InputError(path, "cannot open it: " + failure.cause);
+  }
 }
+
+}  // namespace
+
+InputFile::InputFile(std::filesystem::path path)
+    : path_(std::move(path)), file_(open_regular(path_)), size_(std::filesystem::file_size(path_)) {}
 
 bool InputFile::starts_with(std::string_view magic) const {
   return holds(0, magic.size()) && as_text(read(0, magic.size(), "its first bytes")) == magic;
@@ -34,13 +43,19 @@ void InputFile::require(std::uint64_t offset, std::uint64_t count, std::string_v
 std::vector<std::byte> InputFile::read(std::uint64_t offset, std::size_t count, std::string_view what) const {
   require(offset, count, what);
   std::vector<std::byte> bytes(count);
-  if (count == 0) return bytes;
-  if (fseeko(stream_.get(), static_cast<off_t>(offset), SEEK_SET) != 0 ||
-      std::fread(bytes.data(), 1, count, stream_.get()) != count) {
-    const char* cause = std::feof(stream_.get()) != 0 ? "the file has shrunk" : std::strerror(errno);
-    fail(fmt::format("cannot read {} at byte {}: {}", what, offset, cause));
-  }
+  read(offset, bytes, what);
   return bytes;
+}
+
+void InputFile::read(std::uint64_t offset, std::span<std::byte> into, std::string_view what) const {
+  require(offset, into.size(), what);
+  std::string cause = "the file has shrunk";
+  try {
+    if (file_.read(offset, into) == into.size()) return;
+  } catch (const FileError& failure) {
+    cause = failure.cause;
+  }
+  fail(fmt::format("cannot read {} at byte {}: {}", what, offset, cause));
 }
 
 void InputFile::fail(const std::string& cause) const { throw InputError(path_, cause); }

@@ -1,17 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
 #include <filesystem>
-#include <memory>
 #include <string_view>
 #include <vector>
 
-#include "core/bytes.hpp"
+#include "io/file/plain_file.hpp"
 
 namespace fedreco::io {
 
-/// A regular file, read at any offset. Every failure is an InputError that names it.
+/// A regular file, which any thread may read at any offset. Every failure is an InputError that names it.
 class InputFile {
  public:
   explicit InputFile(std::filesystem::path path);
@@ -26,6 +24,7 @@ class InputFile {
   /// `what` is the thing being read, for the message if the file ends first.
   void require(std::uint64_t offset, std::uint64_t count, std::string_view what) const;
   [[nodiscard]] std::vector<std::byte> read(std::uint64_t offset, std::size_t count, std::string_view what) const;
+  void read(std::uint64_t offset, std::span<std::byte> into, std::string_view what) const;
 
   template <class T>
   [[nodiscard]] T read_value(std::uint64_t offset, std::string_view what) const {
@@ -36,7 +35,7 @@ class InputFile {
 
  private:
   std::filesystem::path path_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_;
+  PlainFile file_;
   std::uint64_t size_ = 0;
 };
 

@@ -1,21 +1,48 @@
 #include "io/file/plain_file.hpp"
 
 #include <fcntl.h>
+#include <sys/uio.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <system_error>
 
-namespace fedreco::io {
+#include "core/lists.hpp"
 
-PlainFile::PlainFile(std::filesystem::path path, int flags)
-    : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
-  if (descriptor_ < 0) fail(flags == O_RDONLY ? "read" : "write");
+namespace fedreco::io {
+namespace {
+
+int open_with(const std::filesystem::path& path, int flags) { return ::open(path.c_str(), flags | O_CLOEXEC, 0666); }
+
+std::array<iovec, 2> both(Bytes first, Bytes second) {
+  return {
+      {{const_cast<std::byte*>(first.data()), first.size()}, {const_cast<std::byte*>(second.data()), second.size()}}};
 }
 
-PlainFile PlainFile::create(const std::filesystem::path& path) { return {path, O_RDWR | O_CREAT | O_EXCL}; }
-PlainFile PlainFile::open_to_write(const std::filesystem::path& path) { return {path, O_RDWR}; }
-PlainFile PlainFile::open_to_read(const std::filesystem::path& path) { return {path, O_RDONLY}; }
+}  // namespace
+
+PlainFile::PlainFile(std::filesystem::path path, int descriptor, const char* action)
+    : path_(std::move(path)), descriptor_(descriptor) {
+  if (descriptor_ < 0) fail(action);
+}
+
+PlainFile PlainFile::create(const std::filesystem::path& path) {
+  return {path, open_with(path, O_RDWR | O_CREAT | O_EXCL), "write"};
+}
+
+PlainFile PlainFile::open_to_write(const std::filesystem::path& path) {
+  return {path, open_with(path, O_RDWR), "write"};
+}
+
+PlainFile PlainFile::open_to_read(const std::filesystem::path& path) {
+  return {path, open_with(path, O_RDONLY), "read"};
+}
+
+PlainFile PlainFile::duplicate(const std::filesystem::path& path, int descriptor) {
+  return {path, ::fcntl(descriptor, F_DUPFD_CLOEXEC, 0), "read"};
+}
 
 PlainFile& PlainFile::operator=(PlainFile&& other) noexcept {
   std::swap(path_, other.path_);
@@ -46,6 +73,21 @@ void PlainFile::write(std::uint64_t offset, Bytes bytes) const {
   }
 }
 
+// A request for two buffers may be cut short like any other. The plain calls then do the rest, or report the error.
+
+std::size_t PlainFile::read(std::uint64_t offset, std::span<std::byte> into, std::span<std::byte> then) const {
+  const ssize_t got = ::preadv(descriptor_, both(into, then).data(), 2, static_cast<off_t>(offset));
+  if (got == std::ssize(into) + std::ssize(then)) return got;
+  return read(offset, into) + read(offset + into.size(), then);
+}
+
+void PlainFile::write(std::uint64_t offset, Bytes bytes, Bytes then) const {
+  const ssize_t put = ::pwritev(descriptor_, both(bytes, then).data(), 2, static_cast<off_t>(offset));
+  if (put == std::ssize(bytes) + std::ssize(then)) return;
+  write(offset, bytes);
+  write(offset + bytes.size(), then);
+}
+
 void PlainFile::resize(std::uint64_t size) const {
   if (::ftruncate(descriptor_, static_cast<off_t>(size)) != 0) fail("write");
 }
@@ -58,13 +100,19 @@ void PlainFile::flush() const {
   if (::fdatasync(descriptor_) != 0 && errno != EINVAL) fail("write");
 }
 
-void PlainFile::uncache(std::uint64_t end) const {
-  if (end > 0) ::posix_fadvise(descriptor_, 0, static_cast<off_t>(end), POSIX_FADV_DONTNEED);
+void PlainFile::uncache(std::uint64_t offset, std::uint64_t count) const {
+  ::posix_fadvise(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(count), POSIX_FADV_DONTNEED);
 }
 
 void PlainFile::fail(const char* action) const {
-  const std::string cause = std::generic_category().message(errno);
-  throw std::runtime_error(path_.string() + ": cannot " + action + " it: " + cause);
+  throw FileError(path_, action, std::generic_category().message(errno));
+}
+
+bool nodes_can_share_pages(const std::filesystem::path& folder) {
+  // Lustre, GPFS and CephFS keep their nodes' caches consistent.
+  constexpr std::array<std::uint32_t, 3> consistent{0x0BD00BD0, 0x47504653, 0x00C36400};
+  struct statfs status {};
+  return ::statfs(folder.c_str(), &status) == 0 && contains(consistent, static_cast<std::uint32_t>(status.f_type));
 }
 
 }  // namespace fedreco::io

@@ -8,13 +8,22 @@
 
 namespace fedreco::io {
 
-/// A file that any thread may read or write at any offset. A failure is a std::runtime_error that names it.
+struct FileError : std::runtime_error {
+  FileError(const std::filesystem::path& path, const std::string& action, std::string why)
+      : std::runtime_error(path.string() + ": cannot " + action + " it: " + why), cause(std::move(why)) {}
+
+  std::string cause;
+};
+
+/// A file that any thread may read or write at any offset. A failure is a FileError.
 class PlainFile {
  public:
   /// The file must not exist yet.
   static PlainFile create(const std::filesystem::path& path);
   static PlainFile open_to_write(const std::filesystem::path& path);
   static PlainFile open_to_read(const std::filesystem::path& path);
+  /// The file that another library has open for reading, whatever has since happened to its name.
+  static PlainFile duplicate(const std::filesystem::path& path, int descriptor);
 
   PlainFile(PlainFile&& other) noexcept
       : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
@@ -26,19 +35,26 @@ class PlainFile {
   /// Returns the number of bytes read, which is less only at the file's end.
   [[nodiscard]] std::size_t read(std::uint64_t offset, std::span<std::byte> into) const;
   void write(std::uint64_t offset, Bytes bytes) const;
+  /// These take the second buffer right after the first, in the same request.
+  [[nodiscard]] std::size_t read(std::uint64_t offset, std::span<std::byte> into, std::span<std::byte> then) const;
+  void write(std::uint64_t offset, Bytes bytes, Bytes then) const;
   void resize(std::uint64_t size) const;
   /// Starts writing that range to the disk and returns at once, so that a later flush has little to wait for.
   void start_flush(std::uint64_t offset, std::uint64_t count) const;
   void flush() const;
-  /// Drops the bytes before `end` from the page cache, if they have reached the disk.
-  void uncache(std::uint64_t end) const;
+  /// Drops that range from the page cache, if it has reached the disk.
+  void uncache(std::uint64_t offset, std::uint64_t count) const;
 
  private:
-  PlainFile(std::filesystem::path path, int flags);
+  PlainFile(std::filesystem::path path, int descriptor, const char* action);
   [[noreturn]] void fail(const char* action) const;
 
   std::filesystem::path path_;
   int descriptor_;
 };
+
+/// Whether several nodes may write different bytes of one memory page of a file in this folder. On NFS, for example, a
+/// node writes back the whole page, and so undoes what another node wrote.
+bool nodes_can_share_pages(const std::filesystem::path& folder);
 
 }  // namespace fedreco::io

@@ -43,24 +43,13 @@ FileHeader read_file_header(const InputFile& file) {
   return {size, load<std::uint32_t>(bytes, 12), 0xFFFFFFFF};
 }
 
-struct Record {
-  daq::EventHeader header;
-  std::uint16_t version = 0;
-  std::uint64_t payload_at = 0;
-  std::uint32_t payload_size = 0;
-  std::uint32_t padding = 0;
-  std::uint32_t checksum = 0;
-
-  [[nodiscard]] std::uint64_t end() const { return payload_at + payload_size + padding; }
-};
-
 std::size_t header_size(std::uint16_t version) { return version == 3 ? 28 : version == 4 ? 32 : 24; }
 std::uint32_t checksum(std::uint16_t version, Bytes payload) {
   return version < 5 ? adler32(payload) : crc32c(payload);
 }
 
-Record read_record(const InputFile& file, std::uint64_t offset, const std::string& event) {
-  Record record;
+FrdRecord read_record(const InputFile& file, std::uint64_t offset, const std::string& event) {
+  FrdRecord record;
   record.version = file.read_value<std::uint16_t>(offset, "the header of " + event);
   if (record.version < oldest_version || record.version > newest_version) {
     file.fail(fmt::format("{} at byte {} has header version {}; versions {} to {} can be read", event, offset,
@@ -81,26 +70,7 @@ Record read_record(const InputFile& file, std::uint64_t offset, const std::strin
   return record;
 }
 
-/// Only a fragment's trailer holds its length, so the payload is cut from its end backwards. Bytes that cannot be cut
-/// stay together as the first fragment.
-void cut_into_fragments(Bytes payload, daq::RawEvent& event) {
-  while (!payload.empty() && event.fragments.size() <= daq::event_fragments_limit) {
-    if (!daq::is_whole(static_cast<std::uint32_t>(payload.size()))) break;
-    const daq::FedTrailer trailer{load<std::uint64_t>(payload, payload.size() - daq::word_bytes)};
-    const std::uint32_t size = trailer.length() * daq::word_bytes;
-    if (!trailer.has_marker() || !daq::is_whole(size) || size > payload.size()) break;
-    const Bytes fragment = payload.last(size);
-    const daq::FedHeader header{load<std::uint64_t>(fragment, 0)};
-    if (!header.has_marker()) break;
-    event.fragments.push_back({header.fed(), {fragment.begin(), fragment.end()}});
-    payload = payload.first(payload.size() - size);
-  }
-  if (!payload.empty()) {
-    event.fragments.push_back({no_fed, {payload.begin(), payload.end()}});
-    event.errors.push_back({no_fed, ErrorType::broken_fed_chain, no_detid, static_cast<std::uint32_t>(payload.size())});
-  }
-  std::ranges::reverse(event.fragments);
-}
+std::string event_at(std::size_t index) { return fmt::format("the event at index {}", index); }
 
 }  // namespace
 
@@ -113,7 +83,7 @@ Fit fit_as_frd(const InputFile& file) {
     const auto version = static_cast<std::uint16_t>(first_word);
     if (version < oldest_version || version > newest_version || (version < 6 && first_word != version)) return Fit::no;
     if (!file.holds(offset, header_size(version))) return Fit::truncated;
-    const Record record = read_record(file, offset, "an event");
+    const FrdRecord record = read_record(file, offset, "an event");
     if (record.end() > file.size() || record.payload_size > daq::event_bytes_limit) return Fit::truncated;
     const std::vector<std::byte> payload = file.read(record.payload_at, record.payload_size, "an event");
     if (!payload.empty() && checksum(version, payload) == record.checksum) return Fit::certain;
@@ -122,29 +92,67 @@ Fit fit_as_frd(const InputFile& file) {
   return Fit::whole;
 }
 
-void read_frd(const InputFile& file, const EventSink& sink) {
+void for_each_frd_record(const InputFile& file, const std::function<void(std::size_t, const FrdRecord&)>& visit) {
   const FileHeader header = read_file_header(file);
   std::uint64_t events = 0;
   for (std::uint64_t offset = header.size; offset < file.size(); ++events) {
-    const std::string name = fmt::format("the event at index {}", events);
-    const Record record = read_record(file, offset, name);
+    const std::string name = event_at(events);
+    const FrdRecord record = read_record(file, offset, name);
     if (record.payload_size > daq::event_bytes_limit) {
       file.fail(fmt::format("{} (byte {}) claims {} bytes, over the limit of {} MiB", name, offset, record.payload_size,
                             daq::event_bytes_limit >> 20U));
     }
     file.require(offset, record.end() - offset, name);
-    const std::vector<std::byte> payload = file.read(record.payload_at, record.payload_size, name);
-    daq::RawEvent event{record.header, {}, {}};
-    if (checksum(record.version, payload) != record.checksum) {
-      event.errors.push_back({no_fed, ErrorType::event_checksum, no_detid, record.checksum});
-    }
-    cut_into_fragments(payload, event);
-    sink(std::move(event));
+    visit(events, record);
     offset = record.end();
   }
   if ((events & header.event_count_mask) != header.events) {
     file.fail(fmt::format("bad file header: it promises {} events, and the file has {}", header.events, events));
   }
+}
+
+std::vector<FrdFragment> read_frd_fragments(const InputFile& file, std::size_t index, const FrdRecord& record,
+                                            std::vector<std::byte>& payload) {
+  payload.resize(record.payload_size);
+  file.read(record.payload_at, payload, event_at(index));
+  // Only a fragment's trailer holds its length, so the payload is cut from its end backwards.
+  std::vector<FrdFragment> fragments;
+  Bytes left = payload;
+  while (!left.empty() && fragments.size() <= daq::event_fragments_limit) {
+    if (!daq::is_whole(static_cast<std::uint32_t>(left.size()))) break;
+    const daq::FedTrailer trailer{load<std::uint64_t>(left, left.size() - daq::word_bytes)};
+    const std::uint32_t size = trailer.length() * daq::word_bytes;
+    if (!trailer.has_marker() || !daq::is_whole(size) || size > left.size()) break;
+    const daq::FedHeader header{load<std::uint64_t>(left.last(size), 0)};
+    if (!header.has_marker()) break;
+    fragments.push_back({header.fed(), left.last(size)});
+    left = left.first(left.size() - size);
+  }
+  if (!left.empty()) fragments.push_back({no_fed, left});
+  std::ranges::reverse(fragments);
+  return fragments;
+}
+
+daq::RawEvent read_frd_event(const InputFile& file, std::size_t index, const FrdRecord& record,
+                             std::vector<std::byte>& payload) {
+  const std::vector<FrdFragment> fragments = read_frd_fragments(file, index, record, payload);
+  daq::RawEvent event{record.header, {}, {}};
+  if (checksum(record.version, payload) != record.checksum) {
+    event.errors.push_back({no_fed, ErrorType::event_checksum, no_detid, record.checksum});
+  }
+  event.fragments.reserve(fragments.size());
+  for (const auto& [fed, bytes] : fragments) {
+    event.fragments.push_back({fed, {bytes.begin(), bytes.end()}});
+    if (fed == no_fed)
+      event.errors.push_back({no_fed, ErrorType::broken_fed_chain, no_detid, static_cast<std::uint32_t>(bytes.size())});
+  }
+  return event;
+}
+
+void read_frd(const InputFile& file, const EventSink& sink) {
+  std::vector<std::byte> payload;
+  for_each_frd_record(
+      file, [&](std::size_t index, const FrdRecord& record) { sink(read_frd_event(file, index, record, payload)); });
 }
 
 FrdWriter::FrdWriter(const Destination& destination) : file_(destination) { file_.write(file_header()); }

@@ -17,7 +17,35 @@ enum class Fit : std::uint8_t { no, truncated, whole, certain };
 
 Fit fit_as_frd(const InputFile& file);
 
-/// Damage within an event gives error records. A bad header or a truncated file throws an InputError.
+/// An event's own header, and where its fragments are.
+struct FrdRecord {
+  daq::EventHeader header;
+  std::uint16_t version = 0;
+  std::uint64_t payload_at = 0;
+  std::uint32_t payload_size = 0;
+  std::uint32_t padding = 0;
+  std::uint32_t checksum = 0;
+
+  [[nodiscard]] std::uint64_t end() const { return payload_at + payload_size + padding; }
+};
+
+/// Calls `visit(index, record)` for each event. A bad header or a truncated file throws an InputError.
+void for_each_frd_record(const InputFile& file, const std::function<void(std::size_t, const FrdRecord&)>& visit);
+
+struct FrdFragment {
+  std::uint16_t fed;
+  Bytes bytes;
+};
+
+/// Reads an event's payload into `payload`, and returns its fragments in their order. Bytes that cannot be cut stay
+/// together as the first fragment, with no FED.
+std::vector<FrdFragment> read_frd_fragments(const InputFile& file, std::size_t index, const FrdRecord& record,
+                                            std::vector<std::byte>& payload);
+/// Damage within the event gives error records. `payload` is only a buffer.
+daq::RawEvent read_frd_event(const InputFile& file, std::size_t index, const FrdRecord& record,
+                             std::vector<std::byte>& payload);
+
+/// Reads all events, in their order.
 void read_frd(const InputFile& file, const EventSink& sink);
 
 /// Writes file header version 2 and event header version 6, or 4 for an event number that needs 64 bits.

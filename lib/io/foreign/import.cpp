@@ -67,7 +67,8 @@ class Importer {
 
   [[nodiscard]] std::string content_id() const { return writer_.content_id(); }
 
-  void publish(const Lineage& lineage) {
+  void publish(Lineage lineage) {
+    lineage.add(not_picked_);
     writer_.publish(options_.from_simulate ? "simulate" : "import",
                     to_text({{"files", sources_}, {"settings", options_.settings()}}), lineage);
   }
@@ -79,8 +80,9 @@ class Importer {
     const Container container = identify(file);
     const std::string checksum = checksum_of(file);
     ImportTotals totals;
+    MissingFile rest{location_of(path), MissingFile::Cause::not_given, {}};
     const EventSink store = [&](daq::RawEvent event) {
-      if (const auto cause = daq::exceeded_limit(event, totals.events++)) file.fail(*cause);
+      if (const auto cause = daq::exceeded_limit(event, totals.events + rest.events)) file.fail(*cause);
       daq::EventHeader& header = event.header;
       // Among ROOT files, only HCAL local runs have no lumi section.
       const bool is_from_edm = container == Container::root && header.lumi != 0;
@@ -90,18 +92,26 @@ class Importer {
       daq::apply_tcds_record(event, is_from_edm);
       header.simulated = header.simulated || options_.from_simulate;
       seen.add({header.run, header.lumi});
+      if (options_.on_event) options_.on_event();
+      if (options_.pick && !options_.pick->holds(EventId::of(header))) {
+        rest.sections.add({header.run, header.lumi});
+        ++rest.events;
+        return;
+      }
       writer_.append(event);
+      ++totals.events;
       totals.fragments += event.fragments.size();
       totals.error_records += event.errors.size();
       for (const daq::RawFragment& fragment : event.fragments) totals.bytes += fragment.bytes.size();
-      if (options_.on_event) options_.on_event();
     };
     if (container == Container::frd) read_frd(file, store);
     if (container == Container::raw_bin) read_raw_bin(file, store);
     if (container == Container::root) read_root(file, options_.root_branch.value_or(""), store);
     if (std::error_code ignored; std::filesystem::file_size(path, ignored) != file.size())
       file.fail("its size changed while it was read: import it when it is complete");
-    if (totals.events == 0) totals.inputs_without_events.push_back(path);
+    // The other events count as a file of their own, so that their lumi sections are never listed as complete.
+    if (rest.events > 0) not_picked_.add_missing(short_id(key_of(path) + " not picked"), rest);
+    if (totals.events + rest.events == 0) totals.inputs_without_events.push_back(path);
     Json& source = sources_.emplace_back();
     put_path(source, "path", path);
     source.update({{"container", container_names.at(static_cast<std::size_t>(container))},
@@ -115,6 +125,7 @@ class Importer {
   const ImportOptions& options_;
   RawWriter writer_;
   Json sources_ = Json::array();
+  Lineage not_picked_;
   std::uint64_t unnamed_events_ = 0;
 };
 
@@ -137,6 +148,7 @@ Json ImportOptions::settings() const {
   Json settings{{"run", run}, {"assign", assigned}};
   if (root_branch) settings["root_branch"] = *root_branch;
   if (from_simulate) settings["simulated"] = true;
+  if (pick) settings["pick"] = pick->text();
   return settings;
 }
 
@@ -175,7 +187,8 @@ ImportTotals import_events(const Paths& inputs, const Destination& output, const
     }
   }
   if (!inputs.empty() && totals.skipped.size() == inputs.size()) return totals;
-  importer.publish(lineage);
+  if (options.must_pick_any && totals.events == 0) throw InputError("--pick: none of its events is in the inputs");
+  importer.publish(std::move(lineage));
   totals.files_written = 1;
   return totals;
 }

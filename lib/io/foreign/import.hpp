@@ -9,6 +9,7 @@
 
 #include "daq/detectors.hpp"
 #include "io/file/output_file.hpp"
+#include "io/store/event_pick.hpp"
 #include "io/store/lineage.hpp"
 #include "io/text/file_list.hpp"
 
@@ -19,6 +20,8 @@ struct ImportOptions {
   std::uint32_t run = 1;  ///< The run number for events that have no ids of their own.
   std::optional<std::string> root_branch;
   bool from_simulate = false;  ///< True if the events were made by `simulate` and then exported.
+  std::optional<EventPick> pick;
+  bool must_pick_any = false;  ///< Whether a raw file that would get none of the picked events is refused.
   int deflate_level = 0;
   bool skip_bad_files = false;
   std::function<void()> on_event;

@@ -21,6 +21,11 @@ struct OpenFile {
   std::unique_ptr<Frame> frame;
   Handle handle;
   std::uint64_t bytes = 0;  ///< The file's size, if it is open for reading.
+  /// The same file as a frame, in which the addresses of chunks are looked up. See `as_frame`.
+  std::shared_ptr<OpenFile> twin{};
+
+  /// Opens the twin if that has not been done. Returns null if HDF5 does not read this file as one plain file.
+  OpenFile* as_frame();
 
   [[noreturn]] void fail(const std::string& cause) const {
     if (writing) throw std::runtime_error(fmt::format("{}: {}", path.string(), cause));

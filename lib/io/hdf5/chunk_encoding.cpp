@@ -26,9 +26,26 @@ void encode_chunk(std::vector<std::byte>& rows, std::size_t value_size, int defl
   append_value(rows, fletcher32(rows));
 }
 
-bool has_right_checksum(Bytes chunk) {
-  const std::size_t size = chunk.size() - checksum_bytes;
-  return fletcher32(chunk.first(size)) == load<std::uint32_t>(chunk, size);
+bool decode_chunk(Bytes stored, std::size_t value_size, bool is_deflated, std::span<std::byte> rows) {
+  const Bytes content = stored.first(stored.size() - checksum_bytes);
+  if (fletcher32(content) != load<std::uint32_t>(stored, content.size())) return false;
+  if (!is_deflated) {
+    if (content.size() != rows.size()) return false;
+    std::memcpy(rows.data(), content.data(), rows.size());
+    return true;
+  }
+  std::vector<std::byte> shuffled(rows.size());
+  uLongf size = shuffled.size();
+  if (uncompress(reinterpret_cast<Bytef*>(shuffled.data()), &size, reinterpret_cast<const Bytef*>(content.data()),
+                 content.size()) != Z_OK ||
+      size != rows.size()) {
+    return false;
+  }
+  const std::size_t values = rows.size() / value_size;
+  for (std::size_t byte = 0; byte < value_size; ++byte) {
+    for (std::size_t i = 0; i < values; ++i) rows[i * value_size + byte] = shuffled[byte * values + i];
+  }
+  return true;
 }
 
 }  // namespace fedreco::io::h5

@@ -3,6 +3,7 @@
 
 #include "io/hdf5/calls.hpp"
 #include "io/hdf5/chunk_encoding.hpp"
+#include "io/hdf5/chunk_reader.hpp"
 
 namespace fedreco::io::h5 {
 namespace {
@@ -23,20 +24,6 @@ std::optional<ValueType> value_type(hid_t type) {
   if (H5Tget_class(type) == H5T_FLOAT && (size == 4 || size == 8)) return ValueType{Kind::floating_point, size};
   if (H5Tget_class(type) != H5T_INTEGER || size > 8 || !std::has_single_bit(size)) return std::nullopt;
   return ValueType{H5Tget_sign(type) == H5T_SGN_NONE ? Kind::unsigned_integer : Kind::signed_integer, size};
-}
-
-/// The rows per chunk if the chunks are plain: rows as they are in memory, followed by a checksum. Otherwise 0.
-std::size_t plain_chunk_rows(hid_t dataset, const ColumnInfo& info) {
-  const Handle creation(H5Dget_create_plist(dataset));
-  std::array<hsize_t, 2> chunk{0, 1};
-  unsigned options = 0;
-  const bool is_plain =
-      H5Pget_layout(creation) == H5D_CHUNKED && H5Pget_chunk(creation, 2, chunk.data()) > 0 && chunk[1] == info.width &&
-      chunk[0] <= 4 * chunk_rows(info) && H5Pget_chunk_opts(creation, &options) >= 0 && options == 0 &&
-      H5Pget_nfilters(creation) == 1 &&
-      H5Pget_filter2(creation, 0, nullptr, nullptr, nullptr, 0, nullptr, nullptr) == H5Z_FILTER_FLETCHER32 &&
-      H5Tequal(Handle(H5Dget_type(dataset)), native_type(info.type)) > 0;
-  return is_plain ? chunk[0] : 0;
 }
 
 Handle creating_groups(const OpenFile& file, const std::string& path) {
@@ -69,45 +56,11 @@ std::size_t chunk_rows(const ColumnInfo& column) {
 Dataset::Dataset(std::shared_ptr<OpenFile> file, std::string name, Handle handle, ColumnInfo info, std::size_t rows)
     : file_(std::move(file)), name_(std::move(name)), handle_(std::move(handle)), info_(std::move(info)), rows_(rows) {}
 
-bool Dataset::load_plain_chunk(std::size_t index) const {
-  if (loaded_chunk_ == index) return true;
-  loaded_chunk_.reset();
-  chunk_.resize(plain_chunk_rows_ * info_.row_bytes() + checksum_bytes);
-  {
-    const auto turn = take_turn();
-    const std::array<hsize_t, 2> start{index * plain_chunk_rows_, 0};
-    hsize_t stored = 0;
-    std::uint32_t skipped_filters = 0;
-    if (H5Dget_chunk_storage_size(handle_, start.data(), &stored) < 0 || stored != chunk_.size()) return false;
-#if H5_VERSION_GE(2, 0, 0)
-    std::size_t room = chunk_.size();
-    if (H5Dread_chunk2(handle_, H5P_DEFAULT, start.data(), &skipped_filters, chunk_.data(), &room) < 0) return false;
-#else
-    if (H5Dread_chunk(handle_, H5P_DEFAULT, start.data(), &skipped_filters, chunk_.data()) < 0) return false;
-#endif
-  }
-  if (!has_right_checksum(chunk_)) return false;
-  loaded_chunk_ = index;
-  return true;
-}
-
-/// Verifies the checksums outside HDF5, whose own routine is slower than most steps and blocks the other threads. For
-/// an unusual or damaged chunk it returns false, and the caller then reads through HDF5.
-bool Dataset::read_plain_chunks(std::size_t first_row, std::span<std::byte> into) const {
-  if (plain_chunk_rows_ == 0 || first_row + into.size() / info_.row_bytes() > rows_) return false;
-  const std::size_t size = plain_chunk_rows_ * info_.row_bytes();
-  for (std::size_t at = first_row * info_.row_bytes(); !into.empty();) {
-    if (!load_plain_chunk(at / size)) return false;
-    const std::size_t taken = std::min(into.size(), size - at % size);
-    std::memcpy(into.data(), &chunk_[at % size], taken);
-    into = into.subspan(taken);
-    at += taken;
-  }
-  return true;
-}
-
 void Dataset::read(std::size_t first_row, std::span<std::byte> into) const {
-  if (into.empty() || read_plain_chunks(first_row, into)) return;
+  if (into.empty()) return;
+  // For an unusual or damaged chunk, HDF5 reads the rows again and finds the cause.
+  const bool is_within = first_row + into.size() / info_.row_bytes() <= rows_;
+  if (chunks_ && is_within && chunks_->read(first_row * info_.row_bytes(), into)) return;
   const auto turn = take_turn();
   const Selection rows(*file_, handle_, name_, info_, first_row, into.size());
   if (H5Dread(handle_, native_type(info_.type), rows.in_memory, rows.in_file, H5P_DEFAULT, into.data()) < 0) {
@@ -151,6 +104,13 @@ std::uint64_t Dataset::place_chunk(std::size_t first_row, std::size_t rows, std:
   return *frame.placed_at;
 }
 
+void Dataset::adopt_chunk(std::size_t first_row, std::size_t stored_bytes, std::uint64_t address) {
+  const auto turn = take_turn();
+  file_->frame->next_chunk_at = address;
+  if (place_chunk(first_row, 0, stored_bytes) != address)
+    file_->fail("this HDF5 library did not accept the place of a chunk of " + name_);
+}
+
 Dataset File::open_dataset(const std::string& group, const std::string& column) const {
   const auto turn = take_turn();
   const std::string path = group + "/" + column;
@@ -174,7 +134,8 @@ Dataset File::open_dataset(const std::string& group, const std::string& column) 
     file_->fail(fmt::format("{} claims {} rows, more than the file can hold", path, extent[0]));
   ColumnInfo info{column, find_attribute<std::string>(attributes(path), "unit").value_or(""), *type, extent[1]};
   Dataset dataset(file_, path, std::move(handle), std::move(info), extent[0]);
-  dataset.plain_chunk_rows_ = plain_chunk_rows(dataset.handle_, dataset.info_);
+  if (H5Tequal(Handle(H5Dget_type(dataset.handle_)), native_type(*type)) > 0)
+    dataset.chunks_ = ChunkReader::of(file_, path, dataset.handle_, dataset.info_, extent[0]);
   return dataset;
 }
 
@@ -189,7 +150,8 @@ Dataset File::create_dataset(const std::string& group, const ColumnInfo& column,
   const Handle creation = file_->own(H5Pcreate(H5P_DATASET_CREATE), path);
   file_->check(H5Pset_obj_track_times(creation, false), path);
   if (rows > 0 || storage.extendible) {
-    const std::size_t rows_in_chunk = storage.extendible ? chunk_rows(column) : std::min(rows, chunk_rows(column));
+    const std::size_t wanted = storage.chunk_rows > 0 ? storage.chunk_rows : chunk_rows(column);
+    const std::size_t rows_in_chunk = storage.extendible ? wanted : std::min(rows, wanted);
     const std::array<hsize_t, 2> chunk{rows_in_chunk, column.width};
     file_->check(H5Pset_chunk(creation, dimensions, chunk.data()), path);
     if (storage.deflate_level > 0) {

@@ -3,6 +3,7 @@
 #include <hdf5.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 // HDF5 1.14 has the driver interface in a header of its own, and wants a version and a number for each driver.
@@ -19,16 +20,13 @@ struct Settings {
 
 struct OpenFrame : H5FD_t {
   Frame* frame = nullptr;
-  haddr_t allocated = 0;
-  haddr_t written = 0;
 };
 
-OpenFrame& self(H5FD_t* file) { return *static_cast<OpenFrame*>(file); }
-const OpenFrame& self(const H5FD_t* file) { return *static_cast<const OpenFrame*>(file); }
+Frame& frame_of(const H5FD_t* file) { return *static_cast<const OpenFrame*>(file)->frame; }
 
 template <class Action>
 herr_t guarded(H5FD_t* file, Action action) {
-  Frame& frame = *self(file).frame;
+  Frame& frame = frame_of(file);
   try {
     if (!frame.failure) action(frame);
   } catch (const std::exception&) {
@@ -44,6 +42,10 @@ H5FD_t* open_frame(const char* /*name*/, unsigned /*flags*/, hid_t access, haddr
 }
 
 herr_t read_frame(H5FD_t* file, H5FD_mem_t /*type*/, hid_t /*transfer*/, haddr_t at, std::size_t size, void* buffer) {
+  if (buffer == frame_of(file).placeholder.data()) {
+    frame_of(file).placed_at = at;
+    return 0;
+  }
   const std::span<std::byte> into(static_cast<std::byte*>(buffer), size);
   std::ranges::fill(into, std::byte{});
   return guarded(file, [&](Frame& frame) { static_cast<void>(frame.file.read(at, into)); });
@@ -51,7 +53,7 @@ herr_t read_frame(H5FD_t* file, H5FD_mem_t /*type*/, hid_t /*transfer*/, haddr_t
 
 herr_t write_frame(H5FD_t* file, H5FD_mem_t /*type*/, hid_t /*transfer*/, haddr_t at, std::size_t size,
                    const void* buffer) {
-  self(file).written = std::max(self(file).written, at + size);
+  frame_of(file).size = std::max<std::uint64_t>(frame_of(file).size, at + size);
   return guarded(file, [&](Frame& frame) {
     if (buffer == frame.placeholder.data()) {
       frame.placed_at = at;
@@ -62,8 +64,15 @@ herr_t write_frame(H5FD_t* file, H5FD_mem_t /*type*/, hid_t /*transfer*/, haddr_
 }
 
 herr_t truncate_frame(H5FD_t* file, hid_t /*transfer*/, bool /*closing*/) {
-  self(file).written = self(file).allocated;
-  return guarded(file, [&](Frame& frame) { frame.file.resize(self(file).allocated); });
+  return guarded(file, [&](Frame& frame) { frame.file.resize(frame.size = frame.allocated); });
+}
+
+haddr_t allocate_in_frame(H5FD_t* file, H5FD_mem_t type, hid_t /*transfer*/, hsize_t size) {
+  Frame& frame = frame_of(file);
+  if (type != H5FD_MEM_DRAW || !frame.next_chunk_at) return std::exchange(frame.allocated, frame.allocated + size);
+  const std::uint64_t address = *frame.next_chunk_at;
+  frame.next_chunk_at.reset();
+  return address;
 }
 
 hid_t register_driver() {
@@ -75,18 +84,22 @@ hid_t register_driver() {
   driver.name = "fedreco_frame";
   driver.maxaddr = std::numeric_limits<std::int64_t>::max();
   driver.fc_degree = H5F_CLOSE_WEAK;
+  // Room that HDF5 has freed among its metadata must not be given to a chunk.
+  constexpr std::array<H5FD_mem_t, H5FD_MEM_NTYPES> free_lists H5FD_FLMAP_DICHOTOMY;
+  std::ranges::copy(free_lists, driver.fl_map);
   driver.fapl_size = sizeof(Settings);
   driver.open = open_frame;
   driver.close = [](H5FD_t* file) {
-    delete &self(file);
+    delete static_cast<OpenFrame*>(file);
     return herr_t{0};
   };
-  driver.get_eoa = [](const H5FD_t* file, H5FD_mem_t) { return self(file).allocated; };
+  driver.get_eoa = [](const H5FD_t* file, H5FD_mem_t) -> haddr_t { return frame_of(file).allocated; };
   driver.set_eoa = [](H5FD_t* file, H5FD_mem_t, haddr_t end) {
-    self(file).allocated = end;
+    frame_of(file).allocated = end;
     return herr_t{0};
   };
-  driver.get_eof = [](const H5FD_t* file, H5FD_mem_t) { return self(file).written; };
+  driver.get_eof = [](const H5FD_t* file, H5FD_mem_t) -> haddr_t { return frame_of(file).size; };
+  driver.alloc = allocate_in_frame;
   driver.read = read_frame;
   driver.write = write_frame;
   driver.truncate = truncate_frame;

@@ -1,11 +1,10 @@
 #pragma once
 
-// The HDF5 file driver behind File::create_frame.
+// An HDF5 file driver that leaves the chunks to fedreco, and lets HDF5 read and write only the metadata around them.
 //
-// The ranks write the chunks of an output themselves, so they must know where HDF5 wants each chunk. But HDF5 has no
-// call that reserves room for a checksummed chunk without writing it. Dataset::place_chunk therefore asks HDF5 to write
-// a placeholder of the chunk's size. HDF5 allocates the room, enters it in the chunk index, and passes the buffer to
-// this driver. The driver recognises the buffer, records the file address, and skips that one write.
+// HDF5 has no call that reserves room for a checksummed chunk without writing it, and in version 1.10 the call that
+// gives a chunk's address searches the whole index. So Dataset asks HDF5 to write or read a placeholder of the chunk's
+// size. HDF5 passes that buffer to this driver, which recognises it, records the file address, and skips the transfer.
 
 #include <exception>
 #include <optional>
@@ -16,7 +15,7 @@
 namespace fedreco::io::h5 {
 
 struct Frame {
-  explicit Frame(PlainFile created) : file(std::move(created)) {}
+  explicit Frame(PlainFile opened) : file(std::move(opened)) {}
 
   /// Makes a file access list use this frame, which must outlive the file. The result is negative on failure.
   int set_driver(std::int64_t access_list);
@@ -25,8 +24,12 @@ struct Frame {
   /// Zeros, at least as many as the chunk has bytes, so HDF5 may safely read them. If some version of HDF5 passed on a
   /// copy, `placed_at` would stay empty and Dataset::place_chunk would report that.
   std::vector<std::byte> placeholder;
-  /// The file address at which HDF5 last tried to write the placeholder.
+  /// The file address at which HDF5 last tried to write or read the placeholder.
   std::optional<std::uint64_t> placed_at;
+  /// If it is set, the next chunk gets this address, where its bytes already are.
+  std::optional<std::uint64_t> next_chunk_at;
+  std::uint64_t allocated = 0;  ///< HDF5 puts new things from here on.
+  std::uint64_t size = 0;       ///< The file's size, as HDF5 sees it.
   /// The driver hides a failure from HDF5, which cannot close a file after a failed write. OpenFile::check throws it.
   std::exception_ptr failure;
 };

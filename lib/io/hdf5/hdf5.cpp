@@ -54,6 +54,22 @@ Handle::~Handle() {
   H5Idec_ref(id_);
 }
 
+OpenFile* OpenFile::as_frame() {
+  if (twin) return twin.get();
+  void* descriptor = nullptr;
+  if (H5Pget_driver(Handle(H5Fget_access_plist(handle))) != H5FD_SEC2 ||
+      H5Fget_vfd_handle(handle, H5P_DEFAULT, &descriptor) < 0) {
+    return nullptr;
+  }
+  OpenFile file{path, false, std::make_unique<Frame>(PlainFile::duplicate(path, *static_cast<int*>(descriptor))), {}};
+  file.frame->size = bytes;
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  file.check(file.frame->set_driver(access), "the file");
+  file.handle = file.own(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access), "the file");
+  twin = std::make_shared<OpenFile>(std::move(file));
+  return twin.get();
+}
+
 File File::open(const std::filesystem::path& path) {
   const auto turn = take_turn();
   const InputFile readable(path);
@@ -81,6 +97,18 @@ File File::create_frame(const std::filesystem::path& path, std::size_t alignment
   file.check(file.frame->set_driver(access), "the file");
   file.check(H5Pset_alignment(access, 1, alignment), "the file");
   return File(create_file(path, std::move(file), access));
+}
+
+File File::create_frame_around(const std::filesystem::path& path, std::uint64_t end) {
+  const auto turn = take_turn();
+  OpenFile file{path, true, std::make_unique<Frame>(PlainFile::open_to_write(path)), {}};
+  Frame& frame = *file.frame;
+  const Handle access = access_list();
+  file.check(frame.set_driver(access), "the file");
+  std::shared_ptr<OpenFile> created = create_file(path, std::move(file), access);
+  if (frame.allocated > header_bytes) created->fail("this HDF5 library needs more room at the start of the file");
+  frame.allocated = end;
+  return File(std::move(created));
 }
 
 const std::filesystem::path& File::path() const { return file_->path; }

@@ -26,10 +26,14 @@ using Attributes = std::map<std::string, Attribute>;
 inline constexpr std::size_t chunk_bytes = 256 << 10;
 std::size_t chunk_rows(const ColumnInfo& column);
 
+/// The room that HDF5 may need at the start of a file.
+inline constexpr std::size_t header_bytes = 1024;
+
 /// A parallel HDF5 calls MPI when it starts, so the main thread must start it before another thread uses it.
 void start_library();
 
 struct OpenFile;
+class ChunkReader;
 
 class Handle {
  public:
@@ -52,7 +56,8 @@ class Dataset {
   [[nodiscard]] const ColumnInfo& info() const { return info_; }
   [[nodiscard]] std::size_t rows() const { return rows_; }
 
-  /// Fills `into` with whole rows.
+  /// Fills `into` with whole rows. Chunks as fedreco writes them are read, checked and inflated outside HDF5, with no
+  /// lock, on all idle threads of the caller's ThreadPool.
   void read(std::size_t first_row, std::span<std::byte> into) const;
   void write(std::size_t first_row, Bytes rows);
   void append(Bytes rows);
@@ -61,26 +66,25 @@ class Dataset {
   /// Reserves room for the encoded chunk of those rows, and returns the file address at which the caller must write it.
   /// The file must come from File::create_frame.
   std::uint64_t place_chunk(std::size_t first_row, std::size_t rows, std::size_t stored_bytes);
+  /// Lists an encoded chunk that is already at that address. The file must come from File::create_frame_around.
+  void adopt_chunk(std::size_t first_row, std::size_t stored_bytes, std::uint64_t address);
 
  private:
   friend class File;
   Dataset(std::shared_ptr<OpenFile> file, std::string name, Handle handle, ColumnInfo info, std::size_t rows);
-  bool load_plain_chunk(std::size_t index) const;
-  bool read_plain_chunks(std::size_t first_row, std::span<std::byte> into) const;
 
   std::shared_ptr<OpenFile> file_;
   std::string name_;
   Handle handle_;
   ColumnInfo info_;
   std::size_t rows_;
-  std::size_t plain_chunk_rows_ = 0;  ///< Rows per chunk if the chunks are uncompressed and native. Otherwise 0.
-  mutable std::vector<std::byte> chunk_;
-  mutable std::optional<std::size_t> loaded_chunk_;
+  std::shared_ptr<ChunkReader> chunks_;  ///< Null if only HDF5 can decode the chunks.
 };
 
 struct Storage {
   int deflate_level = 0;  ///< 0 for no compression.
   bool extendible = false;
+  std::size_t chunk_rows = 0;  ///< 0 for the usual size.
 };
 
 class File {
@@ -91,6 +95,8 @@ class File {
   /// A frame is a file in which HDF5 writes only the metadata. Any process may write the chunks, at the addresses that
   /// Dataset::place_chunk returns. Every object in the file starts at a multiple of `alignment`.
   static File create_frame(const std::filesystem::path& path, std::size_t alignment);
+  /// Makes a frame of an existing file whose chunks lie between `header_bytes` and `end`. The metadata follow them.
+  static File create_frame_around(const std::filesystem::path& path, std::uint64_t end);
 
   [[nodiscard]] const std::filesystem::path& path() const;
 

@@ -56,8 +56,8 @@ HostCollection events_collection(std::span<const daq::EventHeader> headers) {
   return events;
 }
 
-std::vector<daq::EventHeader> read_headers(const EventFileReader& file, EventRange range) {
-  const CollectionReader& events = file.collection(events_group);
+std::vector<daq::EventHeader> EventFileReader::headers(EventRange range) const {
+  const CollectionReader& events = collection(events_group);
   std::vector<daq::EventHeader> headers(range.count);
   for_each_header_column([&](const char* name, const char* /*unit*/, auto member, auto stored) {
     set_members(std::span(headers), member, events.read<decltype(stored)>(name, range.first, range.end()));

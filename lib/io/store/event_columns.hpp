@@ -23,7 +23,6 @@ struct HostCollection {
 using EventErrors = std::vector<std::vector<ErrorRecord>>;
 
 HostCollection events_collection(std::span<const daq::EventHeader> headers);
-std::vector<daq::EventHeader> read_headers(const EventFileReader& file, EventRange range);
 
 HostCollection errors_collection(std::string name, const EventErrors& errors);
 /// The collection's columns must be in host memory.

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "daq/raw_event.hpp"
 #include "io/hdf5/hdf5.hpp"
 
 namespace fedreco::io {
@@ -13,6 +14,14 @@ struct EventRange {
   std::size_t count = 0;
 
   [[nodiscard]] std::size_t end() const { return first + count; }
+};
+
+/// The events of a file of any format.
+class EventList {
+ public:
+  virtual ~EventList() = default;
+  [[nodiscard]] virtual std::size_t events() const = 0;
+  [[nodiscard]] virtual std::vector<daq::EventHeader> headers(EventRange range) const = 0;
 };
 
 /// One group of a raw or output file: columns of equal length. It has offsets unless it has one row per event.
@@ -53,12 +62,13 @@ class CollectionReader {
   std::vector<h5::Dataset> columns_;
 };
 
-class EventFileReader {
+class EventFileReader : public EventList {
  public:
   explicit EventFileReader(h5::File file);
 
   [[nodiscard]] const h5::File& file() const { return file_; }
-  [[nodiscard]] std::size_t events() const { return events_; }
+  [[nodiscard]] std::size_t events() const override { return events_; }
+  [[nodiscard]] std::vector<daq::EventHeader> headers(EventRange range) const override;
   /// The names of all groups of columns, including "events".
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   /// Throws InputError if the collection is missing.

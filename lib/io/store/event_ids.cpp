@@ -27,13 +27,13 @@ std::vector<Validity> batches_of(std::span<const FileSections> files) {
   return batches;
 }
 
-Duplicates find_in_batch(std::span<const FileSections> files, const Validity& batch) {
+Duplicates find_in_batch(std::span<const FileSections> files, const OpenEvents& open, const Validity& batch) {
   std::vector<std::pair<EventId, std::size_t>> ids;
   for (std::size_t i = 0; i < files.size(); ++i) {
-    std::optional<EventFileReader> file;
+    std::unique_ptr<EventList> file;
     for (const SectionRange& range : files[i].ranges) {
       if (!batch.covers(range.at, 0)) continue;
-      if (!file) file.emplace(h5::File::open(files[i].path));
+      if (!file) file = open(files[i].path);
       for_each_id(*file, range.events, [&](std::size_t /*index*/, const EventId& id) { ids.emplace_back(id, i); });
     }
   }
@@ -47,16 +47,18 @@ Duplicates find_in_batch(std::span<const FileSections> files, const Validity& ba
 
 }  // namespace
 
-void for_each_id(const EventFileReader& file, EventRange range,
+std::string EventId::text() const { return fmt::format("{}:{}:{}", at.run, at.lumi, event); }
+
+void for_each_id(const EventList& file, EventRange range,
                  const std::function<void(std::size_t, const EventId&)>& visit) {
-  const CollectionReader& events = file.collection(events_group);
   for_each_piece(range.count, [&](EventRange piece) {
     piece.first += range.first;
-    const auto runs = events.read<std::uint32_t>("run", piece.first, piece.end());
-    const auto lumis = events.read<std::uint32_t>("lumi", piece.first, piece.end());
-    const auto numbers = events.read<std::uint64_t>("event", piece.first, piece.end());
-    for (std::size_t i = 0; i < piece.count; ++i) visit(piece.first + i, {{runs[i], lumis[i]}, numbers[i]});
+    for (const daq::EventHeader& header : file.headers(piece)) visit(piece.first++, EventId::of(header));
   });
+}
+
+std::unique_ptr<EventList> open_event_file(const std::filesystem::path& path) {
+  return std::make_unique<EventFileReader>(h5::File::open(path));
 }
 
 void extend(std::vector<SectionRange>& ranges, std::size_t index, RunLumi at) {
@@ -66,7 +68,7 @@ void extend(std::vector<SectionRange>& ranges, std::size_t index, RunLumi at) {
   ++ranges.back().events.count;
 }
 
-std::vector<SectionRange> section_ranges(const EventFileReader& file) {
+std::vector<SectionRange> section_ranges(const EventList& file) {
   std::vector<SectionRange> ranges;
   for_each_id(file, {0, file.events()}, [&](std::size_t index, const EventId& id) { extend(ranges, index, id.at); });
   return ranges;
@@ -82,15 +84,15 @@ std::optional<std::string> Duplicates::warning(std::span<const FileSections> fil
   if (count == 0) return std::nullopt;
   const std::string first = files[first_file].path.string();
   return fmt::format(
-      "duplicate event ids: {} events repeat an earlier one's, such as {}:{}:{}, which is {}", count, example.at.run,
-      example.at.lumi, example.event,
+      "duplicate event ids: {} events repeat an earlier one's, such as {}, which is {}", count, example.text(),
       first_file == second_file ? "twice in " + first : "in " + first + " and in " + files[second_file].path.string());
 }
 
-Duplicates find_duplicates(std::span<const FileSections> files, std::size_t share, std::size_t shares) {
+Duplicates find_duplicates(std::span<const FileSections> files, const OpenEvents& open, std::size_t share,
+                           std::size_t shares) {
   const std::vector<Validity> batches = batches_of(files);
   Duplicates found;
-  for (std::size_t i = share; i < batches.size(); i += shares) found.add(find_in_batch(files, batches[i]));
+  for (std::size_t i = share; i < batches.size(); i += shares) found.add(find_in_batch(files, open, batches[i]));
   return found;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The run, lumi section and number of the events in raw and output files.
+// The run, lumi section and number of the events in a file.
 
 #include <functional>
 #include <optional>
@@ -14,11 +14,14 @@ struct EventId {
   RunLumi at;
   std::uint64_t event = 0;
 
+  static EventId of(const daq::EventHeader& header) { return {{header.run, header.lumi}, header.event}; }
+  /// As in 1:2:3.
+  [[nodiscard]] std::string text() const;
   auto operator<=>(const EventId&) const = default;
 };
 
 /// Calls `visit(index, id)` for each event of the range.
-void for_each_id(const EventFileReader& file, EventRange range,
+void for_each_id(const EventList& file, EventRange range,
                  const std::function<void(std::size_t, const EventId&)>& visit);
 
 /// Consecutive events of one lumi section.
@@ -29,7 +32,7 @@ struct SectionRange {
 
 /// Adds an event to the last range, or starts a new one.
 void extend(std::vector<SectionRange>& ranges, std::size_t index, RunLumi at);
-std::vector<SectionRange> section_ranges(const EventFileReader& file);
+std::vector<SectionRange> section_ranges(const EventList& file);
 
 /// Some or all of the events of a file.
 struct FileSections {
@@ -47,7 +50,12 @@ struct Duplicates {
   [[nodiscard]] std::optional<std::string> warning(std::span<const FileSections> files) const;
 };
 
+using OpenEvents = std::function<std::unique_ptr<EventList>(const std::filesystem::path&)>;
+/// Opens a raw or output file.
+std::unique_ptr<EventList> open_event_file(const std::filesystem::path& path);
+
 /// Goes through the lumi sections in batches, so that the memory is bounded. Several callers may take a share each.
-Duplicates find_duplicates(std::span<const FileSections> files, std::size_t share = 0, std::size_t shares = 1);
+Duplicates find_duplicates(std::span<const FileSections> files, const OpenEvents& open, std::size_t share = 0,
+                           std::size_t shares = 1);
 
 }  // namespace fedreco::io

@@ -21,7 +21,7 @@ struct MissingFile {
     failed,
     pending,
     other_shard,
-    not_given,  ///< The file belongs to the same campaign, but the user chose other files.
+    not_given,  ///< The file belongs to the same campaign, but the user chose other files or other events.
   };
 
   std::filesystem::path path;

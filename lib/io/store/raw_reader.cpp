@@ -44,14 +44,15 @@ std::vector<std::int64_t> RawReader::byte_offsets(daq::Detector detector, EventR
   return offsets;
 }
 
-std::vector<std::int64_t> RawReader::bytes_to_read(daq::Detector detector, EventRange range) const {
+std::vector<std::int64_t> RawReader::bytes_to_read(const Detectors& detectors, EventRange range) const {
   std::vector<std::int64_t> bytes(range.count);
   const auto add = [&](daq::Detector group) {
     const std::vector<std::int64_t> offsets = byte_offsets(group, range);
     for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] += offsets[i + 1] - offsets[i];
   };
-  add(detector);
-  if (detector == daq::Detector::pixel && needs_regrouping(detector, range)) add(daq::Detector::other);
+  std::ranges::for_each(detectors, add);
+  if (detectors.contains(daq::Detector::pixel) && needs_regrouping(daq::Detector::pixel, range))
+    add(daq::Detector::other);
   return bytes;
 }
 
@@ -134,6 +135,13 @@ daq::FedBlock RawReader::read_block(daq::Detector detector, EventRange range, Ar
   const std::span<std::byte> bytes = pinned.take<std::byte>(index.bytes);
   read_bytes(detector, index.first_byte, bytes);
   return {bytes, pinned.copy_of(index.fragments), pinned.copy_of(index.offsets)};
+}
+
+RawBlock RawReader::read(const Detectors& detectors, EventRange range, Arena& pinned) const {
+  RawBlock block{{}, headers(range), import_errors(range)};
+  for (const daq::Detector detector : detectors)
+    block.blocks.at(static_cast<std::size_t>(detector)) = read_block(detector, range, pinned);
+  return block;
 }
 
 void RawReader::read_fragments(daq::Detector detector, std::size_t first, std::span<daq::RawEvent> events) const {

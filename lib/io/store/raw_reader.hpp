@@ -1,37 +1,26 @@
 #pragma once
 
-#include "core/arena.hpp"
-#include "daq/detectors.hpp"
-#include "daq/fed_block.hpp"
-#include "io/store/event_columns.hpp"
-#include "io/store/lineage.hpp"
+#include "io/store/event_source.hpp"
 
 namespace fedreco::io {
 
 /// Reads a raw file, and checks everything that it returns: every fragment lies within the bytes that come with it.
 /// The first release stored the FEDs of the Phase-0 pixels under 'other'. They are returned as the pixels' fragments.
-class RawReader {
+class RawReader : public EventSource {
  public:
   explicit RawReader(const std::filesystem::path& path);
 
-  [[nodiscard]] std::size_t events() const { return file_.events(); }
-  [[nodiscard]] bool made_by_simulate() const;
-  /// The id that is stored in the file. Another program may have edited the data since.
-  [[nodiscard]] std::string content_id() const;
-  [[nodiscard]] Lineage lineage() const;
   [[nodiscard]] const EventFileReader& file() const { return file_; }
 
-  [[nodiscard]] std::vector<daq::EventHeader> headers(EventRange range) const { return read_headers(file_, range); }
-  /// What import found wrong with the events.
-  [[nodiscard]] EventErrors import_errors(EventRange range) const;
-
-  /// The number of bytes that read_block reads for each event.
-  [[nodiscard]] std::vector<std::int64_t> bytes_to_read(daq::Detector detector, EventRange range) const;
-  [[nodiscard]] bool has_bytes(daq::Detector detector, EventRange range) const;
-
-  [[nodiscard]] daq::FedIds feds(daq::Detector detector, EventRange range) const;
-  /// The range must hold less than 4 GiB of the detector's bytes.
-  [[nodiscard]] daq::FedBlock read_block(daq::Detector detector, EventRange range, Arena& pinned) const;
+  [[nodiscard]] std::size_t events() const override { return file_.events(); }
+  [[nodiscard]] std::vector<daq::EventHeader> headers(EventRange range) const override { return file_.headers(range); }
+  [[nodiscard]] bool made_by_simulate() const override;
+  [[nodiscard]] std::string content_id() const override;
+  [[nodiscard]] Lineage lineage() const override;
+  [[nodiscard]] bool has_bytes(daq::Detector detector, EventRange range) const override;
+  [[nodiscard]] daq::FedIds feds(daq::Detector detector, EventRange range) const override;
+  [[nodiscard]] std::vector<std::int64_t> bytes_to_read(const Detectors& detectors, EventRange range) const override;
+  [[nodiscard]] RawBlock read(const Detectors& detectors, EventRange range, Arena& pinned) const override;
 
   /// The fragments have the order that they had in the imported file.
   [[nodiscard]] daq::RawEvent read_event(std::size_t index) const;
@@ -44,6 +33,8 @@ class RawReader {
     std::size_t bytes = 0;
   };
 
+  [[nodiscard]] EventErrors import_errors(EventRange range) const;
+  [[nodiscard]] daq::FedBlock read_block(daq::Detector detector, EventRange range, Arena& pinned) const;
   /// The offset of each event in the stored bytes of a detector, followed by the end of the last event.
   [[nodiscard]] std::vector<std::int64_t> byte_offsets(daq::Detector detector, EventRange range) const;
   [[nodiscard]] Index read_index(daq::Detector detector, EventRange range) const;

@@ -32,7 +32,7 @@ Json count_runs(const EventFileReader& file) {
   };
   std::map<std::uint32_t, Run> runs;
   for_each_piece(file.events(), [&](EventRange range) {
-    for (const daq::EventHeader& header : read_headers(file, range)) {
+    for (const daq::EventHeader& header : file.headers(range)) {
       Run& run = runs[header.run];
       run = {run.events + 1, std::min(run.first_lumi, header.lumi), std::max(run.last_lumi, header.lumi)};
     }

@@ -98,6 +98,7 @@ Paths read_list(const fs::path& list, const Warn& warn) {
 bool is_input(const fs::path& name, FolderContent content) {
   constexpr std::array<std::string_view, 8> not_data{".h5", ".jsn", ".json", ".txt", ".md", ".log", ".ini", ".tmp"};
   const std::string ending = lower_case(name.extension().native());
+  if (content == FolderContent::event_files) return ending == ".h5" || ending == ".raw";
   return content == FolderContent::hdf5_files ? ending == ".h5" : std::ranges::count(not_data, ending) == 0;
 }
 
@@ -139,6 +140,9 @@ FolderListing list_folder(const fs::path& folder, FolderContent content, const F
     const bool has_gone = next != folder && error == std::errc::no_such_file_or_directory;
     if (error && !has_gone) throw InputError(next, "cannot read this folder: " + error.message());
   }
+  const auto is_hdf5 = [](const fs::path& path) { return is_input(path, FolderContent::hdf5_files); };
+  if (content == FolderContent::event_files && std::ranges::any_of(found.files, is_hdf5))
+    std::erase_if(found.files, std::not_fn(is_hdf5));
   for (Paths* paths : {&found.files, &found.folders, &found.checkpoints}) std::ranges::sort(*paths);
   return found;
 }
@@ -171,8 +175,9 @@ Inputs expand_inputs(const Paths& arguments, FolderContent content, const Folder
     }
     const FolderListing listing = list_folder(path, content, is_skipped);
     if (listing.files.empty()) {
-      throw InputError(path, content == FolderContent::hdf5_files ? "this folder has no .h5 file"
-                                                                  : "this folder has no file to import");
+      throw InputError(path, content == FolderContent::daq_files    ? "this folder has no file to import"
+                             : content == FolderContent::hdf5_files ? "this folder has no .h5 file"
+                                                                    : "this folder has no .h5 file and no .raw file");
     }
     for (const fs::path& file : listing.files) {
       inputs.files.push_back(file);

@@ -15,7 +15,12 @@ using Paths = std::vector<std::filesystem::path>;
 inline constexpr std::size_t input_files_limit = 1'000'000;
 
 /// Which of a folder's files are inputs.
-enum class FolderContent : std::uint8_t { hdf5_files, daq_files };
+enum class FolderContent : std::uint8_t {
+  hdf5_files,
+  daq_files,
+  /// The HDF5 files, or, if there is none, the FRD files. A folder with both usually holds the same events twice.
+  event_files,
+};
 
 /// The contents of a folder and its subfolders, sorted by name. Hidden files and folders are left out.
 struct FolderListing {

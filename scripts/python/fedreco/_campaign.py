@@ -15,6 +15,7 @@ from ._file import OutputFile, missing_inputs, open_hdf5, text_of
 
 _NEWEST_LIST_VERSION = 2
 _LAST = 0xFFFFFFFF
+FILTERS = "lumi_mask", "pick"  # The attributes that say which events a job took.
 
 Json = dict[str, Any]
 Moment = tuple[int, int, int]  # An event's run, lumi section and time.
@@ -99,9 +100,9 @@ class Member:
         latest = self.jobs[-1]
         if "results_version" in latest and record.settings != (latest["results_version"], latest["configuration"]):
             return False
-        if record.attributes.get("lumi_mask", "") != self.job["lumi_mask"] or len(record.inputs) != 1:
+        if any(record.attributes.get(name, "") != self.job.get(name, "") for name in FILTERS):
             return False
-        if record.inputs[0].get("cut") and not self.job.get("has_max_events"):
+        if len(record.inputs) != 1 or record.inputs[0].get("cut") and not self.job.get("has_max_events"):
             return False
         return self._has_input(record.inputs[0]) and self._has_tables(record)
 
@@ -120,7 +121,7 @@ class Member:
             with open_hdf5(self.source) as raw:
                 return bool(text_of(raw.attrs["content_id"]) == stored["content_id"])
         except (OSError, KeyError):
-            return True  # Users may delete a raw file after they have processed it.
+            return True  # Users may delete a raw file after they have processed it. An FRD file is not checked.
 
 
 def read_jobs(folder: Path) -> list[Json]:

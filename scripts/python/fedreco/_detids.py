@@ -86,6 +86,8 @@ def derived_columns(collection: str, stored: Columns, pixel_phases: Callable[[],
             found["et"] = stored["energy"] / np.cosh(found["eta"])
     elif detector in ("ecal", "hcal") and "seed" in stored:
         found = (decode_ecal if detector == "ecal" else decode_hcal)(stored["seed"])
+        # The seed's direction must not pass for the cluster's, if that was not kept.
+        del found["eta"], found["phi"]
     elif collection == "calo/towers" and {"em", "had"} <= stored.keys():
         found["energy"] = stored["em"] + stored["had"]
     elif collection == "calo/sums" and {"met_x", "met_y"} <= stored.keys():

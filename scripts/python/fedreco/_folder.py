@@ -5,14 +5,15 @@ import itertools
 import json
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from ._campaign import Record, read_campaign
+from ._campaign import FILTERS, Record, read_campaign
 from ._detids import Columns, Values
 from ._errors import InputError
-from ._file import OutputFile
+from ._file import OutputFile, json_attribute
 
 
 def joined_attributes(records: list[Record]) -> dict[str, str]:
@@ -28,8 +29,9 @@ def joined_attributes(records: list[Record]) -> dict[str, str]:
         attributes[name] = json.dumps(
             list({json.dumps(item): item for text in each(name) for item in json.loads(text)}.values())
         )
-    if each("lumi_mask") != each("lumi_mask")[:1] * len(records):
-        attributes.pop("lumi_mask", None)
+    for name in FILTERS:
+        if each(name) != each(name)[:1] * len(records):
+            attributes.pop(name, None)
     timings = [json.loads(text) for text in each("timing")]
     steps = dict.fromkeys(step for timing in timings for step in timing["seconds"])
     seconds = {step: sum(timing["seconds"].get(step, 0) for timing in timings) for step in steps}
@@ -119,6 +121,27 @@ def missing_notice(source: Source) -> str:
     if not missing:
         return source.attributes.get("partial", "")
     return f"{len(missing)} files are pending or have failed ({shown}). 'fedreco status' lists them."
+
+
+@dataclass
+class Skim:
+    """What a job kept of its results. Each item is written as in the job file."""
+
+    columns: dict[str, list[str]]  # The collections of which only some columns are kept.
+    cuts: list[str]
+    selections: list[str]
+
+    @staticmethod
+    def of(source: Source) -> "Skim":
+        lines = (line.partition(" = ") for line in source.attributes.get("configuration", "").splitlines())
+        settings = {key: value for key, _, value in lines}
+        # fedreco writes these lists in the form that TOML shares with JSON.
+        keep, cuts, selections = (json_attribute(source.path, settings, key, list) for key in ("keep", "cut", "select"))
+        items = (item.partition(":") for item in keep)
+        return Skim({name: columns.split("+") for name, _, columns in items if columns}, cuts, selections)
+
+    def has_cut(self, collection: str) -> bool:
+        return any(cut.startswith(f"{collection}.") for cut in self.cuts)
 
 
 def notices_of(source: Source) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ._errors import IncompleteWarning, InputError
-from ._folder import missing_notice, notices_of, open_source
+from ._folder import Skim, missing_notice, notices_of, open_source
 
 
 class Output:
@@ -54,6 +54,25 @@ class Output:
     def notices(self) -> list[str]:
         """Sentences that say what is missing from the output. The list is empty if the output is complete."""
         return list(self._notices)
+
+    @property
+    def cuts(self) -> list[str]:
+        """The expressions of the job's --cut."""
+        return Skim.of(self._file).cuts
+
+    @property
+    def selections(self) -> list[str]:
+        """The expressions of the job's --select."""
+        return Skim.of(self._file).selections
+
+    @property
+    def selected(self) -> Any:
+        """A NumPy array that says whether each event passed the job's --select. Without one, all events did."""
+        import numpy as np
+
+        pieces = (self._file.read("events", piece)[1] for piece in self._file.pieces([], self._range(None, None)))
+        flags = [ids.get("selected", np.ones(len(ids["event"]))).astype(bool) for ids in pieces]
+        return np.concatenate([np.zeros(0, bool), *flags])
 
     def array(self, collection: str, start: int | None = None, stop: int | None = None) -> Any:
         """Returns an awkward array with a list of records per event. "events" gives one record per event."""

@@ -120,7 +120,7 @@ class Occupancy:
         self.grid, self.source = grid, source
         self.hits, self.hard_hits, self.energy = (np.zeros(grid.rings.shape + grid.parts) for _ in range(3))
 
-    def add(self, rows: Columns) -> None:
+    def add(self, _counts: Values, rows: Columns) -> None:
         mine, indices = self.grid.places(rows)
         for index, size in zip(indices, self.hits.shape):
             mine = mine & (index >= 0) & (index < size)

@@ -8,13 +8,25 @@ from matplotlib.figure import Figure
 
 from .._detids import Columns, hcal_phi_step, tower_edges
 from .._errors import InputError
-from .._folder import Source
+from .._folder import Skim, Source
 from .markup import Html, picture, tag
 from .plots import BLUE, ORANGE
 
 _LEAST_ET = 0.2
 _LEAST_CLUSTER_ET = 0.5
 _OBJECTS = "ecal/clusters", "hcal/clusters", "calo/towers", "calo/sums"
+# The stored columns without which a collection cannot be drawn.
+_NEEDED = {
+    "pixel/hits": {"x", "y", "z"},
+    "pixel/tracks": {"charge", "pt", "eta", "phi", "tip", "zip", "vertex"},
+    "pixel/vertices": {"z"},
+    "ecal/rechits": {"detid", "energy"},
+    "hcal/rechits": {"detid", "energy"},
+    "ecal/clusters": {"et", "eta", "phi"},
+    "hcal/clusters": {"et", "eta", "phi"},
+    "calo/towers": {"ieta", "iphi", "et"},
+    "calo/sums": {"met_x", "met_y", "sum_et"},
+}
 _CM_PER_GEV = 87.5  # A track's radius per GeV of pT, in a field of 3.8 T.
 
 
@@ -38,9 +50,9 @@ def find_event(file: Source, wanted: str) -> int:
 def draw_tracker(rows: dict[str, Columns]) -> Any:
     figure = Figure(figsize=(12, 4.2), layout="constrained")
     across, along = figure.subplots(1, 2, width_ratios=[1, 2.2])
-    hits = rows["pixel/hits"]
-    across.plot(hits["x"], hits["y"], ",", color="#444")
-    along.plot(hits["z"], np.hypot(hits["x"], hits["y"]) * np.sign(hits["y"]), ",", color="#444")
+    if hits := rows.get("pixel/hits"):
+        across.plot(hits["x"], hits["y"], ",", color="#444")
+        along.plot(hits["z"], np.hypot(hits["x"], hits["y"]) * np.sign(hits["y"]), ",", color="#444")
     if tracks := rows.get("pixel/tracks"):
         path = np.linspace(0, 17, 18)[:, np.newaxis]
         turn = -tracks["charge"] * path / (2 * _CM_PER_GEV * tracks["pt"])
@@ -101,12 +113,15 @@ def draw_objects(rows: dict[str, Columns]) -> Any:
 
 
 def event_parts(file: Source, index: int) -> list[Html]:
-    drawn = ("events", "pixel/hits", "pixel/tracks", "pixel/vertices", "ecal/rechits", "hcal/rechits", *_OBJECTS)
+    kept = Skim.of(file).columns
+    drawn = ["events", *(name for name, needed in _NEEDED.items() if needed <= set(kept.get(name, needed)))]
     read = {name: file.read(name, range(index, index + 1)) for name in drawn if name in ("events", *file.collections)}
     rows = {name: columns for name, (counts, columns) in read.items() if counts[0]}
     ids = rows["events"]
     parts = [tag("p", f"Run {ids['run'][0]}, lumi section {ids['lumi'][0]}, event {ids['event'][0]} (index {index}).")]
-    if "pixel/hits" in rows:
+    if "selected" in ids and not ids["selected"][0]:
+        return [*parts, tag("p", "This event was not selected, so the file has no rows for it.")]
+    if "pixel/hits" in rows or "pixel/tracks" in rows:
         parts.append(picture(draw_tracker(rows), "The event's tracks", "Tracks of the leading vertex are orange."))
     if "ecal/rechits" in rows or "hcal/rechits" in rows:
         caption = f"Hits with a transverse energy above {_LEAST_ET} GeV. The area of a marker shows that energy."

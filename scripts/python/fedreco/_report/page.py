@@ -51,8 +51,11 @@ class Page:
         runs = [[str(run), *(tally.runs[run] for tally in self.both)] for run in sorted(self.keys(lambda t: t.runs))]
         rows = [[name, *(tally.rows.get(name) for tally in self.both)] for name in self.keys(lambda t: t.rows)]
         steps = [[step, counts[0], counts[1], counts[2]] for step, counts in self.own.statuses.items()]
+        runs.append(["all", *(tally.file.events for tally in self.both)])
+        if any(tally.skim.selections for tally in self.both):
+            runs.append(["selected", *(tally.selected for tally in self.both)])
         tables = (
-            table(self.heads("Run", "Events"), [*runs, ["all", *(tally.file.events for tally in self.both)]]),
+            table(self.heads("Run", "Events"), runs),
             table(["Step", "Events done", "Without data", "Given up"], steps),
             table(self.heads("Collection", "Rows"), rows),
         )
@@ -61,6 +64,8 @@ class Page:
     def warnings(self) -> list[str]:
         found = notices_of(self.own.file)
         found += [f"The reference: {text}" for text in notices_of(self.reference.file)] if self.reference else []
+        found += skim_notices(self.own)
+        found += [f"The reference: {text}" for text in skim_notices(self.reference)] if self.reference else []
         inputs = self.own.json_attribute("inputs", list)
         if skipped := sum("error" in item for item in inputs):
             found.append(f"{skipped} of {len(inputs)} inputs were skipped. The section Provenance says why.")
@@ -79,7 +84,7 @@ class Page:
             if not own.hits.any():
                 parts.append(tag("p", f"{name}: no row of {own.source} belongs to a known channel of this detector."))
                 continue
-            events = self.own.file.events
+            events = self.own.selected
             caption = f"{name}: rows of {own.source} per event. Grey areas have no rows."
             if own.grid.parts:
                 caption += " Each cell is a ROC, placed by the rows and columns of its module."
@@ -92,7 +97,7 @@ class Page:
                 if (sums[0] == sums[1]).all():
                     parts.append(tag("p", f"{name}: every channel has the same {what} as in the reference."))
                     continue
-                figure = plots.ratio_figure(own.grid, sums[0] / events, sums[1] / self.reference.file.events)
+                figure = plots.ratio_figure(own.grid, sums[0] / events, sums[1] / self.reference.selected)
                 caption = f"{name}: {what} per event, divided by that of the reference."
                 parts.append(picture(figure, f"{name} {what} ratio", caption))
         return parts
@@ -105,8 +110,8 @@ class Page:
                 continue
             caption, overlay = own.summary(), None
             if self.reference and (earlier := self.reference.histograms.get(spectrum)):
-                caption, overlay = f"{caption}\nReference: {earlier.summary()}", (earlier, self.reference.file.events)
-            figures.append(picture(plots.spectrum_figure(own, self.own.file.events, overlay), spectrum.title, caption))
+                caption, overlay = f"{caption}\nReference: {earlier.summary()}", (earlier, self.reference.selected)
+            figures.append(picture(plots.spectrum_figure(own, self.own.selected, overlay), spectrum.title, caption))
         return [*([tag("p", remark)] if remark else []), tag("div", *figures, class_="grid")] if figures else []
 
     def pulses(self) -> list[Html]:
@@ -118,7 +123,7 @@ class Page:
         return [picture(pulses.figure(), "HCAL charge by channel and sample", caption)] if pulses.sums else []
 
     def errors(self) -> list[Html]:
-        kept = [name for name in self.own.rows if name.endswith("/errors")]
+        kept = self.own.error_collections
         keys = sorted(self.keys(lambda tally: tally.errors), key=lambda key: (-self.own.errors[key], key))
         if not keys:
             return [tag("p", f"There is no record in {', '.join(kept)}." if kept else "No error records were kept.")]
@@ -132,6 +137,8 @@ class Page:
     def suspects(self) -> list[Html]:
         totals, rows = [], []
         for name, occupancy in self.own.occupancies.items():
+            if self.own.skim.has_cut(occupancy.source):
+                continue  # A channel whose hits all fail the cut is not dead.
             suspects, judged = find_suspects(occupancy)
             dead = sum(suspect.state == "dead" for suspect in suspects)
             totals.append([name, judged, dead, len(suspects) - dead])
@@ -140,7 +147,7 @@ class Page:
             "Each channel's number of hits is compared with the median of its ring around the beam. A channel is dead "
             f"if it has no hit although the median is {DEAD_MEDIAN} or more. It is hot if it has more hits than "
             f"{HOT_FACTOR} times the median plus {HOT_MARGIN}. With few events, the median is too low to find most "
-            "dead channels."
+            "dead channels. A collection with a cut is not tested."
         )
         parts = [tag("p", rule), table(["Detector", "Channels tested for being dead", "Dead", "Hot"], totals)]
         return parts + [table(["Detector", "Channel", "State", "Hits", "Ring's median"], rows)] if rows else parts
@@ -154,14 +161,14 @@ class Page:
         if not milliseconds(self.own):
             return [tag("p", "This file records no times.")]
         rows = [[step, *(milliseconds(tally).get(step) for tally in self.both)] for step in self.keys(milliseconds)]
-        note = tag("p", "The times are summed over ranks and streams.")
+        note = tag("p", "The times are summed over ranks and threads.")
         return [note, table(self.heads("Step", "ms per event"), rows)]
 
     def provenance(self) -> list[Html]:
         def settings(tally: Tally) -> dict[str, str]:
             attributes = tally.file.attributes
             lines = [line.partition(" = ") for line in attributes.get("configuration", "").splitlines()]
-            shown = "fedreco_version", "build", "lumi_mask", "eras", "stand_ins", "left_out"
+            shown = "fedreco_version", "build", "lumi_mask", "pick", "eras", "stand_ins", "left_out"
             named = {name: attributes[name] for name in shown if name in attributes}
             return named | {key: value for key, _, value in lines}
 
@@ -182,6 +189,20 @@ class Page:
             rows.sort(key=lambda row: bool(row[1] == row[-1]))  # What has changed comes first.
             parts.append(table(self.heads(*head), rows))
         return parts
+
+
+def skim_notices(tally: Tally) -> list[str]:
+    skim, found = tally.skim, []
+    if skim.selections:
+        found.append(
+            f"This is a skim of {tally.selected:,} of {tally.file.events:,} events, by {' and '.join(skim.selections)}. "
+            "The plots are per selected event."
+        )
+    if skim.cuts:
+        found.append(f"Only the rows with {' and '.join(skim.cuts)} were kept.")
+    if skim.columns:
+        found.append(f"Only some columns of {', '.join(skim.columns)} were kept, so what needs the others is left out.")
+    return found
 
 
 def conditions_of(tally: Tally) -> dict[tuple[str, str], dict[str, Any]]:

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace fedreco {
+
+/// Host threads that take tasks in the order of their arrival. They launch no kernels.
+class ThreadPool {
+ public:
+  explicit ThreadPool(std::size_t threads);
+  /// Finishes all tasks first.
+  ~ThreadPool();
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+
+  /// The task must not throw.
+  void submit(std::function<void()> task);
+  /// Waits until no task is left, including those that the tasks submit.
+  void wait();
+
+  /// Calls `work(i)` for each i below `count`, and rethrows the error of the lowest i. If the caller is a task, the
+  /// idle threads of its pool take part.
+  static void share(std::size_t count, const std::function<void(std::size_t)>& work);
+
+ private:
+  void serve();
+  void end();
+
+  std::mutex mutex_;
+  std::condition_variable has_task_;
+  std::condition_variable is_idle_;
+  std::deque<std::function<void()>> tasks_;
+  std::size_t running_ = 0;
+  bool is_ending_ = false;
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace fedreco
