@@ -1,10 +1,11 @@
 // Times the data path of `fedreco run` alone, with the kernels replaced by stored results. Beside it, it times a plain
 // read and write of the same numbers of bytes. docs/scaling.md explains the figures.
 //
-// usage: fedreco_benchmark_data_path RAW_FILE FOLDER [EVENTS [ROUNDS]]
+// usage: fedreco_benchmark_data_path RAW_FILE FOLDER [EVENTS [BLOCK_EVENTS [ROUNDS]]]
 // Under mpirun it gives only the root rank's own work and the bytes written.
 
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include <future>
@@ -19,7 +20,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t events_in_block = 16;
+struct Settings {
+  fs::path raw;
+  fs::path folder;
+  std::size_t events;
+  std::size_t block_events;
+  int rounds;
+};
 
 struct Cost {
   double seconds;
@@ -54,6 +61,13 @@ void use_cores(int count) {
     if (CPU_ISSET(cpu, &allowed)) CPU_SET(cpu, &chosen);
   }
   sched_setaffinity(0, sizeof chosen, &chosen);
+}
+
+/// A virtual machine may give idle memory back to its host, and the first write to such a page costs several times
+/// more. Without this, whichever side happened to get those pages would lose.
+void touch_free_memory(std::size_t bytes) {
+  void* const pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+  if (pages != MAP_FAILED) munmap(pages, bytes);
 }
 
 /// Computes each block the first time that it comes, and afterwards hands out those results.
@@ -97,12 +111,13 @@ struct PathRun {
 };
 
 PathRun run_path(const World& world, const io::Paths& inputs, const fs::path& output, const std::string& keep,
-                 int threads, StoredResults& stored) {
+                 std::size_t block_events, int threads, StoredResults& stored) {
   Job job;
   job.inputs = inputs;
   job.config.keep = {keep};
   job.config.resolve();
-  job.block_events = events_in_block;
+  job.block_events = block_events;
+  job.launch_limit = {LaunchLimit::on_a_gpu};
   job.streams = job.threads = threads;
   RunOptions options;
   options.output = {output, true};
@@ -123,19 +138,23 @@ PathRun run_path(const World& world, const io::Paths& inputs, const fs::path& ou
   return result;
 }
 
-/// Moves the path's bytes block by block, in requests of 1 MiB, with the same hints to the page cache. `results` is as
-/// large as the stored results, so that neither side finds its data in the CPU's cache.
-Cost run_plain(const fs::path& input, const fs::path& output, const PathRun& path, int threads, Bytes results) {
+/// Moves the path's bytes block by block, and writes in aligned requests of 1 MiB. `is_tuned` adds the hints that the
+/// path gives to the file system. `results` is as large as the stored results, so that neither side finds its data in
+/// the CPU's cache.
+Cost run_plain(const fs::path& input, const fs::path& output, const PathRun& path, int threads, Bytes results,
+               bool is_tuned) {
   constexpr std::size_t request = std::size_t{1} << 20U;
   const std::size_t blocks = path.counters.blocks;
   const std::size_t block_input = path.counters.bytes_read / blocks;
   const std::size_t blocks_in_file = std::max<std::size_t>(fs::file_size(input) / block_input, 1);
   const std::size_t writes = path.output_bytes / request;
   std::vector<std::vector<std::byte>> buffers(threads, std::vector<std::byte>(block_input));
+  touch_free_memory(path.output_bytes);
 
   const Meter meter;
   const io::PlainFile from = io::PlainFile::open_to_read(input);
   const io::PlainFile to = io::PlainFile::create(output);
+  if (is_tuned && io::reserving_pays(output)) to.reserve(0, writes * request);
   io::WriteBehind behind(to);
   std::atomic<std::size_t> next = 0;
   const auto work = [&](std::span<std::byte> buffer) {
@@ -143,7 +162,7 @@ Cost run_plain(const fs::path& input, const fs::path& output, const PathRun& pat
       static_cast<void>(from.read(block % blocks_in_file * block_input, buffer));
       for (std::size_t i = block * writes / blocks; i < (block + 1) * writes / blocks; ++i) {
         to.write(i * request, results.subspan(i % (results.size() / request) * request, request));
-        behind.finish(i * request, request);
+        if (is_tuned) behind.finish(i * request, request);
       }
     }
   };
@@ -157,12 +176,13 @@ Cost run_plain(const fs::path& input, const fs::path& output, const PathRun& pat
   return cost;
 }
 
-void measure(const World& world, const fs::path& raw, const fs::path& folder, std::size_t wanted, int rounds,
-             const std::string& keep) {
+void measure(const World& world, const Settings& settings, const std::string& keep) {
+  const auto& [raw, folder, wanted, block_events, rounds] = settings;
   const fs::path output = folder / "data-path.h5";
   StoredResults stored;
   const fs::path own_output = folder / fmt::format("data-path-{}.h5", world.rank());
-  const std::size_t distinct = run_path(World(world, world.size()), {raw}, own_output, keep, 1, stored).counters.events;
+  const std::size_t distinct =
+      run_path(World(world, world.size()), {raw}, own_output, keep, block_events, 1, stored).counters.events;
   const io::Paths inputs((wanted + distinct - 1) / distinct, raw);
   const std::vector<std::byte> results(std::max(stored.bytes(), std::size_t{1} << 20U), std::byte{1});
   const double per_event = 1e3 / static_cast<double>(inputs.size() * distinct);
@@ -170,28 +190,32 @@ void measure(const World& world, const fs::path& raw, const fs::path& folder, st
   Rounds figures;
   for (int round = 0; round < rounds; ++round) {
     if (world.size() == 1) use_cores(1);
-    const PathRun one = run_path(world, inputs, output, keep, 1, stored);
+    touch_free_memory(inputs.size() * stored.bytes() / world.size());
+    const PathRun one = run_path(world, inputs, output, keep, block_events, 1, stored);
     figures.add("MB read per event", 1e-9 * per_event * static_cast<double>(one.counters.bytes_read));
     figures.add("MB of output per event", 1e-9 * per_event * static_cast<double>(one.output_bytes));
     figures.add("bytes written / output",
                 static_cast<double>(one.counters.bytes_written) / static_cast<double>(one.output_bytes));
     figures.add("root rank's own work, microseconds per event", 1e3 * per_event * one.root_seconds);
     if (world.size() > 1) continue;
-    const Cost plain = run_plain(raw, output, one, 1, results);
+    const Cost plain = run_plain(raw, output, one, 1, results, false);
+    const Cost tuned = run_plain(raw, output, one, 1, results, true);
     use_cores(2);
-    const PathRun two = run_path(world, inputs, output, keep, 2, stored);
-    const Cost plain_two = run_plain(raw, output, one, 2, results);
+    touch_free_memory(one.output_bytes);
+    const PathRun two = run_path(world, inputs, output, keep, block_events, 2, stored);
+    const Cost plain_two = run_plain(raw, output, one, 2, results, false);
     figures.add("path, CPU ms per event", per_event * one.cost.cpu_seconds);
     figures.add("plain, CPU ms per event", per_event * plain.cpu_seconds);
     figures.add("path / plain, CPU time", one.cost.cpu_seconds / plain.cpu_seconds);
+    figures.add("path / plain with the same hints, CPU time", one.cost.cpu_seconds / tuned.cpu_seconds);
     figures.add("path, thousand events/s on one core", 1 / (per_event * one.cost.seconds));
     figures.add("path, two cores / one", one.cost.seconds / two.cost.seconds);
     figures.add("plain, two cores / one", plain.seconds / plain_two.seconds);
     figures.add("cores for 10,000 events/s", 10 * per_event * one.cost.cpu_seconds);
   }
   if (!world.is_root()) return;
-  fmt::print("--keep {}: {} events on {} ranks, in {}\n", keep, inputs.size() * distinct, world.size(),
-             folder.string());
+  fmt::print("--keep {}: {} events in blocks of {} on {} ranks, in {}\n", keep, inputs.size() * distinct, block_events,
+             world.size(), folder.string());
   figures.print();
 }
 
@@ -199,18 +223,23 @@ void measure(const World& world, const fs::path& raw, const fs::path& folder, st
 }  // namespace fedreco::benchmark
 
 int main(int count, char** words) try {
-  using fedreco::parse_number;
-  const std::size_t events = count > 3 ? parse_number<std::size_t>(words[3]).value_or(0) : 3200;
-  const int rounds = count > 4 ? parse_number<int>(words[4]).value_or(0) : 5;
-  if (count < 3 || count > 5 || events == 0 || rounds < 1) {
-    fmt::print(stderr, "usage: fedreco_benchmark_data_path RAW_FILE FOLDER [EVENTS [ROUNDS]]\n");
+  const auto number = [&](int place, int usual) {
+    return count > place ? fedreco::parse_number<int>(words[place]).value_or(0) : usual;
+  };
+  const int events = number(3, 3200);
+  const int block_events = number(4, 320);
+  const int rounds = number(5, 5);
+  if (count < 3 || count > 6 || std::min({events, block_events, rounds}) < 1) {
+    fmt::print(stderr, "usage: fedreco_benchmark_data_path RAW_FILE FOLDER [EVENTS [BLOCK_EVENTS [ROUNDS]]]\n");
     return 2;
   }
   const fedreco::World world;
   const fedreco::Backend backend(1);
-  fedreco::benchmark::measure(world, words[1], words[2], events, rounds, "default");
-  // These events are much smaller, so a job of the same length has more of them.
-  fedreco::benchmark::measure(world, words[1], words[2], 4 * events, rounds, "objects");
+  fedreco::benchmark::Settings settings{words[1], words[2], static_cast<std::size_t>(events),
+                                        static_cast<std::size_t>(block_events), rounds};
+  fedreco::benchmark::measure(world, settings, "default");
+  settings.events *= 4;  // Its output is much smaller, so a job of the same length has more events.
+  fedreco::benchmark::measure(world, settings, "objects");
   return 0;
 } catch (const std::exception& error) {
   fmt::print(stderr, "{}\n", error.what());

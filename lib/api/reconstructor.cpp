@@ -145,11 +145,11 @@ class Reconstructor::State {
   }
 
   [[nodiscard]] std::size_t first_launch(std::span<const daq::RawEvent> events) const {
-    std::vector<std::int64_t> bytes(std::min(events.size(), most_events_per_launch()));
+    std::vector<std::int64_t> bytes(std::min(events.size(), job_.launch_limit.most_events()));
     for (std::size_t i = 0; i < bytes.size(); ++i) {
       for (const daq::Detector detector : detectors_) bytes[i] += bytes_for(detector, events[i]);
     }
-    return events_in_first_launch(bytes);
+    return job_.launch_limit.events_that_fit(bytes);
   }
 
   BlockResults compute(std::span<const daq::RawEvent> events) {

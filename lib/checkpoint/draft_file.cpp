@@ -11,8 +11,6 @@ namespace {
 using Piece = Placement::Piece;
 using Pieces = std::vector<Piece>;
 
-Pieces pieces_of(Placement placement, std::span<const std::size_t> bytes) { return placement.advance(bytes); }
-
 std::span<const Piece> in_column(const Pieces& pieces, std::size_t column) {
   return std::ranges::equal_range(pieces, column, {}, &Piece::column);
 }
@@ -51,7 +49,7 @@ void read_from_draft(const PartNames& names, const OutputColumns& columns, const
                                     file.path().string(), block.events.first, block.input));
   };
   const std::vector<std::size_t> sizes = block.bytes_by_column(columns);
-  const Pieces pieces = pieces_of(block.placement, sizes);
+  const Pieces pieces = Placement(block.placement).advance(sizes);
   std::uint64_t checksum = 0;
   std::vector<std::byte> bytes;
   for (std::size_t column = 0; column < columns.size(); ++column) {
@@ -96,6 +94,13 @@ void read_columns(const PartNames& names, const OutputColumns& columns, const St
   }
 }
 
+Pieces DraftWriter::open_chunks(const Placement& placement, std::span<const std::size_t> bytes) const {
+  Placement after = placement;
+  Pieces pieces = after.advance(bytes);
+  if (reserves_) file_.reserve(placement.end, after.end - placement.end);
+  return pieces;
+}
+
 io::FletcherSums DraftWriter::write_piece(const Piece& piece, Bytes column) {
   const Bytes own = column.subspan(piece.from, piece.bytes);
   const io::FletcherSums sums = io::FletcherSums::of(own, piece.start);
@@ -117,7 +122,7 @@ DraftWriter::Written DraftWriter::write(std::span<const Bytes> columns, const Pl
       stored[i] = bytes_of(offsets.emplace_back(shifted(stored[i], rows_before(columns_, i, placement))));
     sizes.push_back(stored[i].size());
   }
-  const Pieces pieces = pieces_of(placement, sizes);
+  const Pieces pieces = open_chunks(placement, sizes);
 
   constexpr std::size_t worth_a_thread = std::size_t{32} << 20U;
   std::vector<std::size_t> starts{0};
@@ -139,7 +144,7 @@ DraftWriter::Written DraftWriter::write(std::span<const Bytes> columns, const Pl
 }
 
 DraftWriter::Written DraftWriter::copy(const StoredBlock& block, const Placement& placement) {
-  const Pieces pieces = pieces_of(placement, block.bytes_by_column(columns_));
+  const Pieces pieces = open_chunks(placement, block.bytes_by_column(columns_));
   const bool is_in_place = block.placement == placement;
   Written written;
   read_columns(names_, columns_, block, [&](std::size_t column, Bytes bytes) {

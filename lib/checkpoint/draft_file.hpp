@@ -35,11 +35,14 @@ class DraftWriter {
   std::size_t seal(const Seal& seal);
 
  private:
+  /// Prepares the file for a block with that many bytes in each column.
+  std::vector<Placement::Piece> open_chunks(const Placement& placement, std::span<const std::size_t> bytes) const;
   io::FletcherSums write_piece(const Placement::Piece& piece, Bytes column);
 
   PartNames names_;
   OutputColumns columns_;
   const io::PlainFile& file_;
+  bool reserves_ = io::reserving_pays(file_.path());
   io::WriteBehind behind_{file_};
 };
 

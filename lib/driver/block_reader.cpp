@@ -9,8 +9,8 @@ void BlockReader::open(const std::filesystem::path& path) {
 }
 
 io::EventRange BlockReader::first_launch(io::EventRange events) const {
-  events.count = std::min(events.count, most_events_per_launch());
-  return {events.first, events_in_first_launch(file_->bytes_to_read(detectors_, events))};
+  events.count = std::min(events.count, job_.launch_limit.most_events());
+  return {events.first, job_.launch_limit.events_that_fit(file_->bytes_to_read(detectors_, events))};
 }
 
 BlockInput BlockReader::read(io::EventRange events, Arena& pinned) const {

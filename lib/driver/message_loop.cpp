@@ -97,7 +97,9 @@ void run_message_loop(const World& world, Worker& worker, const SchedulerRole* r
       worker.submit(std::move(request));
     }
     if (is_busy) backoff = {};
-    worker.sleep(backoff.next());
+    if (!is_at_work && world.size() == 1) continue;
+    // A rank that works alone gets no message from outside, and its own threads wake it.
+    worker.sleep(world.size() == 1 ? Backoff::longest : backoff.next());
   }
   worker.stop();
   if (endpoint) endpoint->rethrow();

@@ -1,6 +1,5 @@
 #include "engine/block_input.hpp"
 
-#include "core/runtime/backend.hpp"
 #include "core/table.hpp"
 
 namespace fedreco {
@@ -8,9 +7,6 @@ namespace {
 
 /// The fixed tables of an event count as this many bytes of raw data.
 constexpr std::int64_t event_overhead = 4 << 10;
-
-/// The working memory is up to 20 times the raw data.
-std::int64_t most_bytes_per_launch() { return Backend::is_gpu() ? 256 << 20 : 24 << 20; }
 
 }  // namespace
 
@@ -32,15 +28,15 @@ std::set<daq::Detector> detectors_read_by(const JobConfig& config) {
   return detectors;
 }
 
-std::size_t events_in_first_launch(std::span<const std::int64_t> bytes) {
+std::size_t LaunchLimit::events_that_fit(std::span<const std::int64_t> event_bytes) const {
   std::size_t count = 1;
-  for (std::int64_t sum = bytes.front() + event_overhead; count < bytes.size(); ++count) {
-    sum += bytes[count] + event_overhead;
-    if (sum > most_bytes_per_launch()) break;
+  for (std::int64_t sum = event_bytes.front() + event_overhead; count < event_bytes.size(); ++count) {
+    sum += event_bytes[count] + event_overhead;
+    if (sum > bytes) break;
   }
   return count;
 }
 
-std::size_t most_events_per_launch() { return most_bytes_per_launch() / event_overhead; }
+std::size_t LaunchLimit::most_events() const { return bytes / event_overhead; }
 
 }  // namespace fedreco

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/arena.hpp"
+#include "core/runtime/backend.hpp"
 #include "daq/fed_block.hpp"
 #include "daq/raw_event.hpp"
 #include "detectors/job_config.hpp"
@@ -32,11 +33,17 @@ BlockInput empty_block(Arena& pinned);
 
 std::set<daq::Detector> detectors_read_by(const JobConfig& config);
 
-/// A block with a lot of raw data goes through the kernels in several launches, which limits the memory. Given the
-/// bytes of raw data in each event, this returns how many of the first events fit into one launch: at least one.
-std::size_t events_in_first_launch(std::span<const std::int64_t> bytes);
+/// A block with a lot of raw data goes through the kernels in several launches, which limits the memory. The working
+/// memory is up to 20 times the raw data.
+struct LaunchLimit {
+  static constexpr std::int64_t on_a_cpu = 24 << 20;
+  static constexpr std::int64_t on_a_gpu = 256 << 20;
+  std::int64_t bytes = Backend::is_gpu() ? on_a_gpu : on_a_cpu;
 
-/// No launch has more events than this, however small they are.
-std::size_t most_events_per_launch();
+  /// Given the bytes of raw data in each event, returns how many of the first events fit: at least one.
+  [[nodiscard]] std::size_t events_that_fit(std::span<const std::int64_t> event_bytes) const;
+  /// No launch has more events than this, however small they are.
+  [[nodiscard]] std::size_t most_events() const;
+};
 
 }  // namespace fedreco

@@ -16,10 +16,11 @@ namespace fedreco {
 /// The time to sleep between two polls for a message. MPI's own wait spins on a core that another rank could use.
 class Backoff {
  public:
+  static constexpr std::chrono::microseconds longest{8000};
+
   std::chrono::microseconds next() { return std::exchange(pause_, std::min(longest, pause_ * 3 / 2)); }
 
  private:
-  static constexpr std::chrono::microseconds longest{8000};
   std::chrono::microseconds pause_{100};
 };
 

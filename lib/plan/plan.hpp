@@ -7,6 +7,7 @@
 #include "core/runtime/backend.hpp"
 #include "detectors/job_config.hpp"
 #include "detectors/tables.hpp"
+#include "engine/block_input.hpp"
 #include "io/foreign/frd_source.hpp"
 #include "io/store/lineage.hpp"
 #include "plan/event_selection.hpp"
@@ -37,6 +38,7 @@ struct Job {
   std::vector<LeftOut> left_out{};
   /// The limit for a rank's buffers in host memory. It applies only if `memory_bytes` is not given.
   std::optional<std::size_t> host_memory_bytes = std::nullopt;
+  LaunchLimit launch_limit{};
   int threads = 1;  ///< Of one rank.
 
   /// Throws InputError.

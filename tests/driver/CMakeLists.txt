@@ -1,1 +1,1 @@
-fedreco_tests(driver SOURCES block_scheduler_test.cpp race_test.cpp KERNELS steady_state_test.cpp)
+fedreco_tests(driver SOURCES block_scheduler_test.cpp draft_test.cpp race_test.cpp KERNELS steady_state_test.cpp)

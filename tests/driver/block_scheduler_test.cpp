@@ -5,6 +5,8 @@
 #include <numeric>
 #include <random>
 
+#include "driver/output/assembly_scheduler.hpp"
+
 namespace fedreco {
 namespace {
 
@@ -23,9 +25,10 @@ class Scheduling : public testing::Test {
   int play(const std::vector<int>& ticks_per_event, const std::vector<StoredBlock>& committed = {}) {
     std::vector<Rank> ranks;
     for (const int ticks : ticks_per_event) ranks.push_back({ticks, {}, 0});
-    Assembly assembly(path_, {{"events", false, {{"event", "", ValueType::of<std::uint64_t>()}}}}, 0, false);
-    BlockScheduler scheduler({16, true, {}, std::vector<std::size_t>(ranks.size(), 2), ""}, {{0, {0, events}, {}}},
-                             committed, assembly);
+    const std::vector<InputRange> ranges{{0, {0, events}, {}}};
+    const Schema schema{{"events", false, {{"event", "", ValueType::of<std::uint64_t>()}}}};
+    AssemblyScheduler output(Assembly(path_, schema, 0, false), ranges, committed);
+    BlockScheduler scheduler({16, true, {}, std::vector<std::size_t>(ranks.size(), 2), ""}, ranges, committed, output);
     int tick = 0;
     for (; !scheduler.is_finished() && tick < 100'000; ++tick) {
       for (auto& [rank, request] : scheduler.requests()) {

@@ -1,5 +1,7 @@
 #include "core/runtime/thread_pool.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <memory>
 
@@ -84,6 +86,7 @@ void ThreadPool::wait() {
 
 void ThreadPool::serve() {
   free_thread_from_first_core();
+  pthread_setname_np(pthread_self(), "fedreco-pool");  // For top and for profilers.
   own_pool = this;
   std::unique_lock lock(mutex_);
   while (true) {

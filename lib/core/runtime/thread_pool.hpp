@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -26,6 +27,10 @@ class ThreadPool {
   /// Calls `work(i)` for each i below `count`, and rethrows the error of the lowest i. If the caller is a task, the
   /// idle threads of its pool take part.
   static void share(std::size_t count, const std::function<void(std::size_t)>& work);
+  /// The same for `work(first, end)` over `grain` indices at a time, where one index is not worth waking a thread.
+  static void share(std::size_t count, std::size_t grain, const std::function<void(std::size_t, std::size_t)>& work) {
+    share((count + grain - 1) / grain, [&](std::size_t i) { work(i * grain, std::min(count, (i + 1) * grain)); });
+  }
 
  private:
   void serve();

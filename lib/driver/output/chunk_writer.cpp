@@ -3,14 +3,13 @@
 namespace fedreco {
 
 void ChunkWriter::fill(std::span<const Chunk> chunks, const std::atomic<bool>& is_stopping) {
-  const std::size_t per_share = settings_.deflate_level > 0 ? 4 : 16;
-  ThreadPool::share((chunks.size() + per_share - 1) / per_share, [&](std::size_t share) {
+  const std::size_t grain = settings_.deflate_level > 0 ? 4 : 16;
+  ThreadPool::share(chunks.size(), grain, [&](std::size_t first, std::size_t end) {
     // A network file system shows another node's new data only after the file is opened again.
     PartReader parts(settings_.names);
     const Stopwatch watch;
     std::vector<std::byte> stored;
-    const std::span<const Chunk> rest = chunks.subspan(share * per_share);
-    for (const Chunk& chunk : rest.first(std::min(per_share, rest.size()))) {
+    for (const Chunk& chunk : chunks.subspan(first, end - first)) {
       if (is_stopping) break;
       chunk.make(parts, settings_.deflate_level, stored);
       if (settings_.deflate_level == 0) {

@@ -15,8 +15,9 @@ namespace {
 
 #ifdef __x86_64__
 // The CRC instruction is chosen at run time, since a GPU build is not compiled for a particular CPU. The instruction
-// takes three cycles, but a new one can start in every cycle, so three strips of the data are summed side by side.
-constexpr std::size_t strip_bytes = 1360;  // Three strips fill most of a memory page.
+// takes three cycles, but one or more can start in every cycle, so several strips of the data are summed side by side.
+constexpr std::size_t strips = 6;
+constexpr std::size_t strip_bytes = 680;  // The strips fill most of a memory page.
 
 [[gnu::target("sse4.2")]] std::uint64_t add_word(std::uint64_t crc, const std::byte* at) {
   std::uint64_t word = 0;
@@ -39,21 +40,19 @@ using StripTable = std::array<std::array<std::uint32_t, 256>, 4>;
   return table;
 }
 
-std::uint64_t past_a_strip(std::uint64_t crc) {
-  static const StripTable table = make_strip_table();
+std::uint64_t past_a_strip(const StripTable& table, std::uint64_t crc) {
   return table[0][crc & 0xFFU] ^ table[1][crc >> 8U & 0xFFU] ^ table[2][crc >> 16U & 0xFFU] ^ table[3][crc >> 24U];
 }
 
 [[gnu::target("sse4.2")]] std::uint32_t crc32c_of_words(Bytes& bytes, std::uint64_t crc) {
-  for (; bytes.size() >= 3 * strip_bytes; bytes = bytes.subspan(3 * strip_bytes)) {
-    std::uint64_t second = 0;
-    std::uint64_t third = 0;
+  static const StripTable table = make_strip_table();
+  for (; bytes.size() >= strips * strip_bytes; bytes = bytes.subspan(strips * strip_bytes)) {
+    std::array<std::uint64_t, strips> crcs{};
     for (std::size_t at = 0; at < strip_bytes; at += 8) {
-      crc = add_word(crc, &bytes[at]);
-      second = add_word(second, &bytes[at + strip_bytes]);
-      third = add_word(third, &bytes[at + 2 * strip_bytes]);
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < strips; ++i) crcs[i] = add_word(crcs[i], &bytes[at + i * strip_bytes]);
     }
-    crc = past_a_strip(past_a_strip(crc) ^ second) ^ third;
+    for (const std::uint64_t own : crcs) crc = past_a_strip(table, crc) ^ own;
   }
   for (; bytes.size() >= 8; bytes = bytes.subspan(8)) crc = add_word(crc, bytes.data());
   return static_cast<std::uint32_t>(crc);

@@ -39,6 +39,8 @@ class PlainFile {
   [[nodiscard]] std::size_t read(std::uint64_t offset, std::span<std::byte> into, std::span<std::byte> then) const;
   void write(std::uint64_t offset, Bytes bytes, Bytes then) const;
   void resize(std::uint64_t size) const;
+  /// Has the file system find room for that range in one piece. It is only a hint, and a failure is ignored.
+  void reserve(std::uint64_t offset, std::uint64_t count) const;
   /// Starts writing that range to the disk and returns at once, so that a later flush has little to wait for.
   void start_flush(std::uint64_t offset, std::uint64_t count) const;
   void flush() const;
@@ -52,6 +54,9 @@ class PlainFile {
   std::filesystem::path path_;
   int descriptor_;
 };
+
+/// Whether PlainFile::reserve makes the writes to that file cheaper. Elsewhere it may write the range twice.
+bool reserving_pays(const std::filesystem::path& file);
 
 /// Whether several nodes may write different bytes of one memory page of a file in this folder. On NFS, for example, a
 /// node writes back the whole page, and so undoes what another node wrote.

@@ -99,12 +99,11 @@ class FrdSource : public EventSource {
   }
 
   [[nodiscard]] RawBlock read(const Detectors& detectors, EventRange range, Arena& pinned) const override {
-    constexpr std::size_t per_share = 16;
+    constexpr std::size_t grain = 16;
     std::vector<daq::RawEvent> events(range.count);
-    ThreadPool::share((range.count + per_share - 1) / per_share, [&](std::size_t share) {
+    ThreadPool::share(range.count, grain, [&](std::size_t first, std::size_t end) {
       std::vector<std::byte> payload;
-      for (std::size_t i = share * per_share; i < std::min(range.count, (share + 1) * per_share); ++i)
-        events[i] = imported(range.first + i, payload);
+      for (std::size_t i = first; i < end; ++i) events[i] = imported(range.first + i, payload);
     });
     RawBlock block{{},
                    members_of<daq::EventHeader>(events, &daq::RawEvent::header),

@@ -130,12 +130,11 @@ bool ChunkReader::read(std::size_t at, std::span<std::byte> into) {
     into = into.subspan(piece.size());
     at += piece.size();
   }
-  // A share must be worth waking a thread for.
-  const std::size_t per_share = is_deflated_ ? 1 : (std::size_t{4} << 20U) / chunk_bytes_;
+  const std::size_t grain = is_deflated_ ? 1 : (std::size_t{4} << 20U) / chunk_bytes_;
   std::atomic<bool> are_sound = true;
-  ThreadPool::share((whole.size() + per_share - 1) / per_share, [&](std::size_t share) {
-    for (std::size_t i = share * per_share; i < std::min(whole.size(), (share + 1) * per_share); ++i) {
-      if (!read_whole(whole[i].first, whole[i].second)) are_sound = false;
+  ThreadPool::share(whole.size(), grain, [&](std::size_t first, std::size_t end) {
+    for (const auto& [extent, rows] : std::span(whole).subspan(first, end - first)) {
+      if (!read_whole(extent, rows)) are_sound = false;
     }
   });
   return are_sound;
