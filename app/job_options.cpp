@@ -78,8 +78,9 @@ void JobOptions::declare(Arguments& arguments) {
       "Use built-in calibrations in place of missing ones, even for events that 'fedreco simulate' did not make");
   arguments.integer("--block-events", {1, 1'000'000}, job_.block_events,
                     "The number of events that are processed together as one block (default 16, or 512 on a GPU)");
-  arguments.integer("--threads", {1, 4096}, threads_,
-                    "Threads per MPI rank (default: OMP_NUM_THREADS, or else the rank's share of the node's CPUs)");
+  arguments.integer(
+      "--threads", {1, 4096}, threads_,
+      "Threads per MPI rank (default: OMP_NUM_THREADS on a CPU, or else the rank's share of the node's CPUs)");
   arguments.integer(
       "--streams", {1, 4096}, job_.streams,
       "The number of blocks that a rank works on at the same time (default: one per thread, or 3 on a GPU)");
@@ -151,11 +152,13 @@ std::unique_ptr<Backend> JobOptions::start_backend(const World& world, const Job
 
 int JobOptions::threads(const World& world) const {
   if (threads_) return *threads_;
+  // Beside a GPU the threads only read and write, which has nothing to do with OpenMP.
+  if (Backend::is_gpu()) return world.cpu_share();
   const char* from_environment = std::getenv("OMP_NUM_THREADS");
   const int usual = from_environment != nullptr ? parse_number<int>(split(from_environment, ",").front()).value_or(1)
                                                 : world.cpu_share();
   // On a CPU a team needs that many threads, even if there are fewer cores.
-  return std::max(usual, Backend::is_gpu() ? 1 : job_.tuning.team_size.value_or(1));
+  return std::max(usual, job_.tuning.team_size.value_or(1));
 }
 
 std::string schedule_name(const Tuning& tuning) {

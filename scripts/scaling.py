@@ -159,7 +159,7 @@ def plot(name: str, points: dict[int, Metrics], path: Path) -> None:
         hatch = "//" if index >= 10 else ""  # The colours start again.
         costs.bar([str(count) for count in ranks], heights, bottom=bottoms, label=step, hatch=hatch)
         bottoms = [bottom + height for bottom, height in zip(bottoms, heights)]
-    costs.set(xlabel="ranks", ylabel="ms per event, summed over the streams")
+    costs.set(xlabel="ranks", ylabel="ms per event, summed over the threads")
     costs.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
     figure.savefig(path)
 

@@ -1,6 +1,8 @@
 #!/bin/bash
 # A campaign as a job array: each task takes a shard of the inputs, and each input gets an output in the folder.
 # usage: sbatch [--array=0-99] [--cpus-per-task=N] slurm/array.sbatch @files.txt -c conditions.h5 -o reco/
+# On Lustre, one target for each output is enough, since one task writes it: see docs/scaling.md.
+#   mkdir reco && lfs setstripe --stripe-count 1 reco
 #SBATCH --job-name=fedreco-array
 #SBATCH --array=0-3
 #SBATCH --ntasks=1

@@ -1,6 +1,8 @@
 #!/bin/bash
 # One job on whole CPU nodes, with one rank per core. It takes the arguments of "fedreco run".
 # usage: sbatch [--nodes=N] slurm/cpu.sbatch @files.txt -c conditions.h5 -o reco.h5
+# On Lustre, stripe a single output over many targets first, and a folder of outputs over one: see docs/scaling.md.
+#   lfs setstripe --stripe-count 32 --stripe-size 1M FOLDER_OF_THE_OUTPUT
 #SBATCH --job-name=fedreco
 #SBATCH --nodes=2
 #SBATCH --exclusive

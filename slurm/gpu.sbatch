@@ -1,11 +1,13 @@
 #!/bin/bash
 # One job on several GPU nodes, with one rank per GPU. It takes the arguments of "fedreco run".
 # usage: slurm/submit.sh [--nodes=N] gpu @files.txt -c conditions.h5 -o reco.h5
+# On Lustre, stripe a single output over many targets first, and a folder of outputs over one: see docs/scaling.md.
+#   lfs setstripe --stripe-count 32 --stripe-size 1M FOLDER_OF_THE_OUTPUT
 #SBATCH --job-name=fedreco-gpu
 #SBATCH --nodes=2
 #SBATCH --gpus-per-node=4
 #SBATCH --ntasks-per-node=4
-#SBATCH --cpus-per-task=4
+#SBATCH --cpus-per-task=8
 #SBATCH --mem=0
 #SBATCH --time=4:00:00
 #SBATCH --signal=B:USR1@300
@@ -18,6 +20,6 @@ submitted=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p')
 # shellcheck source=slurm/common.sh
 source "$FEDRECO_SLURM/common.sh"
 
-# A rank sees all GPUs of its node, and chooses one by its rank number on the node. Its cores are for its streams.
-export OMP_NUM_THREADS=1
+# A rank sees all GPUs of its node, and chooses one by its rank number on the node. Its cores read and write:
+# docs/scaling.md says how many it needs.
 resumable "${srun[@]}" --cpus-per-task="$SLURM_CPUS_PER_TASK" --gpu-bind=none "$FEDRECO_GPU" run "$@"

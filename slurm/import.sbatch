@@ -1,6 +1,8 @@
 #!/bin/bash
 # Imports many files into a folder. Each rank takes one file at a time. The arguments are those of "fedreco import".
 # usage: sbatch [--ntasks=N] slurm/import.sbatch @daq-files.txt -o raw/
+# On Lustre, spread each raw file over a few targets, since several ranks may read it: see docs/scaling.md.
+#   mkdir raw && lfs setstripe --stripe-count 4 --stripe-size 1M raw
 #SBATCH --job-name=fedreco-import
 #SBATCH --ntasks=4
 #SBATCH --cpus-per-task=1

@@ -99,8 +99,8 @@ endfunction()
 find_program(FEDRECO_PYTHON NAMES python3 VALIDATOR has_test_modules DOC "A Python with h5py and pytest")
 set(FEDRECO_UPROOT_PYTHON "" CACHE FILEPATH "A Python that also has uproot and awkward, if FEDRECO_PYTHON has not")
 
-set(quick builtin_tables compare_inspect conddb conddb_refusals conddb_values conditions import_export interface
-          layering reference released_files run run1 run1_reference)
+set(quick builtin_tables compare_inspect conddb conddb_refusals conddb_values conditions frd_input import_export
+          interface layering pick reference released_files run run1 run1_reference)
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/cli cli/test_*.py)
 foreach(script IN LISTS scripts)
   string(REGEX REPLACE "^test_(.*)\\.py$" "\\1" name ${script})

@@ -68,6 +68,11 @@ WorkRequests BlockScheduler::requests() {
   return std::exchange(requests_, {});
 }
 
+WorkRequests BlockScheduler::closing_requests() {
+  output_.direct(requests_);
+  return std::exchange(requests_, {});
+}
+
 InputRange BlockScheduler::next_block() {
   // A rank may be this many times slower than the others, and still finish with them.
   constexpr std::size_t slowest_rank = 4;

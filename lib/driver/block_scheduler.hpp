@@ -31,6 +31,8 @@ class BlockScheduler {
   void take(int rank, WorkReply reply);
   /// The requests to send now.
   WorkRequests requests();
+  /// The requests that give the finished blocks their places, without any new work. Send them before a stop.
+  WorkRequests closing_requests();
 
   [[nodiscard]] std::size_t events() const { return events_; }
   [[nodiscard]] std::size_t events_done() const { return events_done_; }

@@ -29,11 +29,11 @@ class SchedulerEndpoint {
     const Interruption interruption = role_.interruption();
     unless_ended([&] {
       if (progress_) progress_->update(role_.scheduler.events_done());
-      if (role_.scheduler.should_stop_for(has_signal_ ? Interruption::signal : interruption)) end();
-    });
-    unless_ended([&] {
-      for (const auto& [rank, request] : role_.scheduler.requests()) requests_.send(rank, packed(request));
-      if (role_.scheduler.is_finished()) end();
+      BlockScheduler& scheduler = role_.scheduler;
+      const bool stops = scheduler.should_stop_for(has_signal_ ? Interruption::signal : interruption);
+      for (const auto& [rank, request] : stops ? scheduler.closing_requests() : scheduler.requests())
+        requests_.send(rank, packed(request));
+      if (stops || scheduler.is_finished()) end();
     });
     return has_message;
   }

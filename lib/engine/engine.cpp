@@ -127,14 +127,17 @@ const std::vector<CollectionBytes>& Engine::process(const BlockInput& input, Tim
     }
     link.second->run(context, block);
   }
+  for (const CollectionBytes& product : state.workspace.products(state.exec)) {
+    if (product.name.ends_with("/errors")) state.errors.push_back(product);
+    if (state.config.uses(product.name))
+      state.kept.push_back(state.config.skims() ? product : state.config.kept_columns_of(product));
+  }
   context.timed("copy", [&] {
-    for (const CollectionBytes& product : state.workspace.products(state.exec)) {
-      const bool has_errors = product.name.ends_with("/errors");
-      if (has_errors) state.errors.push_back(state.delivered(product));
-      if (!state.config.uses(product.name)) continue;
-      state.kept.push_back(state.config.skims() ? product
-                           : has_errors         ? state.config.kept_columns_of(state.errors.back())
-                                                : state.delivered(state.config.kept_columns_of(product)));
+    for (CollectionBytes& errors : state.errors) errors = state.delivered(errors);
+    for (CollectionBytes& kept : state.kept) {
+      if (state.config.skims()) break;
+      const auto copied = std::ranges::find(state.errors, kept.name, &CollectionBytes::name);
+      kept = copied == state.errors.end() ? state.delivered(kept) : state.config.kept_columns_of(*copied);
     }
     for (const auto& [step, flags] : context.failed_events)
       state.failed_events[step] = state.workspace.to_host(state.exec, flags);

@@ -19,6 +19,10 @@ hcal.mahi = {chi2_switch = 15, time_method = "derivative"}
 calo.join_depths = false
 """
 
+SKIM = """cut = ["ecal/rechits.energy > 0.2", "pixel/tracks.charge == -1", "hcal/digis.fed != 1100"]
+select = ["count(pixel/vertices) >= 5", "sum(ecal/rechits.energy) > 1", "max(calo/towers.et) > 0.1"]
+"""
+
 
 @dataclass
 class Case:
@@ -156,6 +160,14 @@ def write_simulated(program: Path, folder: Path, quick: bool) -> None:
     case = Case(program, folder / "work-limits")
     case.simulate(6, 20)
     case.finish("pixel/vertices pixel/errors", 'steps = ["vertices"]\ntracking.max_tests = 500_000\n', code=3)
+
+    case = Case(program, folder / "skim")
+    case.simulate(5 if quick else 12, 10)
+    damage(case)
+    case.finish("pixel/tracks ecal/rechits hcal/digis daq/errors", SKIM, '"objects", "hcal/digis", "ecal/rechits:energy"')
+    with h5py.File(case.folder / "cpu.h5") as file:
+        if file["events/selected"][:].all():
+            sys.exit("skim: every event is selected")
 
     if not quick:
         case = Case(program, folder / "pileup-200")

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Times `fedreco run` on two cores: against `bench`, on 2 ranks and 2 threads, with a slow rank, and its memory.
+"""Times `fedreco run` on two cores: against `bench`, on 2 ranks and 2 threads, and with a slow rank. It also measures
+the bytes written, the root rank's own work, and the memory.
 
 The cases take turns for several rounds, and each ratio is the median of the rounds'. It needs a quiet machine, and room
 for the output twice. Arguments after -- go to `run` and `bench`.
@@ -56,22 +57,49 @@ def slow_down(launcher: "subprocess.Popen[str]", rank: int) -> None:
         os.close(process)
 
 
-def run(job: Job, events: int, ranks: int = 1, threads: int = 1, slow_rank: Optional[int] = None) -> Metrics:
-    os.sync()
-    process = job.start(local_launcher(ranks), events, threads)
-    if slow_rank is not None:
-        slow_down(process, slow_rank)
+def on_core(number: int) -> list[str]:
+    """A job on one core has no other core for its reading and writing."""
+    return ["taskset", "-c", str(sorted(os.sched_getaffinity(0))[number])]
+
+
+def bytes_written_so_far() -> int:
+    """The system's count, which includes the children that have ended."""
+    return int(dict(line.split(": ") for line in Path("/proc/self/io").read_text().splitlines())["wchar"])
+
+
+def finish(job: Job, process: "subprocess.Popen[str]") -> Metrics:
+    process.wait()
+    output = job.folder / "scratch.h5"
+    size = output.stat().st_size if output.exists() else 0
     metrics = job.finish(process)
     if metrics is None:
         raise RuntimeError("the job was stopped")
-    return metrics
+    return {**metrics, "output_bytes": size}
 
 
-def bench(job: Job, copies: int, seconds: float) -> float:
-    """The events/s of that many independent processes together."""
+def run(job: Job, events: int, launcher: list[str], threads: int = 1, slow_rank: Optional[int] = None) -> Metrics:
+    os.sync()
+    before = bytes_written_so_far()
+    process = job.start(launcher, events, threads)
+    if slow_rank is not None:
+        slow_down(process, slow_rank)
+    metrics = finish(job, process)
+    return {**metrics, "times_written": (bytes_written_so_far() - before) / metrics["output_bytes"]}
+
+
+def independent_rate(job: Job, events: int) -> float:
+    """The events/s of two jobs side by side, each with half of the events."""
+    (job.folder / "other").mkdir(exist_ok=True)
+    jobs = [job, Job(job.fedreco, job.inputs, job.folder / "other", job.arguments)]
+    processes = [own.start(on_core(core), events // 2, 1) for core, own in enumerate(jobs)]
+    for process in processes:
+        process.wait()
+    return sum(float(finish(own, process)["events_per_second"]) for own, process in zip(jobs, processes))
+
+
+def bench(job: Job, seconds: float) -> float:
     command = [str(job.fedreco), "bench", str(job.inputs[0]), "--threads", "1", "--json", "--seconds", str(seconds)]
-    processes = [subprocess.Popen(command + job.arguments, stdout=subprocess.PIPE) for _ in range(copies)]
-    return sum(float(json.loads(process.communicate()[0])["events_per_second"]) for process in processes)
+    return float(json.loads(subprocess.check_output(on_core(0) + command + job.arguments))["events_per_second"])
 
 
 def peak_mib(metrics: Metrics) -> float:
@@ -79,26 +107,35 @@ def peak_mib(metrics: Metrics) -> float:
 
 
 def one_round(job: Job, events: int, number: int) -> dict[str, float]:
-    alone = bench(job, 1, 5)
-    one = run(job, events)
-    two = run(job, events, ranks=2)
-    threads = run(job, events, threads=2)
-    pair = bench(job, 2, 5)
-    slowed = run(job, events, ranks=2, slow_rank=number % 2)
-    tenth = run(job, events // 10, ranks=2)
+    alone = bench(job, 5)
+    one = run(job, events, on_core(0))
+    two = run(job, events, local_launcher(2))
+    pair = independent_rate(job, events)
+    threads = run(job, events, [], threads=2)
+    four = run(job, events, local_launcher(4))
+    slowed = run(job, events, local_launcher(2), slow_rank=number % 2)
+    tenth = run(job, events // 10, local_launcher(2))
     rate = one["events_per_second"]
+    jobs = {"1 rank": one, "2 ranks": two, "4 ranks": four, "slow rank": slowed}
     return {
         "bench, events/s": alone,
         "1 rank, events/s": rate,
-        "1 rank / bench (goal 0.85)": rate / alone,
-        "2 ranks / 1 rank (goal 1.85)": two["events_per_second"] / rate,
-        "2 threads / 1 thread (goal 1.85)": threads["events_per_second"] / rate,
-        "2 benches at once / 1 (the machine's own)": pair / alone,
+        "1 rank / bench (goal 0.92)": rate / alone,
+        "2 ranks / 1 rank": two["events_per_second"] / rate,
+        "2 threads / 1 thread": threads["events_per_second"] / rate,
+        "2 independent jobs / 1": pair / rate,
+        "2 ranks / 2 independent jobs (goal 0.95)": two["events_per_second"] / pair,
         "slow rank: time / ideal (goal 1.15)": slowed["seconds"] / (one["seconds"] / (1 + 1 / SLOWDOWN)),
+        **{f"bytes written / output, {name}": metrics["times_written"] for name, metrics in jobs.items()},
+        **{
+            f"root's own ms per event, {name}": 1e3 * metrics["ranks"][0]["other_seconds"]["schedule"] / events
+            for name, metrics in jobs.items()
+        },
         "MiB a rank, a tenth of the events": peak_mib(tenth),
         "MiB a rank, all events": peak_mib(two),
+        "MiB a rank, with a slow rank": peak_mib(slowed),
         "kB read an event": one["ranks"][0]["bytes_read"] / events / 1e3,
-        "kB written an event": one["ranks"][0]["bytes_written"] / events / 1e3,
+        "kB of output an event": one["output_bytes"] / events / 1e3,
         **{f"ms per event, 1 rank: {name}": value for name, value in ms_per_event(one).items()},
         **{f"seconds, 1 rank: {name}": value for name, value in one["ranks"][0]["other_seconds"].items()},
     }

@@ -9,8 +9,10 @@ import pytest
 FLAGS = {
     "simulate": """-o= --output= --force --events= --era= --pileup= --seed= --run= --process= --compress=""",
     "import": """-o= --output= --force --assign= --run= --root-branch= --shard= --skip-bad-files --compress=
-        --simulated""",
-    "export": """--format= -o= --output= --force -c= --conditions=""",
+        --simulated
+        --pick=""",
+    "export": """--format= -o= --output= --force -c= --conditions=
+        --pick=""",
     "conditions": """-o= --output= --force --base= --runs= --pixel-cabling= --pixel-gains= --pixel-gain-form=
         --pixel-thresholds= --pixel-geometry= --beam-spot= --field= --ecal-map= --ecal-pedestals=
         --ecal-gain-ratios= --ecal-templates= --ecal-covariances= --ecal-correlations= --ecal-adc-to-gev=
@@ -24,14 +26,16 @@ FLAGS = {
     "run": """-o= --output= --force -c= --conditions= --steps= --keep= --config= --no-crc --allow-builtin
         --block-events= --threads= --streams= --memory= --schedule= --team-size= --scratch-bytes=
         --poison-buffers --compress= --shard= --skip-bad-files --lumi-mask= --max-events= --max-error-rate=
-        --checkpoint-seconds= --time-limit= --metrics=""",
+        --checkpoint-seconds= --time-limit= --metrics=
+        --cut= --select= --pick= --assign= --simulated""",
     "status": """--json --lumis= --force --assume-whole""",
     "merge": """-o= --output= --force --compress= --partial""",
     "inspect": """--json""",
     "compare": """--tolerance=""",
     "report": """-o= --output= --force --reference= --event=""",
     "bench": """-c= --conditions= --steps= --keep= --config= --no-crc --allow-builtin --block-events= --threads=
-        --streams= --memory= --schedule= --team-size= --scratch-bytes= --poison-buffers --seconds= --json""",
+        --streams= --memory= --schedule= --team-size= --scratch-bytes= --poison-buffers --seconds= --json
+        --cut= --select= --assign= --simulated""",
 }
 
 

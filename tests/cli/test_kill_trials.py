@@ -29,9 +29,9 @@ def test_killed_job_resumes_to_the_unbroken_output(fedreco, simulated, unbroken,
     job = [*arguments(simulated), "-o", "reco.h5"]
     ranks, other_ranks = generator.sample([None, 2, 3, 4], 2)
     victim = generator.choice([None, generator.randrange(ranks or 1)])
-    # Every third trial aims at the final assembly, which starts when the log says 100%.
+    # Every third trial aims at the last writes, which start when the log says 100%.
     tenths = 10 if seed % 3 == 2 else generator.randrange(10)
-    options = ["--block-events", generator.choice([1, 3, 7]), "--compress", generator.choice([0, 1, 4])]
+    options = ["--block-events", generator.choice([1, 3, 7]), "--compress", generator.choice([0, 0, 0, 1, 4])]
 
     def progress():
         percents = [line.partition("%")[0] for line in running.log.read_text().splitlines() if " s left" in line]
@@ -45,7 +45,7 @@ def test_killed_job_resumes_to_the_unbroken_output(fedreco, simulated, unbroken,
 
     is_published = Path("reco.h5").exists()
     done = status(fedreco, "reco.h5")["events"]["done"] if Path("reco.h5.parts/job.json").exists() else 0
-    phase = "published" if is_published else "final assembly" if progress() == 100 else "computing"
+    phase = "published" if is_published else "last writes" if progress() == 100 else "computing"
     print(f"trial {seed}: {phase}, exit {code}, rank {victim} of {ranks}, {done} committed, then {other_ranks} ranks")
     fedreco(*job, "--block-events", 5, "--metrics", "metrics.json", ranks=other_ranks)
     assert events_computed() == (0 if is_published else EVENTS - done)

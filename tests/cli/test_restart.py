@@ -152,11 +152,44 @@ DAMAGE = {
 
 @pytest.mark.parametrize("case", DAMAGE)
 def test_damaged_checkpoint_costs_only_what_is_damaged(fedreco, job, finish, case):
-    pending = stop_early(fedreco, job, times=3)
+    pending = stop_early(fedreco, [*job, "--compress", 1], times=3)
     DAMAGE[case](indexes()[1])
     result = finish(2 if case == "flipped data" else None)
     assert pending < events_computed() <= pending + 20 < EVENTS
     assert "damaged" in result.stderr or case in ("torn index", "missing index")
+
+
+@pytest.mark.parametrize("case", ["flipped", "short", "missing", "missing index"])
+def test_damaged_draft_costs_only_what_is_damaged(fedreco, job, finish, unbroken, case):
+    pending = stop_early(fedreco, job, times=3)
+    (draft,) = Path().glob("reco.h5.parts/*.draft")
+    if case == "flipped":
+        flip_a_byte(draft, draft.read_bytes().index(unbroken["pixel/digis/adc"][:32].tobytes()))
+    else:
+        {"short": halve, "missing": Path.unlink, "missing index": lambda _: indexes()[1].unlink()}[case](draft)
+    result = finish(2 if case == "flipped" else None)
+    assert pending < events_computed() <= (pending + 20 if case in ("flipped", "missing index") else EVENTS)
+    assert "damaged" in result.stderr or case == "missing index"
+
+
+@pytest.mark.parametrize("levels", [(0, 3), (3, 0), (0, 3, 0)])
+def test_compression_may_change_between_attempts(fedreco, job, unbroken, levels):
+    for level in levels[:-1]:
+        pending = stop_early(fedreco, [*job, "--compress", level], times=2)
+    fedreco(*job, "--compress", levels[-1], "--metrics", "metrics.json", ranks=2)
+    assert_same_bits(datasets("reco.h5"), unbroken)
+    assert events_computed() == pending
+
+
+def test_rank_that_outlives_its_job_cannot_corrupt_the_output(fedreco, job, unbroken):
+    with Running(fedreco, *job, "--block-events", 1, "--checkpoint-seconds", 0, "--poison-buffers") as first:
+        assert first.until(indexes)
+        first.signal(signal.SIGSTOP)
+        os.remove("reco.h5.parts/lock")
+        fedreco(*job, "--block-events", 9)
+        first.signal(signal.SIGCONT)
+        assert first.wait() != 0
+    assert_same_bits(datasets("reco.h5"), unbroken)
 
 
 @pytest.mark.parametrize("damage", [halve, Path.unlink, lambda path: flip_a_byte(path, 400)])
@@ -177,7 +210,7 @@ def test_checkpoint_of_a_later_release_is_refused(fedreco, job):
     pending = stop_early(fedreco, job)
     path = Path("reco.h5.parts/job.json")
     text = path.read_text()
-    path.write_text(json.dumps({**json.loads(text), "format_version": 2}))
+    path.write_text(json.dumps({**json.loads(text), "format_version": 3}))
     fedreco.refuses(*job, saying=["job.json", "newer fedreco"])
     path.write_text(text)
     assert status(fedreco, "reco.h5")["events"]["pending"] == pending

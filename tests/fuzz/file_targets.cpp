@@ -13,6 +13,7 @@
 #include "detectors/pixel/table_files.hpp"
 #include "fuzz/targets.hpp"
 #include "io/foreign/pixeltrack_events.hpp"
+#include "io/store/event_pick.hpp"
 #include "io/store/lumi_mask.hpp"
 #include "sim/pixel_detector.hpp"
 #include "sim/pixel_geometry.hpp"
@@ -166,6 +167,14 @@ const std::vector<TextFormat>& text_formats() {
     for (const hcal::ConstantSpec& spec : hcal::constant_specs()) all.push_back(hcal_format(spec));
     all.push_back({io::read_ecal_geometry, {"838904321 -1.478454 -0.166543 300.106812\n"}});
     all.push_back({io::read_tower_map, {"0x340000a9 -18 39\n"}});
+    all.push_back({[](const Path& path) { io::EventPick::of_arguments({"@" + path.string()}); },
+                   {"Title\n1:2:3, 1:2:4 # a\n", "event;run;lumi\n3;1;2\n"}});
+    all.push_back({[](const Path& path) {
+                     JobConfig config = JobConfig::from_file(path);
+                     naming(path, [&] { config.resolve(); });
+                   },
+                   {"keep = ['objects', 'ecal/rechits:detid+energy']\ncut = ['ecal/rechits.energy > 0.5']\n"
+                    "select = ['count(pixel/vertices) >= 2', 'max(calo/towers.et)!=1e3']\n"}});
     return all;
   }();
   return formats;

@@ -48,5 +48,20 @@ TEST(Checksums, Fletcher32IsThePlainSumForAnyLengthAndTheExtremeBytes) {
   }
 }
 
+TEST(Checksums, TheFletcherSumsOfAnyPiecesAddUpToTheWhole) {
+  std::minstd_rand random(3);
+  for (int trial = 0; trial < 200; ++trial) {
+    std::vector<std::uint8_t> bytes(1 + random() % (1U << (random() % 19)));
+    std::ranges::generate(bytes, [&] { return static_cast<std::uint8_t>(trial % 4 == 0 ? 0xFF : random()); });
+    FletcherSums sums;
+    for (std::size_t end = bytes.size(); end > 0;) {
+      const std::size_t start = random() % end;
+      sums.add(FletcherSums::of(bytes_of(bytes).subspan(start, end - start), start));
+      end = start;
+    }
+    ASSERT_EQ(sums.checksum(bytes.size()), plain_fletcher32(bytes)) << trial;
+  }
+}
+
 }  // namespace
 }  // namespace fedreco::io
