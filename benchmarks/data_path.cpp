@@ -12,6 +12,7 @@
 
 #include "core/text.hpp"
 #include "driver/run.hpp"
+#include "io/file/file_system.hpp"
 #include "io/file/write_behind.hpp"
 #include "rounds.hpp"
 
@@ -154,7 +155,7 @@ Cost run_plain(const fs::path& input, const fs::path& output, const PathRun& pat
   const Meter meter;
   const io::PlainFile from = io::PlainFile::open_to_read(input);
   const io::PlainFile to = io::PlainFile::create(output);
-  if (is_tuned && io::reserving_pays(output)) to.reserve(0, writes * request);
+  if (is_tuned && io::FileSystem::of(output).likes_reserving) to.reserve(0, writes * request);
   io::WriteBehind behind(to);
   std::atomic<std::size_t> next = 0;
   const auto work = [&](std::span<std::byte> buffer) {

@@ -97,7 +97,7 @@ void read_columns(const PartNames& names, const OutputColumns& columns, const St
 Pieces DraftWriter::open_chunks(const Placement& placement, std::span<const std::size_t> bytes) const {
   Placement after = placement;
   Pieces pieces = after.advance(bytes);
-  if (reserves_) file_.reserve(placement.end, after.end - placement.end);
+  if (system_.likes_reserving) file_.reserve(placement.end, after.end - placement.end);
   return pieces;
 }
 
@@ -128,7 +128,8 @@ DraftWriter::Written DraftWriter::write(std::span<const Bytes> columns, const Pl
   std::vector<std::size_t> starts{0};
   for (std::size_t i = 0, bytes = 0; i < pieces.size(); ++i) {
     bytes += pieces[i].bytes;
-    if (bytes >= starts.size() * worth_a_thread || i + 1 == pieces.size()) starts.push_back(i + 1);
+    const bool is_enough = !system_.has_one_writer && bytes >= starts.size() * worth_a_thread;
+    if (is_enough || i + 1 == pieces.size()) starts.push_back(i + 1);
   }
   std::vector<io::FletcherSums> sums(pieces.size());
   ThreadPool::share(starts.size() - 1, [&](std::size_t share) {

@@ -6,6 +6,7 @@
 
 #include "checkpoint/draft_layout.hpp"
 #include "checkpoint/part_file.hpp"
+#include "io/file/file_system.hpp"
 #include "io/file/write_behind.hpp"
 
 namespace fedreco {
@@ -27,7 +28,7 @@ class DraftWriter {
   DraftWriter(PartNames names, OutputColumns columns, const io::PlainFile& draft)
       : names_(std::move(names)), columns_(std::move(columns)), file_(draft) {}
 
-  /// Writes a block that is in memory, on all idle threads of the caller's ThreadPool.
+  /// Writes a block that is in memory. Where the file system allows, the idle threads of the caller's ThreadPool help.
   Written write(std::span<const Bytes> columns, const Placement& placement);
   /// Copies a stored block. If it is already in that place, this only checks it. Throws DamagedBlock.
   Written copy(const StoredBlock& block, const Placement& placement);
@@ -42,7 +43,7 @@ class DraftWriter {
   PartNames names_;
   OutputColumns columns_;
   const io::PlainFile& file_;
-  bool reserves_ = io::reserving_pays(file_.path());
+  io::FileSystem system_ = io::FileSystem::of(file_.path());
   io::WriteBehind behind_{file_};
 };
 

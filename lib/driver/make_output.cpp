@@ -8,6 +8,7 @@
 #include "driver/output/draft_scheduler.hpp"
 #include "driver/resume.hpp"
 #include "driver/stop_signal.hpp"
+#include "io/file/file_system.hpp"
 #include "plan/step_times.hpp"
 #include "plan/survey.hpp"
 
@@ -89,9 +90,12 @@ class OutputBuilder {
     std::unique_ptr<Worker> worker;
     world_.on_all_ranks([&] { worker = make_worker(attempt); });
     world_.on_all_ranks([&] {
+      // In a folder, other ranks may be waiting for this one to give them a file.
+      const std::chrono::microseconds longest_sleep =
+          output_options_.is_in_folder ? Backoff::longest : std::chrono::milliseconds(50);
       std::optional<SchedulerRole> role;
       if (scheduler)
-        role.emplace(SchedulerRole{*scheduler, output_options_.interruption,
+        role.emplace(SchedulerRole{*scheduler, output_options_.interruption, longest_sleep,
                                    context_.options.shows_progress && !output_options_.is_in_folder});
       run_message_loop(world_, *worker, role ? &*role : nullptr);
     });
@@ -128,7 +132,7 @@ class OutputBuilder {
   [[nodiscard]] Attempt plan_attempt(std::span<const InputRange> ranges, const PartIndex& committed) const {
     std::random_device random;
     const std::uint64_t number = std::uint64_t{random()} << 32U | random();
-    if (context_.options.deflate_level > 0 || (world_.spans_nodes() && !io::nodes_can_share_pages(names_.folder)))
+    if (context_.options.deflate_level > 0 || (world_.spans_nodes() && !io::FileSystem::of(names_.folder).shares_pages))
       return {number, true, 0};
     // After a kill, some rank of the earlier job may still be writing to its draft. So only a released one is
     // continued.

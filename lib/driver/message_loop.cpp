@@ -98,8 +98,7 @@ void run_message_loop(const World& world, Worker& worker, const SchedulerRole* r
     }
     if (is_busy) backoff = {};
     if (!is_at_work && world.size() == 1) continue;
-    // A rank that works alone gets no message from outside, and its own threads wake it.
-    worker.sleep(world.size() == 1 ? Backoff::longest : backoff.next());
+    worker.sleep(world.size() == 1 ? role->longest_sleep : backoff.next());
   }
   worker.stop();
   if (endpoint) endpoint->rethrow();

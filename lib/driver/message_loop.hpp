@@ -9,8 +9,9 @@ namespace fedreco {
 /// What the root rank does in an attempt, in addition to being a worker like every other rank.
 struct SchedulerRole {
   BlockScheduler& scheduler;
-  /// It is called every few milliseconds.
   std::function<Interruption()> interruption;
+  /// How often a rank that works alone calls `interruption`. It has no message to poll for, and its threads wake it.
+  std::chrono::microseconds longest_sleep;
   bool shows_progress;
 };
 

@@ -18,7 +18,7 @@ class Backoff {
  public:
   static constexpr std::chrono::microseconds longest{8000};
 
-  std::chrono::microseconds next() { return std::exchange(pause_, std::min(longest, pause_ * 3 / 2)); }
+  std::chrono::microseconds next() { return std::exchange(pause_, std::min(longest, pause_ * 2)); }
 
  private:
   std::chrono::microseconds pause_{100};

@@ -79,8 +79,8 @@ class Study:
 
     def whole_jobs(self) -> None:
         flags = "--fedreco", self.fedreco, "--raw", self.events(60), "--folder", self.folder
-        text = output_of(sys.executable, STUDIES / "benchmark-run.py", *flags, "--events", 960)
-        print("\n".join(text.splitlines()[:12]), flush=True)
+        text = output_of(sys.executable, STUDIES / "benchmark-run.py", *flags, "--events", 1920)
+        print("\n".join(text.splitlines()[:9]), flush=True)
 
     def floors(self) -> None:
         text = output_of(self.benchmark, "host", self.rounds)

@@ -217,3 +217,24 @@ def test_events_given_up_are_shown(fedreco, package, daq, output):
     with pytest.warns(package.IncompleteWarning, match=r"1 events were given up.*tracking.max_tests \(now 3000\)"):
         opened = package.open(output)
     assert opened.given_up == 1 and len(opened.notices) == 1
+
+
+def test_skim(package, fedreco, simulated, reco):
+    with package.open(reco) as whole:
+        hits, vertices = whole["ecal/rechits"], whole["pixel/vertices"]
+        assert whole.selected.all() and whole.cuts == whole.selections == []
+    selected = (ak.num(vertices) > 6).to_numpy()
+    assert 0 < selected.sum() < 70
+    options = ["--keep", "objects,ecal/rechits:detid+energy,ecal/clusters:seed", "--cut", "ecal/rechits.energy>1"]
+    fedreco("run", simulated, *options, "--select", "count(pixel/vertices)>6", "-o", "skim/")
+    with package.open("skim") as skim:
+        assert skim.selected.tolist() == selected.tolist() and not skim.notices
+        assert (skim.cuts, skim.selections) == (["ecal/rechits.energy > 1"], ["count(pixel/vertices) > 6"])
+        assert skim["ecal/rechits"][selected].et.tolist() == hits[hits.energy > 1][selected].et.tolist()
+        assert "ieta" in skim["ecal/clusters"].fields and "eta" not in skim["ecal/clusters"].fields
+        skim.to_root("skim.root")
+    assert uproot.open("skim.root")["Events/ncalo_sums"].array().tolist() == selected.tolist()
+
+    fedreco("run", simulated, *PIXEL, "--pick", "1:1:2,1:1:5", "-o", "picked/")
+    with package.open("picked") as picked:
+        assert picked["events"].event.tolist() == [2, 5] and picked.provenance["pick"] == "1:1:2,1:1:5"

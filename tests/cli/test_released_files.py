@@ -52,6 +52,17 @@ def test_half_finished_job_is_finished(fedreco, parts):
     assert "; " not in fedreco.inspect("stopped.h5")["provenance"]["build"]
 
 
+def test_checkpoint_of_version_2_is_finished(fedreco):
+    """It has one block in a draft and one in a part."""
+    folder = RELEASED / "version-1-all-steps"
+    shutil.copytree(folder / "checkpoint-version-2.h5.parts", "stopped.h5.parts")
+    events = status(fedreco, "stopped.h5")["events"]
+    assert events["done"] > 0 and events["pending"] > 0
+    result = fedreco(*job(folder), "-o", "stopped.h5", "--metrics", "metrics.json")
+    assert events_computed() == events["pending"] and "damaged" not in result.stderr
+    assert_same_results("stopped.h5", folder)
+
+
 def test_released_configuration_is_a_job_file_and_its_output_is_not_mixed_with_new_ones(fedreco):
     folder = RELEASED / "version-1-all-steps"
     Path("job.toml").write_text(fedreco.inspect(folder / "output.h5")["provenance"]["configuration"])

@@ -194,3 +194,30 @@ def test_charge_by_channel_and_sample_of_a_test_stand(fedreco, tally_of, data):
     row = labels.index("/".join(str(values[first]) for values in address))
     # CMS's table for the QIE10 has 1.58 fC for code 0, and 53.6 fC for code 16.
     assert means[row, :4] == pytest.approx([1.58, 1.58, 53.6, 1.58], rel=0.005)
+
+
+def test_skim(fedreco, simulated):
+    job = ["run", simulated, "--max-events", 8, "--force", "-o", "skim.h5"]
+    fedreco(*job, "--keep", "pixel/vertices")
+    with h5py.File("skim.h5") as file:
+        counts = np.diff(file["pixel/vertices/offsets"])
+    selected = counts > counts.min()
+    kept = "objects,ecal/rechits:detid+energy,hcal/rechits:time,pixel/clusters:size,ecal/clusters:seed+et"
+    options = ["--keep", f"{kept},hcal/errors:word,hcal/digis:fed,hcal/samples", "--cut", "ecal/rechits.energy > 0.5"]
+    fedreco(*job, *options, "--select", f"count(pixel/vertices) > {counts.min()}")
+    fedreco("report", "skim.h5", "--event", selected.argmax(), "--reference", "skim.h5", "-o", "report.html")
+    page = Path("report.html").read_text()
+    assert f"skim of {selected.sum()} of 8 events, by count(pixel/vertices) &gt; {counts.min()}" in page
+    titles = set(re.findall(r'alt="([^"]*)"', page))
+    assert {"ECAL barrel occupancy", "Cluster size (pixels)", "ECAL cluster ET (GeV)"} <= titles
+    assert not {"HCAL occupancy", "Cluster charge (electrons)", "ECAL cluster η", "ECAL χ²"} & titles
+    assert any("tracks" in title for title in titles)
+    caption = re.search(r'alt="Vertices per event".*?<figcaption>(.*?)\n', page, re.DOTALL)[1]
+    assert caption == f"{selected.sum()} entries, 0 out of range, mean {counts[selected].mean():.4g}"
+    assert rows_of("report.html", "dead-and-hot-channels") == []
+    fedreco("report", "skim.h5", "--event", selected.argmin(), "-o", "other.html")
+    assert "This event was not selected" in Path("other.html").read_text()
+
+    fedreco(*job, "--select", "count(pixel/vertices) < 0")
+    fedreco("report", "skim.h5", "-o", "empty.html")
+    assert "skim of 0 of 8 events" in Path("empty.html").read_text()

@@ -39,5 +39,15 @@ TEST(ThreadPool, ASharedLoopThrowsTheErrorOfItsLowestIndex) {
   EXPECT_EQ(message, "3");
 }
 
+TEST(TaskLine, RunsItsTasksOneAtATimeInTheirOrder) {
+  ThreadPool pool(3);
+  TaskLine line(pool);
+  std::vector<int> order;
+  std::vector<int> expected;
+  for (int i = 0; i < 1000; ++i) line.submit([&order, number = expected.emplace_back(i)] { order.push_back(number); });
+  pool.wait();
+  EXPECT_EQ(order, expected);
+}
+
 }  // namespace
 }  // namespace fedreco

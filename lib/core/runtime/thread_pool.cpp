@@ -117,4 +117,19 @@ void ThreadPool::share(std::size_t count, const std::function<void(std::size_t)>
   if (loop->error) std::rethrow_exception(loop->error);
 }
 
+void TaskLine::submit(std::function<void()> task) {
+  const std::scoped_lock lock(mutex_);
+  tasks_.push_back(std::move(task));
+  if (tasks_.size() == 1) start_first();
+}
+
+void TaskLine::start_first() {
+  pool_.submit([this, task = std::move(tasks_.front())] {
+    task();
+    const std::scoped_lock lock(mutex_);
+    tasks_.pop_front();
+    if (!tasks_.empty()) start_first();
+  });
+}
+
 }  // namespace fedreco

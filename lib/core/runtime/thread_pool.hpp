@@ -45,4 +45,20 @@ class ThreadPool {
   std::vector<std::thread> threads_;
 };
 
+/// Passes tasks to a pool so that they run one after another, and so leave its other threads free.
+class TaskLine {
+ public:
+  explicit TaskLine(ThreadPool& pool) : pool_(pool) {}
+
+  /// The task must not throw.
+  void submit(std::function<void()> task);
+
+ private:
+  void start_first();
+
+  ThreadPool& pool_;
+  std::mutex mutex_;
+  std::deque<std::function<void()>> tasks_;  ///< The first one is with the pool.
+};
+
 }  // namespace fedreco

@@ -20,6 +20,10 @@ BlockWriter::BlockWriter(const WriterSettings& settings, const io::PlainFile& fi
       part_(settings.names, settings.part, settings.keys),
       draft_(settings.names, settings.columns, file) {}
 
+void BlockWriter::submit(std::function<void()> task) {
+  has_one_writer_ ? line_.submit(std::move(task)) : pool_.submit(std::move(task));
+}
+
 void BlockWriter::add(LaunchResults results) {
   const Lock lock(mutex_);
   const StoredBlock::Key key = results.block.key();
@@ -47,7 +51,7 @@ void BlockWriter::place(BlockPlace place) {
 
 void BlockWriter::start_writing(Held& held) {
   held.is_waiting = false;
-  pool_.submit([this, &held] {
+  submit([this, &held] {
     Lock lock(mutex_);
     Placement placement = std::exchange(held.placement, {});
     lock.unlock();
@@ -101,7 +105,7 @@ void BlockWriter::report(DraftWriter::Written written, const char* timer, double
 }
 
 void BlockWriter::start_copying(StoredBlock block, Placement placement) {
-  pool_.submit(
+  submit(
       [this, order = Copy{std::move(block), std::move(placement)}] { outbox_.catching_failure([&] { copy(order); }); });
 }
 
@@ -122,7 +126,7 @@ void BlockWriter::copy(const Copy& order) {
 }
 
 void BlockWriter::seal(std::vector<Seal> seals) {
-  pool_.submit([this, all = std::move(seals)] {
+  submit([this, all = std::move(seals)] {
     outbox_.catching_failure([&] {
       const Stopwatch watch;
       std::size_t bytes = 0;

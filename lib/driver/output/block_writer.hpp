@@ -59,6 +59,7 @@ class BlockWriter {
   };
   using Lock = std::unique_lock<std::mutex>;
 
+  void submit(std::function<void()> task);
   // These need the lock.
   void start_writing(Held& held);
   void start_copying(StoredBlock block, Placement placement);
@@ -72,6 +73,8 @@ class BlockWriter {
   const WriterSettings& settings_;
   const io::PlainFile& file_;
   ThreadPool& pool_;
+  TaskLine line_{pool_};
+  bool has_one_writer_ = io::FileSystem::of(file_.path()).has_one_writer;
   Outbox& outbox_;
   PartWriter part_;
   DraftWriter draft_;

@@ -1,16 +1,12 @@
 #include "io/file/plain_file.hpp"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/uio.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <system_error>
-
-#include "core/lists.hpp"
 
 namespace fedreco::io {
 namespace {
@@ -20,12 +16,6 @@ int open_with(const std::filesystem::path& path, int flags) { return ::open(path
 std::array<iovec, 2> both(Bytes first, Bytes second) {
   return {
       {{const_cast<std::byte*>(first.data()), first.size()}, {const_cast<std::byte*>(second.data()), second.size()}}};
-}
-
-/// The magic number of the file system, or 0.
-std::uint32_t file_system_of(const std::filesystem::path& path) {
-  struct statfs status {};
-  return ::statfs(path.c_str(), &status) == 0 ? static_cast<std::uint32_t>(status.f_type) : 0;
 }
 
 }  // namespace
@@ -117,14 +107,6 @@ void PlainFile::uncache(std::uint64_t offset, std::uint64_t count) const {
 
 void PlainFile::fail(const char* action) const {
   throw FileError(path_, action, std::generic_category().message(errno));
-}
-
-bool reserving_pays(const std::filesystem::path& file) { return file_system_of(file) == EXT4_SUPER_MAGIC; }
-
-bool nodes_can_share_pages(const std::filesystem::path& folder) {
-  // Lustre, GPFS and CephFS keep their nodes' caches consistent.
-  constexpr std::array<std::uint32_t, 3> consistent{0x0BD00BD0, 0x47504653, 0x00C36400};
-  return contains(consistent, file_system_of(folder));
 }
 
 }  // namespace fedreco::io

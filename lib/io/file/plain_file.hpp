@@ -55,11 +55,4 @@ class PlainFile {
   int descriptor_;
 };
 
-/// Whether PlainFile::reserve makes the writes to that file cheaper. Elsewhere it may write the range twice.
-bool reserving_pays(const std::filesystem::path& file);
-
-/// Whether several nodes may write different bytes of one memory page of a file in this folder. On NFS, for example, a
-/// node writes back the whole page, and so undoes what another node wrote.
-bool nodes_can_share_pages(const std::filesystem::path& folder);
-
 }  // namespace fedreco::io
