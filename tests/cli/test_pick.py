@@ -76,6 +76,8 @@ def test_events_that_are_not_there_are_reported(fedreco, whole, command):
         "run,lumi,event\n7,1,0\n7,1,1\n7,2,21\n,,\n",
         "Event;Run;Lumi section\n0;7;1\n1;7;1\n21;7;2\n",
         "# run:event:lumi\n7:0:1\n7:1:1\n7:21:2\n",
+        "mass,run,note,lumi,event,by\n91.2,7,,1,0,a\n3,7,two words: b,1,1,\n,7,c,2,21,d\n",
+        "Events by run and lumi\n7:1:0\n7:1:1\n7:2:21\n",
         "7\t1\t0\n 7 1  1\n7 2 21",
     ],
 )
@@ -94,6 +96,7 @@ def test_list_as_people_save_it(fedreco, whole, text):
         ("7:1,7:1,7:2", 1),
         ("7 1\n7 1 1", 1),
         ("7:1:-1", 1),
+        ("7,1,0,5", 1),
         ("7:1:0\nthe end", 2),
         ("4294967296:1:1", 1),
     ],

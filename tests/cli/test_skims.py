@@ -128,6 +128,8 @@ def test_selection_sees_the_error_records_of_the_container(fedreco, raw):
     Path("run.raw").write_bytes(b"".join(frd_event(payload, 4, event=i, checksum_error=i % 2) for i in range(4)))
     found = skim(fedreco, "run.raw", "--simulated", "--steps", "pixel", "--select", "count(daq/errors) == 0")
     assert found["events/selected"].tolist() == [1, 0, 1, 0] and found["daq/errors/type"].size == 0
+    skim(fedreco, "run.raw", "--simulated", "--steps", "pixel", "--keep", "daq/errors:word")
+    assert fedreco.inspect("skim.h5")["collections"]["daq/errors"]["rows"] == 2
 
 
 REFUSALS = [

@@ -15,12 +15,17 @@ namespace {
 
 constexpr std::string_view id_separators = ",;|\t ";
 
-/// The places of the run, the lumi section and the event number among an id's three fields.
-using IdOrder = std::array<std::size_t, 3>;
-constexpr IdOrder usual_order{0, 1, 2};
+/// How the ids of a list are written.
+struct IdColumns {
+  std::array<std::size_t, 3> places{0, 1, 2};  ///< Of the run, the lumi section and the event number.
+  std::size_t count = 3;
+  std::string_view separators = id_separators;
+};
 
-EventId id_of(const Fields& fields, IdOrder order, std::string_view written, const Fail& fail) {
-  const auto field = [&](std::size_t i) { return fields.size() == 3 ? trim(fields[order.at(i)]) : ""; };
+EventId id_of(const Fields& fields, const IdColumns& columns, std::string_view written, const Fail& fail) {
+  const auto field = [&](std::size_t i) {
+    return fields.size() <= columns.count && columns.places.at(i) < fields.size() ? fields[columns.places.at(i)] : "";
+  };
   const auto run = parse_number<std::uint32_t>(field(0));
   const auto lumi = parse_number<std::uint32_t>(field(1));
   const auto event = parse_number<std::uint64_t>(field(2));
@@ -29,28 +34,34 @@ EventId id_of(const Fields& fields, IdOrder order, std::string_view written, con
   return {};
 }
 
-/// A line is either a list of ids with colons, or one id in three columns.
-void add_ids(std::string_view line, IdOrder order, std::vector<EventId>& ids, const Fail& fail) {
+/// A line is either a list of ids with colons, or one id in columns.
+void add_ids(std::string_view line, const IdColumns& columns, std::vector<EventId>& ids, const Fail& fail) {
   const Fields fields = split_fields(line, id_separators);
-  if (contains(line, ':')) {
-    for (const std::string_view field : fields) ids.push_back(id_of(split(field, ":"), order, field, fail));
-  } else if (!fields.empty()) {
-    ids.push_back(id_of(fields, order, line, fail));
+  if (fields.empty()) return;
+  if (!contains(fields.front(), ':')) {
+    ids.push_back(id_of(split_fields(line, columns.separators), columns, line, fail));
+    return;
   }
+  for (const std::string_view field : fields)
+    ids.push_back(id_of(split(field, ":"), columns.count == 3 ? columns : IdColumns(), field, fail));
 }
 
-/// Returns nothing unless the line is a header that names the three columns.
-std::optional<IdOrder> order_in_header(std::string_view line) {
+/// Returns nothing unless the line is a header that names each of the three columns once.
+std::optional<IdColumns> columns_in_header(std::string_view line) {
+  constexpr std::string_view without_space = ",;|\t";
   std::string lower = lower_case(line);
   std::ranges::replace(lower, ':', ',');
-  const bool has_spaces_only = lower.find_first_of(",;|\t") == std::string::npos;
-  const Fields names = split_fields(trim(lower, "# "), has_spaces_only ? " " : ",;|\t");
+  const bool has_spaces_only = lower.find_first_of(without_space) == std::string::npos;
+  const Fields names = split_fields(trim(lower, "# "), has_spaces_only ? " " : without_space);
   const auto place_of = [&](std::string_view start, std::string_view other) {
-    const auto is_it = [&](std::string_view name) { return name.starts_with(start) || name.starts_with(other); };
-    return static_cast<std::size_t>(std::ranges::find_if(names, is_it) - names.begin());
+    const auto is_it = [&](std::string_view name) { return name.starts_with(start) || name == other; };
+    const auto place = static_cast<std::size_t>(std::ranges::find_if(names, is_it) - names.begin());
+    return std::ranges::count_if(names, is_it) == 1 ? place : names.size();
   };
-  const IdOrder order{place_of("run", "run"), place_of("lumi", "ls"), place_of("event", "evt")};
-  return names.size() == 3 && std::ranges::max(order) < 3 ? std::optional(order) : std::nullopt;
+  const IdColumns columns{{place_of("run", "run"), place_of("lumi", "ls"), place_of("event", "evt")},
+                          names.size(),
+                          has_spaces_only || names.size() == 3 ? id_separators : without_space};
+  return std::ranges::max(columns.places) < names.size() ? std::optional(columns) : std::nullopt;
 }
 
 /// A mistyped id must not pass for a title, so a line with a digit beside a colon counts as data.
@@ -66,14 +77,19 @@ bool starts_ids(std::string_view line) {
 void add_ids_of_file(const std::filesystem::path& path, std::vector<EventId>& ids) {
   const std::vector<std::byte> bytes = read_table_file(path);
   TextLines lines(path, as_text(bytes), table_file_bytes_limit);
-  IdOrder order = usual_order;
+  std::optional<IdColumns> header;
   const bool has_ids = lines.skip_title([&](std::string_view line) {
-    order = order_in_header(line).value_or(order);
-    return starts_ids(without_comment(line));
+    // Below a header, a row may have more words than numbers.
+    const bool has_digit = without_comment(line).find_first_of("0123456789") != std::string_view::npos;
+    const std::optional<IdColumns> named = columns_in_header(line);
+    if (starts_ids(without_comment(line)) || (header && has_digit && !named)) return true;
+    if (named) header = named;
+    return false;
   });
   if (!has_ids) throw InputError(path, "this list names no event: write one RUN:LUMI:EVENT on each line");
   while (const auto line = lines.next())
-    add_ids(trim(without_comment(*line)), order, ids, [&](const std::string& cause) { lines.fail(cause); });
+    add_ids(trim(without_comment(*line)), header.value_or(IdColumns()), ids,
+            [&](const std::string& cause) { lines.fail(cause); });
 }
 
 }  // namespace
@@ -91,7 +107,7 @@ std::optional<EventPick> EventPick::of_arguments(const std::vector<std::string>&
     if (argument.starts_with('@')) {
       add_ids_of_file(argument.substr(1), ids);
     } else if (contains(argument, ':')) {
-      add_ids(argument, usual_order, ids, fail);
+      add_ids(argument, {}, ids, fail);
     } else {
       fail(fmt::format("{:?} is neither a list RUN:LUMI:EVENT,... nor @FILE", argument));
     }
@@ -110,7 +126,7 @@ std::vector<std::filesystem::path> EventPick::files_among(const std::vector<std:
 std::optional<EventPick> EventPick::of_text(std::string_view text) {
   if (text.empty()) return std::nullopt;
   std::vector<EventId> ids;
-  add_ids(text, usual_order, ids,
+  add_ids(text, {}, ids,
           [](const std::string& cause) { throw InputError("the record of picked events is damaged: " + cause); });
   return EventPick(std::move(ids));
 }

@@ -47,6 +47,10 @@ Json count_runs(const EventFileReader& file) {
 
 void count_errors(const EventFileReader& file, const std::string& name, Json& list) {
   const CollectionReader& errors = file.collection(name);
+  const auto is_needed = [](const h5::Dataset& column) {
+    return column.info().name == "type" || column.info().name == "fed";
+  };
+  if (std::ranges::count_if(errors.columns(), is_needed) < 2) return;  // The job kept only other columns.
   std::map<std::uint16_t, std::map<std::uint16_t, std::size_t>> counts;
   for_each_piece(errors.rows(), [&](EventRange rows) {
     const auto types = errors.read<std::uint16_t>("type", rows.first, rows.end());
