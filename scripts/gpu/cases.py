@@ -164,7 +164,8 @@ def write_simulated(program: Path, folder: Path, quick: bool) -> None:
     case = Case(program, folder / "skim")
     case.simulate(5 if quick else 12, 10)
     damage(case)
-    case.finish("pixel/tracks ecal/rechits hcal/digis daq/errors", SKIM, '"objects", "hcal/digis", "ecal/rechits:energy"')
+    kept = '"objects", "hcal/digis", "ecal/rechits:energy"'
+    case.finish("pixel/tracks ecal/rechits hcal/digis ecal/errors", SKIM, kept)
     with h5py.File(case.folder / "cpu.h5") as file:
         if file["events/selected"][:].all():
             sys.exit("skim: every event is selected")

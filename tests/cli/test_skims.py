@@ -62,7 +62,8 @@ def skim(fedreco, raw, *options, **how):
 
 def test_objects_and_columns(fedreco, raw, whole):
     assert_same_bits(skim(fedreco, raw, "--keep", "objects"), kept(whole, *OBJECTS, *ERRORS))
-    found = skim(fedreco, raw, "--keep", "objects, ECAL/rechits: energy + detid,daq/errors:type", "--keep", "ecal/digis:adc")
+    lists = "objects, ECAL/rechits: energy + detid,daq/errors:type", "ecal/digis:adc"
+    found = skim(fedreco, raw, "--keep", lists[0], "--keep", lists[1])
     expected = kept(whole, *OBJECTS, *ERRORS[:-1])
     for name in "ecal/rechits/detid ecal/rechits/energy ecal/digis/adc daq/errors/type".split():
         expected |= {key: whole[key] for key in (name, f"{collection_of(name)}/offsets")}
@@ -92,7 +93,8 @@ def test_random_skims(fedreco, raw, whole, seed):
         collection, column = some_column(expected).rsplit("/", 1)
         function = {"count": len, "max": np.max, "min": np.min, "sum": lambda rows: rows.sum(dtype=float)}[summary]
         has_value = summary in ("count", "sum")
-        values = [function(rows) if len(rows) or has_value else np.nan for rows in by_event(expected, collection, column)]
+        events = by_event(expected, collection, column)
+        values = [function(rows) if len(rows) or has_value else np.nan for rows in events]
         # A sum may be rounded otherwise, so its limit lies between two events.
         low, high = sorted(value for value in values * 2 if not np.isnan(value))[:3:2] or (0, 0)
         limit = (low + high) / 2 if summary == "sum" else low
@@ -190,7 +192,8 @@ def test_status_merge_and_compare_understand_a_skim(fedreco, raw, whole):
     inputs = [renumbered(raw, f"{lumi}.h5", 1, [lumi]) for lumi in (1, 2)]
     counts = np.diff(whole["pixel/tracks/offsets"])
     selected = counts > np.median(counts)
-    options = ["--keep", "objects,hcal/digis:first_sample,hcal/samples", "--select", f"count(pixel/tracks) > {np.median(counts)}"]
+    options = ["--keep", "objects,hcal/digis:first_sample,hcal/samples"]
+    options += ["--select", f"count(pixel/tracks) > {np.median(counts)}"]
     fedreco("run", *inputs, *options, "--time-limit", 0, "--block-events", 3, "--streams", 1, "-o", "one.h5", code=75)
     stopped = status(fedreco, "one.h5")
     assert stopped["selected"] == np.tile(selected, 2)[: stopped["events"]["done"]].sum()

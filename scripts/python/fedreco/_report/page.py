@@ -195,8 +195,8 @@ def skim_notices(tally: Tally) -> list[str]:
     skim, found = tally.skim, []
     if skim.selections:
         found.append(
-            f"This is a skim of {tally.selected:,} of {tally.file.events:,} events, by {' and '.join(skim.selections)}. "
-            "The plots are per selected event."
+            f"This is a skim of {tally.selected:,} of {tally.file.events:,} events, "
+            f"by {' and '.join(skim.selections)}. The plots are per selected event."
         )
     if skim.cuts:
         found.append(f"Only the rows with {' and '.join(skim.cuts)} were kept.")
