@@ -131,7 +131,7 @@ Job JobOptions::job(const World& world, const io::Inputs& inputs) const {
 
 void JobOptions::blaming_job_file(const std::function<void()>& check) const {
   const bool has_flags = !steps_.empty() || !keep_.empty() || !cut_.empty() || !select_.empty() || !assign_.empty();
-  job_file_ && !has_flags ? naming(*job_file_, check) : check();
+  job_file_ && !has_flags ? naming(*job_file_, [&] { check(); }) : check();
 }
 
 std::vector<std::string> fit_to_inputs(const World& world, Job& job, io::Shard shard) {

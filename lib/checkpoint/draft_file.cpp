@@ -83,7 +83,10 @@ void read_from_draft(const PartNames& names, const OutputColumns& columns, const
 
 void read_columns(const PartNames& names, const OutputColumns& columns, const StoredBlock& block,
                   const std::function<void(std::size_t, Bytes)>& visit) {
-  if (!block.placement.empty()) return read_from_draft(names, columns, block, visit);
+  if (!block.placement.empty()) {
+    read_from_draft(names, columns, block, visit);
+    return;
+  }
   PartReader part(names);
   std::vector<std::byte> bytes;
   std::uint64_t offset = block.offset;

@@ -37,7 +37,8 @@ class DraftWriter {
 
  private:
   /// Prepares the file for a block with that many bytes in each column.
-  std::vector<Placement::Piece> open_chunks(const Placement& placement, std::span<const std::size_t> bytes) const;
+  [[nodiscard]] std::vector<Placement::Piece> open_chunks(const Placement& placement,
+                                                          std::span<const std::size_t> bytes) const;
   io::FletcherSums write_piece(const Placement::Piece& piece, Bytes column);
 
   PartNames names_;

@@ -6,7 +6,7 @@
 #include "core/algorithms/scan.hpp"
 
 namespace fedreco {
-namespace skimming {
+namespace {
 
 using Flags = DeviceView<std::uint8_t>;
 using RowOffsets = DeviceView<const std::int64_t>;
@@ -211,11 +211,10 @@ Flags take_ones(const ExecSpace& exec, std::size_t count, Workspace& workspace) 
   return flags;
 }
 
-}  // namespace skimming
+}  // namespace
 
 DeviceView<const std::uint8_t> skim_on_device(const ExecSpace& exec, const JobConfig& config, std::size_t events,
                                               std::vector<CollectionBytes>& collections, Workspace& workspace) {
-  using namespace skimming;
   const auto named_by = [&](const Criterion& criterion) -> const CollectionBytes& {
     return collections.at(std::ranges::find(collections, criterion.collection, &CollectionBytes::name) -
                           collections.begin());

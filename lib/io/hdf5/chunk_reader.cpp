@@ -71,7 +71,8 @@ std::optional<std::size_t> ChunkReader::stored_bytes(std::size_t index) const {
 std::optional<ChunkReader::Extent> ChunkReader::locate(std::size_t index) {
   const auto turn = take_turn();
   const std::optional<std::size_t> bytes = stored_bytes(index);
-  const OpenFile* twin = bytes ? file_->as_frame() : nullptr;
+  if (!bytes) return std::nullopt;
+  const OpenFile* twin = file_->as_frame();
   if (twin == nullptr) return std::nullopt;
   if (in_frame_ < 0) in_frame_ = Handle(H5Dopen2(twin->handle, name_.c_str(), H5P_DEFAULT));
   Frame& frame = *twin->frame;
