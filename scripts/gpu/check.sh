@@ -174,9 +174,11 @@ if [ -z "$quick" ] && [ $kind != emulated ]; then
         "$fedreco" bench "$work/timing.h5" --steps $steps --block-events $block --seconds 2
     done
   done
-  for program in "$bin"/fedreco_benchmark*; do
-    [ ! -x "$program" ] || check "${program##*/}" '.+' timeout -s KILL $limit "$@" "$program"
-  done
+  program=$bin/fedreco_benchmark_calorimeters
+  [ ! -x "$program" ] || check "${program##*/}" '.+' timeout -s KILL $limit "$@" "$program"
+  program=$bin/fedreco_benchmark_data_path
+  [ ! -x "$program" ] || check "${program##*/}" 'cores for.*' timeout -s KILL $limit "$@" \
+    "$program" "$work/timing.h5" "$work" $((4 * events)) 256 3
 else
   row benchmarks skipped - "they need real hardware, and the full form"
 fi

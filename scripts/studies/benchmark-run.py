@@ -106,6 +106,11 @@ def peak_mib(metrics: Metrics) -> float:
     return float(max(rank["peak_memory_bytes"] for rank in metrics["ranks"])) / 2**20
 
 
+def main_thread_ms(metrics: Metrics, rank: int) -> float:
+    """Per event of the job. Every rank's main thread polls for messages, and the root's also schedules."""
+    return float(1e3 * metrics["ranks"][rank]["other_seconds"]["schedule"] / metrics["events"])
+
+
 def one_round(job: Job, events: int, number: int) -> dict[str, float]:
     alone = bench(job, 5)
     one = run(job, events, on_core(0))
@@ -128,9 +133,9 @@ def one_round(job: Job, events: int, number: int) -> dict[str, float]:
         "slow rank: time / ideal (goal 1.15)": slowed["seconds"] / (one["seconds"] / (1 + 1 / SLOWDOWN)),
         **{f"bytes written / output, {name}": metrics["times_written"] for name, metrics in jobs.items()},
         **{
-            f"root's own ms per event, {name}": 1e3 * metrics["ranks"][0]["other_seconds"]["schedule"] / events
-            for name, metrics in jobs.items()
+            f"root's main thread, ms per event, {name}": main_thread_ms(metrics, 0) for name, metrics in jobs.items()
         },
+        "other main thread, ms per event, 2 ranks": main_thread_ms(two, 1),
         "MiB a rank, a tenth of the events": peak_mib(tenth),
         "MiB a rank, all events": peak_mib(two),
         "MiB a rank, with a slow rank": peak_mib(slowed),
