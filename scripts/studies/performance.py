@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Reruns the tables and the plot of docs/performance.md, in about ten minutes. It needs a quiet machine.
+"""Reruns the tables and the plot of docs/performance.md, in under ten minutes. It needs a quiet machine.
 
 The peers are two builds of pixeltrack-standalone's serial program: see that page. Rows that lack theirs are left out.
 """
@@ -77,11 +77,6 @@ class Study:
         for part in "ecal", "hcal":
             print(output_of(self.benchmark, part, self.rounds).split("\n", 3)[3], end="", flush=True)
 
-    def whole_jobs(self) -> None:
-        flags = "--fedreco", self.fedreco, "--raw", self.events(60), "--folder", self.folder
-        text = output_of(sys.executable, STUDIES / "benchmark-run.py", *flags, "--events", 1920)
-        print("\n".join(text.splitlines()[:9]), flush=True)
-
     def floors(self) -> None:
         text = output_of(self.benchmark, "host", self.rounds)
         operations, memory = (float(figure_after(name, text).split()[0]) for name in ("multiply-adds/s", "from memory"))
@@ -135,7 +130,6 @@ def main() -> None:
             study.beside_peer("Raw to vertices, sample event", options.peer, *event, "--steps", "vertices")
             study.beside_peer("Raw to vertices, pile-up 50", options.peer, study.events(50, 100), "--steps", "vertices")
         study.calorimeters()
-        study.whole_jobs()
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
         study.floors()
         study.plot(options.plot)
