@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Reruns the tables and the plot of docs/performance.md, in under ten minutes. It needs a quiet machine.
+"""Reruns the tables and the plot of docs/performance.md, in several minutes. It needs a quiet machine.
 
 The peers are two builds of pixeltrack-standalone's serial program: see that page. Rows that lack theirs are left out.
 """
