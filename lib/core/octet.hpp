@@ -41,11 +41,7 @@ using Words = std::uint32_t __attribute__((vector_size(sizeof(Octet))));
 /// The first of the lanes that this thread works on.
 inline int lane() { return 0; }
 inline Octet lane_numbers() { return lanes::lane_numbers<Octet>(); }
-inline void store(float* to, Octet values) {
-  // Unlike memcpy, this tells the compiler that only floats change.
-  using Unaligned = float __attribute__((vector_size(sizeof(Octet)), aligned(4)));
-  *reinterpret_cast<Unaligned*>(to) = values;
-}
+inline void store(float* to, Octet values) { lanes::store_floats(to, values); }
 /// Bit i is set where lane i of a comparison's result is true.
 using lanes::bits;
 

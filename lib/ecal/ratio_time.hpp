@@ -177,10 +177,35 @@ struct LaterSample {
         relative_error(samples.error(sample) * inverse) {}
 };
 
+inline constexpr float least_ratio = 0.001F;
+
+/// A pair of samples that passed the cuts. Each SIMD lane may hold another pair.
+template <class T>
+struct UsablePair {
+  T ratio;
+  T variance;
+  T earlier;
+  T apart;
+  T highest_ratio;
+
+  /// Returns the peak time of the model pulse, and its error. The error is 0 if the pair gives no time.
+  [[nodiscard]] FEDRECO_INLINE std::array<T, 2> peak_time(const Part& part) const {
+    const T spread = lanes::sqrt(variance);
+    const auto time_at = [&](T value) {
+      const T limited = lanes::min(lanes::max(value, fit::splat<T>(least_ratio)), highest_ratio);
+      const T exponent = (apart / part.beta * std::numbers::log2e_v<float> - lanes::log2(limited)) * (1 / part.alpha);
+      return (earlier + part.alpha * part.beta) - apart / (lanes::exp2(exponent) - 1.0F);
+    };
+    const T first = time_at(ratio - spread);
+    const T second = time_at(ratio + spread);
+    const T time = (first + second) * 0.5F;
+    return {time, time > T{} ? lanes::abs(first - second) * 0.5F : T{}};
+  }
+};
+
 /// The ratio of an earlier sample to a later one.
 template <class T>
 struct SampleRatio {
-  static constexpr float least = 0.001F;
   int earlier;
   int apart;
   T ratio;
@@ -199,22 +224,11 @@ struct SampleRatio {
                shared * shared * samples.values[TimingSamples<T>::at_pedestal_variance] + rounding * rounding;
     const float highest = part.highest_ratio[apart];
     is_usable =
-        lanes::min(samples.signal(sample), later.signal) > 1.0F && variance < 1.0F && ratio > least && ratio < highest;
+        lanes::min(samples.signal(sample), later.signal) > 1.0F && variance < 1.0F && ratio > least_ratio && ratio < highest;
   }
 
-  /// Returns the peak time of the model pulse, and its error. The error is 0 if the pair gives no time.
-  [[nodiscard]] FEDRECO_INLINE std::array<T, 2> peak_time(const Part& part) const {
-    const T spread = lanes::sqrt(variance);
-    const auto lag = static_cast<float>(apart);
-    const auto time_at = [&](T value) {
-      const T limited = lanes::min(lanes::max(value, fit::splat<T>(least)), fit::splat<T>(part.highest_ratio[apart]));
-      const T exponent = (lag / part.beta * std::numbers::log2e_v<float> - lanes::log2(limited)) * (1 / part.alpha);
-      return (static_cast<float>(earlier) + part.alpha * part.beta) - lag / (lanes::exp2(exponent) - 1.0F);
-    };
-    const T first = time_at(ratio - spread);
-    const T second = time_at(ratio + spread);
-    const T time = (first + second) * 0.5F;
-    return {time, is_usable && time > T{} ? lanes::abs(first - second) * 0.5F : T{}};
+  [[nodiscard]] FEDRECO_INLINE UsablePair<T> usable(const Part& part) const {
+    return {ratio, variance, fit::splat<T>(earlier), fit::splat<T>(apart), fit::splat<T>(part.highest_ratio[apart])};
   }
 
   /// Adds the time from the polynomial, which is more precise for large pulses. The samples must be adjacent.

@@ -69,7 +69,7 @@ KOKKOS_FORCEINLINE_FUNCTION Scratch::Pair time_pair(const Scratch& scratch, int 
   const Scratch::Owner& owner = scratch.owners[pair_id >> 8];
   const Part& part = calibration.part_of(owner.crystal);
   const LaterSample<float> later(owner.samples, pair_id >> 4 & 0xF);
-  const std::array<float, 2> found = SampleRatio<float>(owner.samples, pair_id & 0xF, later, part).peak_time(part);
+  const std::array<float, 2> found = SampleRatio<float>(owner.samples, pair_id & 0xF, later, part).usable(part).peak_time(part);
   const float chi2 = owner.weighted().fit_pulse(found[0], part).chi2;
   return {found[0], found[1], found[1] > 0 && chi2 > 0 ? chi2 : no_chi2};
 }

@@ -82,6 +82,12 @@ inline Ints load(const void* from) { return read<Ints>(from); }
 
 inline void store(void* to, Ints values) { std::memcpy(to, &values, sizeof values); }
 
+/// Unlike `store`, this tells the compiler that only floats change.
+inline void store_floats(float* to, Floats values) {
+  using Unaligned = float __attribute__((vector_size(sizeof(Floats)), aligned(4)));
+  *reinterpret_cast<Unaligned*>(to) = values;
+}
+
 /// Bit i is set where lane i of a comparison's result is true.
 inline unsigned bits(Ints mask) {
 #if defined(FEDRECO_AVX512)
@@ -237,6 +243,29 @@ inline Ints compress(Ints values, unsigned chosen) {
     next += static_cast<int>(chosen >> lane & 1U);
   }
   return packed;
+#endif
+}
+
+/// The opposite of compress: gives the first values to the lanes named in `chosen`. The other lanes get `rest`.
+inline Ints expand(Ints values, unsigned chosen, Ints rest) {
+#if defined(FEDRECO_AVX512)
+  return Ints(_mm512_mask_expand_epi32(__m512i(rest), static_cast<__mmask16>(chosen), __m512i(values)));
+#elif defined(FEDRECO_AVX2)
+  static constexpr auto sources = [] {
+    std::array<std::array<std::int8_t, width>, all + 1> table{};
+    for (unsigned set = 0; set <= all; ++set) {
+      for (int lane = 0, next = 0; lane < width; ++lane)
+        table[set][lane] = static_cast<std::int8_t>((set >> lane & 1U) != 0 ? next++ : -1);
+    }
+    return table;
+  }();
+  const auto source = Ints(_mm256_cvtepi8_epi32(_mm_loadu_si64(&sources[chosen])));
+  return source < 0 ? rest : permute(values, source);
+#else
+  for (int lane = 0, next = 0; lane < width; ++lane) {
+    if ((chosen >> lane & 1U) != 0) rest[lane] = values[next++];
+  }
+  return rest;
 #endif
 }
 

@@ -9,74 +9,112 @@ namespace {
 using lanes::Floats;
 using lanes::Ints;
 
-/// The peak time from each pair of samples. An error of 0 marks a pair that gives no time.
-struct PairTimes {
-  fit::Vector<Floats, pair_count> time;
-  fit::Vector<Floats, pair_count> error;
-  fit::Vector<Floats, pair_count> chi2;
-  int count = 0;
+/// The usable pairs of samples differ from digi to digi, so they are packed into full vectors for the costly work. They
+/// are listed by pair, and then by the lane of their digi.
+class PairList {
+ public:
+  /// Lists the pairs, and averages the times of adjacent samples.
+  PairList(const TimingSamples<Floats>& samples, const Part& part, WeightedMean<Floats>& of_neighbours) {
+    unsigned with_signal = 0;
+    for (int i = 0; i < sample_count; ++i) with_signal |= lanes::any(samples.signal(i) > 1.0F) ? 1U << i : 0;
+    int pairs = 0;
+    int count = 0;
+    for (unsigned laters = with_signal; laters != 0; laters &= laters - 1) {
+      const LaterSample<Floats> later(samples, std::countr_zero(laters));
+      for (unsigned earliers = with_signal ^ laters; earliers != 0; earliers &= earliers - 1) {
+        const SampleRatio<Floats> pair(samples, std::countr_zero(earliers), later, part);
+        const UsablePair<Floats> own = pair.usable(part);
+        const unsigned chosen = lanes::bits(pair.is_usable);
+        const Ints owners = lanes::compress(lanes::count_from(0), chosen);
+        owner_.set(count, Floats(owners));
+        ratio_.set(count, Floats(lanes::permute(Ints(own.ratio), owners)));
+        variance_.set(count, Floats(lanes::permute(Ints(own.variance), owners)));
+        earlier_.set(count, own.earlier);
+        apart_.set(count, own.apart);
+        highest_ratio_.set(count, own.highest_ratio);
+        runs_[pairs++] = {count, chosen};
+        count += std::popcount(chosen);
+        if (pair.apart == 1) pair.add_polynomial_time(part, of_neighbours);
+      }
+    }
+    for (Column* column : {&owner_, &ratio_, &variance_, &earlier_, &apart_, &highest_ratio_})
+      column->set(count, fit::splat<Floats>(1));
+    pairs_ = pairs;
+    count_ = count;
+  }
+
+  __attribute__((noinline)) void find_times(const Part& part) {
+    for (int i = 0, count = count_; i < count; i += lanes::width) {
+      const auto [time, error] =
+          UsablePair<Floats>{ratio_[i], variance_[i], earlier_[i], apart_[i], highest_ratio_[i]}.peak_time(part);
+      time_.set(i, time);
+      error_.set(i, error);
+    }
+  }
+
+  __attribute__((noinline)) void find_chi2s(const WeightedSamples<Floats>& weighted, const Part& part) {
+    for (int i = 0, count = count_; i < count; i += lanes::width) {
+      WeightedSamples<Floats> own;
+      for (int k = 0; k < sample_count; ++k) {
+        own.signal[k] = Floats(lanes::permute(Ints(weighted.signal[k]), Ints(owner_[i])));
+        own.weight[k] = Floats(lanes::permute(Ints(weighted.weight[k]), Ints(owner_[i])));
+      }
+      const Floats chi2 = own.fit_pulse(time_[i], part).chi2;
+      chi2_.set(i, error_[i] > 0.0F && chi2 > 0.0F ? chi2 : fit::splat<Floats>(no_chi2));
+    }
+  }
+
+  [[nodiscard]] __attribute__((noinline)) WeightedMean<Floats> mean_of_best() const {
+    const auto unused = fit::splat<Floats>(no_chi2);
+    const auto by_digi = [&](const Column& column, int pair) {
+      return Floats(lanes::expand(Ints(column[runs_[pair].first]), runs_[pair].lanes, Ints(unused)));
+    };
+    fit::Vector<Floats, pair_count> chi2s;
+    Floats least = unused;
+    for (int pair = 0; pair < pairs_; ++pair) least = lanes::min(chi2s[pair] = by_digi(chi2_, pair), least);
+    WeightedMean<Floats> mean;
+    for (int pair = 0; pair < pairs_; ++pair) {
+      const Ints counts = chi2s[pair] < unused && chi2s[pair] - least < PairMeans<Floats>::chi2_window;
+      mean.add_if(counts, by_digi(time_, pair), counts ? by_digi(error_, pair) : fit::splat<Floats>(1));
+    }
+    return mean;
+  }
+
+ private:
+  struct Column {
+    alignas(Floats) std::array<float, (pair_count + 1) * lanes::width> values;
+
+    Floats operator[](int first) const { return lanes::read<Floats>(&values[first]); }
+    void set(int first, Floats vector) { lanes::store_floats(&values[first], vector); }
+  };
+
+  /// The entries of one pair of samples.
+  struct Run {
+    int first;
+    unsigned lanes;
+  };
+
+  std::array<Run, pair_count> runs_;
+  int pairs_;
+  int count_;
+  Column owner_;  // Holds the bits of integers.
+  Column ratio_;
+  Column variance_;
+  Column earlier_;
+  Column apart_;
+  Column highest_ratio_;
+  Column time_;
+  Column error_;
+  Column chi2_;
 };
 
-/// The usable pairs differ from lane to lane. They are packed into full vectors, because chi2 is costly to compute.
-void add_chi2(PairTimes& pairs, const WeightedSamples<Floats>& weighted, const Part& part) {
-  using List = std::array<std::int32_t, (pair_count + 1) * lanes::width>;
-  List times;
-  List owners;
-  List chi2s;
-  int count = 0;
-  for (int pair = 0; pair < pairs.count; ++pair) {
-    const unsigned usable = lanes::bits(pairs.error[pair] > 0.0F);
-    lanes::append(times.data(), count, Ints(pairs.time[pair]), usable);
-    count = lanes::append(owners.data(), count, lanes::count_from(0), usable);
-  }
-  lanes::store(&times[count], Ints{});
-  lanes::store(&owners[count], Ints{});
-  for (int first = 0; first < count; first += lanes::width) {
-    const Ints owner = lanes::load(&owners[first]);
-    WeightedSamples<Floats> own;
-    for (int i = 0; i < sample_count; ++i) {
-      own.signal[i] = Floats(lanes::permute(Ints(weighted.signal[i]), owner));
-      own.weight[i] = Floats(lanes::permute(Ints(weighted.weight[i]), owner));
-    }
-    lanes::store(&chi2s[first], Ints(own.fit_pulse(Floats(lanes::load(&times[first])), part).chi2));
-  }
-  lanes::store(&chi2s[count], Ints{});
-  for (int pair = 0, first = 0; pair < pairs.count; ++pair) {
-    const Ints usable = pairs.error[pair] > 0.0F;
-    pairs.chi2[pair] = Floats(lanes::permute(lanes::load(&chi2s[first]), lanes::running_sum(-usable) - 1));
-    first += std::popcount(lanes::bits(usable));
-  }
-}
-
-PairMeans<Floats> average_in_lanes(const TimingSamples<Floats>& samples, const WeightedSamples<Floats>& weighted,
+__attribute__((noinline)) PairMeans<Floats> average_in_lanes(const TimingSamples<Floats>& samples, const WeightedSamples<Floats>& weighted,
                                    const Part& part) {
   PairMeans<Floats> means;
-  PairTimes pairs;
-  for (int j = 1; j < sample_count; ++j) {
-    if (!lanes::any(samples.signal(j) > 1.0F)) continue;
-    const LaterSample<Floats> later(samples, j);
-    for (int i = 0; i < j; ++i) {
-      if (!lanes::any(lanes::min(samples.signal(i), later.signal) > 1.0F)) continue;
-      const SampleRatio<Floats> pair(samples, i, later, part);
-      if (!lanes::any(pair.is_usable)) continue;
-      const auto [time, error] = pair.peak_time(part);
-      pairs.time[pairs.count] = time;
-      pairs.error[pairs.count++] = error;
-      if (j == i + 1) pair.add_polynomial_time(part, means.of_neighbours);
-    }
-  }
-  add_chi2(pairs, weighted, part);
-  const auto unused = fit::splat<Floats>(no_chi2);
-  Floats least = unused;
-  for (int pair = 0; pair < pairs.count; ++pair) {
-    pairs.chi2[pair] = pairs.error[pair] > 0.0F && pairs.chi2[pair] > 0.0F ? pairs.chi2[pair] : unused;
-    least = lanes::min(pairs.chi2[pair], least);
-  }
-  for (int pair = 0; pair < pairs.count; ++pair) {
-    const Floats chi2 = pairs.chi2[pair];
-    const Ints counts = chi2 < unused && chi2 - least < PairMeans<Floats>::chi2_window;
-    means.of_best.add_if(counts, pairs.time[pair], pairs.error[pair]);
-  }
+  PairList pairs(samples, part, means.of_neighbours);
+  pairs.find_times(part);
+  pairs.find_chi2s(weighted, part);
+  means.of_best = pairs.mean_of_best();
   return means;
 }
 
