@@ -25,6 +25,9 @@ Part make_part(const HostCalibration::Source& source, const PartConfig& config, 
   for (int apart = 0; apart < sample_count; ++apart) {
     part.highest_ratio[apart] = static_cast<float>(std::exp(apart / double{config.beta}) - 0.001);
   }
+  part.model = {lanes::PowerTable::of(config.alpha), {}, config.alpha * config.beta};
+  for (int i = 0; i < sample_count; ++i)
+    part.model.decay[i] = static_cast<float>(std::exp((sample_count / 2.0 - i) / config.beta));
   part.adc_to_gev = source(adc_to_gev).of(which)[0];
   part.sample_mask = static_cast<std::uint32_t>(source(sample_mask).of(which)[0]);
   part.is_barrel = which == Subdetector::barrel;

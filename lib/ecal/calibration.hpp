@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "core/simd/power.hpp"
 #include "ecal/conditions.hpp"
 #include "ecal/config.hpp"
 #include "fit/matrix.hpp"
@@ -53,12 +54,21 @@ struct alignas(8) Route {
   [[nodiscard]] constexpr std::uint32_t crystal() const { return bits & (no_crystal - 1); }
 };
 
+/// The ratio method's model pulse. At a time t after its start, it is proportional to t^alpha exp(-t / beta). The second
+/// factor is the same for every start, except for its scale.
+struct ModelPulse {
+  lanes::PowerTable rise;
+  std::array<float, sample_count> decay;
+  float rise_time;
+};
+
 /// The constants of the barrel, or those of the endcaps.
 struct Part : PartConfig {
   std::array<std::array<float, 12>, gain_count> correlation;  ///< Of the noise, by gain and lag. Padded to 12.
   std::array<float, time_bias_points> bias_amplitude;
   std::array<float, time_bias_points> bias;
   std::array<float, sample_count> highest_ratio;  ///< Upper limit on a ratio, by the samples' distance.
+  ModelPulse model;
   float adc_to_gev;
   std::uint32_t sample_mask;
   bool is_barrel;

@@ -133,6 +133,58 @@ struct WeightedSamples {
   }
 };
 
+/// Rates the times that the pairs of samples give. It finds the same chi2 as fit_pulse, except for rounding, in half the
+/// operations.
+template <class T>
+struct PairRating {
+  fit::Vector<T, sample_count> signal;  ///< Both are in units of each sample's error.
+  fit::Vector<T, sample_count> decay;
+
+  FEDRECO_INLINE static fit::Vector<T, sample_count> inverse_errors(const TimingSamples<T>& samples) {
+    fit::Vector<T, sample_count> inverse;
+    FEDRECO_UNROLL
+    for (int i = 0; i < sample_count; ++i) inverse[i] = 1.0F / samples.error(i);
+    return inverse;
+  }
+
+  FEDRECO_INLINE static PairRating of(const TimingSamples<T>& samples, const fit::Vector<T, sample_count>& inverse_errors,
+                                      const ModelPulse& model) {
+    PairRating rating;
+    FEDRECO_UNROLL
+    for (int i = 0; i < sample_count; ++i) {
+      rating.signal[i] = samples.signal(i) * inverse_errors[i];
+      rating.decay[i] = model.decay[i] * inverse_errors[i];
+    }
+    return rating;
+  }
+
+  /// Returns no_chi2 if the pair does not count. `own(value)` gives the value of the pair's digi.
+  template <class Own>
+  [[nodiscard]] FEDRECO_INLINE T chi2(T peak, T peak_error, const ModelPulse& model, Own own) const {
+    const T start = peak - model.rise_time;
+    fit::Vector<T, sample_count> shape;
+    fit::Vector<T, sample_count> data;
+    T overlap{};
+    T norm{};
+    FEDRECO_UNROLL
+    for (int i = 0; i < sample_count; ++i) {
+      shape[i] = lanes::power(static_cast<float>(i) - start, model.rise) * own(decay[i]);
+      data[i] = own(signal[i]);
+      overlap = fit::plus_product(overlap, shape[i], data[i]);
+      norm = fit::plus_product(norm, shape[i], shape[i]);
+    }
+    const T amplitude = norm > T{} ? overlap / norm : T{};
+    std::array<T, 2> sums{};
+    FEDRECO_UNROLL
+    for (int i = 0; i < sample_count; ++i) {
+      const T rest = fit::minus_product(data[i], amplitude, shape[i]);
+      sums[i % 2] = fit::plus_product(sums[i % 2], rest, rest);
+    }
+    const T sum = (sums[0] + sums[1]) * 0.1F;
+    return peak_error > T{} && sum > T{} ? sum : fit::splat<T>(no_chi2);
+  }
+};
+
 /// A mean that weights each value by its inverse variance.
 template <class T>
 struct WeightedMean {
@@ -188,16 +240,23 @@ struct UsablePair {
   T apart;
   T highest_ratio;
 
-  /// Returns the peak time of the model pulse, and its error. The error is 0 if the pair gives no time.
-  [[nodiscard]] FEDRECO_INLINE std::array<T, 2> peak_time(const Part& part) const {
+  /// The first half of peak_time, for the ratio minus and plus its error. A CPU overlaps the halves better in two loops.
+  [[nodiscard]] FEDRECO_INLINE std::array<T, 2> exponents(const Part& part) const {
     const T spread = lanes::sqrt(variance);
-    const auto time_at = [&](T value) {
+    const auto exponent_at = [&](T value) {
       const T limited = lanes::min(lanes::max(value, fit::splat<T>(least_ratio)), highest_ratio);
-      const T exponent = (apart / part.beta * std::numbers::log2e_v<float> - lanes::log2(limited)) * (1 / part.alpha);
-      return (earlier + part.alpha * part.beta) - apart / (lanes::exp2(exponent) - 1.0F);
+      return (apart / part.beta * std::numbers::log2e_v<float> - lanes::log2(limited)) * (1 / part.alpha);
     };
-    const T first = time_at(ratio - spread);
-    const T second = time_at(ratio + spread);
+    return {exponent_at(ratio - spread), exponent_at(ratio + spread)};
+  }
+
+  /// Returns the peak time of the model pulse, and its error. The error is 0 if the pair gives no time.
+  [[nodiscard]] FEDRECO_INLINE std::array<T, 2> peak_time(std::array<T, 2> exponents, const Part& part) const {
+    const auto time_at = [&](T exponent) {
+      return (earlier + part.model.rise_time) - apart / (lanes::exp2(exponent) - 1.0F);
+    };
+    const T first = time_at(exponents[0]);
+    const T second = time_at(exponents[1]);
     const T time = (first + second) * 0.5F;
     return {time, time > T{} ? lanes::abs(first - second) * 0.5F : T{}};
   }
@@ -249,8 +308,8 @@ struct PairMeans {
 
 /// Combines the two means. Returns the peak time and its error.
 template <class T>
-FEDRECO_INLINE std::array<T, 2> ratio_time(const TimingSamples<T>& samples, const WeightedSamples<T>& weighted,
-                                           const PairMeans<T>& means, const Part& part) {
+FEDRECO_INLINE std::array<T, 2> ratio_time(const TimingSamples<T>& samples, const PairMeans<T>& means, const Part& part) {
+  const auto weighted = WeightedSamples<T>::of(samples);
   fit::Vector<T, sample_count> flat;
   FEDRECO_UNROLL
   for (int i = 0; i < sample_count; ++i) flat[i] = fit::splat<T>(1.0F);

@@ -12,15 +12,8 @@ namespace {
 struct Scratch {
   struct Owner {
     TimingSamples<float> samples;
-    fit::Vector<float, sample_count> weight;
+    fit::Vector<float, sample_count> inverse_errors;
     std::uint32_t crystal;  // This also makes the number of words odd, which avoids bank conflicts.
-
-    [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION WeightedSamples<float> weighted() const {
-      WeightedSamples<float> all{{}, weight};
-      FEDRECO_UNROLL
-      for (int i = 0; i < sample_count; ++i) all.signal[i] = samples.signal(i);
-      return all;
-    }
   };
 
   struct Pair {
@@ -32,6 +25,7 @@ struct Scratch {
   /// The length of the list. It is usually enough for the pairs of all lanes.
   static constexpr int capacity = pair_count + 13 * Warp::width;
 
+  std::array<ModelPulse, 2> models;  ///< Indexed like Calibration::parts.
   std::array<Owner, Warp::width> owners;
   std::array<std::uint16_t, capacity> pair_ids;  ///< lane << 8 | later sample << 4 | earlier sample
   std::array<Pair, capacity> pairs;
@@ -69,9 +63,11 @@ KOKKOS_FORCEINLINE_FUNCTION Scratch::Pair time_pair(const Scratch& scratch, int 
   const Scratch::Owner& owner = scratch.owners[pair_id >> 8];
   const Part& part = calibration.part_of(owner.crystal);
   const LaterSample<float> later(owner.samples, pair_id >> 4 & 0xF);
-  const std::array<float, 2> found = SampleRatio<float>(owner.samples, pair_id & 0xF, later, part).usable(part).peak_time(part);
-  const float chi2 = owner.weighted().fit_pulse(found[0], part).chi2;
-  return {found[0], found[1], found[1] > 0 && chi2 > 0 ? chi2 : no_chi2};
+  const UsablePair<float> pair = SampleRatio<float>(owner.samples, pair_id & 0xF, later, part).usable(part);
+  const std::array<float, 2> found = pair.peak_time(pair.exponents(part), part);
+  const ModelPulse& model = scratch.models[&part - calibration.parts.data()];
+  const auto rating = PairRating<float>::of(owner.samples, owner.inverse_errors, model);
+  return {found[0], found[1], rating.chi2(found[0], found[1], model, [](float value) { return value; })};
 }
 
 KOKKOS_FORCEINLINE_FUNCTION WeightedMean<float> mean_of_best(std::span<const Scratch::Pair> pairs) {
@@ -96,7 +92,12 @@ struct TimeKernel {
     const Digi digi = load_wide<8>(digis(Kokkos::min(row, digis.size() - 1)));
     const Part& part = calibration.part_of(digi.crystal);
     const TimingSamples<float> samples = timing_samples(digi.samples, calibration.crystals(digi.crystal), part);
-    own = {samples, WeightedSamples<float>::of(samples).weight, digi.crystal};
+    own = {samples, PairRating<float>::inverse_errors(samples), digi.crystal};
+    constexpr int model_floats = sizeof(ModelPulse) / sizeof(float);
+    for (int i = Warp::lane(); i < 2 * model_floats; i += Warp::width) {
+      reinterpret_cast<float*>(scratch.models.data())[i] =
+          reinterpret_cast<const float*>(&calibration.parts(i / model_floats).model)[i % model_floats];
+    }
     PairMeans<float> means;
     const std::uint64_t usable = survey_pairs(samples, part, means.of_neighbours);
     const int count = Kokkos::Experimental::popcount_builtin(usable);
@@ -117,7 +118,7 @@ struct TimeKernel {
       done += listed;
     }
 
-    const std::array<float, 2> found = ratio_time(own.samples, own.weighted(), means, part);
+    const std::array<float, 2> found = ratio_time(own.samples, means, part);
     if (row < digis.size()) store_wide<8>(times(row), {found[0], found[1]});
   }
 };

@@ -43,24 +43,24 @@ class PairList {
     count_ = count;
   }
 
-  __attribute__((noinline)) void find_times(const Part& part) {
-    for (int i = 0, count = count_; i < count; i += lanes::width) {
-      const auto [time, error] =
-          UsablePair<Floats>{ratio_[i], variance_[i], earlier_[i], apart_[i], highest_ratio_[i]}.peak_time(part);
+  __attribute__((noinline)) void find_times(const Part& __restrict part) {
+    for (int i = 0; i < count_; i += lanes::width) {
+      const auto [first, second] = at(i).exponents(part);
+      time_.set(i, first);
+      error_.set(i, second);
+    }
+    for (int i = 0; i < count_; i += lanes::width) {
+      const auto [time, error] = at(i).peak_time({time_[i], error_[i]}, part);
       time_.set(i, time);
       error_.set(i, error);
     }
   }
 
-  __attribute__((noinline)) void find_chi2s(const WeightedSamples<Floats>& weighted, const Part& part) {
-    for (int i = 0, count = count_; i < count; i += lanes::width) {
-      WeightedSamples<Floats> own;
-      for (int k = 0; k < sample_count; ++k) {
-        own.signal[k] = Floats(lanes::permute(Ints(weighted.signal[k]), Ints(owner_[i])));
-        own.weight[k] = Floats(lanes::permute(Ints(weighted.weight[k]), Ints(owner_[i])));
-      }
-      const Floats chi2 = own.fit_pulse(time_[i], part).chi2;
-      chi2_.set(i, error_[i] > 0.0F && chi2 > 0.0F ? chi2 : fit::splat<Floats>(no_chi2));
+  __attribute__((noinline)) void find_chi2s(const TimingSamples<Floats>& samples, const ModelPulse& __restrict model) {
+    const auto rating = PairRating<Floats>::of(samples, PairRating<Floats>::inverse_errors(samples), model);
+    for (int i = 0; i < count_; i += lanes::width) {
+      const auto own = [owners = Ints(owner_[i])](Floats by_digi) { return Floats(lanes::permute(Ints(by_digi), owners)); };
+      chi2_.set(i, rating.chi2(time_[i], error_[i], model, own));
     }
   }
 
@@ -94,6 +94,10 @@ class PairList {
     unsigned lanes;
   };
 
+  [[nodiscard]] UsablePair<Floats> at(int i) const {
+    return {ratio_[i], variance_[i], earlier_[i], apart_[i], highest_ratio_[i]};
+  }
+
   std::array<Run, pair_count> runs_;
   int pairs_;
   int count_;
@@ -108,12 +112,11 @@ class PairList {
   Column chi2_;
 };
 
-__attribute__((noinline)) PairMeans<Floats> average_in_lanes(const TimingSamples<Floats>& samples, const WeightedSamples<Floats>& weighted,
-                                   const Part& part) {
+__attribute__((noinline)) PairMeans<Floats> average_in_lanes(const TimingSamples<Floats>& samples,                                 const Part& part) {
   PairMeans<Floats> means;
   PairList pairs(samples, part, means.of_neighbours);
   pairs.find_times(part);
-  pairs.find_chi2s(weighted, part);
+  pairs.find_chi2s(samples, part.model);
   means.of_best = pairs.mean_of_best();
   return means;
 }
@@ -130,8 +133,7 @@ void find_times(std::span<const Digi> digis, const Calibration& calibration, con
   }
   TimingSamples<Floats> samples;
   lanes::gather_rows(rows, samples.values);
-  const auto weighted = WeightedSamples<Floats>::of(samples);
-  const auto [time, error] = ratio_time(samples, weighted, average_in_lanes(samples, weighted, part), part);
+  const auto [time, error] = ratio_time(samples, average_in_lanes(samples, part), part);
   for (std::size_t lane = 0; lane < digis.size(); ++lane) times[lane] = {time[lane], error[lane]};
 }
 
