@@ -107,12 +107,13 @@ struct Multifit {
 
   struct Model {
     static constexpr int in_time = Multifit::in_time;
-    static constexpr int guess_sweeps = 4;
     static constexpr bool keeps_factors = !std::is_same_v<T, float>;
     Multifit& state;
     bool every_crossing;
     const T* held;  ///< If not null, the in-time amplitude is fixed at this value.
 
+    /// The samples show only the tails of the first three pulses.
+    static constexpr fit::GuessPlan guess_plan() { return {.first = in_time, .sweeps = 5, .has_lookalikes = true}; }
     static constexpr int first_sample(int pulse) { return Multifit::first_sample(pulse); }
     static constexpr int end_sample(int /*pulse*/) { return size; }
     [[nodiscard]] FEDRECO_INLINE T shape(int pulse, int sample) const {

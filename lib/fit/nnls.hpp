@@ -30,31 +30,6 @@ struct NormalEquations {
   FEDRECO_INLINE void forbid(int i) { vector[i] = splat<T>(-1e30F); }
 };
 
-/// Finds a starting point for solve_non_negative by coordinate descent from 0. Each sweep begins at the element that is
-/// most likely to be positive, and moves outwards.
-template <class T, int N>
-FEDRECO_INLINE void guess_non_negative(const NormalEquations<T, N>& equations, int likeliest, int sweeps,
-                                       Vector<T, N>& x) {
-  Vector<T, N> gradient = equations.vector;
-  Vector<T, N> inverse;
-  FEDRECO_UNROLL
-  for (int i = 0; i < N; ++i) {
-    x[i] = T{};
-    inverse[i] = splat<T>(1) / lanes::max(equations.matrix(i, i), splat<T>(1e-30F));
-  }
-  for (int sweep = 0; sweep < sweeps; ++sweep) {
-    FEDRECO_UNROLL
-    for (int turn = 0; turn < 16; ++turn) {
-      const int i = turn % 2 == 0 ? likeliest + turn / 2 : likeliest - (turn + 1) / 2;
-      if (i < 0 || i >= N) continue;
-      const T step = lanes::max(gradient[i] * inverse[i], -x[i]);
-      x[i] += step;
-      FEDRECO_UNROLL
-      for (int j = 0; j < N; ++j) gradient[j] = minus_product(gradient[j], equations.matrix(i, j), step);
-    }
-  }
-}
-
 /// Returns a positive value if an element may have stayed at 0 only because of rounding errors.
 template <class T, int N>
 FEDRECO_INLINE T doubt_in(const NormalEquations<T, N>& equations, const Vector<T, N>& x, const Vector<T, N>& gradient) {

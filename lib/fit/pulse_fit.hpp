@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fit/nnls.hpp"
+#include "fit/guess.hpp"
 
 namespace fedreco::fit {
 
@@ -14,7 +14,6 @@ struct PassResult {
 
 /// Builds the normal equations of the amplitudes. A Model has as many pulses as samples, and these members:
 ///
-///     in_time                the index of the pulse that is most likely to be present
 ///     first_sample(pulse)    the pulse's first sample; a later pulse must not start earlier
 ///     end_sample(pulse)      one past the pulse's last sample
 ///     shape(pulse, sample)   the height of a pulse of amplitude 1, for a sample in that range
@@ -78,7 +77,8 @@ FEDRECO_INLINE Vector<T, N> residuals(const Model& model, const Vector<T, N>& am
 /// these members too:
 ///
 ///     constrain(equations)               may fix some amplitudes at 0
-///     guess_sweeps                       the number of sweeps for guess_non_negative
+///     in_time                            the index of the pulse of interest
+///     guess_plan()                       see guess_non_negative
 ///     keeps_factors                      false if a GPU thread has too few registers to keep the covariance's factors
 ///     forget()                           if keeps_factors is false, frees the registers of values that can be reloaded
 template <class T, int N, class Model, class Covariance>
@@ -90,7 +90,7 @@ FEDRECO_INLINE PassResult<T> fit_pulses(const Model& model, Covariance covarianc
   NormalEquations<T, N> equations;
   make_normal_equations(model, factors, equations);
   model.constrain(equations);
-  if (is_first) guess_non_negative(equations, Model::in_time, Model::guess_sweeps, amplitudes);
+  if (is_first) guess_non_negative(equations, Model::guess_plan(), amplitudes);
   const T doubt = solve_non_negative(equations, amplitudes);
 
   if constexpr (!Model::keeps_factors) {

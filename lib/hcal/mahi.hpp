@@ -120,10 +120,10 @@ template <class T>
 struct Mahi {
   static constexpr int size = mahi_samples;
   static constexpr int in_time = usual_soi;
-  static constexpr int guess_sweeps = 3;
   static constexpr bool keeps_factors = true;
   using Input = MahiInput<T>;
 
+  static constexpr fit::GuessPlan guess_plan() { return {.first = 0, .sweeps = 3, .has_lookalikes = false}; }
   static constexpr int first_sample(int pulse) { return Pulse<T>::first_sample(pulse); }
   static constexpr int end_sample(int pulse) { return Pulse<T>::end_sample(pulse); }
   // The pulses are stored end to end.

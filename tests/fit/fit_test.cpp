@@ -3,7 +3,7 @@
 #include "core/simd/logarithm.hpp"
 #include "daq/crc32.hpp"
 #include "fit/correlation.hpp"
-#include "fit/nnls.hpp"
+#include "fit/guess.hpp"
 #include "sim/random.hpp"
 
 namespace fedreco::fit {
@@ -36,7 +36,7 @@ TEST(Nnls, MeetsTheConditionsOfTheMinimumFromAnyStart) {
     const Equations equations = random_equations(random, trial % 5 == 0);
     Vector<double, size> x{};
     for (double& element : x) element = random.below(2);
-    if (trial % 3 == 0) guess_non_negative(equations, 2, 3, x);
+    if (trial % 3 == 0) guess_non_negative(equations, {.first = 2, .sweeps = 3, .has_lookalikes = trial % 2 == 0}, x);
     solve_non_negative(equations, x);
     for (int i = 0; i < size; ++i) {
       double gradient = equations.vector[i];
