@@ -1,5 +1,5 @@
 #include "baselines.hpp"
-#include "hcal/method0.hpp"
+#include "hcal/charges.hpp"
 #include "rounds.hpp"
 #include "sim/hcal_response.hpp"
 #include "support/crossings.hpp"
@@ -18,7 +18,7 @@ void add_channels(const hcal::BoardData& board, const hcal::HostCalibration& cal
     const hcal::Route route =
         calibration.routes_of(hcal::Address::board_index(board.crate, board.slot))[words.address().place()];
     const hcal::Cell& cell = calibration.sipm_cells[route.cell];
-    const hcal::Charges charges(words, words.soi(0), cell, calibration.bins[cell.chip_generation()]);
+    const hcal::Charges<float> charges = hcal::charges_of(words, words.soi(0), cell, calibration.bins.data());
     channels.push_back({charges.signal, charges.step, charges.width, charges.gain[0], cell.fc_per_photoelectron,
                         cell.noise_correlation});
   }

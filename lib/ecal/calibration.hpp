@@ -72,6 +72,8 @@ struct Part : PartConfig {
   float adc_to_gev;
   std::uint32_t sample_mask;
   bool is_barrel;
+
+  [[nodiscard]] constexpr bool uses_all_samples() const { return sample_mask == 0x3FF; }
 };
 
 /// The tables of the calibration. A `List` is a vector on the host, and a View on the device.

@@ -32,11 +32,11 @@ constexpr Real noise_variance(const Samples& samples, const Crystal& crystal) {
 
 /// Detects a stuck channel, such as one that reads 866 in all ten samples. Its samples are flat, although they are far
 /// above the pedestal or in a gain that only large pulses select. The samples of a real pulse vary by about its height.
-constexpr bool is_stuck(int lowest, int highest, const Crystal& crystal, int gain) {
+/// `level` is the highest sample above the pedestal, and `swing` is the highest minus the lowest.
+template <class T>
+FEDRECO_INLINE fit::MaskOf<T> is_stuck(T swing, T level, int gain) {
   constexpr float least_level = 32;
-  const float level = static_cast<float>(highest) - crystal.pedestal[gain];
-  const auto swing = static_cast<float>(highest - lowest);
-  return gain == 0 ? level >= least_level && swing <= level / 16 : swing <= (level > 128 ? level / 8 : 16);
+  return gain == 0 ? level >= least_level && swing <= level / 16 : swing <= lanes::max(level / 8, fit::splat<T>(16));
 }
 
 /// Chooses how to fit a digi, and sets its flags. If the digi needs no fit, this also sets its amplitude.
@@ -52,12 +52,14 @@ KOKKOS_INLINE_FUNCTION Precision start_amplitude(const Digi& digi, const Calibra
     lowest = std::min(lowest, samples.adc(i));
     highest = std::max(highest, samples.adc(i));
   }
+  const auto swing = static_cast<float>(highest - lowest);
+  const auto level_in = [&](int gain) { return static_cast<float>(highest) - crystal.pedestal[gain]; };
   if (samples.is_all_gain_12()) {
-    if (is_stuck(lowest, highest, crystal, 0)) {
+    if (is_stuck(swing, level_in(0), 0)) {
       amplitude.flags = flag::poor_reco | flag::faulty_hardware;
       return Precision::no_fit;
     }
-    const bool is_small = static_cast<float>(highest) - crystal.pedestal[0] <= float_fit_limit;
+    const bool is_small = level_in(0) <= float_fit_limit;
     return is_small && !calibration.fit.amplitude_error ? Precision::in_float : Precision::in_double;
   }
   int first_saturated = -1;
@@ -69,7 +71,7 @@ KOKKOS_INLINE_FUNCTION Precision start_amplitude(const Digi& digi, const Calibra
     has_one_gain = has_one_gain && id == samples.gain_id(0);
   }
   const auto at_peak = signal<float>(samples, crystal, Samples::peak);
-  if (has_one_gain && is_stuck(lowest, highest, crystal, samples.gain(0))) {
+  if (has_one_gain && is_stuck(swing, level_in(samples.gain(0)), samples.gain(0))) {
     amplitude.flags |= flag::poor_reco | flag::faulty_hardware;
   } else if (first_saturated >= 0) {
     amplitude.value = first_saturated == Samples::peak ? full_scale : at_peak;
@@ -136,7 +138,7 @@ struct Multifit {
   };
 
   FEDRECO_INLINE void start() {
-    amplitudes = {};
+    fit::clear(amplitudes);
     chi2 = passes = in_time_weight = doubt = failures = T{};
   }
 

@@ -18,7 +18,7 @@ inline constexpr float no_chi2 = 1e38F;
 /// A digi's samples and their errors. The pedestal is subtracted; it comes from the digi's first samples if possible.
 template <class T>
 struct TimingSamples {
-  std::array<T, 24> values;
+  std::array<T, 2 * sample_count + 2> values;
 
   static constexpr int first_error = sample_count;
   static constexpr int at_pedestal_variance = 2 * sample_count;  ///< 1 over the number of samples in the pedestal.
@@ -26,10 +26,32 @@ struct TimingSamples {
 
   [[nodiscard]] constexpr T signal(int sample) const { return values[sample]; }
   [[nodiscard]] constexpr T error(int sample) const { return values[first_error + sample]; }
+
+  /// For a digi whose samples are all used, and of gain 12.
+  FEDRECO_INLINE static TimingSamples plain(const std::array<T, sample_count>& adc, T rms) {
+    const T rise = adc[1] - adc[0];
+    const auto is_level = lanes::abs(rise) < 3 * rms;
+    const T pedestal = is_level ? adc[0] + rise / 2 : adc[0];
+    TimingSamples out;
+    FEDRECO_UNROLL
+    for (int i = 0; i < sample_count; ++i) {
+      out.values[i] = adc[i] - pedestal;
+      out.values[first_error + i] = rms;
+    }
+    out.values[at_pedestal_variance] = is_level ? fit::splat<T>(0.5F) : fit::splat<T>(1);
+    out.values[at_peak_error] = rms;
+    return out;
+  }
 };
 
 FEDRECO_INLINE TimingSamples<float> timing_samples(const Samples& samples, const Crystal& crystal, const Part& part) {
   using Layout = TimingSamples<float>;
+  if (part.uses_all_samples() && samples.is_all_gain_12()) {
+    std::array<float, sample_count> adc;
+    FEDRECO_UNROLL
+    for (int i = 0; i < sample_count; ++i) adc[i] = static_cast<float>(samples.adc(i));
+    return Layout::plain(adc, crystal.rms[0]);
+  }
   const auto is_used = [&](int i) { return (part.sample_mask >> (sample_count - 1 - i) & 1U) != 0; };
   float pedestal = crystal.pedestal[0];
   Layout out{};
@@ -41,15 +63,6 @@ FEDRECO_INLINE TimingSamples<float> timing_samples(const Samples& samples, const
       pedestal += rise / 2;
       out.values[Layout::at_pedestal_variance] = 0.5F;
     }
-  }
-  if (part.sample_mask == 0x3FF && samples.is_all_gain_12()) {
-    FEDRECO_UNROLL
-    for (int i = 0; i < sample_count; ++i) {
-      out.values[i] = static_cast<float>(samples.adc(i)) - pedestal;
-      out.values[Layout::first_error + i] = crystal.rms[0];
-    }
-    out.values[Layout::at_peak_error] = crystal.rms[0];
-    return out;
   }
   float highest = -1e30F;
   FEDRECO_UNROLL

@@ -48,6 +48,13 @@ struct Symmetric {
   constexpr const T& operator()(int row, int column) const { return values[triangle_index(row, column)]; }
 };
 
+/// For `= {}`, GCC uses a string instruction that is slow to start.
+template <class T, std::size_t N>
+FEDRECO_INLINE void clear(std::array<T, N>& values) {
+  FEDRECO_UNROLL
+  for (std::size_t i = 0; i < N; ++i) values[i] = T{};
+}
+
 /// On a GPU, makes the compiler discard the results that it has computed from a value. This frees their registers.
 template <class Value>
 FEDRECO_INLINE void forget([[maybe_unused]] Value& value) {
@@ -62,7 +69,7 @@ FEDRECO_INLINE void forget([[maybe_unused]] Value& value) {
 /// Returns values[index], where the index is below N and known only at run time. A GPU thread compares the index with
 /// each position, because an array with a run-time index cannot stay in registers.
 template <int N, class T>
-FEDRECO_INLINE T pick(const T* values, int index) {
+FEDRECO_INLINE decltype(auto) pick(const T* values, int index) {
 #ifdef FEDRECO_ON_DEVICE
   T picked = values[0];
   FEDRECO_UNROLL

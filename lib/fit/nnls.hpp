@@ -17,11 +17,18 @@ struct NormalEquations {
 
   /// Element i is positive if raising x[i] improves the fit.
   [[nodiscard]] FEDRECO_INLINE Vector<T, N> gradient(const Vector<T, N>& x) const {
-    Vector<T, N> sum = vector;
+    // A few sums at a time leave enough registers for x.
+    constexpr int together = 4;
+    Vector<T, N> sum;
     FEDRECO_UNROLL
-    for (int j = 0; j < N; ++j) {
+    for (int first = 0; first < N; first += together) {
       FEDRECO_UNROLL
-      for (int i = 0; i < N; ++i) sum[i] = minus_product(sum[i], matrix(i, j), x[j]);
+      for (int j = 0; j < N; ++j) {
+        FEDRECO_UNROLL
+        for (int i = first; i < first + together; ++i) {
+          if (i < N) sum[i] = minus_product(j == 0 ? vector[i] : sum[i], matrix(i, j), x[j]);
+        }
+      }
     }
     return sum;
   }
@@ -52,7 +59,7 @@ FEDRECO_INLINE T solve_non_negative(const NormalEquations<T, N>& equations, Vect
   constexpr int block_rounds = 12;
   constexpr int patient_rounds = 40;
   constexpr int most_rounds = 100;
-  ScalarOf<T> tolerance = 0;
+  ScalarOf<T> tolerance = 4 * std::numeric_limits<ScalarOf<T>>::epsilon();
   for (int round = 0;; ++round) {
     Cholesky<T, N> factors;
     const Vector<T, N> is_free = x;
@@ -60,18 +67,19 @@ FEDRECO_INLINE T solve_non_negative(const NormalEquations<T, N>& equations, Vect
     x = equations.vector;
     factors.solve(x);
 
-    if (round == exact_rounds) tolerance = 4 * std::numeric_limits<ScalarOf<T>>::epsilon();
-    if (round >= patient_rounds) tolerance *= 2;
     const Vector<T, N> gradient = equations.gradient(x);
-    // The pull is positive if a bound element should be freed, -1 if a free element should be bound, and otherwise 0.
-    Vector<T, N> pull;
+    Vector<T, N> excess = gradient;
+    if (round >= exact_rounds) [[unlikely]] {
+      if (round >= patient_rounds) tolerance *= 2;
+      FEDRECO_UNROLL
+      for (int i = 0; i < N; ++i)
+        excess[i] = minus_product(gradient[i], lanes::abs(equations.vector[i]), splat<T>(tolerance));
+    }
+    // The pull is positive if a bound element should be freed, and 1 if a free element should be bound.
+    const auto pull = [&](int i) { return is_free[i] > T{} ? (x[i] > T{} ? T{} : splat<T>(1)) : excess[i]; };
     T worst{};
     FEDRECO_UNROLL
-    for (int i = 0; i < N; ++i) {
-      const T excess = minus_product(gradient[i], lanes::abs(equations.vector[i]), splat<T>(tolerance));
-      pull[i] = is_free[i] > T{} ? (x[i] > T{} ? T{} : splat<T>(-1)) : lanes::max(excess, T{});
-      worst = lanes::max(lanes::abs(pull[i]), worst);
-    }
+    for (int i = 0; i < N; ++i) worst = lanes::max(pull(i), worst);
     if (!lanes::any(worst > T{})) return doubt_in(equations, x, gradient);
 
     if (round == most_rounds) {
@@ -83,18 +91,22 @@ FEDRECO_INLINE T solve_non_negative(const NormalEquations<T, N>& equations, Vect
       // Neighbouring pulses look alike, so a pulse is freed only if it gains at least as much as its neighbours.
       Vector<T, N> gain;
       FEDRECO_UNROLL
-      for (int i = 0; i < N; ++i) gain[i] = pull[i] > T{} ? pull[i] * pull[i] / equations.matrix(i, i) : T{};
+      for (int i = 0; i < N; ++i) {
+        const T rise = is_free[i] > T{} ? T{} : lanes::max(excess[i], T{});
+        gain[i] = rise * rise / equations.matrix(i, i);
+      }
       FEDRECO_UNROLL
       for (int i = 0; i < N; ++i) {
         const T rival = lanes::max(i > 0 ? gain[i - 1] : T{}, i < N - 1 ? gain[i + 1] : T{});
-        x[i] = pull[i] > T{} ? (gain[i] >= rival ? pull[i] : T{}) : x[i];
+        x[i] = is_free[i] > T{} ? x[i] : (rival > gain[i] ? T{} : excess[i]);
       }
     } else {
       T later{};
       FEDRECO_UNROLL
       for (int i = N - 1; i >= 0; --i) {
-        x[i] = later == T{} ? (pull[i] == T{} ? is_free[i] : pull[i]) : is_free[i];
-        later += lanes::abs(pull[i]);
+        const T own = lanes::max(pull(i), T{});
+        x[i] = later == T{} ? (own == T{} ? is_free[i] : (is_free[i] > T{} ? T{} : own)) : is_free[i];
+        later += own;
       }
     }
   }

@@ -19,14 +19,11 @@ struct Calibration {
   DeviceView<const HbMinusCurve> hb_minus;
   Settings settings;
 
-  [[nodiscard]] KOKKOS_FUNCTION const QieBins& bins_of(const Cell& cell) const { return bins(cell.chip_generation()); }
-
   /// The charge of a sample in fC, with its pedestal.
   [[nodiscard]] KOKKOS_FUNCTION float charge_of(const Sample& sample, const Cell& cell) const {
     const Cell::Range range = cell.range_of(sample.adc, sample.capid);
-    return (bins_of(cell)[sample.adc].centre - range.offset) / range.slope;
+    return (bins(cell.chip_generation())[sample.adc].centre - range.offset) / range.slope;
   }
-  [[nodiscard]] KOKKOS_FUNCTION const PulseTables& pulses_of(const Cell& cell) const { return pulses(cell.pulse); }
 };
 
 }  // namespace fedreco::hcal

@@ -59,8 +59,8 @@ struct FinishHits {
     if (row < fits.needs_fit.size() && fits.needs_fit(row)) {
       const MahiInput<float> input = fits.inputs.load(row);
       const MahiResult<float> result = fits.results.load(row);
-      needs_time = finish_central_hit<ByDerivative>(input, result, fits.calibration, hit);
-      amplitude = in_time_amplitude(input, result);
+      needs_time = finish_central_hit<ByDerivative>(input, result, 0, fits.calibration, hit);
+      amplitude = in_time_amplitude(input, result, 0);
     }
     for (Warp::Mask waiting = Warp::ballot(needs_time); waiting != 0; waiting &= waiting - 1) {
       const int lane = Warp::first_in(waiting);
@@ -85,10 +85,9 @@ void build_hits_in_threads(const ExecSpace& exec, const HitSource& source, const
   launch(
       "fedreco::hcal::start_hits", range(exec, count), KOKKOS_LAMBDA(int i) {
         const Channel channel = load_wide(fits.source.channel(i));
-        const auto own_charges = [&] { return charges_of(channel, fits.calibration); };
         Hit hit;
         MahiInput<float> input;
-        const bool needs_fit = fits.source.start(i, channel, own_charges, fits.calibration, hit, input);
+        const bool needs_fit = fits.source.start(i, channel, fits.calibration, hit, input);
         fits.needs_fit(i) = needs_fit;
         fits.hits.store(i, hit);
         if (needs_fit) fits.inputs.store(i, input);

@@ -1,118 +1,23 @@
 #pragma once
 
-// MAHI fits eight samples with a sum of eight pulses, one per bunch crossing, whose amplitudes are not negative. Each
-// pulse is delayed by the time slew for the charge in its own sample.
+// MAHI fits eight samples with a sum of eight pulses, one per bunch crossing, whose amplitudes are not negative.
 
-#include "core/simd/rows.hpp"
 #include "fit/pulse_fit.hpp"
-#include "hcal/device_calibration.hpp"
-#include "hcal/method0.hpp"
+#include "hcal/pulse.hpp"
 
 namespace fedreco::hcal {
-
-/// The input of the fit for one channel.
-template <class T>
-struct MahiInput {
-  enum Place : std::uint8_t {  // NOLINT(readability-enum-initial-value): the first ones are arrays
-    signals = 0,
-    variances = signals + mahi_samples,
-    neighbours = variances + mahi_samples,   ///< The covariance of each sample with the next.
-    common = neighbours + mahi_samples - 1,  ///< The covariance of two samples that are not neighbours.
-    soi,
-    time_spread,
-    first_row,  ///< Where the channel's PulseTables start, in floats from the first PulseTables.
-    gain,
-    count
-  };
-  std::array<T, count> values;
-
-  constexpr T operator[](int place) const { return values[place]; }
-};
-
-/// The shape of a pulse, and how the shape changes if the pulse comes late or early. Each starts one sample before the
-/// pulse's own.
-template <class T>
-struct Pulse {
-  using Band = fit::Vector<T, PulseTables::band>;
-  Band shape;
-  Band late;
-  Band early;
-
-  /// Pulse p has its own sample at p, and so starts at p - 1.
-  static constexpr int first_sample(int pulse) { return pulse == 0 ? 0 : pulse - 1; }
-  static constexpr int end_sample(int pulse) {
-    return pulse + PulseTables::band - 1 < mahi_samples ? pulse + PulseTables::band - 1 : mahi_samples;
-  }
-  static constexpr int length(int pulse) { return end_sample(pulse) - first_sample(pulse); }
-  static constexpr int place(int pulse, int sample) { return sample + 1 - pulse; }
-
-  FEDRECO_INLINE Pulse(const MahiInput<T>& input, int pulse, const Calibration& calibration) {
-    const T signal = input[MahiInput<T>::signals + pulse];
-    const T delay = time_slew(signal, calibration.settings.slew);
-    const T spread = input[MahiInput<T>::time_spread];
-    shape = delayed(input, delay, pulse, calibration);
-    late = delayed(input, delay + spread, pulse, calibration);
-    early = delayed(input, delay - spread, pulse, calibration);
-    FEDRECO_UNROLL
-    for (int i = 0; i < PulseTables::band; ++i) {
-      // CMSSW cuts every pulse off at the length that the in-time pulse has within the eight samples.
-      const auto is_there =
-          i < PulseTables::band - 1 ? signal > T{} : signal > T{} && input[MahiInput<T>::soi] < float{usual_soi};
-      late[i] = is_there ? late[i] - shape[i] : T{};
-      early[i] = is_there ? early[i] - shape[i] : T{};
-      shape[i] = is_there ? shape[i] : T{};
-    }
-  }
-
-  [[nodiscard]] FEDRECO_INLINE T covariance(int first_place, int second_place) const {
-    return fit::plus_product(late[first_place] * late[second_place], early[first_place], early[second_place]) * 0.5F;
-  }
-
- private:
-  static FEDRECO_INLINE Band delayed(const MahiInput<T>& input, T delay, int pulse, const Calibration& calibration) {
-    const T place = delay - float{PulseTables::least_delay};
-    const T row = lanes::truncated(place);
-    Band band{};
-#if defined(FEDRECO_AVX512)
-    if constexpr (!std::is_arithmetic_v<T>) {
-      const float* earliest = &calibration.pulses(0).by_delay[PulseTables::origin + PulseTables::least_delay];
-      const lanes::Ints index = lanes::to_int(input[MahiInput<T>::first_row] + row);
-      FEDRECO_UNROLL
-      for (int i = 0; i < PulseTables::band; ++i) {
-        if (i >= Pulse::place(pulse, end_sample(pulse))) continue;
-        const auto [before, after] = lanes::gather_neighbours(earliest - sample_ns * (i - 1), index);
-        band[i] = fit::plus_product(before, place - row, after - before);
-      }
-      return band;
-    }
-#endif
-    const auto start = lanes::to_int(
-        fit::plus_product(input[MahiInput<T>::first_row], row, fit::splat<T>(float{PulseTables::row_floats})));
-    // Each lane gathers from the rows of its own shape, so the offsets count from the start of the first shape.
-    const auto* table = reinterpret_cast<const float*>(calibration.pulses.data());
-    lanes::RowsOf<T> rows;
-    FEDRECO_UNROLL
-    for (int lane = 0; lane < lanes::width_of<T>; ++lane) rows[lane] = table + lanes::in_lane(start, lane);
-    FEDRECO_UNROLL
-    for (int first = 0; first < PulseTables::band; first += 4) {
-      if (first >= Pulse::place(pulse, end_sample(pulse))) continue;
-      const std::array<T, 4> before = lanes::gather_four<T>(rows, first);
-      const std::array<T, 4> after = lanes::gather_four<T>(rows, first + PulseTables::row_floats);
-      FEDRECO_UNROLL
-      for (int i = 0; i < 4; ++i) {
-        if (first + i < PulseTables::band)
-          band[first + i] = fit::plus_product(before[i], place - row, after[i] - before[i]);
-      }
-    }
-    return band;
-  }
-};
 
 template <class T>
 struct MahiResult {
   fit::Vector<T, mahi_samples> amplitudes;
   T chi2;
   T flags;  ///< The sum of the flag bits that the fit sets.
+
+  [[nodiscard]] FEDRECO_INLINE MahiResult<float> in_lane(int lane) const {
+    MahiResult<float> one{{}, lanes::in_lane(chi2, lane), lanes::in_lane(flags, lane)};
+    for (int pulse = 0; pulse < mahi_samples; ++pulse) one.amplitudes[pulse] = lanes::in_lane(amplitudes[pulse], lane);
+    return one;
+  }
 };
 
 /// The state of one fit if T is a float, or of one fit per SIMD lane.
@@ -126,28 +31,26 @@ struct Mahi {
   static constexpr fit::GuessPlan guess_plan() { return {.first = 0, .sweeps = 3, .has_lookalikes = false}; }
   static constexpr int first_sample(int pulse) { return Pulse<T>::first_sample(pulse); }
   static constexpr int end_sample(int pulse) { return Pulse<T>::end_sample(pulse); }
-  // The pulses are stored end to end.
-  static constexpr int first_shape(int pulse) {
-    constexpr std::array<int, size + 1> starts{0, 6, 13, 20, 26, 31, 35, 38, 40};
+  /// The bands of the pulses are stored end to end, each up to the last sample.
+  static constexpr int first_place(int pulse) {
+    constexpr std::array<int, size> starts{0, 7, 14, 21, 27, 32, 36, 39};
     return starts[pulse];
   }
-  static constexpr int first_covariance(int pulse) {
-    constexpr std::array<int, size + 1> starts{0, 21, 49, 77, 98, 113, 123, 129, 132};
-    return starts[pulse];
-  }
-  /// A GPU thread has too few registers to keep the covariances, so it computes them again in each pass.
-  static constexpr bool keeps_covariances = !std::is_arithmetic_v<T>;
+  static constexpr int places = 43;  ///< With two spare ones.
+  /// A GPU thread has too few registers to keep the changes of the shapes, so it computes them again in each pass.
+  static constexpr bool keeps_changes = !std::is_arithmetic_v<T>;
 
   Input input;
-  fit::Vector<T, 40> shapes;
-  fit::Vector<T, keeps_covariances ? 132 : 1> covariances;
+  fit::Vector<T, places> shapes;
+  fit::Vector<T, keeps_changes ? places : 1> lates;
+  fit::Vector<T, keeps_changes ? places : 1> earlies;
   MahiResult<T> result;
   T earlier_chi2;
   T passes;
 
   [[nodiscard]] FEDRECO_INLINE T data(int sample) const { return input[Input::signals + sample]; }
   [[nodiscard]] FEDRECO_INLINE T shape(int pulse, int sample) const {
-    return shapes[first_shape(pulse) + sample - first_sample(pulse)];
+    return shapes[first_place(pulse) + Pulse<T>::place(pulse, sample)];
   }
 
   FEDRECO_INLINE void constrain(fit::NormalEquations<T, size>& equations) const {
@@ -162,13 +65,10 @@ struct Mahi {
 
   /// Starts the fit. The caller sets `input` first.
   FEDRECO_INLINE void start(const Calibration& calibration) {
-    if constexpr (keeps_covariances) {
-      for_each_element(calibration,
-                       [&](int pulse, int i, int j, T value) { covariances[covariance_place(pulse, i, j)] = value; });
-    }
-    result = {{},
-              fit::splat<T>(first_chi2),
-              fit::splat<T>(calibration.settings.chi2_switch > 0 ? float{flag::one_pulse} : 0.0F)};
+    if constexpr (keeps_changes) keep_pulses(calibration);
+    fit::clear(result.amplitudes);
+    result.chi2 = fit::splat<T>(first_chi2);
+    result.flags = fit::splat<T>(calibration.settings.chi2_switch > 0 ? float{flag::one_pulse} : 0.0F);
     earlier_chi2 = result.chi2;
     passes = T{};
   }
@@ -203,60 +103,71 @@ struct Mahi {
  private:
   static constexpr float first_chi2 = 9999;
 
-  static constexpr int covariance_place(int pulse, int i, int j) {
-    return first_covariance(pulse) + fit::triangle_index(i - first_sample(pulse), j - first_sample(pulse));
+  /// The loops are not unrolled, so that a whole fit stays in the CPU's cache of decoded instructions.
+  FEDRECO_INLINE void keep_pulses(const Calibration& calibration) {
+    std::array<typename Pulse<T>::Places, size> delays;
+    for (int pulse = 0; pulse < size; ++pulse) delays[pulse] = Pulse<T>::places(input, pulse, calibration.settings.slew);
+    // What a pulse stores past its last sample is overwritten by the next pulse.
+    const auto keep = [&, tables = calibration.pulses.data()](int pulse, int length) __attribute__((always_inline)) {
+      const Pulse<T> own = Pulse<T>::at(delays[pulse], input, pulse, length, tables);
+      FEDRECO_UNROLL
+      for (int i = 0; i < length; ++i) {
+        shapes[first_place(pulse) + i] = own.shape[i];
+        lates[first_place(pulse) + i] = own.late[i];
+        earlies[first_place(pulse) + i] = own.early[i];
+      }
+    };
+    constexpr int long_pulses = 5;
+    for (int pulse = 0; pulse < long_pulses; ++pulse) keep(pulse, PulseTables::band);
+    for (int pulse = long_pulses; pulse < size; ++pulse) keep(pulse, 4);
   }
 
-  /// Sets the shapes, and calls `visit(pulse, i, j, value)` for the lower triangle of each pulse's covariance.
-  template <class Visit>
-  FEDRECO_INLINE void for_each_element(const Calibration& calibration, Visit visit) {
+  FEDRECO_INLINE Pulse<T> take_pulse(int pulse, const Calibration& calibration) {
+    Pulse<T> own;
+    if constexpr (!keeps_changes) own = Pulse<T>::of(input, pulse, calibration);
+    const int end = Pulse<T>::place(pulse, end_sample(pulse));
     FEDRECO_UNROLL
-    for (int pulse = 0; pulse < size; ++pulse) {
-      const Pulse<T> own(input, pulse, calibration);
-      const int end = end_sample(pulse);
-      FEDRECO_UNROLL
-      for (int i = first_sample(pulse); i < end; ++i) {
-        shapes[first_shape(pulse) + i - first_sample(pulse)] = own.shape[Pulse<T>::place(pulse, i)];
-        FEDRECO_UNROLL
-        for (int j = first_sample(pulse); j <= i; ++j)
-          visit(pulse, i, j, own.covariance(Pulse<T>::place(pulse, i), Pulse<T>::place(pulse, j)));
+    for (int i = 0; i < end; ++i) {
+      if constexpr (keeps_changes) {
+        own.late[i] = lates[first_place(pulse) + i];
+        own.early[i] = earlies[first_place(pulse) + i];
+      } else {
+        shapes[first_place(pulse) + i] = own.shape[i];
       }
     }
+    return own;
   }
 
   FEDRECO_INLINE fit::Symmetric<T, size> covariance_for(const fit::Vector<T, size>& pulses,
                                                         const Calibration& calibration, bool is_first) {
     fit::Symmetric<T, size> covariance;
-    fit::Vector<T, size> squares;
     FEDRECO_UNROLL
     for (int i = 0; i < size; ++i) {
-      squares[i] = pulses[i] * pulses[i];
       FEDRECO_UNROLL
       for (int j = 0; j <= i; ++j)
         covariance(i, j) = input[j == i       ? Input::variances + i
                                  : j == i - 1 ? Input::neighbours + j
                                               : int{Input::common}];
     }
-    const auto add = [&](int pulse, int i, int j, T value) {
-      covariance(i, j) = fit::plus_product(covariance(i, j), squares[pulse], value);
-    };
-    if constexpr (keeps_covariances) {
+    if constexpr (keeps_changes) {
       if (is_first) return covariance;
-      FEDRECO_UNROLL
-      for (int i = 0; i < size; ++i) {
-        FEDRECO_UNROLL
-        for (int j = 0; j <= i; ++j) {
-          FEDRECO_UNROLL
-          for (int pulse = 0; pulse < size; ++pulse) {
-            if (j >= first_sample(pulse) && i < end_sample(pulse))
-              add(pulse, i, j, covariances[covariance_place(pulse, i, j)]);
-          }
-        }
-      }
     } else {
       FEDRECO_UNROLL
       for (int place = 0; place < Input::count; ++place) fit::forget(input.values[place]);
-      for_each_element(calibration, add);
+    }
+    FEDRECO_UNROLL
+    for (int pulse = 0; pulse < size; ++pulse) {
+      const Pulse<T> own = take_pulse(pulse, calibration);
+      const T half_square = pulses[pulse] * pulses[pulse] * 0.5F;
+      const int end = end_sample(pulse);
+      FEDRECO_UNROLL
+      for (int i = first_sample(pulse); i < end; ++i) {
+        FEDRECO_UNROLL
+        for (int j = first_sample(pulse); j <= i; ++j) {
+          const T spread = own.spread(Pulse<T>::place(pulse, i), Pulse<T>::place(pulse, j));
+          covariance(i, j) = fit::plus_product(covariance(i, j), half_square, spread);
+        }
+      }
     }
     return covariance;
   }

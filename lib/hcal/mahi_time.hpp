@@ -68,7 +68,7 @@ KOKKOS_FUNCTION float derivative_time(const MahiInput<float>& input, const MahiR
   fit::Vector<T, mahi_samples> excess;
   for (int i = 0; i < mahi_samples; ++i) excess[i] = -input[Input::signals + i];
   for (int pulse = 0; pulse < mahi_samples; ++pulse) {
-    const Pulse<float> own(input, pulse, calibration);
+    const auto own = Pulse<float>::of(input, pulse, calibration);
     for (int i = Pulse<float>::first_sample(pulse); i < Pulse<float>::end_sample(pulse); ++i) {
       const int place = Pulse<float>::place(pulse, i);
       slopes[pulse][i] =

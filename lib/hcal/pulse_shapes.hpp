@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "core/simd/logarithm.hpp"
+#include "core/simd/rows.hpp"
 #include "hcal/config.hpp"
 
 namespace fedreco::hcal {
@@ -34,11 +35,20 @@ struct Containment {
   static constexpr int points = 8 * 20 + 1;
   std::array<float, points + 1> factors;
 
-  [[nodiscard]] FEDRECO_DEVICE float factor(float in_window) const {
+  /// `table(lane)` points to each lane's Containment.
+  template <class T, class Table>
+  FEDRECO_DEVICE static T factor(T in_window, Table table) {
     constexpr std::int32_t one = 0x3F800000;
-    const std::int32_t place = lanes::with_bits<std::int32_t>(lanes::min(lanes::max(in_window, 1.0F), 0x1p20F)) - one;
-    const float* pair = &factors[place >> 20];
-    return pair[0] + static_cast<float>(place & 0xFFFFF) * 0x1p-20F * (pair[1] - pair[0]);
+    const T limited = lanes::min(lanes::max(in_window, lanes::splat<T>(1)), lanes::splat<T>(0x1p20F));
+    const auto place = lanes::with_bits<lanes::BitsOf<T>>(limited) - one;
+    const auto point = place >> 20;
+    const std::array<T, 2> pair =
+        lanes::gather_two<T>([&](int lane) { return &table(lane)->factors[lanes::in_memory(point, lane)]; });
+    return pair[0] + lanes::to_float(place & 0xFFFFF) * 0x1p-20F * (pair[1] - pair[0]);
+  }
+
+  [[nodiscard]] FEDRECO_DEVICE float factor(float in_window) const {
+    return factor(in_window, [this](int /*lane*/) { return this; });
   }
 
   /// For a shape, with the slew and the window of the settings.

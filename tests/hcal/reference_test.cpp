@@ -1,6 +1,6 @@
 #include "detectors/hcal/table_files.hpp"
 #include "hcal/cell_maker.hpp"
-#include "hcal/method0.hpp"
+#include "hcal/charges.hpp"
 #include "hcal/raw/packer.hpp"
 #include "support/csv.hpp"
 #include "support/hcal_conditions.hpp"
@@ -141,8 +141,8 @@ TEST_P(ReferenceHcalFits, mahi_charges) {
     const BoardData board = board_of(cases, row);
     const Route route = calibration.routes_of(Address::board_index(board.crate, board.slot))[address_of(row).place()];
     const Cell& cell = (cases.whole(row, "sipm") == 1 ? calibration.sipm_cells : calibration.hpd_cells)[route.cell];
-    const Charges charges({board.words.data(), static_cast<std::uint32_t>(board.words.size() - 1)}, 3, cell,
-                          calibration.bins[cell.chip_generation()]);
+    const auto charges = charges_of({board.words.data(), static_cast<std::uint32_t>(board.words.size() - 1)}, 3, cell,
+                          calibration.bins.data());
     for (int i = 0; i < 8; ++i) {
       for (const auto& [column, found] : {std::pair{"q", charges.corrected[i]}, {"dfc", charges.step[i]}}) {
         const double expected = cases.real(row, column + std::to_string(i));

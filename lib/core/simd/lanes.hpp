@@ -165,14 +165,14 @@ Ints fetch(const T* table, const std::int32_t* indices) {
 #endif
 }
 
-/// The 64 bits that start at each table[index], as a vector of their low halves and one of their high halves.
-template <class T>
-std::array<Ints, 2> fetch_pairs(const T* table, const std::int32_t* indices) {
+/// The 64 bits at each `address(lane)`, as a vector of their low halves and one of their high halves.
+template <class Address>
+inline __attribute__((always_inline)) std::array<Ints, 2> fetch_pairs(Address address) {
 #if defined(FEDRECO_AVX512) || defined(FEDRECO_AVX2)
   using Pairs = std::int64_t __attribute__((vector_size(sizeof(Ints))));
   // Two of each four lanes go into each vector, so that no shuffle crosses 128 bits.
-  const auto half = [&](int first) {
-    const auto at = [&](int pair) { return read<std::int64_t>(table + indices[pair / 2 * 4 + first + pair % 2]); };
+  const auto half = [&](int first) __attribute__((always_inline)) {
+    const auto at = [&](int pair) { return read<std::int64_t>(address(pair / 2 * 4 + first + pair % 2)); };
     return Ints(from_lanes<Pairs>(at, std::make_integer_sequence<int, width / 2>()));
   };
   const Ints first = half(0);
@@ -180,9 +180,20 @@ std::array<Ints, 2> fetch_pairs(const T* table, const std::int32_t* indices) {
   return {shuffle<[](int lane) { return lane / 2 % 2 * width + lane / 4 * 4 + lane % 2 * 2; }>(first, second),
           shuffle<[](int lane) { return lane / 2 % 2 * width + lane / 4 * 4 + lane % 2 * 2 + 1; }>(first, second)};
 #else
-  constexpr int entries_in_half = 4 / sizeof(T);
-  return {fetch(table, indices), fetch(table + entries_in_half, indices)};
+  std::array<Ints, 2> halves{};
+  for (int lane = 0; lane < width; ++lane) {
+    const auto pair = read<std::array<std::int32_t, 2>>(address(lane));
+    halves[0][lane] = pair[0];
+    halves[1][lane] = pair[1];
+  }
+  return halves;
 #endif
+}
+
+/// The same for the 64 bits that start at each table[index].
+template <class T>
+std::array<Ints, 2> fetch_pairs(const T* table, const std::int32_t* indices) {
+  return fetch_pairs([&](int lane) { return table + indices[lane]; });
 }
 
 /// Lane i of the result is lane i XOR Flip.

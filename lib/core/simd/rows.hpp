@@ -31,6 +31,20 @@ Ints interleave(Ints first, Ints second) {
     return lane / Run % 2 * width + lane / 4 * 4 + 2 * Half + (Run == 1 ? lane / 2 : lane) % 2;
   }>(first, second);
 }
+
+/// Transposes the four floats that load_quarters gives for each row.
+inline std::array<Floats, 4> transpose_quarters(const std::array<Ints, 4>& in) {
+  const std::array<Ints, 4> pairs{interleave<1, 0>(in[0], in[1]), interleave<1, 0>(in[2], in[3]),
+                                  interleave<1, 1>(in[0], in[1]), interleave<1, 1>(in[2], in[3])};
+  return {Floats(interleave<2, 0>(pairs[0], pairs[1])), Floats(interleave<2, 1>(pairs[0], pairs[1])),
+          Floats(interleave<2, 0>(pairs[2], pairs[3])), Floats(interleave<2, 1>(pairs[2], pairs[3]))};
+}
+
+/// Each lane gets the value of lane `Lane` of its group of four.
+template <int Lane>
+Floats spread_in_quarters(Floats values) {
+  return Floats(shuffle<[](int lane) { return lane / 4 * 4 + Lane; }>(Ints(values), Ints(values)));
+}
 #endif
 
 /// Element i has float `first + i` of each lane's row. On a GPU the four must be aligned to 16 bytes.
@@ -44,17 +58,47 @@ FEDRECO_DEVICE inline __attribute__((always_inline)) std::array<T, 4> gather_fou
 #endif
   } else {
 #if defined(FEDRECO_AVX512) || defined(FEDRECO_AVX2)
-    const std::array<Ints, 4> in{load_quarters(rows.data(), first), load_quarters(&rows[1], first),
-                                 load_quarters(&rows[2], first), load_quarters(&rows[3], first)};
-    const std::array<Ints, 4> pairs{interleave<1, 0>(in[0], in[1]), interleave<1, 0>(in[2], in[3]),
-                                    interleave<1, 1>(in[0], in[1]), interleave<1, 1>(in[2], in[3])};
-    return {Floats(interleave<2, 0>(pairs[0], pairs[1])), Floats(interleave<2, 1>(pairs[0], pairs[1])),
-            Floats(interleave<2, 0>(pairs[2], pairs[3])), Floats(interleave<2, 1>(pairs[2], pairs[3]))};
+    return transpose_quarters({load_quarters(rows.data(), first), load_quarters(&rows[1], first),
+                               load_quarters(&rows[2], first), load_quarters(&rows[3], first)});
 #else
     std::array<T, 4> columns{};
-    for (int i = 0; i < 4 * width; ++i) columns[i / width][i % width] = rows[i % width][first + i / width];
+    for (int i = 0; i < 4 * width; ++i) columns[i / width][i % width] = read<float>(rows[i % width] + first + i / width);
     return columns;
 #endif
+  }
+}
+
+/// Interpolates linearly between what gather_four gives for `first` and for `second`.
+template <class T>
+FEDRECO_DEVICE inline __attribute__((always_inline)) std::array<T, 4> interpolate_four(const RowsOf<T>& rows, int first,
+                                                                                       int second, T fraction) {
+#if defined(FEDRECO_AVX512) || defined(FEDRECO_AVX2)
+  if constexpr (!std::is_arithmetic_v<T>) {
+    // Interpolating before the transposition halves the shuffles.
+    const auto between = [&](int row, Floats share) __attribute__((always_inline)) {
+      const auto before = Floats(load_quarters(&rows[row], first));
+      return Ints(fma(share, Floats(load_quarters(&rows[row], second)) - before, before));
+    };
+    return transpose_quarters({between(0, spread_in_quarters<0>(fraction)), between(1, spread_in_quarters<1>(fraction)),
+                               between(2, spread_in_quarters<2>(fraction)), between(3, spread_in_quarters<3>(fraction))});
+  }
+#endif
+  std::array<T, 4> values = gather_four<T>(rows, first);
+  const std::array<T, 4> after = gather_four<T>(rows, second);
+  for (int i = 0; i < 4; ++i) values[i] = fma(fraction, after[i] - values[i], values[i]);
+  return values;
+}
+
+/// The two floats at each `address(lane)`. A GPU loads them at once if their type is aligned to 8 bytes.
+template <class T, class Address>
+FEDRECO_DEVICE inline __attribute__((always_inline)) std::array<T, 2> gather_two(Address address) {
+  if constexpr (!std::is_arithmetic_v<T>) {
+    const std::array<Ints, 2> halves = fetch_pairs(address);
+    return {T(halves[0]), T(halves[1])};
+  } else if constexpr (alignof(decltype(*address(0))) >= 8) {
+    return std::bit_cast<std::array<T, 2>>(load_wide<8>(*address(0)));
+  } else {
+    return {address(0)[0], address(0)[1]};
   }
 }
 
@@ -99,11 +143,22 @@ FEDRECO_DEVICE T floats_at(const float* first) {
 
 /// One lane's value.
 template <class T>
-FEDRECO_DEVICE auto in_lane(T values, [[maybe_unused]] int lane) {
+FEDRECO_DEVICE auto in_lane(const T& values, [[maybe_unused]] int lane) {
   if constexpr (std::is_arithmetic_v<T>) {
     return values;
   } else {
     return values[lane];
+  }
+}
+
+/// The same for a vector of integers in memory. Loading a lane is cheaper than extracting it from a register.
+template <class Int>
+FEDRECO_DEVICE inline __attribute__((always_inline)) std::int32_t in_memory(const Int& values, [[maybe_unused]] int lane) {
+  if constexpr (std::is_arithmetic_v<Int>) {
+    return values;
+  } else {
+    using Lane = std::int32_t __attribute__((may_alias));
+    return reinterpret_cast<const volatile Lane*>(&values)[lane];
   }
 }
 

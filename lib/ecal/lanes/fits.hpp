@@ -8,7 +8,7 @@
 namespace fedreco::ecal {
 
 /// The largest number of digis in a chunk.
-inline constexpr int lane_chunk = 512;
+inline constexpr int lane_chunk = 2048;
 
 void fit_amplitudes_in_lanes(std::span<const Digi> digis, const Calibration& calibration,
                              std::span<Amplitude> amplitudes);

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "ecal/lanes/digis.hpp"
 #include "ecal/lanes/fits.hpp"
 #include "ecal/ratio_time.hpp"
 
@@ -124,15 +125,14 @@ __attribute__((noinline)) PairMeans<Floats> average_in_lanes(const TimingSamples
 /// Takes at most one digi per lane. The digis must be all in the barrel, or all in the endcaps.
 void find_times(std::span<const Digi> digis, const Calibration& calibration, const Part& part,
                 std::span<PeakTime> times) {
-  std::array<TimingSamples<float>, lanes::width> own;
-  lanes::RowsOf<Floats> rows;
-  for (std::size_t lane = 0; lane < lanes::width; ++lane) {
-    if (lane < digis.size())
-      own[lane] = timing_samples(digis[lane].samples, calibration.crystals(digis[lane].crystal), part);
-    rows[lane] = own[std::min(lane, digis.size() - 1)].values.data();
+  const DigiLanes own(digis, calibration);
+  auto samples = TimingSamples<Floats>::plain(own.adc, own.rms);
+  const unsigned plain = part.uses_all_samples() ? lanes::bits(own.is_all_gain_12) : 0;
+  for (unsigned rest = ~plain & lanes::all >> (lanes::width - digis.size()); rest != 0; rest &= rest - 1) {
+    const int lane = std::countr_zero(rest);
+    const auto one = timing_samples(digis[lane].samples, calibration.crystals(digis[lane].crystal), part);
+    for (std::size_t i = 0; i < one.values.size(); ++i) samples.values[i][lane] = one.values[i];
   }
-  TimingSamples<Floats> samples;
-  lanes::gather_rows(rows, samples.values);
   const auto [time, error] = ratio_time(samples, average_in_lanes(samples, part), part);
   for (std::size_t lane = 0; lane < digis.size(); ++lane) times[lane] = {time[lane], error[lane]};
 }
