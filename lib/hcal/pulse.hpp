@@ -76,7 +76,7 @@ struct TablePlace {
       const std::array<T, 4> four = lanes::interpolate_four(rows, first, first + PulseTables::row_floats, fraction);
       FEDRECO_UNROLL
       for (int i = 0; i < 4; ++i) {
-        if (first + i < length) samples[first + i] = four[i];
+        if (first + i < std::min(length, +PulseTables::band)) samples[first + i] = four[i];
       }
     }
     return samples;
