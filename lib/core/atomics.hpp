@@ -74,26 +74,30 @@ class Atomics {
 
   [[nodiscard]] KOKKOS_FUNCTION bool is_alone() const { return !on_gpu && is_alone_; }
 
-  /// Returns the old value, as does `exchange`.
+  /// Returns the old value.
   template <AtomicWord T>
   KOKKOS_FUNCTION T add(T& target, std::type_identity_t<T> value) const {
     if (!is_alone()) return atomic::fetch_add(target, value);
     return (target += value) - value;
   }
 
+  /// Returns the old value. If the exchange is not wanted, it changes nothing and returns 0. One thread needs no branch
+  /// for that.
   template <AtomicWord T>
-  KOKKOS_FUNCTION T exchange(T& target, std::type_identity_t<T> value) const {
-    if (!is_alone()) return Kokkos::atomic_exchange(&target, value);
+  KOKKOS_FUNCTION T exchange(T& target, std::type_identity_t<T> value, bool is_wanted = true) const {
+    if (!is_alone()) return is_wanted ? Kokkos::atomic_exchange(&target, value) : 0;
+    const T mask = -static_cast<T>(is_wanted);
     const T old = target;
-    target = value;
-    return old;
+    target = old ^ ((old ^ value) & mask);
+    return old & mask;
   }
 
+  /// The target must not be negative.
   template <AtomicWord T>
   KOKKOS_FUNCTION void raise_to(T& target, std::type_identity_t<T> value) const {
     if (is_alone()) {
       target = target < value ? value : target;
-    } else {
+    } else if (value > 0) {
       atomic::raise_to(target, value);
     }
   }

@@ -27,6 +27,27 @@ void Workspace::start_block(Arena* results, std::span<const std::string> names) 
   deferred_.clear();
 }
 
+Workspace& Workspace::for_next_part() {
+  if (!of_part_) of_part_ = std::make_unique<Workspace>(tuning_);
+  of_part_->start_block();
+  return *of_part_;
+}
+
+void Workspace::fill_last_product(std::span<const CollectionBytes> parts) {
+  // A product is a read-only view of memory that this workspace owns.
+  const CollectionBytes& whole = products_.back();
+  auto* offset = const_cast<std::int64_t*>(whole.offsets.data());
+  *offset = 0;
+  for (const CollectionBytes& part : parts) {
+    const std::int64_t before = *offset;
+    for (const std::int64_t end : part.offsets.subspan(1)) *++offset = before + end;
+    for (std::size_t i = 0; i < whole.columns.size(); ++i) {
+      const ColumnBytes& column = whole.columns[i];
+      std::ranges::copy(part.columns[i].bytes, const_cast<std::byte*>(column.bytes.data()) + before * column.info.row_bytes());
+    }
+  }
+}
+
 void Workspace::wait(const char* label, const ExecSpace& exec) {
   wait_for(label, exec);
   for (const std::function<void()>& work : std::exchange(deferred_, {})) work();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -88,6 +89,26 @@ class Workspace {
     return columns;
   }
 
+  /// A CPU may take a block through a step in parts, so that the step's buffers stay in its cache. This gives the
+  /// workspace for the buffers of the next part, and takes back those of the part before.
+  [[nodiscard]] Workspace& for_next_part();
+
+  /// Replaces the last products, which hold the consecutive parts of a block, by their collection. Only for a CPU.
+  template <class Columns>
+  [[nodiscard]] Columns join_parts(std::size_t count) {
+    const std::vector<CollectionBytes> parts(products_.end() - static_cast<std::ptrdiff_t>(count), products_.end());
+    products_.resize(products_.size() - count);
+    std::size_t events = 0;
+    std::size_t rows = 0;
+    for (const CollectionBytes& part : parts) {
+      events += part.offsets.size() - 1;
+      rows += part.rows();
+    }
+    const auto whole = produce<Columns>(Columns::name, events, rows);
+    fill_last_product(parts);
+    return whole;
+  }
+
   /// Waits until the instance has done all its work so far, and then starts the work that was deferred.
   void wait(const char* label, const ExecSpace& exec);
 
@@ -124,7 +145,7 @@ class Workspace {
   /// The same for a whole collection. Columns that follow each other in the arena go in one copy.
   [[nodiscard]] CollectionBytes to_host(const ExecSpace& exec, CollectionBytes collection);
 
-  [[nodiscard]] std::size_t device_bytes() const { return device_.bytes(); }
+  [[nodiscard]] std::size_t device_bytes() const { return device_.bytes() + (of_part_ ? of_part_->device_.bytes() : 0); }
 
   [[nodiscard]] Schedule schedule() const { return tuning_.schedule.value_or(Backend::default_schedule()); }
 
@@ -143,6 +164,7 @@ class Workspace {
 
  private:
   Arena& arena_for_results() { return on_gpu || results_ == nullptr ? device_ : *results_; }
+  void fill_last_product(std::span<const CollectionBytes> parts);
   Bytes bytes_to_device(const ExecSpace& exec, Bytes pinned);
   Bytes bytes_to_host(const ExecSpace& exec, Bytes device);
 
@@ -153,6 +175,7 @@ class Workspace {
   std::span<const std::string> result_names_;
   std::vector<CollectionBytes> products_;
   std::vector<std::function<void()>> deferred_;
+  std::unique_ptr<Workspace> of_part_;
 };
 
 template <class T>

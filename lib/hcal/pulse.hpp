@@ -60,7 +60,8 @@ struct TablePlace {
     if constexpr (is_by_delay) {
       const float* earliest = &tables->by_delay[PulseTables::origin + PulseTables::least_delay];
       FEDRECO_UNROLL
-      for (int i = 0; i < length; ++i) {
+      for (int i = 0; i < PulseTables::band; ++i) {
+        if (i >= length) continue;
         const auto [before, after] = lanes::gather_neighbours(earliest - sample_ns * (i - 1), start);
         samples[i] = fit::plus_product(before, fraction, after - before);
       }
@@ -72,11 +73,12 @@ struct TablePlace {
     for (int lane = 0; lane < lanes::width_of<T>; ++lane)
       rows[lane] = reinterpret_cast<const float*>(tables) + lanes::in_memory(start, lane);
     FEDRECO_UNROLL
-    for (int first = 0; first < length; first += 4) {
+    for (int first = 0; first < PulseTables::band; first += 4) {
+      if (first >= length) continue;
       const std::array<T, 4> four = lanes::interpolate_four(rows, first, first + PulseTables::row_floats, fraction);
       FEDRECO_UNROLL
       for (int i = 0; i < 4; ++i) {
-        if (first + i < std::min(length, +PulseTables::band)) samples[first + i] = four[i];
+        if (first + i < PulseTables::band) samples[first + i] = four[i];
       }
     }
     return samples;
@@ -107,13 +109,13 @@ struct Pulse {
             TablePlace<T>::of(input, delay - spread)};
   }
 
-  /// Only the first `length` samples of each band are set.
+  /// Only the first `length` samples of each band are valid.
   FEDRECO_INLINE static Pulse at(const Places& places, const MahiInput<T>& input, int pulse, int length,
                                  const PulseTables* tables) {
     const T signal = input[MahiInput<T>::signals + pulse];
     Pulse own{places[0].band(length, tables), places[1].band(length, tables), places[2].band(length, tables)};
     FEDRECO_UNROLL
-    for (int i = 0; i < length; ++i) {
+    for (int i = 0; i < PulseTables::band; ++i) {
       // CMSSW cuts every pulse off at the length that the in-time pulse has within the eight samples.
       const auto is_there =
           i < PulseTables::band - 1 ? signal > T{} : signal > T{} && input[MahiInput<T>::soi] < float{usual_soi};

@@ -64,42 +64,99 @@ void for_each_batch(const char* label, const ExecSpace& exec, std::size_t rows, 
   }
 }
 
-struct EveryRow {
-  constexpr bool operator()(int /*row*/) const { return true; }
+/// The rows that a CPU thread takes through one part of a pass, before it starts the next part.
+inline constexpr int pass_batch = 256;
+
+struct Nothing {
+  constexpr void operator()(int /*row*/) const {}
 };
 
-/// A pass over a block's rows. It calls `work(row)` if `is_wanted(row)`, and `work` must not change whether any other
-/// row is wanted. `rows` has a `count`, and `of_event(event)` for the lane schedule.
-template <class Rows, class Work, class IsWanted = EveryRow>
+/// A pass over a block's rows. It calls `usual(row)`, and then `rare(row)` if that returned true. A CPU lists those rows
+/// first, because it would mispredict a branch per row. `rows` has a `count`, and `of_event(event)` for the lane
+/// schedule.
+template <class Rows, class Usual, class Rare>
 struct Pass {
+  static constexpr bool has_rare = !std::is_same_v<Rare, Nothing>;
   const char* label;
   Rows rows;
-  Work work;
-  IsWanted is_wanted{};
+  Usual usual;
+  Rare rare;
 
   KOKKOS_FUNCTION void operator()(int row) const {
-    if (is_wanted(row)) work(row);
+    if constexpr (has_rare) {
+      if (usual(row)) rare(row);
+    } else {
+      usual(row);
+    }
   }
 
-  /// Tests 64 rows at a time before it works on any, because a CPU would mispredict a branch per row.
-  void run_on(int event) const {
-    const IndexRange own = rows.of_event(event);
-    if constexpr (std::is_same_v<IsWanted, EveryRow>) {
-      for (int row = own.begin; row < own.end; ++row) work(row);
-    } else {
-      for (int first = own.begin; first < own.end; first += 64) {
-        std::uint64_t wanted = 0;
-        for (int i = std::min(first + 64, own.end) - 1; i >= first; --i) wanted = 2 * wanted + (is_wanted(i) ? 1 : 0);
-        for (; wanted != 0; wanted &= wanted - 1) work(first + std::countr_zero(wanted));
+  FEDRECO_FLATTEN [[gnu::noinline]] void run_on(int event) const {
+    const Pass own = *this;  // No store can change this copy, so its pointers stay in registers.
+    const IndexRange all = rows.of_event(event);
+    for (int first = all.begin; first < all.end; first += pass_batch) {
+      std::array<int, pass_batch> listed;
+      std::size_t count = 0;
+      for (int row = first; row < std::min(first + pass_batch, all.end); ++row) {
+        if constexpr (has_rare) {
+          listed[count] = row;
+          count += own.usual(row) ? 1 : 0;
+        } else {
+          own.usual(row);
+        }
       }
+      for (std::size_t i = 0; i < count; ++i) own.rare(listed[i]);
     }
   }
 };
 
-template <class Rows, class Work, class IsWanted = EveryRow>
-Pass<Rows, Work, IsWanted> pass(const char* label, Rows rows, Work work, IsWanted is_wanted = {}) {
-  return {label, rows, work, is_wanted};
+template <class Rows, class Usual, class Rare = Nothing>
+Pass<Rows, Usual, Rare> pass(const char* label, Rows rows, Usual usual, Rare rare = {}) {
+  return {label, rows, usual, rare};
 }
+
+/// A pass in which each row walks along a linked list. A Walker has these members, where a negative item ends a list:
+///
+///     first(row)         the first item
+///     step(row, item)    does the work for an item, and returns the next
+///     pay(row, steps)    counts steps towards the work limit of the row's event
+///     may_go_on(row)     false if that event is over a limit
+template <class Rows, class Walker>
+struct Walk {
+  const char* label;
+  Rows rows;
+  Walker walker;
+
+  KOKKOS_FUNCTION void operator()(int row) const {
+    int item = walker.first(row);
+    if (item < 0 || !walker.may_go_on(row)) return;
+    std::uint64_t steps = 0;
+    for (; item >= 0; ++steps) item = walker.step(row, item);
+    walker.pay(row, steps);
+  }
+
+  /// The rows of a batch take their steps in rounds, so that no branch depends on the length of one list.
+  FEDRECO_FLATTEN [[gnu::noinline]] void run_on(int event) const {
+    struct Cursor {
+      int row;
+      int item;
+    };
+    const Walker own = walker;
+    const IndexRange all = rows.of_event(event);
+    std::array<Cursor, 2 * std::size_t{pass_batch}> cursors;
+    std::size_t count = 0;
+    const auto keep = [&](int row, int item) {
+      cursors[count] = {row, item};
+      count += item >= 0 ? 1 : 0;
+    };
+    for (int row = all.begin; (row < all.end || count > 0) && own.may_go_on(all.begin);) {
+      for (const int end = std::min(row + static_cast<int>(cursors.size() - count), all.end); row < end; ++row)
+        keep(row, own.first(row));
+      own.pay(all.begin, count);
+      for (const Cursor cursor : std::span(cursors).first(std::exchange(count, 0)))
+        keep(cursor.row, own.step(cursor.row, cursor.item));
+    }
+  }
+};
 
 /// Runs the passes in order. On the team schedule each pass is a launch with a thread per row. On the lane schedule one
 /// thread takes an event through all passes, so that the event's data stay in the cache.

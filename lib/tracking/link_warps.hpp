@@ -77,7 +77,7 @@ class RunSearch {
                               [&](int event) { return nodes.of_event(event).end <= all.begin; });
     while (all.size() > 0) {
       while (nodes.of_event(event_).end <= all.begin) ++event_;
-      const int layer = nodes.layer(all.begin);
+      const int layer = nodes.hit(all.begin).layer;
       const int end = Kokkos::min(all.end, nodes.of_layer(event_, layer).end);
       // Other warps add to the budget at the same time, so the lanes vote to reach the same decision.
       if (search_.setup->layers[layer].has_links() && Warp::ballot(search_.budget.is_exceeded(event_)) == 0)

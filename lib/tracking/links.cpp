@@ -14,18 +14,15 @@ namespace fedreco::tracking {
 namespace {
 
 /// Sorts the hits by azimuth bin, with a team for each layer of each event.
-Nodes make_nodes(const ExecSpace& exec, const Hits& hits, const DeviceSetup& setup, Workspace& workspace) {
-  const std::size_t count = hits.module.size();
-  const std::size_t layers = (hits.offsets.size() - 1) * layer_count;
+Nodes make_nodes(const ExecSpace& exec, const HitsOfEvents& chosen, const DeviceSetup& setup, Workspace& workspace) {
+  const Hits hits = chosen.block;
+  const DeviceView<const std::int64_t> offsets = chosen.offsets;
+  const std::size_t count = chosen.count;
+  const std::size_t layers = chosen.events() * layer_count;
   const auto padded = [&] { return workspace.take<float>(count + Nodes::padding); };
-  const Nodes nodes{padded(),
-                    padded(),
-                    padded(),
-                    padded(),
-                    workspace.take<Vec2<float>>(count),
-                    workspace.take<std::uint8_t>(count),
-                    workspace.take<std::int32_t>(count),
+  const Nodes nodes{padded(), padded(), padded(), padded(), workspace.take<NodeHit<float>>(count),
                     workspace.take<std::int32_t>(layers * Nodes::bins + 1)};
+  const auto order = workspace.take<std::int32_t>(count);
   const auto spare = workspace.take<std::int32_t>(count);
   launch(
       "fedreco::tracking::links::sort_hits", with_radix_scratch(workspace.teams(exec, layers, gpu_team)),
@@ -33,36 +30,33 @@ Nodes make_nodes(const ExecSpace& exec, const Hits& hits, const DeviceSetup& set
         const int event = team.league_rank() / layer_count;
         const int layer = team.league_rank() % layer_count;
         const auto first_hit = [&](int module) {
-          return first_not_before(static_cast<int>(hits.offsets(event)), static_cast<int>(hits.offsets(event + 1)),
+          return first_not_before(static_cast<int>(offsets(event)), static_cast<int>(offsets(event + 1)),
                                   [&](int hit) { return hits.module(hit) < module; });
         };
-        const int begin = first_hit(setup->layout.first_modules[layer]);
-        const int end = first_hit(setup->layout.first_modules[layer + 1]);
-        const int size = end - begin;
-        radix_sort<1, std::int16_t>(team, span_of(hits.iphi, begin, size), span_of(nodes.hit, begin, size),
+        const int first_row = first_hit(setup->layout.first_modules[layer]);
+        const int size = first_hit(setup->layout.first_modules[layer + 1]) - first_row;
+        const int begin = first_row - static_cast<int>(offsets(0));
+        const int end = begin + size;
+        const std::span<const std::uint32_t> bin_ends = radix_sort<1, std::int16_t>(team, span_of(hits.iphi, first_row, size), span_of(order, begin, size),
                                     span_of(spare, begin, size));
         const bool distrusts_odd_ladders = layer == 0 && !setup->config.doublets.ideal_conditions;
         team_for(team, begin, end, [&](int node) {
-          const int hit = nodes.hit(node) += begin;
-          const Vec2<float> xy{hits.x(hit), hits.y(hit)};
-          const bool size_unknown =
-              hits.size_y(hit) <= 0 || (distrusts_odd_ladders && hits.module(hit) / pixel::ladder_modules % 2 == 1);
-          nodes.xy(node) = xy;
-          nodes.z(node) = hits.z(hit);
-          nodes.phi(node) = hits.iphi(hit);
-          nodes.size(node) =
-              size_unknown ? std::numeric_limits<float>::quiet_NaN() : static_cast<float>(hits.size_y(hit));
-        });
-        // These two loops are separate so that a CPU's compiler can vectorise them.
-        team_for(team, begin, end, [&](int node) { nodes.r(node) = lanes::sqrt(nodes.xy(node).norm2()); });
-        team_for(team, 0, size, [own = span_of(nodes.layer, begin, size), layer](int i) {
-          own[i] = static_cast<std::uint8_t>(layer);
+          const int row = order(node) + first_row;
+          const NodeHit<float> hit{{hits.x(row), hits.y(row)}, hits.z(row), layer, hits.err_x(row), hits.err_y(row), hits.module(row), row};
+          const int size_y = hits.size_y(row);
+          const bool size_unknown = size_y <= 0 || (distrusts_odd_ladders && hit.module / pixel::ladder_modules % 2 == 1);
+          store_wide(nodes.hit(node), hit);
+          nodes.r(node) = lanes::sqrt(hit.xy.norm2());
+          nodes.z(node) = hit.z;
+          nodes.phi(node) = hits.iphi(row);
+          nodes.size(node) = size_unknown ? std::numeric_limits<float>::quiet_NaN() : static_cast<float>(size_y);
         });
         const bool is_last = team.league_rank() + 1 == team.league_size();
         team_for(team, 0, Nodes::bins + (is_last ? 1 : 0), [&](int bin) {
           const int edge = bin * Nodes::bin_width - Nodes::turn / 2;
+          const auto is_before = [&](int node) { return nodes.phi(node) < static_cast<float>(edge); };
           nodes.bin_starts(Nodes::first_bin(event, layer) + bin) =
-              first_not_before(begin, end, [&](int node) { return nodes.phi(node) < static_cast<float>(edge); });
+              bin == 0 ? begin : bin_ends.empty() ? first_not_before(begin, end, is_before) : begin + static_cast<int>(bin_ends[bin - 1]);
         });
       });
   return nodes;
@@ -102,6 +96,10 @@ Offsets<std::int64_t> place_links(const ExecSpace& exec, const Search& search, W
       workspace);
 }
 
+DeviceView<Link> take_links(std::int64_t count, Workspace& workspace) {
+  return slice(workspace.take<Link>(checked_count(count) + Link::padding), 0, count);
+}
+
 /// The team schedule: a warp for each run of nodes. A run is searched a second time only if its links did not fit
 /// its part of the staging buffer.
 LinkedNodes link_in_warps(const ExecSpace& exec, const Search& search, Workspace& workspace) {
@@ -125,7 +123,7 @@ LinkedNodes link_in_warps(const ExecSpace& exec, const Search& search, Workspace
         if (Warp::lane() == 0) found(warp.index()) = count;
       });
   const Offsets<std::int64_t> places = place_links(exec, search, workspace);
-  const auto links = workspace.take<Link>(checked_count(places.total));
+  const auto links = take_links(places.total, workspace);
   launch_warps<SearchScratch>(
       "fedreco::tracking::links::fill_in_warps", exec, runs, workspace, KOKKOS_LAMBDA(const Warp& warp) {
         const IndexRange run = shared.run(warp.index());
@@ -175,7 +173,7 @@ LinkedNodes link_in_lanes(const ExecSpace& exec, const Search& search, Workspace
       spent = search_in_lanes(search.nodes, *search.setup, event, spent.tests, own_memory, room, search.counts);
     });
     const Offsets<std::int64_t> places = place_links(exec, search, workspace);
-    const auto links = workspace.take<Link>(checked_count(places.total));
+    const auto links = take_links(places.total, workspace);
     for_each_event("fedreco::tracking::links::fill_in_lanes", [&](int event, SearchMemory own_memory, auto room) {
       const IndexRange all = search.nodes.of_event(event);
       const auto own = span_of(links, places.starts(all.begin), places.starts(all.end) - places.starts(all.begin));
@@ -196,11 +194,11 @@ std::size_t checked_count(std::int64_t count) {
   throw std::length_error("a block has over 2^30 links or track candidates: use fewer --block-events");
 }
 
-LinkedNodes find_links(const ExecSpace& exec, const Hits& hits, const DeviceSetup& setup, const Budget& budget,
+LinkedNodes find_links(const ExecSpace& exec, const HitsOfEvents& hits, const DeviceSetup& setup, const Budget& budget,
                        Workspace& workspace) {
   const Search search{
       make_nodes(exec, hits, setup, workspace), setup, budget,
-      take_zeroed<std::int32_t>("fedreco::tracking::links::clear_counts", exec, hits.module.size(), workspace)};
+      take_zeroed<std::int32_t>("fedreco::tracking::links::clear_counts", exec, hits.count, workspace)};
   pay_for_pairs(exec, search);
   return workspace.schedule() == Schedule::lanes ? link_in_lanes<on_gpu>(exec, search, workspace)
                                                  : link_in_warps(exec, search, workspace);

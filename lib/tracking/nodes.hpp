@@ -15,6 +15,18 @@ struct IndexRange {
   [[nodiscard]] constexpr int size() const { return end - begin; }
 };
 
+/// What the steps after the doublets need of a hit. They visit the nodes nearly in order, which suits a cache.
+template <class Float>
+struct alignas(32) NodeHit {
+  Vec2<Float> xy;
+  Float z;
+  IntOf<Float> layer;
+  Float err_x;
+  Float err_y;
+  IntOf<Float> module;
+  IntOf<Float> row;  ///< In the block's hits.
+};
+
 struct Nodes {
   static constexpr int bins = 256;
   static constexpr int bin_shift = 8;
@@ -26,9 +38,7 @@ struct Nodes {
   DeviceView<float> z;
   DeviceView<float> phi;
   DeviceView<float> size;
-  DeviceView<Vec2<float>> xy;
-  DeviceView<std::uint8_t> layer;
-  DeviceView<std::int32_t> hit;         ///< The hit's row in the block.
+  DeviceView<NodeHit<float>> hit;
   DeviceView<std::int32_t> bin_starts;  ///< The first node by event, layer and bin, then the number of nodes.
 
   template <class Int>
@@ -76,20 +86,29 @@ struct Nodes {
     return {starts[low], starts[high]};
   }
 
+  /// The x, y and z of a node for each lane, and the bits of its layer.
+  template <class Float>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::array<Float, 4> places(const std::int32_t* nodes) const {
+    const auto start = [&](int lane) { return &hit(nodes[lane]).xy.x; };
+    return lanes::gather_four<Float>(
+        from_lanes<lanes::RowsOf<Float>>(start, std::make_integer_sequence<int, width_of<Float>>()), 0);
+  }
+
   template <class Float>
   [[nodiscard]] KOKKOS_FUNCTION auto point_at_beam(const std::int32_t* inner, const std::int32_t* middle,
                                                    const std::int32_t* outer, const LinkConfig& config) const {
-    const auto place = [&](const std::int32_t* node) {
-      return Vec2<Float>{from_lanes<Float>([&](int lane) { return xy(node[lane]).x; }),
-                         from_lanes<Float>([&](int lane) { return xy(node[lane]).y; })};
-    };
-    const auto inner_layer = from_lanes<IntOf<Float>>([&](int lane) { return layer(inner[lane]); });
-    return comes_from_beam(Circle<Float>::through(place(inner), place(middle), place(outer)), inner_layer, config);
+    const std::array<Float, 4> first = places<Float>(inner);
+    const std::array<Float, 4> second = places<Float>(middle);
+    const std::array<Float, 4> third = places<Float>(outer);
+    return comes_from_beam(Circle<Float>::through({first[0], first[1]}, {second[0], second[1]}, {third[0], third[1]}),
+                           lanes::with_bits<IntOf<Float>>(first[3]), config);
   }
 };
 
 /// Two doublets that share the middle node and may belong to one track. Links are ordered by middle, outer, inner node.
 struct alignas(16) Link {
+  static constexpr int padding = 8;  ///< Spare links after the last one, so that a SIMD search can start at any link.
+
   std::int32_t inner;
   std::int32_t middle;
   std::int32_t outer;

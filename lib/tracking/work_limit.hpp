@@ -63,11 +63,11 @@ struct Budget {
 
   /// Returns false if these tests leave the event over `max_tests`.
   [[nodiscard]] KOKKOS_FUNCTION bool pay_tests(int event, std::uint64_t count) const {
-    return count == 0 || atomics.add(spent(event).tests, count) + count <= setup->config.max_tests;
+    return (!atomics.is_alone() && count == 0) || atomics.add(spent(event).tests, count) + count <= setup->config.max_tests;
   }
 
   KOKKOS_FUNCTION void add_records(int event, std::uint64_t count) const {
-    if (count > 0) atomics.add(spent(event).records, count);
+    if (atomics.is_alone() || count > 0) atomics.add(spent(event).records, count);
   }
 
   [[nodiscard]] KOKKOS_FUNCTION bool is_exceeded(int event) const {

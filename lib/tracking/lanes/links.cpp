@@ -71,66 +71,66 @@ class EventSearch {
   }
 
   void match(int middle, IndexRange inners, IndexRange outers, float max_kink2) {
-    if (std::int64_t{vectors_of(inners)} * outers.size() <= Matches::full) {
-      note_matches(middle, inners, outers, max_kink2);
-      return;
-    }
-    constexpr int slice = Matches::full * width;
-    for (int outer = outers.begin; outer < outers.end; ++outer) {
-      for (int inner = inners.begin; inner < inners.end; inner += slice)
-        note_matches(middle, {inner, std::min(inner + slice, inners.end)}, {outer, outer + 1}, max_kink2);
+    // The links must come in the order of the outer and then the inner partner.
+    const int step = inners.size() <= Match::most_inners ? most_matches : 1;
+    for (int outer = outers.begin; outer < outers.end; outer += step) {
+      const IndexRange some_outers{outer, std::min(outer + step, outers.end)};
+      for (int inner = inners.begin; inner < inners.end; inner += Match::most_inners) {
+        if (matched_ + some_outers.size() > most_matches) enqueue_matches();
+        note_matches(middle, {inner, std::min(inner + Match::most_inners, inners.end)}, some_outers, max_kink2);
+      }
     }
   }
 
-  static int vectors_of(IndexRange indices) {
-    return static_cast<int>(static_cast<unsigned>(indices.size() + width - 1) / width);
-  }
-
-  /// Notes which triples are straight in r and z, in the order of the outer and then the inner partner.
+  /// Notes which triples are straight in r and z. There is a loop for each number of vectors of inner partners, because
+  /// the CPU would mispredict the end of a loop over them.
+  template <int Vectors = 1>
   [[gnu::always_inline]] void note_matches(int middle, IndexRange inners, IndexRange outers, float max_kink2) {
-    const int vectors = vectors_of(inners);
-    if (matched_ + vectors * outers.size() > Matches::full) enqueue_matches();
-    const auto inner_lists = inners_.lists();
-    const std::int32_t* outer_nodes = outers_.lists().node;
+    if constexpr (Vectors * width < Match::most_inners) {
+      if (inners.size() > Vectors * width) {
+        note_matches<Vectors + 1>(middle, inners, outers, max_kink2);
+        return;
+      }
+    }
     const float* r = nodes_.r.data();
     const float* z = nodes_.z.data();
     const auto middle_r = splat<Floats>(r[middle]);
     const auto middle_z = splat<Floats>(z[middle]);
-    std::ptrdiff_t first_note = matched_;
-    matched_ += vectors * outers.size();
-    for (int first = inners.begin; first < inners.end; first += width, ++first_note) {
-      const Floats inner_r = read<Floats>(inner_lists.r + first) - middle_r;
-      const Floats inner_z = read<Floats>(inner_lists.z + first) - middle_z;
-      const unsigned listed = lanes::all >> std::max(first + width - inners.end, 0);
-      std::ptrdiff_t note = first_note;
-      for (std::ptrdiff_t k = outers.begin; k < outers.end; ++k, note += vectors) {
-        const int outer = outer_nodes[k];
-        matches_.straight[note] = static_cast<std::int32_t>(
-            listed & lanes::bits(is_straight(inner_r, inner_z, r[outer] - middle_r, z[outer] - middle_z, max_kink2)));
-        matches_.first_inner[note] = first;
-        matches_.middle[note] = middle;
-        matches_.outer[note] = outer;
-      }
+    std::array<Floats, Vectors> inner_r;
+    std::array<Floats, Vectors> inner_z;
+    for (int i = 0; i < Vectors; ++i) {
+      inner_r[i] = read<Floats>(inners_.lists().r + inners.begin + std::ptrdiff_t{i} * width) - middle_r;
+      inner_z[i] = read<Floats>(inners_.lists().z + inners.begin + std::ptrdiff_t{i} * width) - middle_z;
     }
+    const std::uint64_t listed = ~std::uint64_t{0} >> (64 - inners.size());
+    Match* next = &matches_[matched_];
+    for (const int outer : std::span(outers_.lists().node + outers.begin, outers.size())) {
+      const Floats outer_r = splat<Floats>(r[outer]) - middle_r;
+      const Floats outer_z = splat<Floats>(z[outer]) - middle_z;
+      std::uint64_t straight = 0;
+      for (int i = 0; i < Vectors; ++i)
+        straight |= std::uint64_t{lanes::bits(is_straight(inner_r[i], inner_z[i], outer_r, outer_z, max_kink2))} << i * width;
+      *next = {straight & listed, inners.begin, middle, outer};
+      next += (straight & listed) != 0 ? 1 : 0;
+    }
+    matched_ = static_cast<int>(next - matches_.data());
   }
 
   [[gnu::noinline]] void enqueue_matches() {
-    const int matched = std::exchange(matched_, 0);
-    std::array<std::int32_t, Matches::full + width> useful;
-    int count = 0;
-    lanes::store(&matches_.straight[matched], Ints{});
-    for (int i = 0; i < matched; i += width)
-      count = lanes::append(useful.data(), count, lanes::count_from(i),
-                            lanes::bits(lanes::load(&matches_.straight[i]) != 0));
-    const std::int32_t* inners = inners_.lists().node;
+    const std::int32_t* all_inners = inners_.lists().node;
     int queued = queued_;
-    for (const int note : std::span(useful).first(count)) {
-      for (auto left = static_cast<unsigned>(matches_.straight[note]); left != 0; left &= left - 1) {
-        queue_.inner[queued] = inners[matches_.first_inner[note] + std::countr_zero(left)];
-        queue_.middle[queued] = matches_.middle[note];
-        queue_.outer[queued] = matches_.outer[note];
-        if (++queued == Queue::full) test_circles(std::exchange(queued, 0));
-      }
+    for (const Match match : std::span(matches_).first(std::exchange(matched_, 0))) {
+      const std::int32_t* inners = all_inners + match.first_inner;
+      const auto enqueue = [&](std::uint64_t left) {
+        queue_.inner[queued] = inners[std::countr_zero(left) % 64];
+        queue_.middle[queued] = match.middle;
+        queue_.outer[queued] = match.outer;
+        queued += left != 0 ? 1 : 0;
+        return left & (left - 1);
+      };
+      // Few matches have more than two triples, so two are taken without a branch.
+      for (std::uint64_t left = enqueue(enqueue(match.straight)); left != 0;) left = enqueue(left);
+      if (queued >= Queue::full) test_circles(std::exchange(queued, 0));
     }
     queued_ = queued;
   }
@@ -140,33 +140,37 @@ class EventSearch {
     for (auto* list : {&queue_.inner, &queue_.middle, &queue_.outer}) {
       lanes::store(&(*list)[queued], lanes::broadcast(list->front()));
     }
+    Queue::List passed;
+    int count = 0;
     for (int i = 0; i < queued; i += width) {
       const Ints passes =
           nodes_.point_at_beam<Floats>(&queue_.inner[i], &queue_.middle[i], &queue_.outer[i], setup_.config.links);
-      for (unsigned left = lanes::bits(passes & (lanes::count_from(i) < queued)); left != 0; left &= left - 1) {
-        const int k = i + std::countr_zero(left);
-        if (cost_.records < links_.size())
-          links_[cost_.records] = {queue_.inner[k], queue_.middle[k], queue_.outer[k], event_};
-        ++cost_.records;
-        ++counts_(queue_.middle[k]);
-      }
+      const Ints index = lanes::count_from(i);
+      count = lanes::append(passed.data(), count, index, lanes::bits(passes & (index < queued)));
     }
+    std::uint64_t records = cost_.records;
+    for (const int k : std::span(passed).first(count)) {
+      if (records < links_.size()) links_[records] = {queue_.inner[k], queue_.middle[k], queue_.outer[k], event_};
+      ++records;
+      ++counts_(queue_.middle[k]);
+    }
+    cost_.records = records;
   }
 
-  /// Each entry says which lanes of a vector of inner partners line up with one outer partner.
-  struct Matches {
-    static constexpr int full = 512;
-    using List = std::array<std::int32_t, full + width>;
-    List straight;
-    List first_inner;  ///< An index into the list of inner partners.
-    List middle;
-    List outer;
+  /// The inner partners that line up with one outer partner.
+  struct Match {
+    static constexpr int most_inners = std::min(8 * width, 64);
+    std::uint64_t straight;    ///< A bit for each inner partner.
+    std::int32_t first_inner;  ///< An index into the list of inner partners.
+    std::int32_t middle;
+    std::int32_t outer;
   };
+  static constexpr int most_matches = 256;
 
   /// The triples that are straight in r and z, and wait for the test of their circle.
   struct Queue {
     static constexpr int full = 256;
-    using List = std::array<std::int32_t, full + 2 * width>;
+    using List = std::array<std::int32_t, full + Match::most_inners + width>;
     List inner;
     List middle;
     List outer;
@@ -182,7 +186,7 @@ class EventSearch {
   std::span<Link> links_;
   DeviceView<std::int32_t> counts_;
   Cost cost_;
-  Matches matches_{};
+  std::array<Match, most_matches> matches_;
   int matched_ = 0;
   Queue queue_{};
   int queued_ = 0;
