@@ -71,6 +71,25 @@ FEDRECO_DEVICE inline __attribute__((always_inline)) void store_wide(T& target, 
 #endif
 }
 
+/// Returns the value, but hides from a CPU's compiler where it came from. Arithmetic on the result of a comparison then
+/// stays arithmetic, and does not become a branch that the CPU would mispredict.
+template <class T>
+FEDRECO_DEVICE inline __attribute__((always_inline)) T opaque(T value) {
+#ifndef FEDRECO_ON_DEVICE
+  asm("" : "+r"(value));
+#endif
+  return value;
+}
+
+/// `is_first ? first : second`, without a branch on a CPU.
+FEDRECO_DEVICE inline __attribute__((always_inline)) int choose(bool is_first, int first, int second) {
+#ifdef FEDRECO_ON_DEVICE
+  return is_first ? first : second;
+#else
+  return second ^ ((first ^ second) & opaque(-static_cast<int>(is_first)));
+#endif
+}
+
 /// Asks a CPU to load a value that will be needed soon into its cache. A GPU has other threads to run while it waits.
 template <class T>
 FEDRECO_DEVICE inline __attribute__((always_inline)) void prefetch_on_cpu([[maybe_unused]] const T& value) {

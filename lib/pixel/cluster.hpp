@@ -19,7 +19,7 @@ FoundClusters find_clusters(const ExecSpace& exec, const Source& source, Cluster
       take_zeroed<StagedModule>("fedreco::pixel::clear_modules", exec, source.events() * most_modules, workspace),
       workspace.take<StagedCluster>(source.slots() + Staging::spare_clusters),
       workspace.take<StagedDigi>(extras.digis ? source.slots() : 0),
-      workspace.take<EdgeCharges>(extras.edges ? source.slots() : 0)};
+      workspace.take<EdgeCharges>(extras.edges ? source.slots() + Staging::spare_clusters : 0)};
   if (source.segments() > 0) {
     if (workspace.schedule() == Schedule::teams) {
       cluster_in_teams(exec, source, clustering, staging, workspace);

@@ -80,12 +80,22 @@ void fill_clusters_in_threads(const ExecSpace& exec, const Staging& staging, Dev
       });
 }
 
+/// Modules were staged by FED, an order that the CPU's prefetcher cannot follow.
+template <class T>
+inline __attribute__((always_inline)) void prefetch_slots(std::span<const StagedModule> modules, std::size_t current, const DeviceView<const T>& staged) {
+  constexpr std::size_t step = Staging::spare_clusters;
+  constexpr std::size_t look_ahead = 16;
+  const T* coming = span_of(staged, modules[std::min(current + look_ahead, modules.size() - 1)].first_cluster, step).data();
+  __builtin_prefetch(coming);
+  __builtin_prefetch(coming + step / 2);
+  __builtin_prefetch(coming + step);
+}
+
 /// Gathers the clusters of many modules in a buffer, so that SIMD instructions can split them into columns.
 void copy_in_lanes(std::span<const StagedModule> modules, const DeviceView<const StagedCluster> staged,
                    const Clusters clusters, std::size_t row) {
   constexpr std::size_t step = Staging::spare_clusters;
   constexpr std::size_t flush_at = 256;
-  constexpr std::size_t look_ahead = 16;
   std::array<StagedCluster, flush_at + step> buffer;
   std::size_t waiting = 0;
   const auto flush = [&] {
@@ -96,12 +106,7 @@ void copy_in_lanes(std::span<const StagedModule> modules, const DeviceView<const
     row += std::exchange(waiting, 0);
   };
   for (std::size_t module = 0; module < modules.size(); ++module) {
-    // Modules were staged by FED, an order that the CPU's prefetcher cannot follow.
-    const std::size_t coming_slot = modules[std::min(module + look_ahead, modules.size() - 1)].first_cluster;
-    const StagedCluster* coming = span_of(staged, coming_slot, step).data();
-    __builtin_prefetch(coming);
-    __builtin_prefetch(coming + step / 2);
-    __builtin_prefetch(coming + step);
+    prefetch_slots(modules, module, staged);
     std::size_t slot = modules[module].first_cluster;
     const std::size_t end = modules[module].end_cluster;
     do {
@@ -113,17 +118,33 @@ void copy_in_lanes(std::span<const StagedModule> modules, const DeviceView<const
   flush();
 }
 
+void copy_edges(std::span<const StagedModule> modules, const DeviceView<const EdgeCharges> staged, std::span<EdgeCharges> edges) {
+  constexpr std::size_t step = Staging::spare_clusters;
+  for (std::size_t module = 0, row = 0; module < modules.size(); ++module) {
+    prefetch_slots(modules, module, staged);
+    const std::size_t first = modules[module].first_cluster;
+    const std::size_t count = modules[module].end_cluster - first;
+    // Whole steps need fewer branches. The next module overwrites what they copy past this module's end.
+    if (row + count + step <= edges.size()) {
+      std::size_t done = 0;
+      do {
+        std::memcpy(&edges[row + done], span_of(staged, first + done, step).data(), step * sizeof(EdgeCharges));
+      } while ((done += step) < count);
+    } else {
+      std::ranges::copy(span_of(staged, first, count), edges.subspan(row).begin());
+    }
+    row += count;
+  }
+}
+
 void fill_clusters_in_lanes(const ExecSpace& exec, const Staging& staging, const Clusters& clusters,
                             DeviceView<EdgeCharges> edges) {
   for_each_host_chunk("fedreco::pixel::fill_clusters::lanes", exec, clusters.offsets.size() - 1, 1,
                       [&](std::size_t event, std::size_t /*count*/) {
-                        std::size_t row = clusters.offsets(event);
+                        const std::size_t row = clusters.offsets(event);
                         copy_in_lanes(staging.modules_of(event), staging.clusters, clusters, row);
                         if (edges.empty()) return;
-                        for (const StagedModule slots : staging.modules_of(event)) {
-                          for (std::uint32_t slot = slots.first_cluster; slot < slots.end_cluster; ++slot)
-                            edges(row++) = staging.edges(slot);
-                        }
+                        copy_edges(staging.modules_of(event), staging.edges, span_of(edges, row, clusters.offsets(event + 1) - row));
                       });
 }
 

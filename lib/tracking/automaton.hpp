@@ -30,11 +30,9 @@ struct Candidate {
 /// The places of a link's two doublets. Several links can share a doublet, which still has only one place. That place
 /// is 2i if link i is the first to have it as the outer doublet. If no link has, the place is 2i + 1, where link i is
 /// the first to have it as the inner doublet.
-struct alignas(16) LinkState {
+struct alignas(8) LinkDoublets {
   std::int32_t inner;
   std::int32_t outer;
-  std::int32_t first_next;  ///< The first link that continues this one, or `none`.
-  std::int32_t most_hits;   ///< The length of the longest candidate that starts with this link, or 0.
 };
 
 struct alignas(16) Doublet {
@@ -50,25 +48,35 @@ struct Automaton {
   LinkedNodes graph;
   DeviceSetup setup;
   Budget budget;
-  DeviceView<LinkState> states;
+  DeviceView<LinkDoublets> doublets_of;  ///< By link.
   DeviceView<Doublet> doublets;
   DeviceView<std::int32_t> later_twins;  ///< By doublet: 0, or 1 + the place of its only later twin, or `several`.
   DeviceView<std::int32_t> list_heads;   ///< By node: 1 + the place of a doublet that ends on it, initially 0.
+  DeviceView<std::int32_t> most_hits;    ///< By link: the length of the longest candidate that starts with it, or 0.
 
-  KOKKOS_FUNCTION void name_doublets(int index) const {
+  /// Returns true if the link may continue another, and so still needs name_inner_doublet.
+  [[nodiscard]] KOKKOS_FUNCTION bool name_doublets(int index) const {
     const Link link = load_wide(graph.links(index));
-    IndexRange before = links_through(link.inner);
-    IndexRange own = links_through(link.middle);
-    if (!budget.pay_tests(link.event, before.size() + own.size())) {
-      before = {index, index};
-      own = {index, index + 1};
-    }
-    const int continued = first_with<&Link::outer>(before, link.middle);
-    const LinkState state{continued != none ? 2 * continued : 2 * first_with<&Link::inner>(own, link.inner) + 1,
-                          2 * first_with<&Link::outer>(own, link.outer), none, 0};
-    store_wide(states(index), state);
-    enlist(2 * index, state.outer, link.middle, link.outer);
-    enlist(2 * index + 1, state.inner, link.inner, link.middle);
+    const int before = links_through(link.inner).size();
+    const IndexRange own = links_through(link.middle);
+    const bool is_paid = budget.pay_tests(link.event, before + own.size());
+    const LinkDoublets firsts = first_sharing(is_paid ? own.begin : index, index, link);
+    const LinkDoublets names{2 * firsts.inner + 1, 2 * firsts.outer};
+    store_wide<8>(doublets_of(index), names);
+    later_twins(2 * index) = later_twins(2 * index + 1) = 0;
+    const bool may_continue = both(is_paid, before > 0);
+    enlist(2 * index, firsts.outer == index, link.middle, link.outer);
+    enlist(2 * index + 1, both(firsts.inner == index, !may_continue), link.inner, link.middle);
+    return may_continue;
+  }
+
+  KOKKOS_FUNCTION void name_inner_doublet(int index) const {
+    const Link link = load_wide(graph.links(index));
+    const IndexRange before = links_through(link.inner);
+    int name = doublets_of(index).inner;
+    for (int i = before.end - 1; i >= before.begin; --i) name = choose(graph.links(i).outer == link.middle, 2 * i, name);
+    doublets_of(index).inner = name;
+    enlist(2 * index + 1, name == 2 * index + 1, link.inner, link.middle);
   }
 
   /// Twins are doublets that end on one node and come from the same direction. They arise where overlapping modules
@@ -84,7 +92,7 @@ struct Automaton {
     };
     if (const int only = later_twins(place); only != several) {
       const Ray ray = ray_of(only - 1, own.end);
-      if (is_twin(ray)) store_relaxed(doublets(ray.length2 < own.length2 ? place : only - 1).is_killed, 1);
+      if (is_twin(ray)) store_relaxed(doublets(choose(ray.length2 < own.length2, place, only - 1)).is_killed, 1);
       return;
     }
     const auto for_each_later_twin = [&](auto visit) {
@@ -107,42 +115,41 @@ struct Automaton {
     });
   }
 
-  /// Measures the candidate that is a link alone. Returns true instead if the link starts longer paths.
+  /// Measures the candidate that is a link alone. Returns true instead if another link may continue it.
   [[nodiscard]] KOKKOS_FUNCTION bool measure_alone(int index) const {
     const Link link = load_wide(graph.links(index));
-    LinkState state = load_wide(states(index));
+    const LinkDoublets own = load_wide<8>(doublets_of(index));
     const int pair = setup->pair_index[graph.nodes.hit(link.inner).layer][graph.nodes.hit(link.middle).layer];
     const bool may_start = both(setup->config.doublets.starts_chain[pair] != 0,
-                                (doublets(state.inner).is_killed | doublets(state.outer).is_killed) == 0);
-    const IndexRange next = links_through(link.outer);
-    if (budget.is_exceeded(link.event) || !budget.pay_tests(link.event, may_start ? next.size() : 0)) return false;
-    if (!on_gpu || may_start) state.first_next = first_with<&Link::inner>(next, link.middle);
-    const int most = both(may_start, state.first_next == none) ? 3 : 0;
-    budget.atomics.raise_to(doublets(state.inner).most_hits, most);
-    budget.atomics.raise_to(doublets(state.outer).most_hits, most);
-    states(index).first_next = state.first_next;
-    states(index).most_hits = most < setup->config.quality.min_hits ? 0 : most;
-    return both(may_start, state.first_next != none);
+                                (doublets(own.inner).is_killed | doublets(own.outer).is_killed) == 0);
+    const bool is_last = links_through(link.outer).size() == 0;
+    const int most = choose(both(may_start, is_last), 3, 0);
+    budget.atomics.raise_to(doublets(own.inner).most_hits, most);
+    budget.atomics.raise_to(doublets(own.outer).most_hits, most);
+    most_hits(index) = setup->config.quality.min_hits > 3 ? 0 : most;
+    return both(may_start, !is_last);
   }
 
   KOKKOS_FUNCTION void measure_paths(int index) const {
+    if (budget.is_exceeded(graph.links(index).event)) return;
     int most = 0;
     for_each_path<true>(index, [&](const Path& path) {
       most = lanes::max(most, path.hits());
       for_each_doublet(path, [&](int place) { budget.atomics.raise_to(doublets(place).most_hits, path.hits()); });
     });
-    states(index).most_hits = most < setup->config.quality.min_hits ? 0 : most;
+    most_hits(index) = most < setup->config.quality.min_hits ? 0 : most;
   }
 
   /// Whether the link alone is a candidate that shares no doublet with a longer one.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_candidate(const LinkState& state) const {
-    return both(state.most_hits == 3, both(doublets(state.inner).most_hits == 3, doublets(state.outer).most_hits == 3));
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_candidate(int index) const {
+    const LinkDoublets own = load_wide<8>(doublets_of(index));
+    return ((most_hits(index) ^ 3) | (doublets(own.inner).most_hits ^ 3) | (doublets(own.outer).most_hits ^ 3)) == 0;
   }
 
   /// Visits the longer candidates that start with a link and share no doublet with a yet longer one.
   template <class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_long_candidate(int index, Visit visit) const {
-    if (doublets(states(index).outer).most_hits > states(index).most_hits) return;
+    if (doublets(doublets_of(index).outer).most_hits > most_hits(index)) return;
     for_each_path<false>(index, [&](const Path& path) {
       bool is_longest = true;
       for_each_doublet(path, [&](int place) { is_longest &= doublets(place).most_hits == path.hits(); });
@@ -155,7 +162,7 @@ struct Automaton {
     const int third = path.third == none ? second : path.third;
     const Link link = load_wide(graph.links(path.first));
     return {{link.inner, link.middle, link.outer, graph.links(second).outer, graph.links(third).outer},
-            {states(path.first).inner, states(path.first).outer, states(second).outer, states(third).outer},
+            {doublets_of(path.first).inner, doublets_of(path.first).outer, doublets_of(second).outer, doublets_of(third).outer},
             path.hits(),
             link.event};
   }
@@ -196,68 +203,64 @@ struct Automaton {
 
   template <class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_doublet(const Path& path, Visit visit) const {
-    visit(states(path.first).inner);
-    visit(states(path.first).outer);
-    if (path.second != none) visit(states(path.second).outer);
-    if (path.third != none) visit(states(path.third).outer);
+    visit(doublets_of(path.first).inner);
+    visit(doublets_of(path.first).outer);
+    if (path.second != none) visit(doublets_of(path.second).outer);
+    if (path.third != none) visit(doublets_of(path.third).outer);
   }
 
   [[nodiscard]] KOKKOS_FUNCTION IndexRange links_through(int node) const {
     return {static_cast<int>(graph.first_link(node)), static_cast<int>(graph.first_link(node + 1))};
   }
 
-  /// The first of these links whose `End` is the node, or `none`. A CPU compares eight links without a branch.
-  template <std::int32_t Link::*End>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int first_with(IndexRange links, int node) const {
-    if constexpr (on_gpu || lanes::width < 4) {
-      int found = none;
-      for (int i = links.end - 1; i >= links.begin; --i) found = graph.links(i).*End == node ? i : found;
-      return found;
-    } else {
-      constexpr std::uint32_t ends = End == &Link::inner ? 0x11111111 : 0x44444444;
-      for (;; links.begin += Link::padding) {
+  /// The first links from `begin` on that have the inner and the outer node of link `index`. A CPU compares eight links
+  /// without a branch.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION LinkDoublets first_sharing(int begin, int index, Link link) const {
+    LinkDoublets first{index, index};
+    if constexpr (!on_gpu && lanes::width >= 4) {
+      if (index - begin < Link::padding) [[likely]] {
+        const auto wanted = from_lanes<lanes::Ints>([&](int lane) { return lane % 4 == 0 ? link.inner : link.outer; });
         std::uint32_t equal = 0;
         for (int i = 0; i < Link::padding; i += std::max(lanes::width / 4, 1))
-          equal |= lanes::bits(lanes::load(graph.links.data() + links.begin + i) == node) << 4 * i;
-        const int skipped = std::countr_zero(equal & ends) / 4;
-        if (links.size() <= Link::padding || skipped < Link::padding) [[likely]]
-          return (links.begin + skipped) | -static_cast<int>(skipped >= links.size());
+          equal |= lanes::bits(lanes::load(graph.links.data() + begin + i) == wanted) << 4 * i;
+        return {begin + std::countr_zero(equal & 0x11111111) / 4, begin + std::countr_zero(equal & 0x44444444) / 4};
       }
     }
+    for (int i = index - 1; i >= begin; --i) {
+      const Link other = load_wide(graph.links(i));
+      first = {other.inner == link.inner ? i : first.inner, other.outer == link.outer ? i : first.outer};
+    }
+    return first;
   }
 
-  /// Fills a place. It joins the list of its outer node if it is the place `named` for its doublet.
-  KOKKOS_FORCEINLINE_FUNCTION void enlist(int place, int named, int inner, int outer) const {
-    store_wide(doublets(place), {inner, budget.atomics.exchange(list_heads(outer), place + 1, place == named) - 1});
-    later_twins(place) = 0;
+  /// Fills a place. If it is the place of its doublet, it joins the list of its outer node.
+  KOKKOS_FORCEINLINE_FUNCTION void enlist(int place, bool is_used, int inner, int outer) const {
+    store_wide(doublets(place), {inner, budget.atomics.exchange(list_heads(outer), place + 1, is_used) - 1});
   }
 
-  /// Visits the links in `next` that continue link `index` with a doublet that is not killed. Returns false if there is
-  /// none.
-  template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION bool for_each_next(int index, IndexRange next, Visit visit) const {
-    const int middle = graph.links(index).middle;
+  /// Visits the links that continue link `index` with a doublet that is not killed. Returns false if there is none.
+  template <bool Pay, class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION bool for_each_next(int index, Visit visit) const {
+    const Link link = graph.links(index);
+    const IndexRange next = links_through(link.outer);
+    if (Pay && !budget.pay_tests(link.event, next.size())) return false;
     bool found = false;
     for (int i = next.begin; i < next.end; ++i) {
-      if (graph.links(i).inner != middle || doublets(states(i).outer).is_killed != 0) continue;
+      if (graph.links(i).inner != link.middle || doublets(doublets_of(i).outer).is_killed != 0) continue;
       found = true;
       visit(i);
     }
     return found;
   }
 
-  /// Visits each path that starts with link `first`, and either cannot be continued or has five hits. Some link must
-  /// continue the first. measure_alone has paid for the first step.
+  /// Visits each path that starts with link `first`, and either cannot be continued or has five hits.
   template <bool Pay, class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_path(int first, Visit visit) const {
     const auto go_on = [&](int second) {
       const auto finish = [&](int third) { visit(Path{first, second, third}); };
-      const IndexRange next = links_through(graph.links(second).outer);
-      const bool is_paid = !Pay || budget.pay_tests(graph.links(second).event, next.size());
-      if (!is_paid || !for_each_next(second, next, finish)) finish(none);
+      if (!for_each_next<Pay>(second, finish)) finish(none);
     };
-    if (!for_each_next(first, {states(first).first_next, links_through(graph.links(first).outer).end}, go_on))
-      visit(Path{first});
+    if (!for_each_next<Pay>(first, go_on)) visit(Path{first});
   }
 };
 
@@ -269,8 +272,8 @@ struct Automaton::TwinSearch {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int step(int place, int other) const {
     const Ray own = automaton.ray_of(place, automaton.end_of(place));
     const Ray ray = automaton.ray_of(other, own.end);
-    if (!both(!automaton.is_parallel(own, ray), !automaton.is_parallel(ray, own))) [[unlikely]] {
-      const int earlier = automaton.order_of(own) < automaton.order_of(ray) ? place : other;
+    if (automaton.is_parallel(own, ray) || automaton.is_parallel(ray, own)) [[unlikely]] {
+      const int earlier = choose(automaton.order_of(own) < automaton.order_of(ray), place, other);
       std::int32_t& twins = automaton.later_twins(earlier);
       if (automaton.budget.atomics.exchange(twins, place + other - earlier + 1) != 0) store_relaxed(twins, several);
     }

@@ -99,7 +99,7 @@ struct Pass {
       for (int row = first; row < std::min(first + pass_batch, all.end); ++row) {
         if constexpr (has_rare) {
           listed[count] = row;
-          count += own.usual(row) ? 1 : 0;
+          count += opaque(own.usual(row)) ? 1 : 0;
         } else {
           own.usual(row);
         }

@@ -37,19 +37,25 @@ Nodes make_nodes(const ExecSpace& exec, const HitsOfEvents& chosen, const Device
         const int size = first_hit(setup->layout.first_modules[layer + 1]) - first_row;
         const int begin = first_row - static_cast<int>(offsets(0));
         const int end = begin + size;
+        if constexpr (!on_gpu) {  // The rows are read out of order, which the CPU's own prefetcher cannot follow.
+          for (const auto& column : {hits.x, hits.y, hits.z, hits.err_x, hits.err_y})
+            lanes::prefetch(span_of(column, first_row, size));
+          lanes::prefetch(span_of(hits.module, first_row, size));
+          lanes::prefetch(span_of(hits.size_y, first_row, size));
+        }
         const std::span<const std::uint32_t> bin_ends = radix_sort<1, std::int16_t>(team, span_of(hits.iphi, first_row, size), span_of(order, begin, size),
                                     span_of(spare, begin, size));
         const bool distrusts_odd_ladders = layer == 0 && !setup->config.doublets.ideal_conditions;
         team_for(team, begin, end, [&](int node) {
           const int row = order(node) + first_row;
           const NodeHit<float> hit{{hits.x(row), hits.y(row)}, hits.z(row), layer, hits.err_x(row), hits.err_y(row), hits.module(row), row};
-          const int size_y = hits.size_y(row);
-          const bool size_unknown = size_y <= 0 || (distrusts_odd_ladders && hit.module / pixel::ladder_modules % 2 == 1);
+          const int size_y = distrusts_odd_ladders && hit.module / pixel::ladder_modules % 2 == 1 ? 0 : hits.size_y(row);
           store_wide(nodes.hit(node), hit);
           nodes.r(node) = lanes::sqrt(hit.xy.norm2());
           nodes.z(node) = hit.z;
           nodes.phi(node) = hits.iphi(row);
-          nodes.size(node) = size_unknown ? std::numeric_limits<float>::quiet_NaN() : static_cast<float>(size_y);
+          constexpr int not_a_number = 0x7FC00000;
+          nodes.size(node) = lanes::with_bits<float>(choose(size_y > 0, lanes::with_bits<int>(static_cast<float>(size_y)), not_a_number));
         });
         const bool is_last = team.league_rank() + 1 == team.league_size();
         team_for(team, 0, Nodes::bins + (is_last ? 1 : 0), [&](int bin) {

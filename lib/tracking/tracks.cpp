@@ -50,16 +50,16 @@ Candidates find_candidates(const ExecSpace& exec, const Automaton& automaton, Wo
   const LinkRows<1> by_link{automaton.graph};
   const LinkRows<2> by_doublet{automaton.graph};
   const auto counts = workspace.take<std::int32_t>(links.size());
-  const auto name = KOKKOS_LAMBDA(int i) { automaton.name_doublets(i); };
+  const auto name = KOKKOS_LAMBDA(int i) { return automaton.name_doublets(i); };
+  const auto name_inner = KOKKOS_LAMBDA(int i) { automaton.name_inner_doublet(i); };
   const auto has_twin = KOKKOS_LAMBDA(int i) { return later_twins(i) != 0; };
   const auto fishbone = KOKKOS_LAMBDA(int i) { automaton.run_fishbone(i); };
   const auto measure_alone = KOKKOS_LAMBDA(int i) { return automaton.measure_alone(i); };
   const auto measure_paths = KOKKOS_LAMBDA(int i) { automaton.measure_paths(i); };
   const auto count_alone = KOKKOS_LAMBDA(int i) {
-    const LinkState state = load_wide(automaton.states(i));
-    counts(i) = automaton.is_candidate(state) ? 1 : 0;
+    counts(i) = choose(automaton.is_candidate(i), 1, 0);
     automaton.budget.add_records(automaton.graph.links(i).event, counts(i));
-    return state.most_hits > 3;
+    return automaton.most_hits(i) > 3;
   };
   const auto count_paths = KOKKOS_LAMBDA(int i) {
     const int event = automaton.graph.links(i).event;
@@ -69,7 +69,7 @@ Candidates find_candidates(const ExecSpace& exec, const Automaton& automaton, Wo
     automaton.budget.add_records(event, found);
   };
   run_passes("fedreco::tracking::tracks::count_candidates", exec, events, workspace,
-             pass("fedreco::tracking::tracks::name_doublets", by_link, name),
+             pass("fedreco::tracking::tracks::name_doublets", by_link, name, name_inner),
              Walk<LinkRows<2>, Automaton::TwinSearch>{"fedreco::tracking::tracks::find_twins", by_doublet, {automaton}},
              pass("fedreco::tracking::tracks::fishbone", by_doublet, has_twin, fishbone),
              pass("fedreco::tracking::tracks::measure_candidates", by_link, measure_alone, measure_paths),
@@ -82,7 +82,7 @@ Candidates find_candidates(const ExecSpace& exec, const Automaton& automaton, Wo
   const auto store = KOKKOS_LAMBDA(int i) {
     std::int64_t place = places.starts(i);
     const auto add = [&](const Path& path) { candidates(place++) = automaton.candidate_of(path); };
-    if (automaton.states(i).most_hits == 3) {
+    if (automaton.most_hits(i) == 3) {
       add(Path{i});
     } else {
       automaton.for_each_long_candidate(i, add);
@@ -91,6 +91,10 @@ Candidates find_candidates(const ExecSpace& exec, const Automaton& automaton, Wo
   const char* const label = "fedreco::tracking::tracks::fill_candidates";
   run_passes(label, exec, events, workspace, pass(label, by_link, has_any, store));
   return {candidates, places.starts, automaton.graph};
+}
+
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t kept_if(bool is_kept, std::uint64_t merit) {
+  return merit & opaque(-static_cast<std::uint64_t>(is_kept));
 }
 
 /// Sets the merits of the candidates from `first` on. A good candidate's merit has 62 bits and is not zero. It is
@@ -104,7 +108,7 @@ KOKKOS_FORCEINLINE_FUNCTION void set_merits(const DeviceView<std::uint64_t>& mer
   const auto ranks =
       lanes::with_bits<std::array<std::uint32_t, width_of<Float>>>(is_good ? turning | closeness : Int{});
   for (int lane = 0; lane < width_of<Float>; ++lane)
-    merits(first + lane) = ranks[lane] == 0 ? 0 : std::uint64_t{ranks[lane]} << 30U | (0x3FFFFFFFU - first - lane);
+    merits(first + lane) = kept_if(ranks[lane] != 0, std::uint64_t{ranks[lane]} << 30U | (0x3FFFFFFFU - first - lane));
 }
 
 struct FitKernel {
@@ -175,14 +179,14 @@ void drop_duplicates(const ExecSpace& exec, const FitKernel& fits, const Candida
   const auto award_doublets = KOKKOS_LAMBDA(int i) {
     // At a hit, the longer track wins, and only triplets are told apart by their merit.
     const auto extra_hits = static_cast<std::uint64_t>(list(i).size - 3);
-    const std::uint64_t bid = extra_hits > 0 ? extra_hits << 62U : merits(i);
-    merits(i) = is_highest(merits(i), doublet_bids, list(i).doublets) ? bid : 0;
+    const std::uint64_t bid = extra_hits << 62U | kept_if(extra_hits == 0, merits(i));
+    merits(i) = kept_if(is_highest(merits(i), doublet_bids, list(i).doublets), bid);
   };
   const auto bid_for_hits = KOKKOS_LAMBDA(int i) {
     for (const int hit : list(i).nodes) atomics.raise_to(hit_bids(hit), merits(i));
   };
   const auto award_hits = KOKKOS_LAMBDA(int i) {
-    merits(i) = is_highest(merits(i), hit_bids, list(i).nodes) ? merits(i) : 0;
+    merits(i) = kept_if(is_highest(merits(i), hit_bids, list(i).nodes), merits(i));
   };
   run_passes(
       "fedreco::tracking::tracks::drop_duplicates", exec, events, workspace,
@@ -252,10 +256,11 @@ Tracks find_in(const ExecSpace& exec, const HitsOfEvents& hits, const DeviceSetu
       graph,
       setup,
       budget,
-      workspace.take<LinkState>(graph.links.size()),
+      workspace.take<LinkDoublets>(graph.links.size()),
       workspace.take<Doublet>(2 * graph.links.size()),
       workspace.take<std::int32_t>(2 * graph.links.size()),
-      take_zeroed<std::int32_t>("fedreco::tracking::tracks::clear_lists", exec, hits.count, workspace)};
+      take_zeroed<std::int32_t>("fedreco::tracking::tracks::clear_lists", exec, hits.count, workspace),
+      workspace.take<std::int32_t>(graph.links.size())};
   const Candidates candidates = find_candidates(exec, automaton, workspace);
   const std::size_t count = candidates.list.size();
   const FitKernel fits{setup, graph.nodes.hit, candidates.list, workspace.take<float>(FitKernel::helix_values * round_up(count, FitKernel::tile)),

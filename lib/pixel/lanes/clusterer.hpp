@@ -59,12 +59,13 @@ class LaneClusterer {
     link();
     // A cluster has about four digis.
     lanes::prefetch(span_of(staging_.clusters, first_slot_, size_ / 3));
+    if (!staging_.edges.empty()) lanes::prefetch(span_of(staging_.edges, first_slot_, size_ / 3));
     sum_clusters({keys_, signals_, work_}, size_, labeller_, parents_, sums_);
     const int clusters = stage_clusters();
     if (staging_.digis.empty() && staging_.edges.empty()) return;
-    note_slots(clusters);
+    note_ranks(clusters);
     if (!staging_.edges.empty()) stage_edges(clusters);
-    if (!staging_.digis.empty()) stage_digis();
+    if (!staging_.digis.empty()) stage_digis(clusters);
   }
 
  private:
@@ -211,34 +212,48 @@ class LaneClusterer {
     return kept;
   }
 
-  /// Leaves in `work_`, at each root, the slot of its cluster or no_cluster.
-  void note_slots(int clusters) {
-    std::fill_n(work_, size_, no_cluster);
-    for (int k = 0; k < clusters; ++k) work_[roots_[k]] = static_cast<std::int32_t>(first_slot_) + ranks_[k];
+  /// Leaves in `work_`, at each root, the rank of its cluster. A cluster that was cut gets the rank `clusters`.
+  void note_ranks(int clusters) {
+    std::fill_n(work_, size_, clusters);
+    for (int k = 0; k < clusters; ++k) work_[roots_[k]] = ranks_[k];
   }
 
   void stage_edges(int clusters) const {
     using Four = std::int32_t __attribute__((vector_size(sizeof(EdgeCharges))));
-    const DeviceView<const StagedCluster> staged = staging_.clusters;
-    const DeviceView<EdgeCharges> edges = staging_.edges;
-    std::ranges::fill(span_of(edges, first_slot_, clusters), EdgeCharges{});
+    using Bounds = std::uint16_t __attribute__((vector_size(sizeof *pairs_)));
+    // If a cluster was cut, there are fewer clusters than slots, so the slot after the last can take its charges.
+    const auto edges = span_of(staging_.edges, first_slot_, std::min(clusters + 1, size_));
+    const auto staged = span_of(staging_.clusters, first_slot_, clusters);
+    std::uint64_t* const bounds = pairs_;
+    for (int k = 0; k < clusters; ++k) {
+      const StagedCluster& cluster = staged[k];
+      bounds[k] = cluster.min_row() | std::uint64_t{cluster.max_row()} << 16U | std::uint64_t{cluster.min_col()} << 32U |
+                  std::uint64_t{cluster.max_col()} << 48U;
+    }
+    bounds[clusters] = ~std::uint64_t{0};
+    std::ranges::fill(edges, EdgeCharges{});
+    const std::int32_t* keys = keys_;
+    const std::int32_t* signals = signals_;
+    const std::int32_t* ranks = work_;
+    const LaneLabeller labeller = labeller_;
     for (int i = 0, size = size_; i < size; ++i) {
-      const int slot = work_[labeller_.root_of(i)];
-      if (slot == no_cluster) continue;
-      const StagedCluster cluster = staged(slot);
-      const Four place = (Four{} + keys_[i]) >> Four{0, 0, 8, 8} & Four{0xFF, 0xFF, 0x1FF, 0x1FF};
-      const Four bounds{cluster.min_row(), cluster.max_row(), cluster.min_col(), cluster.max_col()};
-      const Four sum = lanes::read<Four>(&edges(slot)) + ((place == bounds) & electrons_of(signals_[i]));
-      std::memcpy(static_cast<void*>(&edges(slot)), &sum, sizeof sum);
+      const int rank = ranks[labeller.root_of(i)];
+      const Four place = (Four{} + keys[i]) >> Four{0, 0, 8, 8} & Four{0xFF, 0xFF, 0x1FF, 0x1FF};
+      const auto own = lanes::read<Bounds>(bounds + rank);
+      const Four is_edge = place == Four(__builtin_shufflevector(own, Bounds{}, 0, 4, 1, 5, 2, 6, 3, 7));
+      const Four sum = lanes::read<Four>(&edges[rank]) + (is_edge & electrons_of(Four{} + signals[i]));
+      std::memcpy(static_cast<void*>(&edges[rank]), &sum, sizeof sum);
     }
   }
 
-  void stage_digis() {
-    const std::int32_t* cluster_of_root = work_;
+  void stage_digis(int clusters) {
+    const std::int32_t* rank_of_root = work_;
     rank_within_runs(run_keys_, size_, runs_, ranks_);
     const auto staged = span_of(staging_.digis, first_slot_, size_);
-    for (int i = 0; i < size_; ++i)
-      staged[ranks_[i]] = {{keys_[i], signals_[i]}, cluster_of_root[labeller_.root_of(i)]};
+    for (int i = 0; i < size_; ++i) {
+      const int rank = rank_of_root[labeller_.root_of(i)];
+      staged[ranks_[i]] = {{keys_[i], signals_[i]}, rank == clusters ? no_cluster : static_cast<int>(first_slot_) + rank};
+    }
   }
 
   std::int32_t* keys_;

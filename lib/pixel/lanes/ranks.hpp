@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
 #include "core/simd/lanes.hpp"
@@ -9,14 +10,17 @@
 namespace fedreco::pixel {
 
 /// Replaces a key's module by the index of that module's run of digis in the segment.
-inline lanes::Ints key_in_run(lanes::Ints key, lanes::Ints run) { return make_key(run, row_of(key), col_of(key)); }
+inline lanes::Ints key_in_run(lanes::Ints key, lanes::Ints run) { return (key & (key_module_step - 1)) | run * key_module_step; }
 
 /// Finds each key's position in sorted order. The keys come from key_in_run, are distinct, and are already grouped by
 /// run. `starts` has the index of each run's first key, then `size`, and may be overwritten. Each list has room for
-/// `size` values and one more vector.
-inline void rank_within_runs(const std::int32_t* keys, int size, std::int32_t* starts, std::int32_t* ranks) {
+/// `size` values and one more vector and step.
+inline void rank_within_runs(std::int32_t* keys, int size, std::int32_t* starts, std::int32_t* ranks) {
   using namespace lanes;
   constexpr int longest_counted = 1024;  // Counting takes quadratic time, but up to here it beats sorting.
+  // Steps of several keys may pass the end of the runs, where all keys are larger.
+  constexpr int step = 8;
+  std::fill_n(keys + size, step, std::numeric_limits<std::int32_t>::max());
   for (int i = 0; i < size; i += width) {
     const int begin = starts[module_of(keys[i])];
     const int end = starts[module_of(keys[std::min(i + width, size) - 1]) + 1];
@@ -28,7 +32,11 @@ inline void rank_within_runs(const std::int32_t* keys, int size, std::int32_t* s
     }
     const Ints own = load(keys + i);
     Ints rank = broadcast(begin);
-    for (int other = begin; other < end; ++other) rank = own > keys[other] ? rank + 1 : rank;
+    for (const std::int32_t* other = keys + begin; other < keys + end; other += step) {
+      Ints lower{};
+      for (int k = 0; k < step; ++k) lower += own > other[k];
+      rank -= lower;
+    }
     store(ranks + i, rank);
   }
 }
