@@ -171,18 +171,17 @@ struct PairRating {
     return rating;
   }
 
-  /// Returns no_chi2 if the pair does not count. `own(value)` gives the value of the pair's digi.
-  template <class Own>
-  [[nodiscard]] FEDRECO_INLINE T chi2(T peak, T peak_error, const ModelPulse& model, Own own) const {
-    const T start = peak - model.rise_time;
-    fit::Vector<T, sample_count> shape;
-    fit::Vector<T, sample_count> data;
+  /// The model pulse in one sample, in units of its error. `decay` is the digi's value for that sample.
+  FEDRECO_INLINE static T shape_at(int sample, T peak, T decay, const ModelPulse& model) {
+    return lanes::power(static_cast<float>(sample) - (peak - model.rise_time), model.rise) * decay;
+  }
+
+  /// Returns no_chi2 if the pair does not count.
+  FEDRECO_INLINE static T chi2(const fit::Vector<T, sample_count>& shape, const fit::Vector<T, sample_count>& data, T peak_error) {
     T overlap{};
     T norm{};
     FEDRECO_UNROLL
     for (int i = 0; i < sample_count; ++i) {
-      shape[i] = lanes::power(static_cast<float>(i) - start, model.rise) * own(decay[i]);
-      data[i] = own(signal[i]);
       overlap = fit::plus_product(overlap, shape[i], data[i]);
       norm = fit::plus_product(norm, shape[i], shape[i]);
     }

@@ -67,7 +67,10 @@ KOKKOS_FORCEINLINE_FUNCTION Scratch::Pair time_pair(const Scratch& scratch, int 
   const std::array<float, 2> found = pair.peak_time(pair.exponents(part), part);
   const ModelPulse& model = scratch.models[&part - calibration.parts.data()];
   const auto rating = PairRating<float>::of(owner.samples, owner.inverse_errors, model);
-  return {found[0], found[1], rating.chi2(found[0], found[1], model, [](float value) { return value; })};
+  fit::Vector<float, sample_count> shape;
+  FEDRECO_UNROLL
+  for (int i = 0; i < sample_count; ++i) shape[i] = PairRating<float>::shape_at(i, found[0], rating.decay[i], model);
+  return {found[0], found[1], PairRating<float>::chi2(shape, rating.signal, found[1])};
 }
 
 KOKKOS_FORCEINLINE_FUNCTION WeightedMean<float> mean_of_best(std::span<const Scratch::Pair> pairs) {

@@ -59,9 +59,17 @@ class PairList {
 
   __attribute__((noinline)) void find_chi2s(const TimingSamples<Floats>& samples, const ModelPulse& __restrict model) {
     const auto rating = PairRating<Floats>::of(samples, PairRating<Floats>::inverse_errors(samples), model);
-    for (int i = 0; i < count_; i += lanes::width) {
-      const auto own = [owners = Ints(owner_[i])](Floats by_digi) { return Floats(lanes::permute(Ints(by_digi), owners)); };
-      chi2_.set(i, rating.chi2(time_[i], error_[i], model, own));
+    const auto own = [&](Floats by_digi, int i) { return Floats(lanes::permute(Ints(by_digi), Ints(owner_[i]))); };
+    std::array<fit::Vector<Floats, sample_count>, pair_count> shapes;
+    for (int i = 0, k = 0; i < count_; i += lanes::width, ++k) {
+      FEDRECO_UNROLL
+      for (int sample = 0; sample < sample_count; ++sample)
+        shapes[k][sample] = PairRating<Floats>::shape_at(sample, time_[i], own(rating.decay[sample], i), model);
+    }
+    for (int i = 0, k = 0; i < count_; i += lanes::width, ++k) {
+      fit::Vector<Floats, sample_count> data;
+      for (int sample = 0; sample < sample_count; ++sample) data[sample] = own(rating.signal[sample], i);
+      chi2_.set(i, PairRating<Floats>::chi2(shapes[k], data, error_[i]));
     }
   }
 
