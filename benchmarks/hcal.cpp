@@ -1,5 +1,5 @@
 #include "baselines.hpp"
-#include "hcal/charges.hpp"
+#include "hcal/central/charges.hpp"
 #include "rounds.hpp"
 #include "sim/hcal_response.hpp"
 #include "support/crossings.hpp"

@@ -3,6 +3,7 @@
 #include "calo/share.hpp"
 
 #include "calo/topo_clusters.hpp"
+#include "core/atomics.hpp"
 
 namespace fedreco::calo {
 namespace {
@@ -65,22 +66,61 @@ struct ShareTopo {
   }
 };
 
-/// On a GPU, an octet takes a topological cluster with few seeds, and a whole warp takes one with many.
+/// On a GPU, the four octets of a warp keep in step only if their topological clusters take similar work. So those are
+/// sorted into kinds, by their seeds and tiles. The last kind has many seeds, and a whole warp takes each of those.
+struct TopoKinds {
+  static constexpr int count = 32;
+  static constexpr int most_for_an_octet = 6;
+
+  struct alignas(8) Entry {
+    std::int32_t event;
+    std::int32_t index;
+  };
+
+  DeviceView<std::int32_t> sizes;
+  DeviceView<Entry> entries;  ///< Each kind has room for all. Their order does not affect any result.
+
+  static constexpr int kind_of(const Topo& topo) {
+    if (topo.seeds > most_for_an_octet) return count - 1;
+    return topo.seeds <= 3 ? 8 * (topo.seeds - 1) + std::min(topo.tiles(), 7) : 24 + std::min(topo.tiles() / 2, 6);
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Entry& at(int kind, int i) const { return entries(entries.size() / count * kind + i); }
+};
+
+struct SortTopos {
+  ShareTopo work;
+  TopoKinds kinds;
+
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const int event = team.league_rank();
+    team_for(team, 0, work.topos_in(event), [&](int index) {
+      const int kind = TopoKinds::kind_of(work.topo_at(event, index));
+      store_wide<8>(kinds.at(kind, atomic::fetch_add(kinds.sizes(kind), 1)), {event, index});
+    });
+  }
+};
+
 template <Calorimeter Which, int Octets>
 struct ShareInWarps {
   ShareTopo work;
-  int warps_per_event;
+  TopoKinds kinds;
 
   KOKKOS_FUNCTION void operator()(const Warp& warp) const {
-    constexpr int crews = 4 / Octets;
-    constexpr int most_for_an_octet = 6;
-    const int event = warp.index() / warps_per_event;
-    for (int index = warp.index() % warps_per_event * crews + Warp::lane() / (8 * Octets); index < work.topos_in(event);
-         index += warps_per_event * crews) {
-      const Topo topo = work.topo_at(event, index);
-      if ((topo.seeds > most_for_an_octet) == (Octets > 1))
-        work.run<Which, Crew<Octets>>(event, topo, work.place_of(event, topo));
+    int kind = TopoKinds::count - 1;
+    int i = warp.index();
+    if constexpr (Octets == 1) {
+      // Each lane looks at one kind. A kind has whole warps.
+      const int warps = Warp::lane() < kind ? (kinds.sizes(Warp::lane()) + 3) / 4 : 0;
+      const int end = Warp::running_sum(warps);
+      kind = Warp::count(Warp::ballot(end <= warp.index()));
+      if (kind == TopoKinds::count) return;
+      i = 4 * (warp.index() - Warp::from_lane(kind, end - warps)) + Warp::lane() / 8;
     }
+    if (i >= kinds.sizes(kind)) return;
+    const TopoKinds::Entry entry = load_wide<8>(kinds.at(kind, i));
+    const Topo topo = work.topo_at(entry.event, entry.index);
+    work.run<Which, Crew<Octets>>(entry.event, topo, work.place_of(entry.event, topo));
   }
 };
 
@@ -105,14 +145,19 @@ FEDRECO_FLATTEN void share_event(const ShareTopo& work, int event, bool is_alone
 }
 
 template <Calorimeter Which>
-void share(const ExecSpace& exec, const ShareTopo& work, const Workspace& workspace) {
+void share(const ExecSpace& exec, const ShareTopo& work, Workspace& workspace) {
   const std::size_t events = work.hits.events();
   if constexpr (on_gpu) {
-    const auto warps = std::clamp<std::size_t>(work.topology.counts.total.topos / (16 * events + 1), 1, 32);
-    launch_warps("fedreco::calo::share::warps", exec, events * warps, workspace, ShareInWarps < Which,
-                 on_gpu ? 4 : 1 > {work, static_cast<int>(warps)});
-    launch_warps("fedreco::calo::share::octets", exec, events * warps, workspace,
-                 ShareInWarps<Which, 1>{work, static_cast<int>(warps)});
+    const std::size_t topos = work.topology.counts.total.topos;
+    if (topos == 0) return;
+    const TopoKinds kinds{take_zeroed<std::int32_t>("fedreco::calo::share::clear_kinds", exec, TopoKinds::count, workspace),
+                          workspace.take<TopoKinds::Entry>(TopoKinds::count * topos)};
+    launch("fedreco::calo::share::sort", workspace.teams(exec, events, 128), SortTopos{work, kinds});
+    // Every topological cluster has a seed, so few can have many.
+    const std::size_t most_large = (work.topology.counts.total.seeds - topos) / TopoKinds::most_for_an_octet;
+    constexpr int whole_warp = on_gpu ? 4 : 1;
+    launch_warps("fedreco::calo::share::warps", exec, most_large, workspace, ShareInWarps<Which, whole_warp>{work, kinds});
+    launch_warps("fedreco::calo::share::octets", exec, topos / 4 + TopoKinds::count, workspace, ShareInWarps<Which, 1>{work, kinds});
   } else {
     for_each_host_chunk("fedreco::calo::share::lanes", exec, events, 1, [&](std::size_t event, std::size_t /*count*/) {
       share_event<Which>(work, static_cast<int>(event), is_one_thread(exec));

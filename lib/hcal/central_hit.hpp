@@ -2,8 +2,8 @@
 
 // The steps for a hit of HB or HE that come before and after the MAHI fit.
 
-#include "hcal/mahi_time.hpp"
-#include "hcal/method0.hpp"
+#include "hcal/central/mahi_time.hpp"
+#include "hcal/central/method0.hpp"
 
 namespace fedreco::hcal {
 

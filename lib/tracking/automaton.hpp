@@ -215,14 +215,15 @@ struct Automaton {
 
   /// The first links from `begin` on that have the inner and the outer node of link `index`. A CPU compares eight links
   /// without a branch.
+  template <class Float = std::conditional_t<on_gpu, float, lanes::Floats>>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION LinkDoublets first_sharing(int begin, int index, Link link) const {
     LinkDoublets first{index, index};
-    if constexpr (!on_gpu && lanes::width >= 4) {
+    if constexpr (width_of<Float> >= 4) {
       if (index - begin < Link::padding) [[likely]] {
-        const auto wanted = from_lanes<lanes::Ints>([&](int lane) { return lane % 4 == 0 ? link.inner : link.outer; });
+        const auto wanted = from_lanes<IntOf<Float>>([&](int lane) { return lane % 4 == 0 ? link.inner : link.outer; });
         std::uint32_t equal = 0;
-        for (int i = 0; i < Link::padding; i += std::max(lanes::width / 4, 1))
-          equal |= lanes::bits(lanes::load(graph.links.data() + begin + i) == wanted) << 4 * i;
+        for (int i = 0; i < Link::padding; i += width_of<Float> / 4)
+          equal |= lanes::bits(lanes::read<IntOf<Float>>(graph.links.data() + begin + i) == wanted) << 4 * i;
         return {begin + std::countr_zero(equal & 0x11111111) / 4, begin + std::countr_zero(equal & 0x44444444) / 4};
       }
     }

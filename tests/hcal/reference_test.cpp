@@ -1,6 +1,6 @@
 #include "detectors/hcal/table_files.hpp"
 #include "hcal/cell_maker.hpp"
-#include "hcal/charges.hpp"
+#include "hcal/central/charges.hpp"
 #include "hcal/raw/packer.hpp"
 #include "support/csv.hpp"
 #include "support/hcal_conditions.hpp"

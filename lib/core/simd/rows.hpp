@@ -93,7 +93,7 @@ FEDRECO_DEVICE inline __attribute__((always_inline)) std::array<T, 4> interpolat
 template <class T, class Address>
 FEDRECO_DEVICE inline __attribute__((always_inline)) std::array<T, 2> gather_two(Address address) {
   if constexpr (!std::is_arithmetic_v<T>) {
-    const std::array<Ints, 2> halves = fetch_pairs(address);
+    const auto halves = fetch_pairs(address);
     return {T(halves[0]), T(halves[1])};
   } else if constexpr (alignof(decltype(*address(0))) >= 8) {
     return std::bit_cast<std::array<T, 2>>(load_wide<8>(*address(0)));

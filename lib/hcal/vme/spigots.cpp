@@ -42,33 +42,62 @@ UtcaBoards find_utca_boards(const ExecSpace& exec, const DigiFiller& filler, Wor
   return found;
 }
 
-struct FillSpigot {
+/// Where a digi's channel is in the input, and where its rows start.
+struct alignas(16) FoundChannel {
+  const std::uint16_t* block;  ///< Null for a digi of a uTCA crate.
+  std::uint32_t spigot;        ///< Counted through the whole block of events.
+  std::uint32_t first_sample;
+  std::uint32_t first_word;  ///< Of its copy.
+  std::uint16_t block_size;
+  std::uint16_t at;
+  std::uint16_t words;
+  HtrChannel::Form form;
+};
+
+DeviceView<const FoundChannel> list_channels(const ExecSpace& exec, const VmeSource& source, const DigiFiller& filler,
+                                             Workspace& workspace) {
+  const auto found = take_zeroed<FoundChannel>("fedreco::hcal::clear_vme_channels", exec, filler.out.channels.size(), workspace);
+  const DeviceView<const Boards> all = filler.all;
+  const DeviceView<const Counts> starts = filler.starts;
+  launch(
+      "fedreco::hcal::list_vme_channels", range(exec, source.spigots.size()), KOKKOS_LAMBDA(int i) {
+        const int fragment = i / dcc_spigots;
+        if (!all(fragment).is_vme || source.spigots(i).rows.digis == 0) return;
+        const HtrBlock htr = source.dcc(fragment).htr(i % dcc_spigots).block;
+        Counts row = starts(fragment);
+        row += source.counts_before(fragment, i % dcc_spigots);
+        htr.for_each_channel([&](const HtrChannel& channel) {
+          store_wide(found(row.digis), {htr.words, static_cast<std::uint32_t>(i), row.samples, row.vme_words, static_cast<std::uint16_t>(htr.size),
+                                        static_cast<std::uint16_t>(channel.start - htr.words), static_cast<std::uint16_t>(channel.words), channel.form});
+          row += counts_of(channel);
+        });
+      });
+  return found;
+}
+
+struct FillChannel {
   VmeSource source;
-  DeviceView<const Boards> all;
+  DeviceView<const FoundChannel> found;
   DeviceView<const Counts> starts;
   DigiOutputs out;
   UtcaBoards utca;
   DeviceView<std::uint16_t> copies;
 
-  KOKKOS_FUNCTION void operator()(int i) const {
-    const int fragment = i / dcc_spigots;
-    const int spigot = i % dcc_spigots;
-    if (!all(fragment).is_vme || source.spigots(i).rows.digis == 0) return;
-    const HtrBlock htr = source.dcc(fragment).htr(spigot).block;
+  KOKKOS_FUNCTION void operator()(int digi) const {
+    const FoundChannel place = load_wide(found(digi));
+    if (place.block == nullptr) return;
+    const auto fragment = static_cast<int>(place.spigot / dcc_spigots);
+    const auto spigot = static_cast<int>(place.spigot % dcc_spigots);
+    const HtrBlock htr{place.block, place.block_size};
+    const HtrChannel channel{place.block + place.at, place.words, place.form};
     const daq::Fragment& own = source.block.fragments(fragment);
-    const std::size_t first_route = source.first_route(fragment, spigot);
-    Counts row = starts(fragment);
-    row += source.counts_before(fragment, spigot);
-    htr.for_each_channel([&](const HtrChannel& channel) {
-      const bool is_mapped = !channel.is_trigger() || htr.has_towers();
-      const Route route = is_mapped ? route_at(first_route + channel.address().place(), own.event) : Route{};
-      const Channel copy = copy_of(channel, htr, route, own.event, row.vme_words);
-      store_wide(out.channels(row.digis), copy);
-      if (out.has_digis()) write_digi(channel, copy, htr, own, spigot, row);
-      for (std::uint32_t k = 0; out.has_samples() && k < channel.sample_count(); ++k)
-        out.set_sample(row.samples + k, channel.sample(k));
-      row += counts_of(channel);
-    });
+    const bool is_mapped = !channel.is_trigger() || htr.has_towers();
+    const Route route = is_mapped ? route_at(source.first_route(fragment, spigot) + channel.address().place(), own.event) : Route{};
+    const Channel copy = copy_of(channel, htr, route, own.event, place.first_word);
+    store_wide(out.channels(digi), copy);
+    if (out.has_digis()) write_digi(channel, copy, htr, own, spigot, {static_cast<std::uint32_t>(digi), place.first_sample});
+    for (std::uint32_t k = 0; out.has_samples() && k < channel.sample_count(); ++k)
+      out.set_sample(place.first_sample + k, channel.sample(k));
   }
 
   [[nodiscard]] KOKKOS_FUNCTION Route route_at(std::size_t index, std::uint32_t event) const {
@@ -130,8 +159,8 @@ VmeSource count_spigots(const ExecSpace& exec, const daq::DeviceBlock& block, De
 
 void fill_vme_digis(const ExecSpace& exec, const VmeSource& source, const DigiFiller& filler, std::size_t vme_words,
                     Workspace& workspace) {
-  launch("fedreco::hcal::fill_spigots", range(exec, source.spigots.size()),
-         FillSpigot{source, filler.all, filler.starts, filler.out, find_utca_boards(exec, filler, workspace),
+  launch("fedreco::hcal::fill_vme_channels", range(exec, filler.out.channels.size()),
+         FillChannel{source, list_channels(exec, source, filler, workspace), filler.starts, filler.out, find_utca_boards(exec, filler, workspace),
                     workspace.take<std::uint16_t>(vme_words)});
 }
 

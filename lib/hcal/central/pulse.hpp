@@ -4,7 +4,7 @@
 // sample. T is a float, or a SIMD vector with one channel per lane.
 
 #include "core/simd/rows.hpp"
-#include "hcal/charges.hpp"
+#include "hcal/central/charges.hpp"
 #include "hcal/device_calibration.hpp"
 
 namespace fedreco::hcal {

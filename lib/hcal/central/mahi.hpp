@@ -3,7 +3,7 @@
 // MAHI fits eight samples with a sum of eight pulses, one per bunch crossing, whose amplitudes are not negative.
 
 #include "fit/pulse_fit.hpp"
-#include "hcal/pulse.hpp"
+#include "hcal/central/pulse.hpp"
 
 namespace fedreco::hcal {
 

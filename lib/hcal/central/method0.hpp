@@ -2,7 +2,7 @@
 
 // Method 0 sums the charges of an HB or HE channel over a few samples.
 
-#include "hcal/charges.hpp"
+#include "hcal/central/charges.hpp"
 
 namespace fedreco::hcal {
 

@@ -2,7 +2,7 @@
 
 // The two methods for the arrival time of a fitted pulse: correlation and derivative.
 
-#include "hcal/mahi.hpp"
+#include "hcal/central/mahi.hpp"
 
 namespace fedreco::hcal {
 
