@@ -70,7 +70,7 @@ struct ShareTopo {
 /// sorted into kinds, by their seeds and tiles. The last kind has many seeds, and a whole warp takes each of those.
 struct TopoKinds {
   static constexpr int count = 32;
-  static constexpr int most_for_an_octet = 6;
+  static constexpr int most_for_an_octet = 3;
 
   struct alignas(8) Entry {
     std::int32_t event;
@@ -82,7 +82,7 @@ struct TopoKinds {
 
   static constexpr int kind_of(const Topo& topo) {
     if (topo.seeds > most_for_an_octet) return count - 1;
-    return topo.seeds <= 3 ? 8 * (topo.seeds - 1) + std::min(topo.tiles(), 7) : 24 + std::min(topo.tiles() / 2, 6);
+    return 10 * (topo.seeds - 1) + std::min(topo.tiles(), 9);
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Entry& at(int kind, int i) const { return entries(entries.size() / count * kind + i); }
