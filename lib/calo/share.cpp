@@ -3,7 +3,7 @@
 #include "calo/share.hpp"
 
 #include "calo/topo_clusters.hpp"
-#include "core/atomics.hpp"
+#include "calo/topo_kinds.hpp"
 
 namespace fedreco::calo {
 namespace {
@@ -44,13 +44,15 @@ struct ShareTopo {
             span_of(expected, place.seeds, topo.seeds),     &near(seed)};
   }
 
+  /// Returns false if it needs more passes.
   template <Calorimeter Which, class Workers>
-  KOKKOS_FORCEINLINE_FUNCTION void run(int event, const Topo& topo, TopoCounts place) const {
+  KOKKOS_FORCEINLINE_FUNCTION bool run(int event, const Topo& topo, TopoCounts place, Passes passes = {}) const {
     const std::size_t first = hits.offsets(event);
     const Sharing<Which, Workers> sharing{
         cells, span_of(topology.members, first + topo.first_member, topo.seeds + topo.others),
         span_of(topology.seeds, first + topo.first_seed, topo.seeds), bench_at(place, topo)};
-    const TopoClusters grown(sharing);
+    const TopoClusters grown(sharing, passes);
+    if (!grown.is_done()) return false;
     FEDRECO_ROLLED
     for (int k = Workers::member(); k < topo.seeds; k += Workers::octets) {
       const int rank = sharing.seeds[k].rank;
@@ -63,29 +65,8 @@ struct ShareTopo {
         if (octet::lane() == 0) store_wide(clusters(seed), cluster);
       }
     }
+    return true;
   }
-};
-
-/// On a GPU, the four octets of a warp keep in step only if their topological clusters take similar work. So those are
-/// sorted into kinds, by their seeds and tiles. The last kind has many seeds, and a whole warp takes each of those.
-struct TopoKinds {
-  static constexpr int count = 32;
-  static constexpr int most_for_an_octet = 3;
-
-  struct alignas(8) Entry {
-    std::int32_t event;
-    std::int32_t index;
-  };
-
-  DeviceView<std::int32_t> sizes;
-  DeviceView<Entry> entries;  ///< Each kind has room for all. Their order does not affect any result.
-
-  static constexpr int kind_of(const Topo& topo) {
-    if (topo.seeds > most_for_an_octet) return count - 1;
-    return 10 * (topo.seeds - 1) + std::min(topo.tiles(), 9);
-  }
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Entry& at(int kind, int i) const { return entries(entries.size() / count * kind + i); }
 };
 
 struct SortTopos {
@@ -95,8 +76,7 @@ struct SortTopos {
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const int event = team.league_rank();
     team_for(team, 0, work.topos_in(event), [&](int index) {
-      const int kind = TopoKinds::kind_of(work.topo_at(event, index));
-      store_wide<8>(kinds.at(kind, atomic::fetch_add(kinds.sizes(kind), 1)), {event, index});
+      kinds.add(TopoKinds::kind_of(work.topo_at(event, index)), {event, index});
     });
   }
 };
@@ -105,6 +85,8 @@ template <Calorimeter Which, int Octets>
 struct ShareInWarps {
   ShareTopo work;
   TopoKinds kinds;
+  Passes passes{};
+  TopoKinds unfinished{};
 
   KOKKOS_FUNCTION void operator()(const Warp& warp) const {
     int kind = TopoKinds::count - 1;
@@ -120,7 +102,8 @@ struct ShareInWarps {
     if (i >= kinds.sizes(kind)) return;
     const TopoKinds::Entry entry = load_wide<8>(kinds.at(kind, i));
     const Topo topo = work.topo_at(entry.event, entry.index);
-    work.run<Which, Crew<Octets>>(entry.event, topo, work.place_of(entry.event, topo));
+    const bool is_done = work.run<Which, Crew<Octets>>(entry.event, topo, work.place_of(entry.event, topo), Octets == 1 ? passes : Passes{});
+    if (Octets == 1 && !is_done && octet::lane() == 0) unfinished.add(kind, entry);
   }
 };
 
@@ -150,14 +133,22 @@ void share(const ExecSpace& exec, const ShareTopo& work, Workspace& workspace) {
   if constexpr (on_gpu) {
     const std::size_t topos = work.topology.counts.total.topos;
     if (topos == 0) return;
-    const TopoKinds kinds{take_zeroed<std::int32_t>("fedreco::calo::share::clear_kinds", exec, TopoKinds::count, workspace),
-                          workspace.take<TopoKinds::Entry>(TopoKinds::count * topos)};
+    const auto sizes = take_zeroed<std::int32_t>("fedreco::calo::share::clear_kinds", exec, 2 * TopoKinds::count, workspace);
+    const auto lists = [&](int number) {
+      return TopoKinds{slice(sizes, number * TopoKinds::count, TopoKinds::count), workspace.take<TopoKinds::Entry>(TopoKinds::count * topos)};
+    };
+    const TopoKinds kinds = lists(0);
+    const TopoKinds slow = lists(1);
     launch("fedreco::calo::share::sort", workspace.teams(exec, events, 128), SortTopos{work, kinds});
     // Every topological cluster has a seed, so few can have many.
     const std::size_t most_large = (work.topology.counts.total.seeds - topos) / TopoKinds::most_for_an_octet;
     constexpr int whole_warp = on_gpu ? 4 : 1;
     launch_warps("fedreco::calo::share::warps", exec, most_large, workspace, ShareInWarps<Which, whole_warp>{work, kinds});
-    launch_warps("fedreco::calo::share::octets", exec, topos / 4 + TopoKinds::count, workspace, ShareInWarps<Which, 1>{work, kinds});
+    // Those that need many passes would keep the other octets of their warp waiting, so they pause and are listed anew.
+    constexpr int first_passes = 7;
+    for (const ShareInWarps<Which, 1>& kernel : {ShareInWarps<Which, 1>{work, kinds, {.last = first_passes}, slow},
+                                                 ShareInWarps<Which, 1>{work, slow, {.done = first_passes}}})
+      launch_warps("fedreco::calo::share::octets", exec, topos / 4 + TopoKinds::count, workspace, kernel);
   } else {
     for_each_host_chunk("fedreco::calo::share::lanes", exec, events, 1, [&](std::size_t event, std::size_t /*count*/) {
       share_event<Which>(work, static_cast<int>(event), is_one_thread(exec));

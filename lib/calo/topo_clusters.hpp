@@ -8,30 +8,41 @@
 
 namespace fedreco::calo {
 
+/// The passes after `done`, up to `last`. All that a pass leaves for the next is on the bench, so work can pause there.
+struct Passes {
+  static constexpr int most = 50;
+  int done = 0;
+  int last = most;
+};
+
 template <Calorimeter Which, class Workers>
 class TopoClusters {
  public:
   using Shared = Sharing<Which, Workers>;
 
-  KOKKOS_FORCEINLINE_FUNCTION explicit TopoClusters(const Shared& sharing) : sharing_(sharing) {
-    constexpr int most_passes = 50;
+  KOKKOS_FORCEINLINE_FUNCTION TopoClusters(const Shared& sharing, Passes passes)
+      : sharing_(sharing), pass_(passes.done), is_done_(sharing.tile_count() == 0) {
     const PlainPositions positions(sharing);
     const bool is_lone = sharing.seed_count() == 1;
-    for_each(sharing.tile_count(), 1, [&](int tile) { sharing.fill(tile); });
-    for_each(sharing.seed_count(), 8, [&](int first) { positions.plant(first); });
-    for (bool is_done = sharing.tile_count() == 0; !is_done;) {
+    if (pass_ == 0) {
+      for_each(sharing.tile_count(), 1, [&](int tile) { sharing.fill(tile); });
+      for_each(sharing.seed_count(), 8, [&](int first) { positions.plant(first); });
+    }
+    while (!is_done_ && pass_ < passes.last) {
       ++pass_;
       FEDRECO_ROLLED
       for (int tile = 0; tile < sharing.tile_count(); ++tile) sharing.share(tile, pass_);
       Workers::sync();
       if (sharing.is_sparse()) for_each(sharing.tile_count(), 1, [&](int tile) { sharing.note_totals(tile, pass_); });
-      is_done = is_lone && pass_ == 1 && is_compact();
+      is_done_ = is_lone && pass_ == 1 && is_compact();
       for_each(sharing.seed_count(), 8, [&](int first) {
-        is_lone ? positions.move_lone(pass_, !(is_done && Shared::is_ecal)) : positions.move(first, pass_);
+        is_lone ? positions.move_lone(pass_, !(is_done_ && Shared::is_ecal)) : positions.move(first, pass_);
       });
-      is_done = is_done || pass_ == most_passes || !any_has_moved();
+      is_done_ = is_done_ || pass_ == Passes::most || !any_has_moved();
     }
   }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_done() const { return is_done_; }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Cluster measure(int k, std::uint32_t detid) const {
     const Member seed = sharing_.members[k];
@@ -191,7 +202,8 @@ class TopoClusters {
   }
 
   const Shared& sharing_;
-  int pass_ = 0;
+  int pass_;
+  bool is_done_;
   int mover_ = 0;
 };
 
