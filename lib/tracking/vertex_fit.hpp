@@ -16,6 +16,8 @@ struct VertexTrack {
   float z = 0;
   float variance = 0;
   float pt2 = 0;
+  std::int32_t first_near = 0;  ///< The tracks from this one up to `end_near` are within max_distance.
+  std::int32_t end_near = 0;
   std::int32_t density = 0;
   std::int32_t parent = 0;
   std::int32_t root = 0;

@@ -26,21 +26,40 @@ struct DensityClustering {
     team_for(team, 0, static_cast<int>(tracks.size()), function);
   }
 
+  /// A CPU thread goes on from the last track's range, which is nearly the same.
+  KOKKOS_FORCEINLINE_FUNCTION void find_near(int i) const {
+    const float z = tracks[i].z;
+    const auto is_too_low = [&](int other) { return !(z - tracks[other].z <= config.max_distance); };
+    const auto is_in_reach = [&](int other) { return tracks[other].z - z <= config.max_distance; };
+    const int size = static_cast<int>(tracks.size());
+    if (on_gpu || team.team_size() > 1 || i == 0) {
+      tracks[i].first_near = first_not_before(0, i, is_too_low);
+      tracks[i].end_near = first_not_before(i, size, is_in_reach);
+      return;
+    }
+    int first = tracks[i - 1].first_near;
+    int end = tracks[i - 1].end_near;
+    while (first < i && is_too_low(first)) ++first;
+    while (end < size && is_in_reach(end)) ++end;
+    tracks[i].first_near = first;
+    tracks[i].end_near = end;
+  }
+
   template <class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_within_reach(int i, Visit visit) const {
     const float z = tracks[i].z;
     const float variance = tracks[i].variance;
-    int other = i;
-    while (other > 0 && z - tracks[other - 1].z <= config.max_distance) --other;
-    for (; other < static_cast<int>(tracks.size()) && tracks[other].z - z <= config.max_distance; ++other) {
+    const float most_chi2 = config.max_distance_chi2;
+    for (int other = tracks[i].first_near, end = tracks[i].end_near; other < end; ++other) {
       const float distance = lanes::abs(tracks[other].z - z);
-      visit(other, distance, distance * distance <= config.max_distance_chi2 * (variance + tracks[other].variance));
+      visit(other, distance, distance * distance <= most_chi2 * (variance + tracks[other].variance));
     }
   }
 
   /// Each track points to the closest denser track near it. Each resulting tree is a cluster.
   KOKKOS_FORCEINLINE_FUNCTION void run() const {
     for_each_track([&](int i) {
+      find_near(i);
       if (tracks[i].variance > square(config.max_seed_error)) return;
       int near = 0;
       for_each_within_reach(i, [&](int, float, bool is_near) { near += is_near ? 1 : 0; });
@@ -48,15 +67,14 @@ struct DensityClustering {
     });
     for_each_track([&](int i) {
       const int density = tracks[i].density;
-      float closest = unused;
-      int parent = i;
+      // The bits of a distance rise with it, and in a tie the earlier track wins. A minimum needs no branch.
+      std::uint64_t closest = std::uint64_t{lanes::with_bits<std::uint32_t>(+unused)} << 32U | i;
       for_each_within_reach(i, [&](int other, float distance, bool is_near) {
         const bool is_denser = tracks[other].density + (other < i ? 1 : 0) > density;
-        if (!is_near || !is_denser || distance >= closest) return;
-        closest = distance;
-        parent = other;
+        const auto bits = static_cast<std::uint32_t>(choose(both(is_near, is_denser), lanes::with_bits<int>(distance), -1));
+        closest = lanes::min(closest, std::uint64_t{bits} << 32U | other);
       });
-      tracks[i].parent = parent;
+      tracks[i].parent = static_cast<std::int32_t>(closest);
       tracks[i].first_member = tracks[i].last_member = i;
     });
     for_each_track([&](int i) {
