@@ -43,7 +43,7 @@ inline int lane() { return 0; }
 inline Octet lane_numbers() { return lanes::lane_numbers<Octet>(); }
 inline void store(float* to, Octet values) { lanes::store_floats(to, values); }
 /// Bit i is set where lane i of a comparison's result is true.
-using lanes::bits;
+inline unsigned bits(lanes::Ints mask) { return lanes::bits(mask); }
 
 template <int Flip>
 Octet swap_lanes(Octet values) {

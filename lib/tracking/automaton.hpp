@@ -88,7 +88,7 @@ struct Automaton {
     if (budget.is_exceeded(graph.links(place / 2).event)) return;
     const Ray own = ray_of(place, end_of(place));
     const auto is_twin = [&](const Ray& ray) {
-      return is_parallel(own, ray) && graph.nodes.hit(ray.start).module != graph.nodes.hit(own.start).module;
+      return is_parallel<float>(own, ray) && graph.nodes.hit(ray.start).module != graph.nodes.hit(own.start).module;
     };
     if (const int only = later_twins(place); only != several) {
       const Ray ray = ray_of(only - 1, own.end);
@@ -98,7 +98,8 @@ struct Automaton {
     const auto for_each_later_twin = [&](auto visit) {
       for (int other = list_heads(own.end) - 1; other != none; other = doublets(other).next) {
         const Ray ray = ray_of(other, own.end);
-        if (is_twin(ray) && order_of(ray) > order_of(own)) visit(other, order_of(ray), ray.length2 < own.length2);
+        const std::uint64_t order = order_of(ray.start, ray.end);
+ if (is_twin(ray) && order > order_of(own.start, own.end)) visit(other, order, ray.length2 < own.length2);
       }
     };
     constexpr std::uint64_t never = ~std::uint64_t{0};
@@ -168,13 +169,23 @@ struct Automaton {
   }
 
  private:
-  /// A doublet, seen from the node that it ends on.
-  struct Ray {
+  /// The way from the node that a doublet ends on to its start.
+  template <class Float>
+  struct Direction {
+    Vec2<Float> xy;
+    Float z;
+    Float length2;
+
+    KOKKOS_FORCEINLINE_FUNCTION static Direction between(const std::array<Float, 4>& start, const std::array<Float, 4>& end) {
+      const Vec2<Float> xy{start[0] - end[0], start[1] - end[1]};
+      const Float z = start[2] - end[2];
+      return {xy, z, xy.norm2() + z * z};
+    }
+  };
+
+  struct Ray : Direction<float> {
     int start;
     int end;
-    Vec2<float> xy;
-    float z;
-    float length2;
   };
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int end_of(int place) const {
@@ -184,21 +195,18 @@ struct Automaton {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Ray ray_of(int place, int end) const {
     const int start = doublets(place).inner_node;
-    const std::array<float, 4> from = graph.nodes.places<float>(&start);
-    const std::array<float, 4> to = graph.nodes.places<float>(&end);
-    const Vec2<float> xy{from[0] - to[0], from[1] - to[1]};
-    const float z = from[2] - to[2];
-    return {start, end, xy, z, xy.norm2() + z * z};
+    return {Direction<float>::between(graph.nodes.places<float>(&start), graph.nodes.places<float>(&end)), start, end};
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_parallel(const Ray& a, const Ray& b) const {
+  template <class Float>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION lanes::MaskOf<Float> is_parallel(const Direction<Float>& a, const Direction<Float>& b) const {
     return square(a.xy.dot(b.xy) + a.z * b.z) >= setup->config.links.fishbone_cos2 * a.length2 * b.length2;
   }
 
   /// Says which of two twins is the earlier: they are ordered by pair of layers, then by inner hit.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint64_t order_of(const Ray& ray) const {
-    const NodeHit<float>& start = graph.nodes.hit(ray.start);
-    return std::uint64_t{setup->pair_index[start.layer][graph.nodes.hit(ray.end).layer]} << 32U | start.row;
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint64_t order_of(int start, int end) const {
+    const NodeHit<float>& hit = graph.nodes.hit(start);
+    return std::uint64_t{setup->pair_index[hit.layer][graph.nodes.hit(end).layer]} << 32U | hit.row;
   }
 
   template <class Visit>
@@ -270,15 +278,29 @@ struct Automaton::TwinSearch {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int first(int place) const { return automaton.doublets(place).next; }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int step(int place, int other) const {
-    const Ray own = automaton.ray_of(place, automaton.end_of(place));
-    const Ray ray = automaton.ray_of(other, own.end);
-    if (automaton.is_parallel(own, ray) || automaton.is_parallel(ray, own)) [[unlikely]] {
-      const int earlier = choose(automaton.order_of(own) < automaton.order_of(ray), place, other);
-      std::int32_t& twins = automaton.later_twins(earlier);
-      if (automaton.budget.atomics.exchange(twins, place + other - earlier + 1) != 0) store_relaxed(twins, several);
+  template <class Float>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION IntOf<Float> step(const std::int32_t* places, const std::int32_t* others, int count) const {
+    using ByLane = std::array<std::int32_t, width_of<Float>>;
+    const auto each = [](auto get) { return from_lanes<ByLane>(get, std::make_integer_sequence<int, width_of<Float>>()); };
+    const ByLane ends = each([&](int lane) { return automaton.end_of(places[lane]); });
+    const ByLane starts = each([&](int lane) { return automaton.doublets(places[lane]).inner_node; });
+    const ByLane other_starts = each([&](int lane) { return automaton.doublets(others[lane]).inner_node; });
+    const Nodes& nodes = automaton.graph.nodes;
+    const std::array<Float, 4> end = nodes.places<Float>(ends.data());
+    const auto own = Direction<Float>::between(nodes.places<Float>(starts.data()), end);
+    const auto other = Direction<Float>::between(nodes.places<Float>(other_starts.data()), end);
+    for (unsigned twins = lanes::bits(automaton.is_parallel(own, other) || automaton.is_parallel(other, own)); twins != 0; twins &= twins - 1) {
+      const int lane = is_scalar<Float> ? 0 : Kokkos::Experimental::countr_zero_builtin(twins);
+      if (lane >= count) break;
+      const bool is_earlier = automaton.order_of(starts[lane], ends[lane]) < automaton.order_of(other_starts[lane], ends[lane]);
+      tell(choose(is_earlier, places[lane], others[lane]), choose(is_earlier, others[lane], places[lane]));
     }
-    return first(other);
+    return from_lanes<IntOf<Float>>([&](int lane) { return first(others[lane]); });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void tell(int earlier, int later) const {
+    std::int32_t& twins = automaton.later_twins(earlier);
+    if (automaton.budget.atomics.exchange(twins, later + 1) != 0) store_relaxed(twins, several);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void pay(int place, std::uint64_t steps) const {

@@ -116,10 +116,11 @@ Pass<Rows, Usual, Rare> pass(const char* label, Rows rows, Usual usual, Rare rar
 
 /// A pass in which each row walks along a linked list. A Walker has these members, where a negative item ends a list:
 ///
-///     first(row)         the first item
-///     step(row, item)    does the work for an item, and returns the next
-///     pay(row, steps)    counts steps towards the work limit of the row's event
-///     may_go_on(row)     false if that event is over a limit
+///     first(row)                        the first item
+///     step<Float>(rows, items, count)   does the work for a row and an item in each of `count` lanes, and returns the
+///                                       next items
+///     pay(row, steps)                   counts steps towards the work limit of the row's event
+///     may_go_on(row)                    false if that event is over a limit
 template <class Rows, class Walker>
 struct Walk {
   const char* label;
@@ -130,30 +131,36 @@ struct Walk {
     int item = walker.first(row);
     if (item < 0 || !walker.may_go_on(row)) return;
     std::uint64_t steps = 0;
-    for (; item >= 0; ++steps) item = walker.step(row, item);
+    for (; item >= 0; ++steps) item = walker.template step<float>(&row, &item, 1);
     walker.pay(row, steps);
   }
 
-  /// The rows of a batch take their steps in rounds, so that no branch depends on the length of one list.
+  /// Many rows take their steps in rounds, in SIMD lanes, so no branch depends on the length of one list.
+  template <class Float = lanes::Floats>
   FEDRECO_FLATTEN [[gnu::noinline]] void run_on(int event) const {
-    struct Cursor {
-      int row;
-      int item;
-    };
+    using Int = IntOf<Float>;
+    constexpr int room = 2 * pass_batch;
     const Walker own = walker;
     const IndexRange all = rows.of_event(event);
-    std::array<Cursor, 2 * std::size_t{pass_batch}> cursors;
-    std::size_t count = 0;
-    const auto keep = [&](int row, int item) {
-      cursors[count] = {row, item};
-      count += item >= 0 ? 1 : 0;
+    std::array<std::int32_t, room + lanes::width> walking;
+    std::array<std::int32_t, room + lanes::width> items;
+    int count = 0;
+    const auto keep = [&](Int row, Int item, int valid) {
+      const unsigned goes_on = lanes::bits((item >= 0) & (lanes::count_from(0) < valid));
+      lanes::append(walking.data(), count, row, goes_on);
+      count = lanes::append(items.data(), count, item, goes_on);
     };
     for (int row = all.begin; (row < all.end || count > 0) && own.may_go_on(all.begin);) {
-      for (const int end = std::min(row + static_cast<int>(cursors.size() - count), all.end); row < end; ++row)
-        keep(row, own.first(row));
+      for (; row < all.end && count + lanes::width <= room; row += lanes::width) {
+        const auto first = from_lanes<Int>([&](int lane) { return own.first(std::min(row + lane, all.end - 1)); });
+        keep(lanes::count_from(row), first, all.end - row);
+      }
       own.pay(all.begin, count);
-      for (const Cursor cursor : std::span(cursors).first(std::exchange(count, 0)))
-        keep(cursor.row, own.step(cursor.row, cursor.item));
+      // Pads the last vector with a valid step, so that every lane has something to read.
+      lanes::store(&walking[count], lanes::broadcast(walking[0]));
+      lanes::store(&items[count], lanes::broadcast(items[0]));
+      for (int i = 0, steps = std::exchange(count, 0); i < steps; i += lanes::width)
+        keep(lanes::load(&walking[i]), own.template step<Float>(&walking[i], &items[i], steps - i), steps - i);
     }
   }
 };
@@ -165,7 +172,7 @@ void run_passes(const char* label, const ExecSpace& exec, std::size_t events, co
                 const Passes&... passes) {
   if (workspace.schedule() == Schedule::teams) {
     (launch(passes.label, range(exec, passes.rows.count), passes), ...);
-  } else {
+  } else if constexpr (!on_gpu) {
     for_each_host_chunk(label, exec, events, 1, [&](std::size_t event, std::size_t /*count*/) {
       (passes.run_on(static_cast<int>(event)), ...);
     });

@@ -114,6 +114,8 @@ FEDRECO_DEVICE T max(T a, T b) {
   return a > b ? a : b;
 }
 
+FEDRECO_DEVICE inline unsigned bits(bool mask) { return mask ? 1 : 0; }
+
 /// Whether a comparison is true in any lane.
 FEDRECO_DEVICE inline bool any(bool mask) { return mask; }
 inline bool any(Ints mask) { return bits(mask) != 0; }
