@@ -66,13 +66,10 @@ struct HitKernel {
       const Float from_centre = frame.axes.x[axis] * x.position + frame.axes.y[axis] * y.position;
       return from_centre + frame.centre[axis] - beam_spot[axis];
     };
-    const Float global_x = global(0);
-    const Float global_y = global(1);
 
+    store_rows(hits.x, first, global(0));
+    store_rows(hits.y, first, global(1));
     store_rows(hits.z, first, global(2));
-    store_rows(hits.x, first, global_x);
-    store_rows(hits.y, first, global_y);
-    store_rows(hits.iphi, first, coarse_azimuth(global_x, global_y));
     store_rows(hits.module, first, load_rows<Int>(clusters.module, first));
     store_rows(hits.x_local, first, x.position);
     store_rows(hits.y_local, first, y.position);
@@ -80,6 +77,11 @@ struct HitKernel {
     store_rows(hits.err_y, first, y.error);
     store_rows(hits.size_x, first, x.size);
     store_rows(hits.size_y, first, y.size);
+  }
+
+  template <class Float>
+  KOKKOS_FUNCTION void finish(int first) const {
+    store_rows(hits.iphi, first, coarse_azimuth(load_rows<Float>(hits.x, first), load_rows<Float>(hits.y, first)));
   }
 };
 

@@ -31,35 +31,39 @@ KOKKOS_FORCEINLINE_FUNCTION void store_rows(const DeviceView<Stored>& column, st
   for (int lane = 0; lane < width_of<T>; ++lane) to[lane] = static_cast<Stored>(in_lane(values, lane));
 }
 
-/// Everything is inlined here, because SIMD vectors would otherwise pass through memory from function to function.
 template <class Kernel>
-FEDRECO_FLATTEN void run_in_lanes(const Kernel& kernel, int first) {
-  kernel.template run<std::conditional_t<on_gpu, float, lanes::Floats>>(first);
+concept HasFinish = requires(const Kernel& kernel) { kernel.template finish<float>(0); };
+
+/// Everything is inlined here, because SIMD vectors would otherwise pass through memory from function to function.
+template <class Float, class Kernel>
+FEDRECO_FLATTEN KOKKOS_FUNCTION void run_batches(const Kernel& kernel, int begin, int end) {
+  for (int first = begin; first < end; first += width_of<Float>) kernel.template run<Float>(first);
+  if constexpr (HasFinish<Kernel>) {
+  for (int first = begin; first < end; first += width_of<Float>) kernel.template finish<Float>(first);
+}
 }
 
 template <class Kernel>
 struct RunInThreads {
   Kernel kernel;
 
-  KOKKOS_FUNCTION void operator()(int row) const { kernel.template run<float>(row); }
+  KOKKOS_FUNCTION void operator()(int row) const { run_batches<float>(kernel, row, row + 1); }
 };
 
-/// Calls `kernel.run<Float>(first)` so that each row is done once. The team schedule has a thread per row, and the
-/// lane schedule takes a SIMD vector of rows per call.
+/// Calls `kernel.run<Float>(first)` and later any `kernel.finish<Float>(first)`, so that each row is done once. The team
+/// schedule has a thread per row, and the lane schedule takes a SIMD vector of rows per call. `finish` is for the last
+/// operations, which each wait for the one before. In a short loop of their own, a CPU overlaps those of several vectors.
 template <class Kernel>
 void for_each_batch(const char* label, const ExecSpace& exec, std::size_t rows, const Kernel& kernel,
                     const Workspace& workspace) {
   if (workspace.schedule() == Schedule::teams) {
     launch(label, range(exec, rows), RunInThreads<Kernel>{kernel});
   } else if constexpr (!on_gpu) {
-    const int size = static_cast<int>(rows);
-    launch(label, range(exec, (rows + lanes::width - 1) / lanes::width), [=](int batch) {
-      const int first = batch * lanes::width;
-      if (first + lanes::width <= size) {
-        run_in_lanes(kernel, first);
-      } else {
-        for (int row = first; row < size; ++row) kernel.template run<float>(row);
-      }
+    constexpr std::size_t chunk = 256;
+    for_each_host_chunk(label, exec, rows, chunk, [&](std::size_t first, std::size_t count) {
+      const auto whole_end = static_cast<int>(first + count - count % lanes::width);
+      run_batches<lanes::Floats>(kernel, static_cast<int>(first), whole_end);
+      run_batches<float>(kernel, whole_end, static_cast<int>(first + count));
     });
   }
 }
