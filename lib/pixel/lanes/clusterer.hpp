@@ -16,7 +16,7 @@ namespace fedreco::pixel {
 
 /// One thread's memory.
 struct LaneMemory {
-  static constexpr std::size_t int_lists = 12;
+  static constexpr std::size_t int_lists = 11;
   std::span<std::int32_t> ints;  ///< `int_lists` lists, each as long as `pairs`.
   std::span<std::uint64_t> pairs;
   std::span<std::uint16_t> image;
@@ -35,12 +35,11 @@ class LaneClusterer {
         signals_(memory.list(1)),
         parents_(memory.list(2)),
         runs_(memory.list(3)),
-        run_keys_(memory.list(4)),
         roots_(memory.list(5)),
         sort_keys_(memory.list(6)),
         ranks_(memory.list(7)),
         work_(memory.list(8)),
-        sums_{memory.list<std::uint32_t>(9), memory.list<std::uint32_t>(10), memory.list(11)},
+        sums_{memory.list<std::uint32_t>(9), memory.list<std::uint32_t>(10), memory.list(4)},
         pairs_(memory.pairs.data()),
         labeller_({memory.image.data(), keys_, parents_, work_, roots_}),
         cuts_(clustering),
@@ -107,25 +106,29 @@ class LaneClusterer {
   bool find_modules() {
     using namespace lanes;
     const int size = size_;
+    const std::int32_t* const keys = keys_;
+    std::int32_t* const runs = runs_;
     int count = 0;
     for (int i = 0; i < size; i += width) {
       const Ints index = count_from(i);
-      const Ints key = load(keys_ + i);
-      const Ints starts = module_of(key ^ load(keys_ + i - 1)) != 0;
-      store(run_keys_ + i, key_in_run(key, count - 1 - running_sum(starts)));
-      count = append(runs_, count, index, bits(starts & (index < size)));
+      const Ints starts = module_of(load(keys + i) ^ load(keys + i - 1)) != 0;
+      count = append(runs, count, index, bits(starts & (index < size)));
     }
     runs_[count] = size;
     run_count_ = count;
-    bool repeated = false;
-    for (int run = 0; run < count; ++run) {
-      const int module = module_of(keys_[runs_[run]]);
-      repeated |= std::exchange(seen_[module], true);
+    // The loop runs backwards, so each module is left with its first run.
+    for (int run = count - 1; run >= 0; --run) {
+      const int module = module_of(keys[runs[run]]);
+      first_runs_[module] = static_cast<std::uint16_t>(run);
       __builtin_prefetch(modules_ + module);
     }
-    for (int run = 0; run < count; ++run) seen_[module_of(keys_[runs_[run]])] = false;
-    return !repeated;
+    int repeated = 0;
+    for (int run = 0; run < count; ++run) repeated |= first_runs_[module_of(keys[runs[run]])] ^ run;
+    return repeated == 0;
   }
+
+  /// The key for rank_within_runs.
+  [[nodiscard]] std::int32_t run_key(std::int32_t key) const { return key_in_run(key, first_runs_[module_of(key)]); }
 
   /// Moves the runs of each module next to each other. In Phase 0, the two links of a module are often far apart.
   __attribute__((noinline)) void join_runs() {
@@ -135,10 +138,8 @@ class LaneClusterer {
     std::int32_t* const leaders = work_;
     std::int32_t* const places = sort_keys_;
     std::int32_t* const order = ranks_;
-    const auto leader_of = [&](int run) -> std::uint16_t& { return first_runs_[module_of(keys_[runs_[run]])]; };
-    for (int run = count - 1; run >= 0; --run) leader_of(run) = static_cast<std::uint16_t>(run);
     std::fill_n(places, count, 0);
-    for (int run = 0; run < count; ++run) ++places[leaders[run] = leader_of(run)];
+    for (int run = 0; run < count; ++run) ++places[leaders[run] = first_runs_[module_of(keys_[runs_[run]])]];
     std::exclusive_scan(places, places + count, places, 0);
     for (int run = 0; run < count; ++run) order[places[leaders[run]]++] = run;
 
@@ -187,9 +188,9 @@ class LaneClusterer {
       const Ints passes = at_least_unsigned(load(sums_.charges + i), cuts.of_key(load(keys_ + i)));
       const unsigned chosen = bits((load(parents_ + i) == index) & passes & (index < size));
       kept_by_vector[static_cast<unsigned>(i) / width] = static_cast<std::uint64_t>(kept) << 32U | chosen;
-      append(roots_, kept, index, chosen);
-      kept = append(sort_keys_, kept, load(run_keys_ + i), chosen);
+      kept = append(roots_, kept, index, chosen);
     }
+    for (int k = 0; k < kept; ++k) sort_keys_[k] = run_key(keys_[roots_[k]]);
     std::int32_t* starts = work_;
     for (int run = 0, count = run_count_; run <= count; ++run) {
       const auto digi = static_cast<unsigned>(runs_[run]);
@@ -248,7 +249,8 @@ class LaneClusterer {
 
   void stage_digis(int clusters) {
     const std::int32_t* rank_of_root = work_;
-    rank_within_runs(run_keys_, size_, runs_, ranks_);
+    for (int i = 0; i < size_; ++i) sort_keys_[i] = run_key(keys_[i]);
+    rank_within_runs(sort_keys_, size_, runs_, ranks_);
     const auto staged = span_of(staging_.digis, first_slot_, size_);
     for (int i = 0; i < size_; ++i) {
       const int rank = rank_of_root[labeller_.root_of(i)];
@@ -260,14 +262,12 @@ class LaneClusterer {
   std::int32_t* signals_;
   std::int32_t* parents_;
   std::int32_t* runs_;
-  std::int32_t* run_keys_;
   std::int32_t* roots_;  // Before the roots are known, the labeller keeps its bridges here.
   std::int32_t* sort_keys_;
   std::int32_t* ranks_;
   std::int32_t* work_;  // Each pass uses it in its own way.
   ClusterSums sums_;
   std::uint64_t* pairs_;
-  std::array<bool, most_modules> seen_{};
   std::array<std::uint16_t, most_modules> first_runs_{};
   LaneLabeller labeller_;
   ChargeCuts cuts_;

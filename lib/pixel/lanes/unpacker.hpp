@@ -93,6 +93,7 @@ inline void prefetch_conditions(const RawSource& source, int index, std::size_t 
   const std::size_t fed_links = layout_of(source.conditions.clustering.phase).fed_links;
   const auto module_on = [&](std::size_t link) { return module_of(entries[link * link_slots] & roc_entry::origin); };
   for (std::size_t link = 1 + fed_links * part / parts; link <= fed_links * (part + 1) / parts; ++link) {
+    __builtin_prefetch(&entries[std::min(link + fed_links / parts + 1, fed_links) * link_slots]);
     if (module_on(link) == module_on(link - 1)) continue;
     const std::size_t first_cell = static_cast<std::size_t>(module_on(link)) * module_gain_cells;
     lanes::prefetch(span_of(source.conditions.gains.gain_codes, first_cell, module_gain_cells));
