@@ -102,7 +102,8 @@ struct ShareInWarps {
     if (i >= kinds.sizes(kind)) return;
     const TopoKinds::Entry entry = load_wide<8>(kinds.at(kind, i));
     const Topo topo = work.topo_at(entry.event, entry.index);
-    const bool is_done = work.run<Which, Crew<Octets>>(entry.event, topo, work.place_of(entry.event, topo), Octets == 1 ? passes : Passes{});
+    const bool is_done = work.run<Which, Crew<Octets>>(entry.event, topo, work.place_of(entry.event, topo),
+                                                       Octets == 1 ? passes : Passes{});
     if (Octets == 1 && !is_done && octet::lane() == 0) unfinished.add(kind, entry);
   }
 };
@@ -133,9 +134,11 @@ void share(const ExecSpace& exec, const ShareTopo& work, Workspace& workspace) {
   if constexpr (on_gpu) {
     const std::size_t topos = work.topology.counts.total.topos;
     if (topos == 0) return;
-    const auto sizes = take_zeroed<std::int32_t>("fedreco::calo::share::clear_kinds", exec, 2 * TopoKinds::count, workspace);
+    const auto sizes =
+        take_zeroed<std::int32_t>("fedreco::calo::share::clear_kinds", exec, 2 * TopoKinds::count, workspace);
     const auto lists = [&](int number) {
-      return TopoKinds{slice(sizes, number * TopoKinds::count, TopoKinds::count), workspace.take<TopoKinds::Entry>(TopoKinds::count * topos)};
+      return TopoKinds{slice(sizes, number * TopoKinds::count, TopoKinds::count),
+                       workspace.take<TopoKinds::Entry>(TopoKinds::count * topos)};
     };
     const TopoKinds kinds = lists(0);
     const TopoKinds slow = lists(1);
@@ -143,7 +146,8 @@ void share(const ExecSpace& exec, const ShareTopo& work, Workspace& workspace) {
     // Every topological cluster has a seed, so few can have many.
     const std::size_t most_large = (work.topology.counts.total.seeds - topos) / TopoKinds::most_for_an_octet;
     constexpr int whole_warp = on_gpu ? 4 : 1;
-    launch_warps("fedreco::calo::share::warps", exec, most_large, workspace, ShareInWarps<Which, whole_warp>{work, kinds});
+    launch_warps("fedreco::calo::share::warps", exec, most_large, workspace,
+                 ShareInWarps<Which, whole_warp>{work, kinds});
     // Those that need many passes would keep the other octets of their warp waiting, so they pause and are listed anew.
     constexpr int first_passes = 7;
     for (const ShareInWarps<Which, 1>& kernel : {ShareInWarps<Which, 1>{work, kinds, {.last = first_passes}, slow},

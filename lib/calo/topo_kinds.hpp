@@ -27,7 +27,9 @@ struct TopoKinds {
     return 10 * (topo.seeds - 1) + std::min(topo.tiles(), 9);
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Entry& at(int kind, int i) const { return entries(entries.size() / count * kind + i); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Entry& at(int kind, int i) const {
+    return entries(entries.size() / count * kind + i);
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION void add(int kind, Entry entry) const {
     store_wide<8>(at(kind, atomic::fetch_add(sizes(kind), 1)), entry);

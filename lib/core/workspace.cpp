@@ -43,7 +43,8 @@ void Workspace::fill_last_product(std::span<const CollectionBytes> parts) {
     for (const std::int64_t end : part.offsets.subspan(1)) *++offset = before + end;
     for (std::size_t i = 0; i < whole.columns.size(); ++i) {
       const ColumnBytes& column = whole.columns[i];
-      std::ranges::copy(part.columns[i].bytes, const_cast<std::byte*>(column.bytes.data()) + before * column.info.row_bytes());
+      std::ranges::copy(part.columns[i].bytes,
+                        const_cast<std::byte*>(column.bytes.data()) + before * column.info.row_bytes());
     }
   }
 }

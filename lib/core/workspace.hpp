@@ -145,7 +145,9 @@ class Workspace {
   /// The same for a whole collection. Columns that follow each other in the arena go in one copy.
   [[nodiscard]] CollectionBytes to_host(const ExecSpace& exec, CollectionBytes collection);
 
-  [[nodiscard]] std::size_t device_bytes() const { return device_.bytes() + (of_part_ ? of_part_->device_.bytes() : 0); }
+  [[nodiscard]] std::size_t device_bytes() const {
+    return device_.bytes() + (of_part_ ? of_part_->device_.bytes() : 0);
+  }
 
   [[nodiscard]] Schedule schedule() const { return tuning_.schedule.value_or(Backend::default_schedule()); }
 

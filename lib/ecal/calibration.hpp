@@ -54,8 +54,8 @@ struct alignas(8) Route {
   [[nodiscard]] constexpr std::uint32_t crystal() const { return bits & (no_crystal - 1); }
 };
 
-/// The ratio method's model pulse. At a time t after its start, it is proportional to t^alpha exp(-t / beta). The second
-/// factor is the same for every start, except for its scale.
+/// The ratio method's model pulse. At a time t after its start, it is proportional to t^alpha exp(-t / beta). The
+/// second factor is the same for every start, except for its scale.
 struct ModelPulse {
   lanes::PowerTable rise;
   std::array<float, sample_count> decay;

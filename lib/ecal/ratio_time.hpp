@@ -146,8 +146,8 @@ struct WeightedSamples {
   }
 };
 
-/// Rates the times that the pairs of samples give. It finds the same chi2 as fit_pulse, except for rounding, in half the
-/// operations.
+/// Rates the times that the pairs of samples give. It finds the same chi2 as fit_pulse, except for rounding, in half
+/// the operations.
 template <class T>
 struct PairRating {
   fit::Vector<T, sample_count> signal;  ///< Both are in units of each sample's error.
@@ -160,8 +160,8 @@ struct PairRating {
     return inverse;
   }
 
-  FEDRECO_INLINE static PairRating of(const TimingSamples<T>& samples, const fit::Vector<T, sample_count>& inverse_errors,
-                                      const ModelPulse& model) {
+  FEDRECO_INLINE static PairRating of(const TimingSamples<T>& samples,
+                                      const fit::Vector<T, sample_count>& inverse_errors, const ModelPulse& model) {
     PairRating rating;
     FEDRECO_UNROLL
     for (int i = 0; i < sample_count; ++i) {
@@ -177,7 +177,8 @@ struct PairRating {
   }
 
   /// Returns no_chi2 if the pair does not count.
-  FEDRECO_INLINE static T chi2(const fit::Vector<T, sample_count>& shape, const fit::Vector<T, sample_count>& data, T peak_error) {
+  FEDRECO_INLINE static T chi2(const fit::Vector<T, sample_count>& shape, const fit::Vector<T, sample_count>& data,
+                               T peak_error) {
     T overlap{};
     T norm{};
     FEDRECO_UNROLL
@@ -252,7 +253,8 @@ struct UsablePair {
   T apart;
   T highest_ratio;
 
-  /// The first half of peak_time, for the ratio minus and plus its error. A CPU overlaps the halves better in two loops.
+  /// The first half of peak_time, for the ratio minus and plus its error. A CPU overlaps the halves better in two
+  /// loops.
   [[nodiscard]] FEDRECO_INLINE std::array<T, 2> exponents(const Part& part) const {
     const T spread = lanes::sqrt(variance);
     const auto exponent_at = [&](T value) {
@@ -294,8 +296,8 @@ struct SampleRatio {
     variance = own * own + ratio * ratio * later.relative_error * later.relative_error +
                shared * shared * samples.values[TimingSamples<T>::at_pedestal_variance] + rounding * rounding;
     const float highest = part.highest_ratio[apart];
-    is_usable =
-        lanes::min(samples.signal(sample), later.signal) > 1.0F && variance < 1.0F && ratio > least_ratio && ratio < highest;
+    is_usable = lanes::min(samples.signal(sample), later.signal) > 1.0F && variance < 1.0F && ratio > least_ratio &&
+                ratio < highest;
   }
 
   [[nodiscard]] FEDRECO_INLINE UsablePair<T> usable(const Part& part) const {
@@ -320,7 +322,8 @@ struct PairMeans {
 
 /// Combines the two means. Returns the peak time and its error.
 template <class T>
-FEDRECO_INLINE std::array<T, 2> ratio_time(const TimingSamples<T>& samples, const PairMeans<T>& means, const Part& part) {
+FEDRECO_INLINE std::array<T, 2> ratio_time(const TimingSamples<T>& samples, const PairMeans<T>& means,
+                                           const Part& part) {
   const auto weighted = WeightedSamples<T>::of(samples);
   fit::Vector<T, sample_count> flat;
   FEDRECO_UNROLL

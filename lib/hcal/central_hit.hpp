@@ -22,8 +22,8 @@ KOKKOS_INLINE_FUNCTION const Cell& central_cell(const Channel& channel, const Ca
 /// Fills `input`. Returns whether a fit is needed: the sample of interest and the sum of all samples must both have a
 /// positive energy.
 template <class T>
-FEDRECO_INLINE fit::MaskOf<T> make_mahi_input(const Charges<T>& charges, const CellsOf<T>& cells, const Settings& settings,
-                                              MahiInput<T>& input) {
+FEDRECO_INLINE fit::MaskOf<T> make_mahi_input(const Charges<T>& charges, const CellsOf<T>& cells,
+                                              const Settings& settings, MahiInput<T>& input) {
   using Input = MahiInput<T>;
   const auto& width = charges.width;
   const T correlation = cells.each([](const Cell& cell) { return cell.noise_correlation; });
@@ -42,8 +42,9 @@ FEDRECO_INLINE fit::MaskOf<T> make_mahi_input(const Charges<T>& charges, const C
   }
   input.values[Input::common] = common;
   input.values[Input::soi] = fit::splat<T>(charges.window.soi);
-  input.values[Input::time_spread] = cells.chip() == static_cast<int>(Chip::qie8) ? fit::splat<T>(settings.hpd_time_spread)
-                                                                                  : fit::splat<T>(settings.sipm_time_spread);
+  input.values[Input::time_spread] = cells.chip() == static_cast<int>(Chip::qie8)
+                                         ? fit::splat<T>(settings.hpd_time_spread)
+                                         : fit::splat<T>(settings.sipm_time_spread);
   input.values[Input::first_row] =
       lanes::to_float(cells.each([](const Cell& cell) { return std::int32_t{cell.pulse}; }) * pulse_table_floats);
   input.values[Input::gain] = charges.gain[0];
@@ -58,7 +59,8 @@ KOKKOS_INLINE_FUNCTION Hit made_finite(const Hit& hit) {
 }
 
 constexpr Hit empty_hit(const Channel& channel, const Cell& cell) {
-  const std::uint32_t flags = (cell.is_other_chip ? flag::other_chip : 0) | (channel.words().is_marked() ? flag::marked : 0);
+  const std::uint32_t flags =
+      (cell.is_other_chip ? flag::other_chip : 0) | (channel.words().is_marked() ? flag::marked : 0);
   return {channel.route.detid, 0, 0, no_value, no_value, flags};
 }
 
@@ -89,11 +91,11 @@ FEDRECO_INLINE float in_time_amplitude(const MahiInput<T>& input, const MahiResu
   return lanes::in_lane(fit::pick<mahi_samples>(fitted.amplitudes.data(), soi), lane);
 }
 
-/// Copies the result of a lane's fit to `hit`, and returns whether the hit still needs its correlation time. MayUseDerivative =
-/// false leaves out the derivative time, for which a GPU thread needs arrays in memory.
+/// Copies the result of a lane's fit to `hit`, and returns whether the hit still needs its correlation time.
+/// MayUseDerivative = false leaves out the derivative time, for which a GPU thread needs arrays in memory.
 template <bool MayUseDerivative = true, class T>
 KOKKOS_FORCEINLINE_FUNCTION bool finish_central_hit(const MahiInput<T>& input, const MahiResult<T>& fitted, int lane,
-                                        const Calibration& calibration, Hit& hit) {
+                                                    const Calibration& calibration, Hit& hit) {
   constexpr float too_small = -999;
   const float amplitude = in_time_amplitude(input, fitted, lane);
   hit.energy = amplitude * lanes::in_lane(input.values[MahiInput<T>::gain], lane);

@@ -20,8 +20,8 @@ struct HitSource {
   }
 
   /// Returns whether the hit needs the fit. If it does not, `hit` is complete. `own` is channel(row), or a copy of it.
-  KOKKOS_FUNCTION bool start(std::size_t row, const Channel& own,
-                             const Calibration& calibration, Hit& hit, MahiInput<float>& input) const {
+  KOKKOS_FUNCTION bool start(std::size_t row, const Channel& own, const Calibration& calibration, Hit& hit,
+                             MahiInput<float>& input) const {
     if (own.route.kind == Route::Kind::central) return start_central_hit(own, calibration, hit, input);
     hit = is_summed(own) ? summed_hit(own, calibration) : forward_hit(channel_of_hit(row), anodes, calibration);
     return false;

@@ -82,10 +82,12 @@ void fill_clusters_in_threads(const ExecSpace& exec, const Staging& staging, Dev
 
 /// Modules were staged by FED, an order that the CPU's prefetcher cannot follow.
 template <class T>
-inline __attribute__((always_inline)) void prefetch_slots(std::span<const StagedModule> modules, std::size_t current, const DeviceView<const T>& staged) {
+inline __attribute__((always_inline)) void prefetch_slots(std::span<const StagedModule> modules, std::size_t current,
+                                                          const DeviceView<const T>& staged) {
   constexpr std::size_t step = Staging::spare_clusters;
   constexpr std::size_t look_ahead = 16;
-  const T* coming = span_of(staged, modules[std::min(current + look_ahead, modules.size() - 1)].first_cluster, step).data();
+  const T* coming =
+      span_of(staged, modules[std::min(current + look_ahead, modules.size() - 1)].first_cluster, step).data();
   __builtin_prefetch(coming);
   __builtin_prefetch(coming + step / 2);
   __builtin_prefetch(coming + step);
@@ -118,7 +120,8 @@ void copy_in_lanes(std::span<const StagedModule> modules, const DeviceView<const
   flush();
 }
 
-void copy_edges(std::span<const StagedModule> modules, const DeviceView<const EdgeCharges> staged, std::span<EdgeCharges> edges) {
+void copy_edges(std::span<const StagedModule> modules, const DeviceView<const EdgeCharges> staged,
+                std::span<EdgeCharges> edges) {
   constexpr std::size_t step = Staging::spare_clusters;
   for (std::size_t module = 0, row = 0; module < modules.size(); ++module) {
     prefetch_slots(modules, module, staged);
@@ -144,7 +147,8 @@ void fill_clusters_in_lanes(const ExecSpace& exec, const Staging& staging, const
                         const std::size_t row = clusters.offsets(event);
                         copy_in_lanes(staging.modules_of(event), staging.clusters, clusters, row);
                         if (edges.empty()) return;
-                        copy_edges(staging.modules_of(event), staging.edges, span_of(edges, row, clusters.offsets(event + 1) - row));
+                        copy_edges(staging.modules_of(event), staging.edges,
+                                   span_of(edges, row, clusters.offsets(event + 1) - row));
                       });
 }
 

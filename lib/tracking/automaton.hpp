@@ -74,7 +74,8 @@ struct Automaton {
     const Link link = load_wide(graph.links(index));
     const IndexRange before = links_through(link.inner);
     int name = doublets_of(index).inner;
-    for (int i = before.end - 1; i >= before.begin; --i) name = choose(graph.links(i).outer == link.middle, 2 * i, name);
+    for (int i = before.end - 1; i >= before.begin; --i)
+      name = choose(graph.links(i).outer == link.middle, 2 * i, name);
     doublets_of(index).inner = name;
     enlist(2 * index + 1, name == 2 * index + 1, link.inner, link.middle);
   }
@@ -99,7 +100,7 @@ struct Automaton {
       for (int other = list_heads(own.end) - 1; other != none; other = doublets(other).next) {
         const Ray ray = ray_of(other, own.end);
         const std::uint64_t order = order_of(ray.start, ray.end);
- if (is_twin(ray) && order > order_of(own.start, own.end)) visit(other, order, ray.length2 < own.length2);
+        if (is_twin(ray) && order > order_of(own.start, own.end)) visit(other, order, ray.length2 < own.length2);
       }
     };
     constexpr std::uint64_t never = ~std::uint64_t{0};
@@ -163,7 +164,8 @@ struct Automaton {
     const int third = path.third == none ? second : path.third;
     const Link link = load_wide(graph.links(path.first));
     return {{link.inner, link.middle, link.outer, graph.links(second).outer, graph.links(third).outer},
-            {doublets_of(path.first).inner, doublets_of(path.first).outer, doublets_of(second).outer, doublets_of(third).outer},
+            {doublets_of(path.first).inner, doublets_of(path.first).outer, doublets_of(second).outer,
+             doublets_of(third).outer},
             path.hits(),
             link.event};
   }
@@ -176,7 +178,8 @@ struct Automaton {
     Float z;
     Float length2;
 
-    KOKKOS_FORCEINLINE_FUNCTION static Direction between(const std::array<Float, 4>& start, const std::array<Float, 4>& end) {
+    KOKKOS_FORCEINLINE_FUNCTION static Direction between(const std::array<Float, 4>& start,
+                                                         const std::array<Float, 4>& end) {
       const Vec2<Float> xy{start[0] - end[0], start[1] - end[1]};
       const Float z = start[2] - end[2];
       return {xy, z, xy.norm2() + z * z};
@@ -199,7 +202,8 @@ struct Automaton {
   }
 
   template <class Float>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION lanes::MaskOf<Float> is_parallel(const Direction<Float>& a, const Direction<Float>& b) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION lanes::MaskOf<Float> is_parallel(const Direction<Float>& a,
+                                                                             const Direction<Float>& b) const {
     return square(a.xy.dot(b.xy) + a.z * b.z) >= setup->config.links.fishbone_cos2 * a.length2 * b.length2;
   }
 
@@ -279,9 +283,12 @@ struct Automaton::TwinSearch {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int first(int place) const { return automaton.doublets(place).next; }
 
   template <class Float>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION IntOf<Float> step(const std::int32_t* places, const std::int32_t* others, int count) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION IntOf<Float> step(const std::int32_t* places, const std::int32_t* others,
+                                                              int count) const {
     using ByLane = std::array<std::int32_t, width_of<Float>>;
-    const auto each = [](auto get) { return from_lanes<ByLane>(get, std::make_integer_sequence<int, width_of<Float>>()); };
+    const auto each = [](auto get) {
+      return from_lanes<ByLane>(get, std::make_integer_sequence<int, width_of<Float>>());
+    };
     const ByLane ends = each([&](int lane) { return automaton.end_of(places[lane]); });
     const ByLane starts = each([&](int lane) { return automaton.doublets(places[lane]).inner_node; });
     const ByLane other_starts = each([&](int lane) { return automaton.doublets(others[lane]).inner_node; });
@@ -289,10 +296,12 @@ struct Automaton::TwinSearch {
     const std::array<Float, 4> end = nodes.places<Float>(ends.data());
     const auto own = Direction<Float>::between(nodes.places<Float>(starts.data()), end);
     const auto other = Direction<Float>::between(nodes.places<Float>(other_starts.data()), end);
-    for (unsigned twins = lanes::bits(automaton.is_parallel(own, other) || automaton.is_parallel(other, own)); twins != 0; twins &= twins - 1) {
+    for (unsigned twins = lanes::bits(automaton.is_parallel(own, other) || automaton.is_parallel(other, own));
+         twins != 0; twins &= twins - 1) {
       const int lane = is_scalar<Float> ? 0 : Kokkos::Experimental::countr_zero_builtin(twins);
       if (lane >= count) break;
-      const bool is_earlier = automaton.order_of(starts[lane], ends[lane]) < automaton.order_of(other_starts[lane], ends[lane]);
+      const bool is_earlier =
+          automaton.order_of(starts[lane], ends[lane]) < automaton.order_of(other_starts[lane], ends[lane]);
       tell(choose(is_earlier, places[lane], others[lane]), choose(is_earlier, others[lane], places[lane]));
     }
     return from_lanes<IntOf<Float>>([&](int lane) { return first(others[lane]); });

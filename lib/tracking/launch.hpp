@@ -32,15 +32,17 @@ KOKKOS_FORCEINLINE_FUNCTION void store_rows(const DeviceView<Stored>& column, st
 }
 
 template <class Kernel>
-concept HasFinish = requires(const Kernel& kernel) { kernel.template finish<float>(0); };
+concept HasFinish = requires(const Kernel& kernel) {
+  kernel.template finish<float>(0);
+};
 
 /// Everything is inlined here, because SIMD vectors would otherwise pass through memory from function to function.
 template <class Float, class Kernel>
 FEDRECO_FLATTEN KOKKOS_FUNCTION void run_batches(const Kernel& kernel, int begin, int end) {
   for (int first = begin; first < end; first += width_of<Float>) kernel.template run<Float>(first);
   if constexpr (HasFinish<Kernel>) {
-  for (int first = begin; first < end; first += width_of<Float>) kernel.template finish<Float>(first);
-}
+    for (int first = begin; first < end; first += width_of<Float>) kernel.template finish<Float>(first);
+  }
 }
 
 template <class Kernel>
@@ -50,9 +52,10 @@ struct RunInThreads {
   KOKKOS_FUNCTION void operator()(int row) const { run_batches<float>(kernel, row, row + 1); }
 };
 
-/// Calls `kernel.run<Float>(first)` and later any `kernel.finish<Float>(first)`, so that each row is done once. The team
-/// schedule has a thread per row, and the lane schedule takes a SIMD vector of rows per call. `finish` is for the last
-/// operations, which each wait for the one before. In a short loop of their own, a CPU overlaps those of several vectors.
+/// Calls `kernel.run<Float>(first)` and later any `kernel.finish<Float>(first)`, so that each row is done once. The
+/// team schedule has a thread per row, and the lane schedule takes a SIMD vector of rows per call. `finish` is for the
+/// last operations, which each wait for the one before. In a short loop of their own, a CPU overlaps those of several
+/// vectors.
 template <class Kernel>
 void for_each_batch(const char* label, const ExecSpace& exec, std::size_t rows, const Kernel& kernel,
                     const Workspace& workspace) {
@@ -75,8 +78,8 @@ struct Nothing {
   constexpr void operator()(int /*row*/) const {}
 };
 
-/// A pass over a block's rows. It calls `usual(row)`, and then `rare(row)` if that returned true. A CPU lists those rows
-/// first, because it would mispredict a branch per row. `rows` has a `count`, and `of_event(event)` for the lane
+/// A pass over a block's rows. It calls `usual(row)`, and then `rare(row)` if that returned true. A CPU lists those
+/// rows first, because it would mispredict a branch per row. `rows` has a `count`, and `of_event(event)` for the lane
 /// schedule.
 template <class Rows, class Usual, class Rare>
 struct Pass {

@@ -20,7 +20,11 @@ Nodes make_nodes(const ExecSpace& exec, const HitsOfEvents& chosen, const Device
   const std::size_t count = chosen.count;
   const std::size_t layers = chosen.events() * layer_count;
   const auto padded = [&] { return workspace.take<float>(count + Nodes::padding); };
-  const Nodes nodes{padded(), padded(), padded(), padded(), workspace.take<NodeHit<float>>(count),
+  const Nodes nodes{padded(),
+                    padded(),
+                    padded(),
+                    padded(),
+                    workspace.take<NodeHit<float>>(count),
                     workspace.take<std::int32_t>(layers * Nodes::bins + 1)};
   const auto order = workspace.take<std::int32_t>(count);
   const auto spare = workspace.take<std::int32_t>(count);
@@ -43,26 +47,31 @@ Nodes make_nodes(const ExecSpace& exec, const HitsOfEvents& chosen, const Device
           lanes::prefetch(span_of(hits.module, first_row, size));
           lanes::prefetch(span_of(hits.size_y, first_row, size));
         }
-        const std::span<const std::uint32_t> bin_ends = radix_sort<1, std::int16_t>(team, span_of(hits.iphi, first_row, size), span_of(order, begin, size),
-                                    span_of(spare, begin, size));
+        const std::span<const std::uint32_t> bin_ends = radix_sort<1, std::int16_t>(
+            team, span_of(hits.iphi, first_row, size), span_of(order, begin, size), span_of(spare, begin, size));
         const bool distrusts_odd_ladders = layer == 0 && !setup->config.doublets.ideal_conditions;
         team_for(team, begin, end, [&](int node) {
           const int row = order(node) + first_row;
-          const NodeHit<float> hit{{hits.x(row), hits.y(row)}, hits.z(row), layer, hits.err_x(row), hits.err_y(row), hits.module(row), row};
-          const int size_y = distrusts_odd_ladders && hit.module / pixel::ladder_modules % 2 == 1 ? 0 : hits.size_y(row);
+          const NodeHit<float> hit{{hits.x(row), hits.y(row)}, hits.z(row), layer, hits.err_x(row), hits.err_y(row),
+                                   hits.module(row),           row};
+          const int size_y =
+              distrusts_odd_ladders && hit.module / pixel::ladder_modules % 2 == 1 ? 0 : hits.size_y(row);
           store_wide(nodes.hit(node), hit);
           nodes.r(node) = lanes::sqrt(hit.xy.norm2());
           nodes.z(node) = hit.z;
           nodes.phi(node) = hits.iphi(row);
           constexpr int not_a_number = 0x7FC00000;
-          nodes.size(node) = lanes::with_bits<float>(choose(size_y > 0, lanes::with_bits<int>(static_cast<float>(size_y)), not_a_number));
+          nodes.size(node) = lanes::with_bits<float>(
+              choose(size_y > 0, lanes::with_bits<int>(static_cast<float>(size_y)), not_a_number));
         });
         const bool is_last = team.league_rank() + 1 == team.league_size();
         team_for(team, 0, Nodes::bins + (is_last ? 1 : 0), [&](int bin) {
           const int edge = bin * Nodes::bin_width - Nodes::turn / 2;
           const auto is_before = [&](int node) { return nodes.phi(node) < static_cast<float>(edge); };
-          nodes.bin_starts(Nodes::first_bin(event, layer) + bin) =
-              bin == 0 ? begin : bin_ends.empty() ? first_not_before(begin, end, is_before) : begin + static_cast<int>(bin_ends[bin - 1]);
+          nodes.bin_starts(Nodes::first_bin(event, layer) + bin) = bin == 0 ? begin
+                                                                   : bin_ends.empty()
+                                                                       ? first_not_before(begin, end, is_before)
+                                                                       : begin + static_cast<int>(bin_ends[bin - 1]);
         });
       });
   return nodes;
@@ -202,9 +211,8 @@ std::size_t checked_count(std::int64_t count) {
 
 LinkedNodes find_links(const ExecSpace& exec, const HitsOfEvents& hits, const DeviceSetup& setup, const Budget& budget,
                        Workspace& workspace) {
-  const Search search{
-      make_nodes(exec, hits, setup, workspace), setup, budget,
-      take_zeroed<std::int32_t>("fedreco::tracking::links::clear_counts", exec, hits.count, workspace)};
+  const Search search{make_nodes(exec, hits, setup, workspace), setup, budget,
+                      take_zeroed<std::int32_t>("fedreco::tracking::links::clear_counts", exec, hits.count, workspace)};
   pay_for_pairs(exec, search);
   return workspace.schedule() == Schedule::lanes ? link_in_lanes<on_gpu>(exec, search, workspace)
                                                  : link_in_warps(exec, search, workspace);

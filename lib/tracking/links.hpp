@@ -8,7 +8,7 @@ namespace fedreco::tracking {
 
 struct LinkedNodes {
   Nodes nodes;
-  DeviceView<const Link> links;  ///< Link::padding more follow them in memory.
+  DeviceView<const Link> links;               ///< Link::padding more follow them in memory.
   DeviceView<const std::int64_t> first_link;  ///< The first link of each middle node, then the number of links.
 
   [[nodiscard]] KOKKOS_FUNCTION IndexRange links_of_event(int event) const {

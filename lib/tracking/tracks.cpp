@@ -122,8 +122,9 @@ struct FitKernel {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION FitHit<Float> gather(int first, int place) const {
     const auto hit_in = [&](int lane) { return &hits(candidates(first + lane).nodes[place]); };
     const auto hit = gather_records<NodeHit, Float>([&](int lane) { return &hit_in(lane)->xy.x; });
-    const auto axes = gather_records<SensorAxes, Float>(
-        [&](int lane) { return setup.frames(is_scalar<Float> ? in_lane(hit.module, 0) : hit_in(lane)->module).data(); });
+    const auto axes = gather_records<SensorAxes, Float>([&](int lane) {
+      return setup.frames(is_scalar<Float> ? in_lane(hit.module, 0) : hit_in(lane)->module).data();
+    });
     const auto scaled = [](const std::array<Float, 3>& axis, Float error) {
       return std::array<Float, 3>{error * axis[0], error * axis[1], error * axis[2]};
     };
@@ -165,7 +166,8 @@ KOKKOS_INLINE_FUNCTION bool is_highest(std::uint64_t bid, const DeviceView<std::
 }
 
 /// Each good candidate bids its merit for its doublets, and then for its hits. It stays good if no bid is higher.
-void drop_duplicates(const ExecSpace& exec, const FitKernel& fits, const Candidates& found, std::size_t events, Workspace& workspace) {
+void drop_duplicates(const ExecSpace& exec, const FitKernel& fits, const Candidates& found, std::size_t events,
+                     Workspace& workspace) {
   const DeviceView<std::uint64_t> merits = fits.merits;
   const auto doublet_bids = workspace.take<std::uint64_t>(2 * found.graph.links.size());
   const auto hit_bids = workspace.take<std::uint64_t>(fits.hits.size());
@@ -199,7 +201,8 @@ void drop_duplicates(const ExecSpace& exec, const FitKernel& fits, const Candida
       pass("fedreco::tracking::tracks::award_hits", rows, is_good, award_hits));
 }
 
-KOKKOS_INLINE_FUNCTION void set_row(const Tracks& tracks, std::size_t row, const FitKernel& fits, int i, const DeviceView<const std::int64_t>& hit_offsets) {
+KOKKOS_INLINE_FUNCTION void set_row(const Tracks& tracks, std::size_t row, const FitKernel& fits, int i,
+                                    const DeviceView<const std::int64_t>& hit_offsets) {
   const Helix<float> helix = fits.helix_of(i);
   const Candidate& candidate = fits.candidates(i);
   tracks.charge(row) = static_cast<std::int8_t>(helix.charge_over_pt < 0 ? -1 : 1);
@@ -226,8 +229,8 @@ struct Target {
   DeviceView<std::uint8_t> given_up;
 };
 
-Tracks collect(const ExecSpace& exec, const FitKernel& fits, const Candidates& found, const Budget& budget, const Target& target,
-                    Workspace& workspace) {
+Tracks collect(const ExecSpace& exec, const FitKernel& fits, const Candidates& found, const Budget& budget,
+               const Target& target, Workspace& workspace) {
   const DeviceView<const std::uint64_t> merits = fits.merits;
   const auto rows = scan_counts<std::int32_t>(
       "fedreco::tracking::tracks::count", exec, merits.size(), KOKKOS_LAMBDA(int i) { return merits(i) != 0 ? 1 : 0; },
@@ -247,10 +250,10 @@ Tracks collect(const ExecSpace& exec, const FitKernel& fits, const Candidates& f
   return tracks;
 }
 
-Tracks find_in(const ExecSpace& exec, const HitsOfEvents& hits, const DeviceSetup& setup, const Target& target, Workspace& workspace) {
-  const Budget budget{
-      take_zeroed<Cost>("fedreco::tracking::tracks::clear_costs", exec, hits.events(), workspace),
-      hits.offsets, setup, Atomics(exec)};
+Tracks find_in(const ExecSpace& exec, const HitsOfEvents& hits, const DeviceSetup& setup, const Target& target,
+               Workspace& workspace) {
+  const Budget budget{take_zeroed<Cost>("fedreco::tracking::tracks::clear_costs", exec, hits.events(), workspace),
+                      hits.offsets, setup, Atomics(exec)};
   const LinkedNodes graph = find_links(exec, hits, setup, budget, workspace);
   const Automaton automaton{
       graph,
@@ -263,7 +266,8 @@ Tracks find_in(const ExecSpace& exec, const HitsOfEvents& hits, const DeviceSetu
       workspace.take<std::int32_t>(graph.links.size())};
   const Candidates candidates = find_candidates(exec, automaton, workspace);
   const std::size_t count = candidates.list.size();
-  const FitKernel fits{setup, graph.nodes.hit, candidates.list, workspace.take<float>(FitKernel::helix_values * round_up(count, FitKernel::tile)),
+  const FitKernel fits{setup, graph.nodes.hit, candidates.list,
+                       workspace.take<float>(FitKernel::helix_values * round_up(count, FitKernel::tile)),
                        workspace.take<std::uint64_t>(count)};
   for_each_batch("fedreco::tracking::tracks::fit", exec, count, fits, workspace);
   drop_duplicates(exec, fits, candidates, budget.spent.size(), workspace);

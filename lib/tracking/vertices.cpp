@@ -71,7 +71,8 @@ struct DensityClustering {
       std::uint64_t closest = std::uint64_t{lanes::with_bits<std::uint32_t>(+unused)} << 32U | i;
       for_each_within_reach(i, [&](int other, float distance, bool is_near) {
         const bool is_denser = tracks[other].density + (other < i ? 1 : 0) > density;
-        const auto bits = static_cast<std::uint32_t>(choose(both(is_near, is_denser), lanes::with_bits<int>(distance), -1));
+        const auto bits =
+            static_cast<std::uint32_t>(choose(both(is_near, is_denser), lanes::with_bits<int>(distance), -1));
         closest = lanes::min(closest, std::uint64_t{bits} << 32U | other);
       });
       tracks[i].parent = static_cast<std::int32_t>(closest);

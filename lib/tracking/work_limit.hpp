@@ -63,7 +63,8 @@ struct Budget {
 
   /// Returns false if these tests leave the event over `max_tests`.
   [[nodiscard]] KOKKOS_FUNCTION bool pay_tests(int event, std::uint64_t count) const {
-    return (!atomics.is_alone() && count == 0) || atomics.add(spent(event).tests, count) + count <= setup->config.max_tests;
+    return (!atomics.is_alone() && count == 0) ||
+           atomics.add(spent(event).tests, count) + count <= setup->config.max_tests;
   }
 
   KOKKOS_FUNCTION void add_records(int event, std::uint64_t count) const {

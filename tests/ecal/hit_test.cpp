@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "ecal/packer.hpp"
+#include "ecal/ratio_time.hpp"
 #include "sim/ecal_response.hpp"
 #include "support/crossings.hpp"
 #include "support/ecal_conditions.hpp"
@@ -209,6 +210,32 @@ TEST(EcalMultifit, HoldsTheAmplitudeOfDoubleUnderAnyPileUp) {
   ASSERT_EQ(usual.size(), digis.size());
   EXPECT_NE(usual, exact);
   for (std::size_t i = 0; i < usual.size(); ++i) ASSERT_NEAR(usual[i], exact[i], 0.01 + 1e-4 * exact[i]) << i;
+}
+
+TEST(EcalTiming, RatesAPairByTheChi2OfTheModelPulse) {
+  sim::Random random(6, 0);
+  for (int trial = 0; trial < 4; ++trial) {
+    Config config;
+    if (trial > 0) {
+      config.barrel.alpha = static_cast<float>(random.uniform(0.5, 5));
+      config.barrel.beta = static_cast<float>(random.uniform(0.5, 5));
+    }
+    const Part part = HostCalibration({}, config).parts.front();
+    for (int digi = 0; digi < 1000; ++digi) {
+      TimingSamples<float> samples{};
+      for (int i = 0; i < sample_count; ++i) {
+        samples.values[i] = static_cast<float>(random.uniform(-5, 50));
+        samples.values[TimingSamples<float>::first_error + i] = static_cast<float>(random.uniform(1, 12));
+      }
+      const auto peak = static_cast<float>(random.uniform(0, 9));
+      using Rating = PairRating<float>;
+      const Rating rating = Rating::of(samples, Rating::inverse_errors(samples), part.model);
+      fit::Vector<float, sample_count> shape{};
+      for (int i = 0; i < sample_count; ++i) shape[i] = Rating::shape_at(i, peak, rating.decay[i], part.model);
+      const float expected = WeightedSamples<float>::of(samples).fit_pulse(peak, part).chi2;
+      ASSERT_NEAR(Rating::chi2(shape, rating.signal, 1), expected, 2e-5 * expected) << peak << " in trial " << trial;
+    }
+  }
 }
 
 using EcalSchedules = ScheduleTest;

@@ -1,1 +1,1 @@
-fedreco_tests(fit SOURCES fit_test.cpp)
+fedreco_tests(fit SOURCES fit_test.cpp lane_pool_test.cpp)

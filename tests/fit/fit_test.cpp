@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "core/simd/logarithm.hpp"
+#include <numeric>
+
+#include "core/simd/power.hpp"
 #include "daq/crc32.hpp"
 #include "fit/correlation.hpp"
 #include "fit/guess.hpp"
@@ -49,6 +51,26 @@ TEST(Nnls, MeetsTheConditionsOfTheMinimumFromAnyStart) {
   EXPECT_GT(bound, 3000);
 }
 
+TEST(Nnls, GuessesWhichOfThreeLookalikesIsAbsent) {
+  // Column 1 is nearly the mean of the columns 0 and 2.
+  const std::array<Vector<double, 3>, 3> columns{{{1, 0, 0}, {0.5, 0.5, 0.01}, {0, 1, 0}}};
+  for (const double third_sample : {-0.1, 0.1}) {
+    const Vector<double, 3> data{1, 2, third_sample};
+    NormalEquations<double, 3> equations{};
+    for (int i = 0; i < 3; ++i) {
+      equations.vector[i] = std::inner_product(data.begin(), data.end(), columns[i].begin(), 0.0);
+      for (int j = 0; j <= i; ++j)
+        equations.matrix(i, j) = std::inner_product(columns[i].begin(), columns[i].end(), columns[j].begin(), 0.0);
+    }
+    Vector<double, 3> guess;
+    guess_non_negative(equations, {.first = 2, .sweeps = 5, .has_lookalikes = true}, guess);
+    Vector<double, 3> solution{};
+    solve_non_negative(equations, solution);
+    EXPECT_EQ(solution[third_sample < 0 ? 1 : 0], 0);
+    for (int i = 0; i < 3; ++i) EXPECT_EQ(guess[i] > 0, solution[i] > 0) << i << " with " << third_sample;
+  }
+}
+
 TEST(Nnls, EndsOnNumbersThatAreNotFinite) {
   sim::Random random(2, 0);
   Equations equations = random_equations(random, false);
@@ -76,6 +98,19 @@ TEST(LaneLogarithm, AgreesWithTheMathsLibrary) {
     const float power = std::exp2(x);
     ASSERT_NEAR(lanes::exp2(x) / std::exp2(double{x}), 1, 3e-7);
     ASSERT_NEAR(lanes::log2(power), std::log2(double{power}), 3e-7 * std::max(1.0F, std::abs(x)));
+  }
+}
+
+TEST(LanePower, AgreesWithTheMathsLibrary) {
+  sim::Random random(5, 0);
+  for (int trial = 0; trial < 200; ++trial) {
+    const double exponent = random.uniform(0.5, 5);
+    const auto table = lanes::PowerTable::of(exponent);
+    for (int point = 0; point < 100; ++point) {
+      const auto base = static_cast<float>(std::exp2(random.uniform(-23, 17)));
+      ASSERT_NEAR(lanes::power(base, table) / std::pow(base, exponent), 1, 1e-6) << base << " ^ " << exponent;
+    }
+    for (const float base : {0x1.Fp-24F, 0.0F, -3.0F, std::nanf("")}) ASSERT_EQ(lanes::power(base, table), 0) << base;
   }
 }
 

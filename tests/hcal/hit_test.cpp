@@ -52,7 +52,8 @@ TEST(HcalCell, ConvertsCountsAndAddsTheDarkCurrent) {
 class HcalHits : public ScheduleTest {
  protected:
   /// Packs the channels of each event into one board, and returns the hits of each event.
-  [[nodiscard]] std::vector<std::vector<Hit>> hits_of(const std::vector<std::vector<ChannelData>>& events) const {
+  [[nodiscard]] std::vector<std::vector<Hit>> hits_of(const std::vector<std::vector<ChannelData>>& events,
+                                                      const Tuning& tuning = GetParam()) const {
     std::vector<Fragments> packed;
     for (const auto& channels : events) {
       BoardData board{24, 1};
@@ -60,7 +61,7 @@ class HcalHits : public ScheduleTest {
       for (const ChannelData& channel : channels) channel.append_to(board.words);
       packed.push_back({pack(1100, {}, std::array{board})});
     }
-    JobRunner runner(config, stored(conditions), GetParam());
+    JobRunner runner(config, stored(conditions), tuning);
     runner.process(runner.block(packed));
     EXPECT_TRUE(runner.is_all_finite());
     const CollectionBytes& all = runner["hcal/rechits"];
@@ -257,6 +258,32 @@ TEST_P(HcalHits, DoNotDependOnTheirNeighboursOrTheSchedule) {
     }
   }
   EXPECT_EQ(runner.bytes(1), alone.bytes(0));
+}
+
+TEST_P(HcalHits, OfAnyMixOfFramesAreThoseOfTheTeamSchedule) {
+  sim::Random random(7, 0);
+  const auto below = [&](int limit) { return static_cast<int>(random.below(limit)); };
+  std::vector<std::vector<ChannelData>> events;
+  for (int i = 0; i < 1000; ++i) {
+    const Flavour flavour = std::array{Flavour::barrel, Flavour::endcap, Flavour::qie8, Flavour::long_qie8}[below(4)];
+    const int count = std::array{6, 8, 8, 10}[below(4)];
+    ChannelData data = pulse(count, below(count), below(2) == 0 ? 3 : below(count), flavour);
+    const int level = below(128);
+    for (std::uint8_t& adc : data.adcs)
+      adc = static_cast<std::uint8_t>(i % 10 == 0 ? level : adc / (1 + level % 8) + below(12));
+    data.capid = below(4);
+    events.push_back({data, anode(0, static_cast<std::uint8_t>(level), 10)});
+  }
+  const auto found = hits_of(events);
+  const auto expected = hits_of(events, Tuning{Schedule::teams, {}, {}});
+  std::uint32_t flags_seen = 0;
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    ASSERT_EQ(found[i].size(), 2) << i;
+    ASSERT_TRUE(std::ranges::equal(bytes_of(found[i]), bytes_of(expected[i]))) << i;
+    flags_seen |= found[i][0].flags;
+  }
+  constexpr std::uint32_t kinds = flag::no_soi | flag::method0_only | flag::shifted_soi | flag::stuck;
+  EXPECT_EQ(flags_seen & kinds, kinds);
 }
 
 FEDRECO_ON_BOTH_SCHEDULES(HcalHits);

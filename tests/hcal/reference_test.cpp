@@ -142,7 +142,7 @@ TEST_P(ReferenceHcalFits, mahi_charges) {
     const Route route = calibration.routes_of(Address::board_index(board.crate, board.slot))[address_of(row).place()];
     const Cell& cell = (cases.whole(row, "sipm") == 1 ? calibration.sipm_cells : calibration.hpd_cells)[route.cell];
     const auto charges = charges_of({board.words.data(), static_cast<std::uint32_t>(board.words.size() - 1)}, 3, cell,
-                          calibration.bins.data());
+                                    calibration.bins.data());
     for (int i = 0; i < 8; ++i) {
       for (const auto& [column, found] : {std::pair{"q", charges.corrected[i]}, {"dfc", charges.step[i]}}) {
         const double expected = cases.real(row, column + std::to_string(i));

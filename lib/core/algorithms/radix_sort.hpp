@@ -65,10 +65,11 @@ inline TeamPolicy with_radix_scratch(TeamPolicy policy) {
 /// Fills `order` with the indices of the keys, by rising top bytes. Keys are integers or floats. `order` and `spare`
 /// are as long as `keys`, and Index must hold every index. All threads of the team call it; it ends with a barrier.
 ///
-/// For a team of one thread, it returns where the indices of each value of the top byte end. For others it returns none.
+/// For a team of one thread, it returns where the indices of each value of the top byte end. For others it returns
+/// none.
 template <int TopBytes, class Key, class Index>
-KOKKOS_FORCEINLINE_FUNCTION std::span<const std::uint32_t> radix_sort(const Team& team, std::span<const Key> keys, std::span<Index> order,
-                                            std::span<Index> spare) {
+KOKKOS_FORCEINLINE_FUNCTION std::span<const std::uint32_t> radix_sort(const Team& team, std::span<const Key> keys,
+                                                                      std::span<Index> order, std::span<Index> spare) {
   const auto counts = take_scratch<std::uint32_t>(team, radix::counters(team.team_size()));
   const int bits = radix::digit_bits(team.team_size());
   const int passes = 8 * TopBytes / bits;

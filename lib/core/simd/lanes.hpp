@@ -182,7 +182,7 @@ inline __attribute__((always_inline)) std::array<Ints, 2> fetch_pairs(Address ad
 #else
   std::array<Ints, 2> halves{};
   for (int lane = 0; lane < width; ++lane) {
-    const auto pair = read<std::array<std::int32_t, 2>>(address(lane));
+    const auto pair = read<std::array<std::int32_t, 2> >(address(lane));
     halves[0][lane] = pair[0];
     halves[1][lane] = pair[1];
   }

@@ -10,8 +10,8 @@ namespace fedreco::lanes {
 /// The power of a float is the product of the powers of its mantissa and of two parts of its exponent.
 struct PowerTable {
   static constexpr int terms = 7;
-  std::array<float, 8> by_low_bits;        ///< By bits 2:0 of the biased exponent.
-  std::array<float, 8> by_high_bits;       ///< By bits 5:3.
+  std::array<float, 8> by_low_bits;      ///< By bits 2:0 of the biased exponent.
+  std::array<float, 8> by_high_bits;     ///< By bits 5:3.
   std::array<float, terms> of_mantissa;  ///< The coefficients of a polynomial, from the constant on.
 
   static PowerTable of(double power);

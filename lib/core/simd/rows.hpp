@@ -62,7 +62,8 @@ FEDRECO_DEVICE inline __attribute__((always_inline)) std::array<T, 4> gather_fou
                                load_quarters(&rows[2], first), load_quarters(&rows[3], first)});
 #else
     std::array<T, 4> columns{};
-    for (int i = 0; i < 4 * width; ++i) columns[i / width][i % width] = read<float>(rows[i % width] + first + i / width);
+    for (int i = 0; i < 4 * width; ++i)
+      columns[i / width][i % width] = read<float>(rows[i % width] + first + i / width);
     return columns;
 #endif
   }
@@ -80,7 +81,8 @@ FEDRECO_DEVICE inline __attribute__((always_inline)) std::array<T, 4> interpolat
       return Ints(fma(share, Floats(load_quarters(&rows[row], second)) - before, before));
     };
     return transpose_quarters({between(0, spread_in_quarters<0>(fraction)), between(1, spread_in_quarters<1>(fraction)),
-                               between(2, spread_in_quarters<2>(fraction)), between(3, spread_in_quarters<3>(fraction))});
+                               between(2, spread_in_quarters<2>(fraction)),
+                               between(3, spread_in_quarters<3>(fraction))});
   }
 #endif
   std::array<T, 4> values = gather_four<T>(rows, first);
@@ -153,7 +155,8 @@ FEDRECO_DEVICE auto in_lane(const T& values, [[maybe_unused]] int lane) {
 
 /// The same for a vector of integers in memory. Loading a lane is cheaper than extracting it from a register.
 template <class Int>
-FEDRECO_DEVICE inline __attribute__((always_inline)) std::int32_t in_memory(const Int& values, [[maybe_unused]] int lane) {
+FEDRECO_DEVICE inline __attribute__((always_inline)) std::int32_t in_memory(const Int& values,
+                                                                            [[maybe_unused]] int lane) {
   if constexpr (std::is_arithmetic_v<Int>) {
     return values;
   } else {

@@ -115,13 +115,12 @@ class Chunk {
 void fit_amplitudes_in_lanes(std::span<const Digi> digis, const Calibration& calibration,
                              std::span<Amplitude> amplitudes) {
   Chunk chunk(digis, calibration, amplitudes);
-  fit::fit_in_lanes<State>(
-      [&](State& state) { return chunk.load(state); },
-      [&](State& state, bool is_first) {
-        chunk.prefetch();
-        return pass(state, calibration, is_first);
-      },
-      [&](const State& state, unsigned finished) { chunk.finish(state, finished); });
+  fit::fit_in_lanes<State>([&](State& state) { return chunk.load(state); },
+                           [&](State& state, bool is_first) {
+                             chunk.prefetch();
+                             return pass(state, calibration, is_first);
+                           },
+                           [&](const State& state, unsigned finished) { chunk.finish(state, finished); });
   refit_in_lanes(digis, chunk.refits(), calibration, amplitudes);
 }
 

@@ -121,7 +121,7 @@ class PairList {
   Column chi2_;
 };
 
-__attribute__((noinline)) PairMeans<Floats> average_in_lanes(const TimingSamples<Floats>& samples,                                 const Part& part) {
+PairMeans<Floats> average_in_lanes(const TimingSamples<Floats>& samples, const Part& part) {
   PairMeans<Floats> means;
   PairList pairs(samples, part, means.of_neighbours);
   pairs.find_times(part);

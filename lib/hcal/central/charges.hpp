@@ -115,7 +115,9 @@ struct Charges {
   T fc_per_photoelectron;
   Int flags;
 
-  FEDRECO_INLINE static T at(const Floats& values, int sample) { return fit::pick<mahi_samples>(values.data(), sample); }
+  FEDRECO_INLINE static T at(const Floats& values, int sample) {
+    return fit::pick<mahi_samples>(values.data(), sample);
+  }
 
   /// `bins` has those of both generations of chips.
   FEDRECO_INLINE Charges(Window samples, const Codes<Int>& codes, const CellsOf<T>& cells, const QieBins* bins)
@@ -141,7 +143,8 @@ struct Charges {
       const auto [centre, bin_step] = lanes::gather_two<T>(
           [&](int lane) { return reinterpret_cast<const QieBin*>(bins) + lanes::in_memory(bin_places[i], lane); });
       const auto [offset, slope] = lanes::gather_two<T>([&](int lane) {
-        return reinterpret_cast<const Cell::Range*>(&cells.cells[lane]->ranges) + lanes::in_memory(range_places[i], lane);
+        return reinterpret_cast<const Cell::Range*>(&cells.cells[lane]->ranges) +
+               lanes::in_memory(range_places[i], lane);
       });
       own[i] = (centre - offset) / slope - plain[i];
       step[i] = bin_step / slope;
@@ -153,14 +156,15 @@ struct Charges {
     const int soi = window.soi;
     const T photoelectrons =
         (at(own, soi) + at(own, soi + 1) + (soi + 2 < window.count ? at(own, soi + 2) : T{})) / fc_per_photoelectron;
-    const T factor = chip == static_cast<int>(Chip::qie11) ? sipm[0] + photoelectrons * (sipm[1] + photoelectrons * sipm[2])
-                                                           : fit::splat<T>(1);
+    const T factor = chip == static_cast<int>(Chip::qie11)
+                         ? sipm[0] + photoelectrons * (sipm[1] + photoelectrons * sipm[2])
+                         : fit::splat<T>(1);
     const Floats pedestal = by_sample(cells.four(&Cell::pedestal), codes);
     FEDRECO_UNROLL
     for (int i = 0; i < mahi_samples; ++i) {
- corrected[i] = own[i] * factor + plain[i];
- signal[i] = corrected[i] - pedestal[i];
-}
+      corrected[i] = own[i] * factor + plain[i];
+      signal[i] = corrected[i] - pedestal[i];
+    }
     width = by_sample(cells.four(&Cell::width), codes);
     gain = by_sample(cells.four(&Cell::gain), codes);
   }
@@ -183,9 +187,10 @@ struct Charges {
 FEDRECO_INLINE Charges<float> charges_of(ChannelWords words, int soi, const Cell& cell, const QieBins* bins) {
   const Window window = Window::of(words, soi);
   const Flavour whole = window.count == mahi_samples ? words.flavour() : Flavour::technical;
-  const Codes<std::int32_t> codes = whole == Flavour::barrel   ? codes_of(words, Flavour::barrel, window.first, mahi_samples)
-                                    : whole == Flavour::endcap ? codes_of(words, Flavour::endcap, window.first, mahi_samples)
-                                                               : codes_of(words, words.flavour(), window.first, window.count);
+  const Codes<std::int32_t> codes =
+      whole == Flavour::barrel   ? codes_of(words, Flavour::barrel, window.first, mahi_samples)
+      : whole == Flavour::endcap ? codes_of(words, Flavour::endcap, window.first, mahi_samples)
+                                 : codes_of(words, words.flavour(), window.first, window.count);
   return {window, codes, {{&cell}}, bins};
 }
 

@@ -106,9 +106,10 @@ struct Mahi {
   /// The loops are not unrolled, so that a whole fit stays in the CPU's cache of decoded instructions.
   FEDRECO_INLINE void keep_pulses(const Calibration& calibration) {
     std::array<typename Pulse<T>::Places, size> delays;
-    for (int pulse = 0; pulse < size; ++pulse) delays[pulse] = Pulse<T>::places(input, pulse, calibration.settings.slew);
+    for (int pulse = 0; pulse < size; ++pulse)
+      delays[pulse] = Pulse<T>::places(input, pulse, calibration.settings.slew);
     // What a pulse stores past its last sample is overwritten by the next pulse.
-    const auto keep = [&, tables = calibration.pulses.data()](int pulse, int length) __attribute__((always_inline)) {
+    const auto keep = [&, tables = calibration.pulses.data() ](int pulse, int length) __attribute__((always_inline)) {
       const Pulse<T> own = Pulse<T>::at(delays[pulse], input, pulse, length, tables);
       FEDRECO_UNROLL
       for (int i = 0; i < length; ++i) {

@@ -56,7 +56,8 @@ struct alignas(16) FoundChannel {
 
 DeviceView<const FoundChannel> list_channels(const ExecSpace& exec, const VmeSource& source, const DigiFiller& filler,
                                              Workspace& workspace) {
-  const auto found = take_zeroed<FoundChannel>("fedreco::hcal::clear_vme_channels", exec, filler.out.channels.size(), workspace);
+  const auto found =
+      take_zeroed<FoundChannel>("fedreco::hcal::clear_vme_channels", exec, filler.out.channels.size(), workspace);
   const DeviceView<const Boards> all = filler.all;
   const DeviceView<const Counts> starts = filler.starts;
   launch(
@@ -67,8 +68,10 @@ DeviceView<const FoundChannel> list_channels(const ExecSpace& exec, const VmeSou
         Counts row = starts(fragment);
         row += source.counts_before(fragment, i % dcc_spigots);
         htr.for_each_channel([&](const HtrChannel& channel) {
-          store_wide(found(row.digis), {htr.words, static_cast<std::uint32_t>(i), row.samples, row.vme_words, static_cast<std::uint16_t>(htr.size),
-                                        static_cast<std::uint16_t>(channel.start - htr.words), static_cast<std::uint16_t>(channel.words), channel.form});
+          store_wide(found(row.digis),
+                     {htr.words, static_cast<std::uint32_t>(i), row.samples, row.vme_words,
+                      static_cast<std::uint16_t>(htr.size), static_cast<std::uint16_t>(channel.start - htr.words),
+                      static_cast<std::uint16_t>(channel.words), channel.form});
           row += counts_of(channel);
         });
       });
@@ -92,10 +95,12 @@ struct FillChannel {
     const HtrChannel channel{place.block + place.at, place.words, place.form};
     const daq::Fragment& own = source.block.fragments(fragment);
     const bool is_mapped = !channel.is_trigger() || htr.has_towers();
-    const Route route = is_mapped ? route_at(source.first_route(fragment, spigot) + channel.address().place(), own.event) : Route{};
+    const Route route =
+        is_mapped ? route_at(source.first_route(fragment, spigot) + channel.address().place(), own.event) : Route{};
     const Channel copy = copy_of(channel, htr, route, own.event, place.first_word);
     store_wide(out.channels(digi), copy);
-    if (out.has_digis()) write_digi(channel, copy, htr, own, spigot, {static_cast<std::uint32_t>(digi), place.first_sample});
+    if (out.has_digis())
+      write_digi(channel, copy, htr, own, spigot, {static_cast<std::uint32_t>(digi), place.first_sample});
     for (std::uint32_t k = 0; out.has_samples() && k < channel.sample_count(); ++k)
       out.set_sample(place.first_sample + k, channel.sample(k));
   }
@@ -160,8 +165,8 @@ VmeSource count_spigots(const ExecSpace& exec, const daq::DeviceBlock& block, De
 void fill_vme_digis(const ExecSpace& exec, const VmeSource& source, const DigiFiller& filler, std::size_t vme_words,
                     Workspace& workspace) {
   launch("fedreco::hcal::fill_vme_channels", range(exec, filler.out.channels.size()),
-         FillChannel{source, list_channels(exec, source, filler, workspace), filler.starts, filler.out, find_utca_boards(exec, filler, workspace),
-                    workspace.take<std::uint16_t>(vme_words)});
+         FillChannel{source, list_channels(exec, source, filler, workspace), filler.starts, filler.out,
+                     find_utca_boards(exec, filler, workspace), workspace.take<std::uint16_t>(vme_words)});
 }
 
 }  // namespace fedreco::hcal

@@ -228,8 +228,8 @@ class LaneClusterer {
     std::uint64_t* const bounds = pairs_;
     for (int k = 0; k < clusters; ++k) {
       const StagedCluster& cluster = staged[k];
-      bounds[k] = cluster.min_row() | std::uint64_t{cluster.max_row()} << 16U | std::uint64_t{cluster.min_col()} << 32U |
-                  std::uint64_t{cluster.max_col()} << 48U;
+      bounds[k] = cluster.min_row() | std::uint64_t{cluster.max_row()} << 16U |
+                  std::uint64_t{cluster.min_col()} << 32U | std::uint64_t{cluster.max_col()} << 48U;
     }
     bounds[clusters] = ~std::uint64_t{0};
     std::ranges::fill(edges, EdgeCharges{});
@@ -254,7 +254,8 @@ class LaneClusterer {
     const auto staged = span_of(staging_.digis, first_slot_, size_);
     for (int i = 0; i < size_; ++i) {
       const int rank = rank_of_root[labeller_.root_of(i)];
-      staged[ranks_[i]] = {{keys_[i], signals_[i]}, rank == clusters ? no_cluster : static_cast<int>(first_slot_) + rank};
+      staged[ranks_[i]] = {{keys_[i], signals_[i]},
+                           rank == clusters ? no_cluster : static_cast<int>(first_slot_) + rank};
     }
   }
 

@@ -10,7 +10,9 @@
 namespace fedreco::pixel {
 
 /// Replaces a key's module by the index of that module's run of digis in the segment.
-constexpr std::int32_t key_in_run(std::int32_t key, int run) { return (key & (key_module_step - 1)) | run * key_module_step; }
+constexpr std::int32_t key_in_run(std::int32_t key, int run) {
+  return (key & (key_module_step - 1)) | run * key_module_step;
+}
 
 /// Finds each key's position in sorted order. The keys come from key_in_run, are distinct, and are already grouped by
 /// run. `starts` has the index of each run's first key, then `size`, and may be overwritten. Each list has room for

@@ -109,7 +109,8 @@ class EventSearch {
       const Floats outer_z = splat<Floats>(z[outer]) - middle_z;
       std::uint64_t straight = 0;
       for (int i = 0; i < Vectors; ++i)
-        straight |= std::uint64_t{lanes::bits(is_straight(inner_r[i], inner_z[i], outer_r, outer_z, max_kink2))} << i * width;
+        straight |= std::uint64_t{lanes::bits(is_straight(inner_r[i], inner_z[i], outer_r, outer_z, max_kink2))}
+                    << i * width;
       *next = {straight & listed, inners.begin, middle, outer};
       next += (straight & listed) != 0 ? 1 : 0;
     }
