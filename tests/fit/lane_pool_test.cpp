@@ -33,7 +33,7 @@ TEST(LanePool, FinishesEachFitOnceAfterItsOwnPasses) {
     std::vector<int> taken(needed.size());
     std::size_t next = 0;
     const auto load = [&](State& state) {
-      state = {};
+      state = State{};
       unsigned busy = 0;
       // Some lanes stay idle, as they do for digis that need no fit.
       for (int lane = 0; lane < lanes::width && next < needed.size(); ++lane) {

@@ -271,7 +271,7 @@ TEST_P(HcalHits, OfAnyMixOfFramesAreThoseOfTheTeamSchedule) {
     const int level = below(128);
     for (std::uint8_t& adc : data.adcs)
       adc = static_cast<std::uint8_t>(i % 10 == 0 ? level : adc / (1 + level % 8) + below(12));
-    data.capid = below(4);
+    data.first_capid = below(4);
     events.push_back({data, anode(0, static_cast<std::uint8_t>(level), 10)});
   }
   const auto found = hits_of(events);
