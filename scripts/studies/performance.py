@@ -1,16 +1,19 @@
 #!/usr/bin/env python3
 """Reruns the tables and the plot of docs/performance.md, in several minutes. It needs a quiet machine.
 
-The peers are two builds of pixeltrack-standalone's serial program: see that page. Rows that lack theirs are left out.
+The peers are two builds of pixeltrack-standalone's serial program: see that page. Rows that lack theirs are left out,
+and so is the row for an earlier release.
 """
 
 import argparse
 import json
 import os
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +22,7 @@ sys.path.append(str(STUDIES.parent))
 
 from scaling import find_matplotlib  # noqa: E402
 
-PILEUPS = (10, 30, 60, 120, 200)
+PILEUPS = (20, 60, 100, 140, 200)
 BLOCK_EVENTS = (1, 2, 4, 8, 16, 32)
 
 # For each timer: the collection that counts its work, and the bytes and operations that one row needs. Bytes are input,
@@ -31,7 +34,7 @@ WORK = {
     "vertices": ("pixel/tracks", 20, 150),
     "ecal_unpack": ("ecal/rechits", 60, 20),
     "ecal_multifit": ("ecal/rechits", 470, 4000),  # 2.4 passes of 1800, less the first one's covariance.
-    "ecal_time": ("ecal/rechits", 100, 7500),  # 17 pairs of 440.
+    "ecal_time": ("ecal/rechits", 100, 7100),  # 45 pairs of 25, and 19 of 315.
     "ecal_hits": ("ecal/rechits", 150, 80),
     "hcal_unpack": ("hcal/rechits", 60, 20),
     "hcal_hits": ("hcal/rechits", 300, 2500),  # 86% are MAHI's: 2.5 passes of 900, and 600 before them.
@@ -73,6 +76,34 @@ class Study:
         theirs, ours, _, ratio, crc = figure_after("median", text).split()
         print(f"{title}: {ratio} ({ratios[0]} to {ratios[-1]}); {ours} ms against {theirs} ms; CRC {crc}", flush=True)
 
+    def beside_release(self, release: Path) -> None:
+        def ms_per_event(program: Path) -> float:
+            flags = "--steps", "vertices,ecal,hcal", "--threads", 1, "--seconds", 1, "--json"
+            return 1000 / float(json.loads(output_of(program, "bench", self.events(60), *flags))["events_per_second"])
+
+        times = [(ms_per_event(release), ms_per_event(self.fedreco)) for _ in range(self.rounds)]
+        ratios = sorted(theirs / ours for theirs, ours in times)
+        theirs, ours = (statistics.median(column) for column in zip(*times))
+        print(
+            f"Vertices and calorimeter hits: {statistics.median(ratios):.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f}); "
+            f"{ours:.2f} ms against the release's {theirs:.2f} ms",
+            flush=True,
+        )
+
+    def steps(self) -> None:
+        rounds = [[self.bench(pileup, "--seconds", 0.5) for pileup in PILEUPS] for _ in range(self.rounds)]
+
+        def print_row(name: str, figure: Callable[[Any], float], digits: int = 2) -> None:
+            medians = (statistics.median(map(figure, results)) for results in zip(*rounds))
+            print(f"{name:<16}" + "".join(f"{median:>10.{digits}f}" for median in medians), flush=True)
+
+        print(f"{'ms at pile-up':<16}" + "".join(f"{pileup:>10}" for pileup in PILEUPS))
+        for step in rounds[0][0]["ms_per_event"]:
+            print_row(step, lambda result: result["ms_per_event"][step])
+        print_row("all", lambda result: 1000 / result["events_per_second"])
+        for name in "pixel/hits", "pixel/tracks", "ecal/rechits", "hcal/rechits":
+            print_row(name, lambda result: result["rows"][name] / result["events_loaded"], 0)
+
     def calorimeters(self) -> None:
         for part in "ecal", "hcal":
             print(output_of(self.benchmark, part, self.rounds).split("\n", 3)[3], end="", flush=True)
@@ -111,6 +142,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, help="the reference data, for the rows with a peer")
     parser.add_argument("--cluster-peer", type=Path, help="the peer, cut down to raw data to clusters")
     parser.add_argument("--peer", type=Path, help="the whole peer")
+    parser.add_argument("--release", type=Path, help="the fedreco program of an earlier release")
     parser.add_argument("--plot", type=Path, default=Path("throughput.png"))
     parser.add_argument("--rounds", type=int, default=9)
     options = parser.parse_args()
@@ -131,6 +163,9 @@ def main() -> None:
             study.beside_peer("Raw to vertices, pile-up 50", options.peer, study.events(50, 100), "--steps", "vertices")
         study.calorimeters()
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+        if options.release:
+            study.beside_release(options.release)
+        study.steps()
         study.floors()
         study.plot(options.plot)
 

@@ -52,6 +52,21 @@ struct Activity {
 
 using Labels = std::vector<std::string>;
 
+/// The lane schedule finds tracks in parts of one event per thread. This checks that every part launches the same
+/// kernels, and leaves those of one part.
+Labels with_one_part(Labels kernels, int events) {
+  const auto finds_tracks = [](const std::string& label) {
+    return label.starts_with("fedreco::tracking::links::") || label.starts_with("fedreco::tracking::tracks::");
+  };
+  const int threads = ExecSpace().concurrency();
+  const auto begin = std::ranges::find_if(kernels, finds_tracks);
+  const auto end = std::find_if_not(begin, kernels.end(), finds_tracks);
+  const auto second = begin + (end - begin) / ((events + threads - 1) / threads);
+  EXPECT_TRUE(std::equal(second, end, begin));
+  kernels.erase(second, end);
+  return kernels;
+}
+
 class SteadyState : public ScheduleTest {
  protected:
   void SetUp() override {
@@ -114,11 +129,13 @@ void SteadyState::expect_steady_state(daq::Era era) {
     EXPECT_EQ(activity.allocations, Labels{});
     EXPECT_EQ(activity.global_fences, Labels{});
   }
-  EXPECT_EQ(many.kernels, few.kernels);
   EXPECT_EQ(many.copies, few.copies);
   EXPECT_GE(many.kernels.size(), 10);
   EXPECT_FALSE(many.waits.empty());
-  if (GetParam().schedule == Schedule::teams) {
+  if (GetParam().schedule == Schedule::lanes) {
+    EXPECT_EQ(with_one_part(many.kernels, 12), with_one_part(few.kernels, 2));
+  } else {
+    EXPECT_EQ(many.kernels, few.kernels);
     EXPECT_LE(many.waits.size(), 12) << testing::PrintToString(many.waits);
   }
   for (const std::string& label : many.kernels) EXPECT_TRUE(label.starts_with("fedreco::")) << label;

@@ -192,7 +192,7 @@ inline __attribute__((always_inline)) std::array<Ints, 2> fetch_pairs(Address ad
 
 /// The same for the 64 bits that start at each table[index].
 template <class T>
-std::array<Ints, 2> fetch_pairs(const T* table, const std::int32_t* indices) {
+inline __attribute__((always_inline)) std::array<Ints, 2> fetch_pairs(const T* table, const std::int32_t* indices) {
   return fetch_pairs([&](int lane) { return table + indices[lane]; });
 }
 

@@ -54,41 +54,46 @@ struct alignas(16) FoundChannel {
   HtrChannel::Form form;
 };
 
-DeviceView<const FoundChannel> list_channels(const ExecSpace& exec, const VmeSource& source, const DigiFiller& filler,
-                                             Workspace& workspace) {
-  const auto found =
-      take_zeroed<FoundChannel>("fedreco::hcal::clear_vme_channels", exec, filler.out.channels.size(), workspace);
-  const DeviceView<const Boards> all = filler.all;
-  const DeviceView<const Counts> starts = filler.starts;
-  launch(
-      "fedreco::hcal::list_vme_channels", range(exec, source.spigots.size()), KOKKOS_LAMBDA(int i) {
-        const int fragment = i / dcc_spigots;
-        if (!all(fragment).is_vme || source.spigots(i).rows.digis == 0) return;
-        const HtrBlock htr = source.dcc(fragment).htr(i % dcc_spigots).block;
-        Counts row = starts(fragment);
-        row += source.counts_before(fragment, i % dcc_spigots);
-        htr.for_each_channel([&](const HtrChannel& channel) {
-          store_wide(found(row.digis),
-                     {htr.words, static_cast<std::uint32_t>(i), row.samples, row.vme_words,
-                      static_cast<std::uint16_t>(htr.size), static_cast<std::uint16_t>(channel.start - htr.words),
-                      static_cast<std::uint16_t>(channel.words), channel.form});
-          row += counts_of(channel);
-        });
-      });
-  return found;
-}
+/// Calls `visit(digi, found)` for each channel of a spigot.
+template <class Visit>
+struct FindChannels {
+  VmeSource source;
+  DeviceView<const Boards> all;
+  DeviceView<const Counts> starts;
+  Visit visit;
+
+  KOKKOS_FUNCTION void operator()(int i) const {
+    const int fragment = i / dcc_spigots;
+    if (!all(fragment).is_vme || source.spigots(i).rows.digis == 0) return;
+    const HtrBlock htr = source.dcc(fragment).htr(i % dcc_spigots).block;
+    Counts row = starts(fragment);
+    row += source.counts_before(fragment, i % dcc_spigots);
+    htr.for_each_channel([&](const HtrChannel& channel) {
+      visit(row.digis,
+            FoundChannel{htr.words, static_cast<std::uint32_t>(i), row.samples, row.vme_words,
+                         static_cast<std::uint16_t>(htr.size), static_cast<std::uint16_t>(channel.start - htr.words),
+                         static_cast<std::uint16_t>(channel.words), channel.form});
+      row += counts_of(channel);
+    });
+  }
+};
+
+struct ListChannel {
+  DeviceView<FoundChannel> found;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::uint32_t digi, const FoundChannel& place) const {
+    store_wide(found(digi), place);
+  }
+};
 
 struct FillChannel {
   VmeSource source;
-  DeviceView<const FoundChannel> found;
   DeviceView<const Counts> starts;
   DigiOutputs out;
   UtcaBoards utca;
   DeviceView<std::uint16_t> copies;
 
-  KOKKOS_FUNCTION void operator()(int digi) const {
-    const FoundChannel place = load_wide(found(digi));
-    if (place.block == nullptr) return;
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::uint32_t digi, const FoundChannel& place) const {
     const auto fragment = static_cast<int>(place.spigot / dcc_spigots);
     const auto spigot = static_cast<int>(place.spigot % dcc_spigots);
     const HtrBlock htr{place.block, place.block_size};
@@ -99,8 +104,7 @@ struct FillChannel {
         is_mapped ? route_at(source.first_route(fragment, spigot) + channel.address().place(), own.event) : Route{};
     const Channel copy = copy_of(channel, htr, route, own.event, place.first_word);
     store_wide(out.channels(digi), copy);
-    if (out.has_digis())
-      write_digi(channel, copy, htr, own, spigot, {static_cast<std::uint32_t>(digi), place.first_sample});
+    if (out.has_digis()) write_digi(channel, copy, htr, own, spigot, {digi, place.first_sample});
     for (std::uint32_t k = 0; out.has_samples() && k < channel.sample_count(); ++k)
       out.set_sample(place.first_sample + k, channel.sample(k));
   }
@@ -164,9 +168,23 @@ VmeSource count_spigots(const ExecSpace& exec, const daq::DeviceBlock& block, De
 
 void fill_vme_digis(const ExecSpace& exec, const VmeSource& source, const DigiFiller& filler, std::size_t vme_words,
                     Workspace& workspace) {
-  launch("fedreco::hcal::fill_vme_channels", range(exec, filler.out.channels.size()),
-         FillChannel{source, list_channels(exec, source, filler, workspace), filler.starts, filler.out,
-                     find_utca_boards(exec, filler, workspace), workspace.take<std::uint16_t>(vme_words)});
+  const FillChannel write{source, filler.starts, filler.out, find_utca_boards(exec, filler, workspace),
+                          workspace.take<std::uint16_t>(vme_words)};
+  const auto spigots = range(exec, source.spigots.size());
+  if (workspace.schedule() == Schedule::lanes) {
+    launch("fedreco::hcal::fill_vme_channels::lanes", spigots,
+           FindChannels<FillChannel>{source, filler.all, filler.starts, write});
+    return;
+  }
+  const auto found =
+      take_zeroed<FoundChannel>("fedreco::hcal::clear_vme_channels", exec, filler.out.channels.size(), workspace);
+  launch("fedreco::hcal::list_vme_channels", spigots,
+         FindChannels<ListChannel>{source, filler.all, filler.starts, {found}});
+  launch(
+      "fedreco::hcal::fill_vme_channels::threads", range(exec, found.size()), KOKKOS_LAMBDA(int digi) {
+        const FoundChannel place = load_wide(found(digi));
+        if (place.block != nullptr) write(digi, place);
+      });
 }
 
 }  // namespace fedreco::hcal

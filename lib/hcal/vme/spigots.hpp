@@ -1,7 +1,7 @@
 #pragma once
 
 // Unpacks the fragments of VME crates, as a part of `unpack`. A spigot has at most 24 precision channels, so both
-// schedules give it one thread to find them. Each channel then gets a thread of its own.
+// schedules give it one thread to find them. On the team schedule, each channel then gets a thread of its own.
 
 #include "daq/detectors.hpp"
 #include "hcal/raw/digi_writer.hpp"

@@ -35,9 +35,7 @@ inline void rank_within_runs(std::int32_t* keys, int size, std::int32_t* starts,
     const Ints own = load(keys + i);
     Ints rank = broadcast(begin);
     for (const std::int32_t* other = keys + begin; other < keys + end; other += step) {
-      Ints lower{};
-      for (int k = 0; k < step; ++k) lower += own > other[k];
-      rank -= lower;
+      for (int k = 0; k < step; ++k) rank = own > other[k] ? rank + 1 : rank;
     }
     store(ranks + i, rank);
   }
