@@ -186,21 +186,24 @@ class LaneLabeller {
   static lanes::Ints choose_parents(const Buffers& lists, int begin, int end, int stamp) {
     using namespace lanes;
     const std::uint16_t* image = lists.image + image_margin;
-    const auto low = [&](Ints pair) { return (pair & 0xFFFF) - stamp; };
-    const auto high = [&](Ints pair) { return (pair >> 16 & 0xFFFF) - stamp; };
-    const auto misses = [&](Ints index) { return (begin > index) | (index > end - 1); };
+    const auto low = [&](Ints pair) { return pair & 0xFFFF; };
+    const auto high = [&](Ints pair) { return pair >> 16 & 0xFFFF; };
+    const Ints first = broadcast(stamp + begin);
+    const Ints last = broadcast(stamp + end - 1);
+    const auto misses = [&](Ints cell) { return (first > cell) | (cell > last); };
     Ints duplicates{};
-    for (int i = begin; i < end; i += width) {
+    Ints self = count_from(stamp + begin);
+    for (int i = begin; i < end; i += width, self += width) {
       const Ints own_column = fetch(image - 1, lists.cells + i);
       const auto [two_lower, one_higher] = fetch_pairs(image - key_column_step - 1, lists.cells + i);
       const Ints above = low(one_higher);
       const Ints beside = high(two_lower);
       const Ints corner = low(two_lower);
-      const Ints self = count_from(i);
-      duplicates |= (high(own_column) ^ self) & (self < end);
+      duplicates |= (high(own_column) ^ self) & ~(self > last);
       const Ints lower = misses(corner) ? low(own_column) : corner;
-      store(lists.parents + i, misses(beside) ? (misses(lower) ? (misses(above) ? self : above) : lower) : beside);
-      store(lists.bridges + i, above | misses(above) | misses(lower) | ~misses(beside));
+      store(lists.parents + i,
+            (misses(beside) ? (misses(lower) ? (misses(above) ? self : above) : lower) : beside) - stamp);
+      store(lists.bridges + i, (above - stamp) | misses(above) | misses(lower) | ~misses(beside));
     }
     return duplicates;
   }
