@@ -38,7 +38,9 @@ struct Calibration {
 /// The index in the gain table. One cell covers half a column of a module.
 template <class Int>
 constexpr Int gain_cell(Int key) {
-  return module_of(key) * module_gain_cells + 2 * col_of(key) + ((row_of(key) + 256 - roc_rows) >> 8);
+  // The sum carries into the column for the upper half, so it gives the column plus the half.
+  const Int pixel = key & (key_module_step - 1);
+  return module_of(key) * module_gain_cells + (pixel >> 8) + ((pixel + 256 - roc_rows) >> 8);
 }
 
 inline constexpr int module_pixels = module_rows * module_columns;

@@ -1,11 +1,11 @@
 #include "pixel/collect.hpp"
 
 #include <array>
-#include <cstring>
 #include <utility>
 
 #include "core/algorithms/scan.hpp"
 #include "core/device.hpp"
+#include "core/simd/lanes.hpp"
 
 namespace fedreco::pixel {
 namespace {
@@ -93,6 +93,13 @@ inline __attribute__((always_inline)) void prefetch_slots(std::span<const Staged
   __builtin_prefetch(coming + step);
 }
 
+/// Copies Staging::spare_clusters slots. For memcpy, GCC uses only half of each AVX2 register.
+template <class T>
+void copy_step(const T* from, T* to) {
+  for (std::size_t at = 0; at < Staging::spare_clusters * sizeof(T); at += sizeof(lanes::Ints))
+    lanes::store(reinterpret_cast<std::byte*>(to) + at, lanes::load(reinterpret_cast<const std::byte*>(from) + at));
+}
+
 /// Gathers the clusters of many modules in a buffer, so that SIMD instructions can split them into columns.
 void copy_in_lanes(std::span<const StagedModule> modules, const DeviceView<const StagedCluster> staged,
                    const Clusters clusters, std::size_t row) {
@@ -112,7 +119,7 @@ void copy_in_lanes(std::span<const StagedModule> modules, const DeviceView<const
     std::size_t slot = modules[module].first_cluster;
     const std::size_t end = modules[module].end_cluster;
     do {
-      std::memcpy(&buffer[waiting], span_of(staged, slot, step).data(), step * sizeof(StagedCluster));
+      copy_step(span_of(staged, slot, step).data(), &buffer[waiting]);
       waiting += std::min(step, end - slot);
       if (waiting >= flush_at) flush();
     } while ((slot += step) < end);
@@ -131,7 +138,7 @@ void copy_edges(std::span<const StagedModule> modules, const DeviceView<const Ed
     if (row + count + step <= edges.size()) {
       std::size_t done = 0;
       do {
-        std::memcpy(&edges[row + done], span_of(staged, first + done, step).data(), step * sizeof(EdgeCharges));
+        copy_step(span_of(staged, first + done, step).data(), &edges[row + done]);
       } while ((done += step) < count);
     } else {
       std::ranges::copy(span_of(staged, first, count), edges.subspan(row).begin());

@@ -56,12 +56,13 @@ inline int calibrate(const DeviceConditions& conditions, int pixels, DigiLists d
   // The compiler keeps these copies in registers, because no store can change them.
   const Calibration calibration = conditions.gains.calibration;
   const DeviceView<const std::uint16_t> gain_codes = conditions.gains.gain_codes;
-  // The gains are looked up in a separate, short loop, so that the CPU overlaps many cache misses.
+  // The gains are looked up in a separate, short loop, so that the CPU overlaps many cache misses. It is faster if
+  // the compiler does not vectorise it.
   constexpr int step = 8;
   for (int i = 0; i < pixels; i += width) store(digis.work + i, gain_cell(load(digis.keys + i)));
   std::fill_n(digis.work + pixels, step, 0);
   for (std::int32_t* cell = digis.work; cell < digis.work + pixels; cell += step) {
-    for (int k = 0; k < step; ++k) cell[k] = gain_codes(cell[k]);
+    for (int k = 0; k < step; ++k) cell[k] = opaque<int>(gain_codes(cell[k]));
   }
   if (!conditions.gains.first_pixels.empty()) {
     for (int i = 0; i < pixels; ++i) digis.work[i] = conditions.gains.with_own_pedestal(digis.keys[i], digis.work[i]);
