@@ -144,7 +144,7 @@ void share(const ExecSpace& exec, const ShareTopo& work, Workspace& workspace) {
     const TopoKinds slow = lists(1);
     launch("fedreco::calo::share::sort", workspace.teams(exec, events, 128), SortTopos{work, kinds});
     // Every topological cluster has a seed, so few can have many.
-    const std::size_t most_large = (work.topology.counts.total.seeds - topos) / TopoKinds::most_for_an_octet;
+    const std::size_t most_large = (work.topology.counts.total.seeds - topos) / TopoKinds::most_for_an_octet + 1;
     constexpr int whole_warp = on_gpu ? 4 : 1;
     launch_warps("fedreco::calo::share::warps", exec, most_large, workspace,
                  ShareInWarps<Which, whole_warp>{work, kinds});

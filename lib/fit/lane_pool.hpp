@@ -57,8 +57,8 @@ void fit_in_lanes(Load load, Pass pass, Finish finish) {
     batch.busy &= ~finished;
   };
   std::array<Batch, 2> batches;
-  Batch* fresh = &batches[0];
-  Batch* pool = &batches[1];
+  Batch* fresh = &batches.front();
+  Batch* pool = &batches.back();
   for (pool->busy = 0; (fresh->busy = load(fresh->state)) != 0;) {
     // Nearly every fit takes two passes, so only the fits that need more wait in the pool.
     step(*fresh, true);

@@ -102,7 +102,7 @@ struct Pass {
     const IndexRange all = rows.of_event(event);
     for (int first = all.begin; first < all.end; first += pass_batch) {
       std::array<int, pass_batch> listed;
-      std::size_t count = 0;
+      std::size_t count = 0;  // NOLINT(misc-const-correctness): a pass with a rare part changes it.
       for (int row = first; row < std::min(first + pass_batch, all.end); ++row) {
         if constexpr (has_rare) {
           listed[count] = row;

@@ -93,7 +93,7 @@ class Study:
     def steps(self) -> None:
         rounds = [[self.bench(pileup, "--seconds", 0.5) for pileup in PILEUPS] for _ in range(self.rounds)]
 
-        def print_row(name: str, figure: Callable[[Any], float], digits: int = 2) -> None:
+        def print_row(name: str, figure: Callable[[Any], Any], digits: int = 2) -> None:
             medians = (statistics.median(map(figure, results)) for results in zip(*rounds))
             print(f"{name:<16}" + "".join(f"{median:>10.{digits}f}" for median in medians), flush=True)
 

@@ -29,7 +29,7 @@ TEST(LanePool, FinishesEachFitOnceAfterItsOwnPasses) {
   sim::Random random(4, 0);
   for (int trial = 0; trial < 200; ++trial) {
     std::vector<int> needed(random.below(150));
-    for (int& passes : needed) passes = 1 + static_cast<int>(random.below(trial % 2 == 0 ? 3 : 20));
+    for (int& passes : needed) passes = 1 + random.below(trial % 2 == 0 ? 3 : 20);
     std::vector<int> taken(needed.size());
     std::size_t next = 0;
     const auto load = [&](State& state) {

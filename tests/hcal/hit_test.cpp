@@ -262,7 +262,7 @@ TEST_P(HcalHits, DoNotDependOnTheirNeighboursOrTheSchedule) {
 
 TEST_P(HcalHits, OfAnyMixOfFramesAreThoseOfTheTeamSchedule) {
   sim::Random random(7, 0);
-  const auto below = [&](int limit) { return static_cast<int>(random.below(limit)); };
+  const auto below = [&](int limit) { return random.below(limit); };
   std::vector<std::vector<ChannelData>> events;
   for (int i = 0; i < 1000; ++i) {
     const Flavour flavour = std::array{Flavour::barrel, Flavour::endcap, Flavour::qie8, Flavour::long_qie8}[below(4)];
