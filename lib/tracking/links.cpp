@@ -13,6 +13,17 @@
 namespace fedreco::tracking {
 namespace {
 
+/// The rows are read out of order, which a CPU's own prefetcher cannot follow.
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_rows([[maybe_unused]] const Hits& hits, [[maybe_unused]] int first,
+                                               [[maybe_unused]] int count) {
+#ifndef FEDRECO_ON_DEVICE
+  for (const auto& column : {hits.x, hits.y, hits.z, hits.err_x, hits.err_y})
+    lanes::prefetch(span_of(column, first, count));
+  lanes::prefetch(span_of(hits.module, first, count));
+  lanes::prefetch(span_of(hits.size_y, first, count));
+#endif
+}
+
 /// Sorts the hits by azimuth bin, with a team for each layer of each event.
 Nodes make_nodes(const ExecSpace& exec, const HitsOfEvents& chosen, const DeviceSetup& setup, Workspace& workspace) {
   const Hits hits = chosen.block;
@@ -41,12 +52,7 @@ Nodes make_nodes(const ExecSpace& exec, const HitsOfEvents& chosen, const Device
         const int size = first_hit(setup->layout.first_modules[layer + 1]) - first_row;
         const int begin = first_row - static_cast<int>(offsets(0));
         const int end = begin + size;
-        if constexpr (!on_gpu) {  // The rows are read out of order, which the CPU's own prefetcher cannot follow.
-          for (const auto& column : {hits.x, hits.y, hits.z, hits.err_x, hits.err_y})
-            lanes::prefetch(span_of(column, first_row, size));
-          lanes::prefetch(span_of(hits.module, first_row, size));
-          lanes::prefetch(span_of(hits.size_y, first_row, size));
-        }
+        prefetch_rows(hits, first_row, size);
         const std::span<const std::uint32_t> bin_ends = radix_sort<1, std::int16_t>(
             team, span_of(hits.iphi, first_row, size), span_of(order, begin, size), span_of(spare, begin, size));
         const bool distrusts_odd_ladders = layer == 0 && !setup->config.doublets.ideal_conditions;
