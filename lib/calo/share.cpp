@@ -67,6 +67,12 @@ struct ShareTopo {
     }
     return true;
   }
+
+  template <Calorimeter Which, class Workers>
+  KOKKOS_FORCEINLINE_FUNCTION bool run(TopoKinds::Entry entry, Passes passes) const {
+    const Topo topo = topo_at(entry.event, entry.index);
+    return run<Which, Workers>(entry.event, topo, place_of(entry.event, topo), passes);
+  }
 };
 
 struct SortTopos {
@@ -81,30 +87,37 @@ struct SortTopos {
   }
 };
 
-template <Calorimeter Which, int Octets>
+/// A whole warp works on each topological cluster of the largest kind.
+template <Calorimeter Which>
 struct ShareInWarps {
   ShareTopo work;
   TopoKinds kinds;
-  Passes passes{};
+
+  KOKKOS_FUNCTION void operator()(const Warp& warp) const {
+    constexpr int kind = TopoKinds::count - 1;
+    if (warp.index() >= kinds.sizes(kind)) return;
+    work.run<Which, Crew<(on_gpu ? 4 : 1)>>(load_wide<8>(kinds.at(kind, warp.index())), Passes{});
+  }
+};
+
+/// An octet works on each of the other topological clusters.
+template <Calorimeter Which>
+struct ShareInOctets {
+  ShareTopo work;
+  TopoKinds kinds;
+  Passes passes;
   TopoKinds unfinished{};
 
   KOKKOS_FUNCTION void operator()(const Warp& warp) const {
-    int kind = TopoKinds::count - 1;
-    int i = warp.index();
-    if constexpr (Octets == 1) {
-      // Each lane looks at one kind. A kind has whole warps.
-      const int warps = Warp::lane() < kind ? (kinds.sizes(Warp::lane()) + 3) / 4 : 0;
-      const int end = Warp::running_sum(warps);
-      kind = Warp::count(Warp::ballot(end <= warp.index()));
-      if (kind == TopoKinds::count) return;
-      i = 4 * (warp.index() - Warp::from_lane(kind, end - warps)) + Warp::lane() / 8;
-    }
+    // Each lane looks at one kind. A kind has whole warps.
+    const int warps = Warp::lane() < TopoKinds::count - 1 ? (kinds.sizes(Warp::lane()) + 3) / 4 : 0;
+    const int end = Warp::running_sum(warps);
+    const int kind = Warp::count(Warp::ballot(end <= warp.index()));
+    if (kind == TopoKinds::count) return;
+    const int i = 4 * (warp.index() - Warp::from_lane(kind, end - warps)) + Warp::lane() / 8;
     if (i >= kinds.sizes(kind)) return;
     const TopoKinds::Entry entry = load_wide<8>(kinds.at(kind, i));
-    const Topo topo = work.topo_at(entry.event, entry.index);
-    const bool is_done = work.run<Which, Crew<Octets>>(entry.event, topo, work.place_of(entry.event, topo),
-                                                       Octets == 1 ? passes : Passes{});
-    if (Octets == 1 && !is_done && octet::lane() == 0) unfinished.add(kind, entry);
+    if (!work.run<Which, Crew<1>>(entry, passes) && octet::lane() == 0) unfinished.add(kind, entry);
   }
 };
 
@@ -145,13 +158,11 @@ void share(const ExecSpace& exec, const ShareTopo& work, Workspace& workspace) {
     launch("fedreco::calo::share::sort", workspace.teams(exec, events, 128), SortTopos{work, kinds});
     // Every topological cluster has a seed, so few can have many.
     const std::size_t most_large = (work.topology.counts.total.seeds - topos) / TopoKinds::most_for_an_octet + 1;
-    constexpr int whole_warp = on_gpu ? 4 : 1;
-    launch_warps("fedreco::calo::share::warps", exec, most_large, workspace,
-                 ShareInWarps<Which, whole_warp>{work, kinds});
+    launch_warps("fedreco::calo::share::warps", exec, most_large, workspace, ShareInWarps<Which>{work, kinds});
     // Those that need many passes would keep the other octets of their warp waiting, so they pause and are listed anew.
     constexpr int first_passes = 7;
-    for (const ShareInWarps<Which, 1>& kernel : {ShareInWarps<Which, 1>{work, kinds, {.last = first_passes}, slow},
-                                                 ShareInWarps<Which, 1>{work, slow, {.done = first_passes}}})
+    for (const ShareInOctets<Which>& kernel : {ShareInOctets<Which>{work, kinds, {.last = first_passes}, slow},
+                                               ShareInOctets<Which>{work, slow, {.done = first_passes}}})
       launch_warps("fedreco::calo::share::octets", exec, topos / 4 + TopoKinds::count, workspace, kernel);
   } else {
     for_each_host_chunk("fedreco::calo::share::lanes", exec, events, 1, [&](std::size_t event, std::size_t /*count*/) {

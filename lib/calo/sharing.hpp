@@ -148,7 +148,7 @@ struct Sharing {
   /// bits of a float are a little less than its logarithm.
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION static T log_limit(T total) {
-    return lanes::to_float(lanes::with_bits<lanes::BitsOf<T>>(total)) * 0x1p-23F - (127 + 24);
+    return lanes::to_float(lanes::with_bits<lanes::IntOf<T>>(total)) * 0x1p-23F - (127 + 24);
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Centre centre_in(int centres, int k) const {

@@ -1,7 +1,7 @@
 #pragma once
 
-// A starting point for solve_non_negative. Only the signs of its elements matter, and they change the number of rounds,
-// not the solution. SIMD lanes and the threads of a warp wait for their slowest solve, so a good guess pays.
+// A starting point for solve_non_negative. Only the signs of its elements matter. They change the number of rounds, and
+// the solution only where rounding decides. SIMD lanes and a warp's threads wait for their slowest solve, so it pays.
 
 #include "fit/nnls.hpp"
 

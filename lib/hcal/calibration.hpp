@@ -31,14 +31,17 @@ struct alignas(64) Cell {
   Chip chip;
   bool is_other_chip;   ///< The table of QIE types gives another chip for this cell.
   std::uint16_t pulse;  ///< The index of its PulseTables, or of its WindowSum if it has one.
-  std::array<std::array<Range, capid_count>, qie_ranges> ranges;
+  std::array<Range, std::size_t{qie_ranges} * capid_count> ranges;
 
-  [[nodiscard]] FEDRECO_DEVICE Range range_of(int adc, int capid) const {
-    return load_wide<8>(ranges[adc >> mantissa_bits(chip)][capid]);
+  /// The index in `ranges`. Int is an integer, or a SIMD vector of them.
+  template <class Int>
+  FEDRECO_DEVICE static Int range_index(Int range, Int capid) {
+    return range * capid_count + capid;
   }
 
-  /// The index of this cell's QieBins: 0 for a QIE8 with its photodiode, and 1 for the later chips.
-  [[nodiscard]] constexpr int chip_generation() const { return chip == Chip::qie8 ? 0 : 1; }
+  [[nodiscard]] FEDRECO_DEVICE Range range_of(int adc, int capid) const {
+    return load_wide<8>(ranges[range_index(adc >> mantissa_bits(chip), capid)]);
+  }
 };
 
 struct HostCalibration {
@@ -54,7 +57,7 @@ struct HostCalibration {
   std::vector<Cell> tubes;                 ///< Indexed like `anodes`, for data that come from a QIE8.
   std::vector<Cell> summed_cells;          ///< See Route::Kind::summed.
   std::vector<WindowSum> window_sums;      ///< By Cell::pulse.
-  std::vector<QieBins> bins;               ///< By Cell::chip_generation.
+  std::vector<QieBins> bins;               ///< By chip_generation.
   std::vector<PulseTables> pulses;  ///< By Cell::pulse. The first two are the defaults of a photodiode and a SiPM.
   std::vector<HbMinusCurve> hb_minus;
   Settings settings;

@@ -132,7 +132,7 @@ Cell CellMaker::cell(std::uint32_t detid, Chip chip) const {
     cell.gain[capid] = value(Constant::gains, capid, defaults.gain) * value(Constant::response_corrections, 0, 1);
     for (int range = 0; range < qie_ranges; ++range) {
       const int place = qie_ranges * capid + range;
-      cell.ranges[range][capid] =
+      cell.ranges[Cell::range_index(range, capid)] =
           qie.empty() ? Cell::Range{defaults.offsets[range], defaults.slopes[range]}
                       : Cell::Range{static_cast<float>(qie[place]), static_cast<float>(qie[qie.size() / 2 + place])};
     }

@@ -22,7 +22,7 @@ struct Calibration {
   /// The charge of a sample in fC, with its pedestal.
   [[nodiscard]] KOKKOS_FUNCTION float charge_of(const Sample& sample, const Cell& cell) const {
     const Cell::Range range = cell.range_of(sample.adc, sample.capid);
-    return (bins(cell.chip_generation())[sample.adc].centre - range.offset) / range.slope;
+    return (bins(chip_generation(cell.chip))[sample.adc].centre - range.offset) / range.slope;
   }
 };
 

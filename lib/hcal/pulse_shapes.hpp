@@ -40,7 +40,7 @@ struct Containment {
   FEDRECO_DEVICE static T factor(T in_window, Table table) {
     constexpr std::int32_t one = 0x3F800000;
     const T limited = lanes::min(lanes::max(in_window, lanes::splat<T>(1)), lanes::splat<T>(0x1p20F));
-    const auto place = lanes::with_bits<lanes::BitsOf<T>>(limited) - one;
+    const auto place = lanes::with_bits<lanes::IntOf<T>>(limited) - one;
     const auto point = place >> 20;
     const std::array<T, 2> pair =
         lanes::gather_two<T>([&](int lane) { return &table(lane)->factors[lanes::in_memory(point, lane)]; });

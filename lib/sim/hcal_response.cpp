@@ -96,7 +96,8 @@ std::uint8_t qie_code(double charge, const Cell& cell, int capid) {
   const int codes = 1 << hcal::mantissa_bits(cell.chip);
   for (int range = 0; range < hcal::qie_ranges; ++range) {
     const auto bins = std::span(hcal::qie_bins(cell.chip)).subspan(range * codes, codes);
-    const double nominal = charge * cell.ranges[range][capid].slope + cell.ranges[range][capid].offset;
+    const auto [offset, slope] = cell.ranges[Cell::range_index(range, capid)];
+    const double nominal = charge * slope + offset;
     const auto bin =
         std::ranges::partition_point(bins, [&](hcal::QieBin own) { return own.centre + own.step / 2 < nominal; });
     if (bin != bins.end()) return static_cast<std::uint8_t>(range * codes + (bin - bins.begin()));

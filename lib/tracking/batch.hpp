@@ -12,14 +12,14 @@ namespace fedreco::tracking {
 
 using lanes::from_lanes;
 using lanes::in_lane;
+using lanes::IntOf;
 using lanes::splat;
+using lanes::to_float;
 using lanes::to_int;
 using lanes::width_of;
 
 template <class T>
 inline constexpr bool is_scalar = std::is_arithmetic_v<T>;
-template <class Float>
-using IntOf = std::conditional_t<is_scalar<Float>, std::int32_t, lanes::Ints>;
 
 /// The array with the same layout as a struct that holds only Floats.
 template <template <class> class Record, class Float>
@@ -35,15 +35,6 @@ FEDRECO_DEVICE Record<Float> gather_records(Start start) {
     __builtin_memcpy(reinterpret_cast<char*>(&record) + first * sizeof(Float), &four, sizeof four);
   }
   return record;
-}
-
-template <class Int>
-FEDRECO_DEVICE auto to_float(Int values) {
-  if constexpr (is_scalar<Int>) {
-    return static_cast<float>(values);
-  } else {
-    return lanes::Convert::to_float(values);
-  }
 }
 
 template <class Mask, class T>

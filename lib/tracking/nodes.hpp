@@ -3,6 +3,8 @@
 // The track finder's copy of a block's hits. The copy is sorted by event, layer and azimuth bin, so that the hits in a
 // window of azimuth are next to each other. A node is the index of a hit in this copy.
 
+#include <algorithm>
+
 #include "core/view.hpp"
 #include "tracking/cuts.hpp"
 
@@ -17,7 +19,7 @@ struct IndexRange {
 
 /// What the steps after the doublets need of a hit. They visit the nodes nearly in order, which suits a cache.
 template <class Float>
-struct alignas(32) NodeHit {
+struct alignas(std::max<std::size_t>(32, alignof(Float))) NodeHit {
   Vec2<Float> xy;
   Float z;
   IntOf<Float> layer;

@@ -4,6 +4,7 @@
 #include "tracking/automaton.hpp"
 #include "tracking/broken_line.hpp"
 #include "tracking/launch.hpp"
+#include "tracking/passes.hpp"
 #include "tracking/reconstruct.hpp"
 
 namespace fedreco::tracking {

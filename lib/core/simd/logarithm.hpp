@@ -15,9 +15,6 @@ FEDRECO_DEVICE To with_bits(From value) {
   return result;
 }
 
-template <class T>
-using BitsOf = std::conditional_t<std::is_arithmetic_v<T>, std::int32_t, Ints>;
-
 /// A polynomial by Horner's rule: first + x (second + x (...)).
 template <class T, class... Rest>
 FEDRECO_DEVICE T polynomial([[maybe_unused]] T x, float first, Rest... rest) {
@@ -36,7 +33,7 @@ inline constexpr std::int32_t rounder_bits = 0x4B400000;
 template <class T>
 FEDRECO_DEVICE T log2(T value) {
   constexpr std::int32_t root_of_half = 0x3F3504F3;
-  const auto shifted = (with_bits<BitsOf<T>>(value) & 0x7FFFFFFF) - root_of_half;
+  const auto shifted = (with_bits<IntOf<T>>(value) & 0x7FFFFFFF) - root_of_half;
   const T exponent = with_bits<T>((shifted >> 23) + rounder_bits) - rounder;
   const T x = with_bits<T>((shifted & 0x7FFFFF) + root_of_half) - 1.0F;
   return fma(polynomial(x, 1.44269496F, -0.721352759F, 0.480924039F, -0.360241986F, 0.287075611F, -0.248821806F,
@@ -50,7 +47,7 @@ FEDRECO_DEVICE T exp2_unclamped(T value) {
   const T rounded = value + rounder;
   const T fraction = polynomial(value - (rounded - rounder), 1.0F, 0.693147188F, 0.240223489F, 0.055503571F,
                                 0.00966637369F, 0.00133908674F);
-  return with_bits<T>(with_bits<BitsOf<T>>(fraction) + (with_bits<BitsOf<T>>(rounded) << 23));
+  return with_bits<T>(with_bits<IntOf<T>>(fraction) + (with_bits<IntOf<T>>(rounded) << 23));
 }
 
 /// The argument is clamped to +-60, so that the result's square is a normal number too.

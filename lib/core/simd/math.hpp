@@ -23,6 +23,10 @@ inline constexpr bool is_doubles = std::is_same_v<T, Doubles>;
 template <class T>
 using MaskOf = decltype(T{} < T{});
 
+/// A 32-bit integer for each lane of T.
+template <class T>
+using IntOf = std::conditional_t<std::is_arithmetic_v<T>, std::int32_t, Ints>;
+
 /// The type of one lane.
 template <class T>
 using ScalarOf = std::conditional_t<std::is_arithmetic_v<T>, T, std::conditional_t<is_doubles<T>, double, float>>;

@@ -21,7 +21,7 @@ inline namespace FEDRECO_LANES_TAG {
 
 /// table[index modulo 8]
 template <class T>
-FEDRECO_DEVICE T look_up(const std::array<float, 8>& table, BitsOf<T> index) {
+FEDRECO_DEVICE T look_up(const std::array<float, 8>& table, IntOf<T> index) {
   if constexpr (std::is_arithmetic_v<T>) {
     return table[index & 7];
   } else {
@@ -36,7 +36,7 @@ FEDRECO_DEVICE T look_up(const std::array<float, 8>& table, BitsOf<T> index) {
 /// The base must be below 2^17. The result is 0 for a base below 2^-23, which may be negative or NaN.
 template <class T>
 FEDRECO_DEVICE inline __attribute__((always_inline)) T power(T base, const PowerTable& table) {
-  const auto bits = with_bits<BitsOf<T>>(max(base, splat<T>(0x1p-24F)));
+  const auto bits = with_bits<IntOf<T>>(max(base, splat<T>(0x1p-24F)));
   const auto& terms = table.of_mantissa;
   return polynomial(with_bits<T>((bits & 0x7FFFFF) | 0x3F800000), terms[0], terms[1], terms[2], terms[3], terms[4],
                     terms[5], terms[6]) *

@@ -78,7 +78,7 @@ FEDRECO_INLINE Codes<std::int32_t> codes_of(ChannelWords words, Flavour flavour,
 /// The cell of each lane.
 template <class T>
 struct CellsOf {
-  using Int = lanes::BitsOf<T>;
+  using Int = lanes::IntOf<T>;
   std::array<const Cell*, lanes::width_of<T>> cells;
 
   template <class Get>
@@ -104,7 +104,7 @@ struct CellsOf {
 /// The samples of a window, in fC.
 template <class T>
 struct Charges {
-  using Int = lanes::BitsOf<T>;
+  using Int = lanes::IntOf<T>;
   using Floats = std::array<T, mahi_samples>;
   Window window;
   Floats corrected;  ///< The charge, corrected for the non-linearity of a SiPM.
@@ -123,29 +123,27 @@ struct Charges {
   FEDRECO_INLINE Charges(Window samples, const Codes<Int>& codes, const CellsOf<T>& cells, const QieBins* bins)
       : window(samples) {
     const Int chip = cells.chip();
-    const auto by_chip = [&](int of_qie8, int of_later) {
-      return chip == static_cast<int>(Chip::qie8) ? lanes::splat<Int>(of_qie8) : lanes::splat<Int>(of_later);
+    const auto by_chip = [&](auto property) {
+      return chip == static_cast<int>(Chip::qie8) ? lanes::splat<Int>(property(Chip::qie8))
+                                                  : lanes::splat<Int>(property(Chip::qie11));
     };
-    flags = codes.flags(window.count, by_chip(code_count(Chip::qie8), code_count(Chip::qie11))) |
-            static_cast<std::int32_t>(window.flags);
-    const Int mantissa = by_chip(mantissa_bits(Chip::qie8), mantissa_bits(Chip::qie11));
-    const Int first_bin = by_chip(0, std::tuple_size_v<QieBins>);
+    flags = codes.flags(window.count, by_chip(code_count)) | static_cast<std::int32_t>(window.flags);
+    const Int mantissa = by_chip(mantissa_bits);
+    const Int first_bin = by_chip(chip_generation) * static_cast<int>(std::tuple_size_v<QieBins>);
     std::array<Int, mahi_samples> bin_places;
     std::array<Int, mahi_samples> range_places;
     FEDRECO_UNROLL
     for (int i = 0; i < mahi_samples; ++i) {
       bin_places[i] = first_bin + codes.adcs[i];
-      range_places[i] = (codes.adcs[i] >> mantissa) * capid_count + codes.capids[i];
+      range_places[i] = Cell::range_index(codes.adcs[i] >> mantissa, codes.capids[i]);
     }
     const Floats plain = by_sample(cells.four(&Cell::plain_pedestal), codes);
     Floats own;  // Without the pedestal.
     for (int i = 0; i < mahi_samples; ++i) {
       const auto [centre, bin_step] = lanes::gather_two<T>(
           [&](int lane) { return reinterpret_cast<const QieBin*>(bins) + lanes::in_memory(bin_places[i], lane); });
-      const auto [offset, slope] = lanes::gather_two<T>([&](int lane) {
-        return reinterpret_cast<const Cell::Range*>(&cells.cells[lane]->ranges) +
-               lanes::in_memory(range_places[i], lane);
-      });
+      const auto [offset, slope] = lanes::gather_two<T>(
+          [&](int lane) { return &cells.cells[lane]->ranges[lanes::in_memory(range_places[i], lane)]; });
       own[i] = (centre - offset) / slope - plain[i];
       step[i] = bin_step / slope;
     }

@@ -36,7 +36,7 @@ struct MahiInput {
 /// Where a delay lies in the tables of the pulse shapes.
 template <class T>
 struct TablePlace {
-  lanes::BitsOf<T> start;  ///< Of the whole ns before it, in floats from the start of the first shape.
+  lanes::IntOf<T> start;  ///< Of the whole ns before it, in floats from the start of the first shape.
   T fraction;
 
 #if defined(FEDRECO_AVX512)

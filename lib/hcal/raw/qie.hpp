@@ -15,6 +15,9 @@ inline constexpr int qie_ranges = 4;
 constexpr int mantissa_bits(Chip chip) { return chip == Chip::qie8 ? 5 : 6; }
 constexpr int code_count(Chip chip) { return qie_ranges << mantissa_bits(chip); }
 
+/// 0 for a QIE8 with its photodiode, and 1 for the later chips, which share their QieBins.
+constexpr int chip_generation(Chip chip) { return chip == Chip::qie8 ? 0 : 1; }
+
 /// The charge of an ADC code in nominal units, before the channel's offset and slope are applied.
 struct alignas(8) QieBin {
   float centre;
