@@ -237,14 +237,22 @@ class LaneClusterer {
     const std::int32_t* signals = signals_;
     const std::int32_t* ranks = work_;
     const LaneLabeller labeller = labeller_;
-    for (int i = 0, size = size_; i < size; ++i) {
+    const auto add = [&](int i) {
       const int rank = ranks[labeller.root_of(i)];
       const Four place = (Four{} + keys[i]) >> Four{0, 0, 8, 8} & Four{0xFF, 0xFF, 0x1FF, 0x1FF};
       const auto own = lanes::read<Bounds>(bounds + rank);
       const Four is_edge = place == Four(__builtin_shufflevector(own, Bounds{}, 0, 4, 1, 5, 2, 6, 3, 7));
       const Four sum = lanes::read<Four>(&edges[rank]) + (is_edge & electrons_of(Four{} + signals[i]));
       std::memcpy(static_cast<void*>(&edges[rank]), &sum, sizeof sum);
+    };
+    // Consecutive digis often add to the same cluster, and so wait for each other. Distant ones do not.
+    const int size = size_;
+    const int quarter = size / 4;
+    for (int i = 0; i < quarter; ++i) {
+#pragma GCC unroll 4
+      for (int k = 0; k < 4; ++k) add(k * quarter + i);
     }
+    for (int i = 4 * quarter; i < size; ++i) add(i);
   }
 
   void stage_digis(int clusters) {

@@ -22,7 +22,8 @@ namespace lane_sums {
 
 using lanes::Ints;
 
-constexpr int group = std::min(lanes::width, 8);
+/// The lanes that are summed in registers. With AVX2, a group of eight costs more in shuffles than it saves.
+constexpr int group = lanes::width > 8 ? 8 : std::min(lanes::width, 4);
 
 // Four fields share one integer, so that one addition over a group of lanes gives them all: the electrons, the number
 // of digis, a bit for each lane, and a flag for the root.
