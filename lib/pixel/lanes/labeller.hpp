@@ -226,7 +226,7 @@ class LaneLabeller {
     for (int i = 0; i < size; i += width) {
       const Ints parent = load(parents + i);
       Ints top = (parent & -width) == i ? parent : count_from(i);
-      for (int reach = 1; reach < width / 2; reach *= 2) top = permute(top, top);
+      for (int reach = 1; reach < width; reach *= 2) top = permute(top, top);
       store(parents + i, permute(parent, top));
     }
   }
