@@ -9,7 +9,7 @@
 #include <cstring>
 #include <span>
 
-#include "core/simd/lanes.hpp"
+#include "core/simd/math.hpp"
 #include "pixel/morphing.hpp"
 #include "pixel/neighbours.hpp"
 
@@ -90,10 +90,10 @@ class LaneLabeller {
     }
   }
 
-  /// Nearly every root is within two steps, so those are taken without a test.
+  /// Nearly every root is within three steps, so those are taken without a test.
   [[nodiscard]] int root_of(int index) const {
     std::int32_t* parents = lists_.parents;
-    index = parents[parents[index]];
+    index = parents[parents[parents[index]]];
     while (parents[index] != index) [[unlikely]] {
         index = parents[index] = parents[parents[index]];
       }
@@ -180,30 +180,31 @@ class LaneLabeller {
     }
   }
 
-  // Each digi takes a lower neighbour as its parent. Its lower neighbours touch each other, except that the one at (row
-  // + 1, col - 1) may be apart from the rest. That one is noted as a bridge, and joined later. The result is non-zero
-  // if a pixel occurs twice.
+  // Each digi takes the earliest of its lower neighbours as its parent. These touch each other, except that the one at
+  // (row + 1, col - 1) may be apart from the rest. Then a second neighbour is noted as a bridge, and joined later. The
+  // result is non-zero if a pixel occurs twice.
   static lanes::Ints choose_parents(const Buffers& lists, int begin, int end, int stamp) {
     using namespace lanes;
+    using Pair = std::uint32_t __attribute__((vector_size(sizeof(Ints))));
     const std::uint16_t* image = lists.image + image_margin;
-    const auto low = [&](Ints pair) { return pair & 0xFFFF; };
-    const auto high = [&](Ints pair) { return pair >> 16 & 0xFFFF; };
-    const Ints first = broadcast(stamp + begin);
-    const Ints last = broadcast(stamp + end - 1);
-    const auto misses = [&](Ints cell) { return (first > cell) | (cell > last); };
+    // These give a digi's place in the module. Any other cell wraps around, to a value above `last`.
+    const auto first = static_cast<std::uint32_t>(stamp + begin);
+    const auto low = [&](Ints pair) { return Ints((Pair(pair) - first) & 0xFFFFU); };
+    const auto high = [&](Ints pair) { return Ints((Pair(pair) - (first << 16U)) >> 16U); };
+    const Ints last = broadcast(end - 1 - begin);
     Ints duplicates{};
-    Ints self = count_from(stamp + begin);
+    Ints self = count_from(0);
     for (int i = begin; i < end; i += width, self += width) {
       const Ints own_column = fetch(image - 1, lists.cells + i);
       const auto [two_lower, one_higher] = fetch_pairs(image - key_column_step - 1, lists.cells + i);
       const Ints above = low(one_higher);
       const Ints beside = high(two_lower);
-      const Ints corner = low(two_lower);
+      const Ints lower = min(low(two_lower), low(own_column));
       duplicates |= (high(own_column) ^ self) & ~(self > last);
-      const Ints lower = misses(corner) ? low(own_column) : corner;
-      store(lists.parents + i,
-            (misses(beside) ? (misses(lower) ? (misses(above) ? self : above) : lower) : beside) - stamp);
-      store(lists.bridges + i, (above - stamp) | misses(above) | misses(lower) | ~misses(beside));
+      const Ints earliest = min(min(lower, above), beside);
+      const Ints other = max(lower, above);
+      store(lists.parents + i, (earliest > last ? self : earliest) + begin);
+      store(lists.bridges + i, (other + begin) | (other > last) | ~(beside > last));
     }
     return duplicates;
   }

@@ -62,7 +62,7 @@ Share total_of_siblings(const Share& own, std::integer_sequence<int, Flip...> /*
 
 /// Most clusters lie within one vector, and are summed in registers. Only the parts that lie apart from their root are
 /// added to it in memory.
-inline void sum_clusters(DigiLists digis, int size, const LaneLabeller& labeller, std::int32_t* parents,
+inline void sum_clusters(DigiLists digis, int size, const LaneLabeller& labeller, const std::int32_t* parents,
                          ClusterSums sums) {
   using namespace lanes;
   using namespace lane_sums;
@@ -86,7 +86,6 @@ inline void sum_clusters(DigiLists digis, int size, const LaneLabeller& labeller
   for (int k = 0; k < count; ++k) {
     const int i = apart[k];
     const int root = labeller.root_of(parents[i]);
-    parents[parents[i]] = root;  // Later searches for a root then end within the steps that need no branch.
     sums.charges[root] = add_charge(sums.charges[root], sums.charges[i]);
     sums.sizes[root] += sums.sizes[i];
     sums.boxes[root] = max_bytes(sums.boxes[root], sums.boxes[i]);
