@@ -119,7 +119,7 @@ class LaneClusterer {
     // The loop runs backwards, so each module is left with its first run.
     for (int run = count - 1; run >= 0; --run) {
       const int module = module_of(keys[runs[run]]);
-      first_runs_[module] = static_cast<std::uint16_t>(run);
+      first_runs_[module] = run;
       __builtin_prefetch(modules_ + module);
     }
     int repeated = 0;
@@ -127,8 +127,17 @@ class LaneClusterer {
     return repeated == 0;
   }
 
-  /// The key for rank_within_runs.
-  [[nodiscard]] std::int32_t run_key(std::int32_t key) const { return key_in_run(key, first_runs_[module_of(key)]); }
+  /// Fills `ranks_` for the keys in `sort_keys_`, which it overwrites. See rank_within_runs.
+  void rank_keys(int count, std::int32_t* starts) const {
+    using namespace lanes;
+    std::int32_t* const keys = sort_keys_;
+    std::int32_t* const modules = ranks_;
+    store(keys + count, Ints{});
+    for (int i = 0; i < count; i += width) store(modules + i, module_of(load(keys + i)));
+    for (int i = 0; i < count; i += width)
+      store(keys + i, key_in_run(load(keys + i), fetch(first_runs_.data(), modules + i)));
+    rank_within_runs(keys, count, starts, ranks_);
+  }
 
   /// Moves the runs of each module next to each other. In Phase 0, the two links of a module are often far apart.
   __attribute__((noinline)) void join_runs() {
@@ -188,9 +197,9 @@ class LaneClusterer {
       const Ints passes = at_least_unsigned(load(sums_.charges + i), cuts.of_key(load(keys_ + i)));
       const unsigned chosen = bits((load(parents_ + i) == index) & passes & (index < size));
       kept_by_vector[static_cast<unsigned>(i) / width] = static_cast<std::uint64_t>(kept) << 32U | chosen;
+      append(sort_keys_, kept, load(keys_ + i), chosen);
       kept = append(roots_, kept, index, chosen);
     }
-    for (int k = 0; k < kept; ++k) sort_keys_[k] = run_key(keys_[roots_[k]]);
     std::int32_t* starts = work_;
     for (int run = 0, count = run_count_; run <= count; ++run) {
       const auto digi = static_cast<unsigned>(runs_[run]);
@@ -204,7 +213,7 @@ class LaneClusterer {
                slots.duplicates};
     }
 
-    rank_within_runs(sort_keys_, kept, starts, ranks_);
+    rank_keys(kept, starts);
     const auto staged = span_of(staging_.clusters, first, kept);
     for (int k = 0; k < kept; ++k) {
       const int root = roots_[k];
@@ -257,8 +266,8 @@ class LaneClusterer {
 
   void stage_digis(int clusters) {
     const std::int32_t* rank_of_root = work_;
-    for (int i = 0; i < size_; ++i) sort_keys_[i] = run_key(keys_[i]);
-    rank_within_runs(sort_keys_, size_, runs_, ranks_);
+    std::copy_n(keys_, size_, sort_keys_);
+    rank_keys(size_, runs_);
     const auto staged = span_of(staging_.digis, first_slot_, size_);
     for (int i = 0; i < size_; ++i) {
       const int rank = rank_of_root[labeller_.root_of(i)];
@@ -277,7 +286,7 @@ class LaneClusterer {
   std::int32_t* work_;  // Each pass uses it in its own way.
   ClusterSums sums_;
   std::uint64_t* pairs_;
-  std::array<std::uint16_t, most_modules> first_runs_{};
+  std::array<std::int32_t, most_modules> first_runs_{};
   LaneLabeller labeller_;
   ChargeCuts cuts_;
   bool morphing_;

@@ -10,7 +10,7 @@
 namespace fedreco::pixel {
 
 /// Replaces a key's module by the index of that module's run of digis in the segment.
-constexpr std::int32_t key_in_run(std::int32_t key, int run) {
+inline lanes::Ints key_in_run(lanes::Ints key, lanes::Ints run) {
   return (key & (key_module_step - 1)) | run * key_module_step;
 }
 
