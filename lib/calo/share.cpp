@@ -75,6 +75,17 @@ struct ShareTopo {
   }
 };
 
+struct CountKinds {
+  ShareTopo work;
+  DeviceView<std::int32_t> totals;
+
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const int event = team.league_rank();
+    team_for(team, 0, work.topos_in(event),
+             [&](int index) { atomic::fetch_add(totals(TopoKinds::kind_of(work.topo_at(event, index))), 1); });
+  }
+};
+
 struct SortTopos {
   ShareTopo work;
   TopoKinds kinds;
@@ -147,14 +158,12 @@ void share(const ExecSpace& exec, const ShareTopo& work, Workspace& workspace) {
   if constexpr (on_gpu) {
     const std::size_t topos = work.topology.counts.total.topos;
     if (topos == 0) return;
-    const auto sizes =
-        take_zeroed<std::int32_t>("fedreco::calo::share::clear_kinds", exec, 2 * TopoKinds::count, workspace);
-    const auto lists = [&](int number) {
-      return TopoKinds{slice(sizes, number * TopoKinds::count, TopoKinds::count),
-                       workspace.take<TopoKinds::Entry>(TopoKinds::count * topos)};
-    };
-    const TopoKinds kinds = lists(0);
-    const TopoKinds slow = lists(1);
+    const auto counters =
+        take_zeroed<std::int32_t>("fedreco::calo::share::clear_kinds", exec, 3 * TopoKinds::count, workspace);
+    const auto by_kind = [&](int number) { return slice(counters, number * TopoKinds::count, TopoKinds::count); };
+    const TopoKinds kinds{by_kind(0), by_kind(1), workspace.take<TopoKinds::Entry>(topos)};
+    const TopoKinds slow{by_kind(0), by_kind(2), workspace.take<TopoKinds::Entry>(topos)};
+    launch("fedreco::calo::share::count", workspace.teams(exec, events, 128), CountKinds{work, by_kind(0)});
     launch("fedreco::calo::share::sort", workspace.teams(exec, events, 128), SortTopos{work, kinds});
     // Every topological cluster has a seed, so few can have many.
     const std::size_t most_large = (work.topology.counts.total.seeds - topos) / TopoKinds::most_for_an_octet + 1;

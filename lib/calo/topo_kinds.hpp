@@ -19,8 +19,9 @@ struct TopoKinds {
     std::int32_t index;
   };
 
-  DeviceView<std::int32_t> sizes;
-  DeviceView<Entry> entries;  ///< Each kind has room for all. Their order does not affect any result.
+  DeviceView<const std::int32_t> totals;  ///< By kind: how many there are, and so how many its list has room for.
+  DeviceView<std::int32_t> sizes;         ///< By kind: how many are listed.
+  DeviceView<Entry> entries;              ///< The lists, end to end. The order within one does not affect any result.
 
   static constexpr int kind_of(const Topo& topo) {
     if (topo.seeds > most_for_an_octet) return count - 1;
@@ -28,7 +29,8 @@ struct TopoKinds {
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Entry& at(int kind, int i) const {
-    return entries(entries.size() / count * kind + i);
+    for (int before = 0; before < kind; ++before) i += totals(before);
+    return entries(i);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void add(int kind, Entry entry) const {
