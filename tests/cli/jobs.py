@@ -15,9 +15,17 @@ PIXEL = ["--steps", "pixel,daq"]
 SLOWLY = ["--compress", 9, "--block-events", 1]
 
 
+def observe(condition):
+    """A running job may remove a file or a folder just as a condition looks at it. The condition is then not met."""
+    try:
+        return condition()
+    except FileNotFoundError:
+        return False
+
+
 def wait_until(condition, seconds=300):
     deadline = time.monotonic() + seconds
-    while not (value := condition()):
+    while not (value := observe(condition)):
         assert time.monotonic() < deadline
         time.sleep(0.002)
     return value
@@ -87,7 +95,7 @@ class Running:
 
     def until(self, condition):
         """Returns False if the job ended first."""
-        wait_until(lambda: condition() or self.process.poll() is not None)
+        wait_until(lambda: observe(condition) or self.process.poll() is not None)
         return self.process.poll() is None
 
     def pids(self):
