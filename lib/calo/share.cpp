@@ -98,7 +98,7 @@ struct SortTopos {
   }
 };
 
-/// A whole warp works on each topological cluster of the largest kind.
+/// A whole warp works on each topological cluster that has many seeds.
 template <Calorimeter Which>
 struct ShareInWarps {
   ShareTopo work;
@@ -120,7 +120,7 @@ struct ShareInOctets {
   TopoKinds unfinished{};
 
   KOKKOS_FUNCTION void operator()(const Warp& warp) const {
-    // Each lane looks at one kind. A kind has whole warps.
+    // Each lane counts the warps that one kind needs. No warp works on two kinds.
     const int warps = Warp::lane() < TopoKinds::count - 1 ? (kinds.sizes(Warp::lane()) + 3) / 4 : 0;
     const int end = Warp::running_sum(warps);
     const int kind = Warp::count(Warp::ballot(end <= warp.index()));

@@ -1,7 +1,8 @@
 #pragma once
 
 // A starting point for solve_non_negative. Only the signs of its elements matter. They change the number of rounds, and
-// the solution only where rounding decides. SIMD lanes and a warp's threads wait for their slowest solve, so it pays.
+// change the solution only through rounding errors. SIMD lanes and the threads of a warp wait for their slowest solve,
+// so a good guess saves time.
 
 #include "fit/nnls.hpp"
 

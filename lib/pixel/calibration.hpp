@@ -38,7 +38,7 @@ struct Calibration {
 /// The index in the gain table. One cell covers half a column of a module.
 template <class Int>
 constexpr Int gain_cell(Int key) {
-  // The sum carries into the column for the upper half, so it gives the column plus the half.
+  // Both shifts give the column. The second gives one more if the row is in the upper half of the module.
   const Int pixel = key & (key_module_step - 1);
   return module_of(key) * module_gain_cells + (pixel >> 8) + ((pixel + 256 - roc_rows) >> 8);
 }
